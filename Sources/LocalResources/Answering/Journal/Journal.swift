@@ -1,0 +1,120 @@
+import Foundation
+
+/// The latest requests of a service, within fixed bounds.
+package final class Journal: Sendable {
+  /// The handle by which one entry is filled in.
+  final class Line: Sendable {
+    fileprivate let entry: Locked<JournalEntry>
+    fileprivate let size: Int
+
+    fileprivate init(_ entry: JournalEntry) {
+      self.entry = Locked(entry)
+      size = entry.sent.body.count
+    }
+
+    func answered(by tier: FixtureTier, file: String? = nil) {
+      entry.withLock { ($0.tier, $0.path) = (tier, file) }
+    }
+  }
+
+  private struct State {
+    /// Dropped lines become nil, and are cleared out in bulk.
+    var lines: [Line?] = []
+    var first: Int = 0
+    var bytes: Int = 0
+    var dropped: Int = 0
+    var problems: [String] = []
+    var isClosed: Bool = false
+  }
+
+  package static let entryLimit: Int = 10_000
+  private static let bodyBudget: Int = 32 << 20
+  private static let problemLimit: Int = 50
+
+  private let state: Locked<State> = Locked(State())
+  private let logs: Bool
+
+  init(logs: Bool) { self.logs = logs }
+
+  package var entries: [JournalEntry] { state.current.lines.compactMap { $0?.entry.current } }
+
+  /// How many entries have made way for newer ones.
+  package var droppedCount: Int { state.withLock { $0.dropped } }
+
+  /// The first misses and unreadable fixtures, explained. A test fails on these even if the app swallowed the error.
+  package var problems: [String] { state.withLock { $0.problems } }
+
+  func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
+    var (sent, key): (HTTPRequest, RequestKey) = (request, key)
+    (sent.onUpload, key.body) = (nil, .any)
+    if sent.body.count > Self.bodyBudget { sent.body = Data() }
+    let line: Line = Line(JournalEntry(sent: sent, key: key, rules: rules))
+    state.withLock { state in
+      guard !state.isClosed else { return }
+      state.lines.append(line)
+      state.bytes += line.size
+      while state.lines.count - state.first > Self.entryLimit || state.bytes > Self.bodyBudget {
+        state.bytes -= state.lines[state.first].take()?.size ?? 0
+        state.first += 1
+        state.dropped += 1
+      }
+      if state.first >= Self.entryLimit {
+        state.lines.removeFirst(state.first)
+        state.first = 0
+      }
+    }
+    return line
+  }
+
+  /// `answer`, with its outcome noted when it comes.
+  func track(_ answer: Answer, on line: Line) -> Answer {
+    switch answer {
+    case .ready(let reply): return .ready(track(reply, on: line))
+    case .failed(let error):
+      close(line, with: .failure(error))
+      return answer
+    case .pending:
+      return .pending { [self] in
+        do {
+          return track(try await answer.reply(), on: line)
+        } catch {
+          close(line, with: .failure(URLError(wrapping: error)))
+          throw error
+        }
+      }
+    }
+  }
+
+  func clear() { state.withLock { $0 = State(isClosed: $0.isClosed) } }
+
+  /// For when nobody is left who could read it.
+  func shutDown() { state.withLock { $0 = State(isClosed: true) } }
+
+  private func track(_ reply: HTTPReply, on line: Line) -> HTTPReply {
+    guard case .stream(let stream) = reply.body else {
+      close(line, with: .success(reply.status))
+      return reply
+    }
+    var tracked: HTTPReply = reply
+    tracked.body = .stream(ObservedBody(stream) { [self] end in close(line, with: end.map { reply.status }) })
+    return tracked
+  }
+
+  private func close(_ line: Line, with result: Result<Int, URLError>) {
+    let outcome: JournalEntry.Outcome
+    switch result {
+    case .success(let status): outcome = .replied(status: status)
+    case .failure(let error):
+      outcome = error.problem == .miss ? .missed : .failed(error.code)
+      if error.problem != nil {
+        state.withLock { state in
+          if state.problems.count < Self.problemLimit && !state.problems.contains(error.message) {
+            state.problems.append(error.message)
+          }
+        }
+      }
+    }
+    line.entry.withLock { $0.outcome = outcome }
+    if logs { Wording.writeToStandardError(line.entry.current.description) }
+  }
+}

@@ -1,0 +1,48 @@
+import Foundation
+
+/// One request that a service has seen. Each hop of a redirect is an entry of its own.
+public struct JournalEntry: Sendable, CustomStringConvertible {
+  /// How a request ended.
+  public enum Outcome: Sendable, Equatable {
+    /// It has not ended yet.
+    case loading
+    /// The whole reply was given.
+    case replied(status: Int)
+    /// No fixture answered, and the mode forbade the network.
+    case missed
+    /// It failed or was cancelled, perhaps half way through the body.
+    case failed(URLError.Code)
+  }
+
+  /// The request as it was sent, secrets included, with the body in `httpBody`. A body over 32 MiB is left out.
+  public var request: URLRequest { sent.urlRequest }
+  /// What answered. Nil if nothing has.
+  public internal(set) var tier: FixtureTier?
+  /// The fixture that answered.
+  public var file: URL? { path.map { URL(fileURLWithPath: $0, isDirectory: false) } }
+  /// How it ended.
+  public internal(set) var outcome: Outcome = .loading
+
+  var sent: HTTPRequest
+  package let key: RequestKey
+  let rules: KeyRules
+  var path: String?
+
+  /// The URL with secrets blanked.
+  package var shownURL: String { Wording.printable(rules.secrets.redact(sent.url)) }
+
+  /// One line, with secrets blanked.
+  public var description: String {
+    let end: String =
+      switch outcome {
+      case .loading: "loading"
+      case .replied(let status): String(status)
+      case .missed: "miss"
+      case .failed(let code): "failed with URLError \(code.rawValue)"
+      }
+    let source: [String] = [tier?.rawValue, path.map(Wording.printable)].compactMap { $0 }
+    return "\(sent.method) \(shownURL) -> \(end)" + (source.isEmpty ? "" : " (\(source.joined(separator: ": ")))")
+  }
+
+  package func matches(_ pattern: RequestPattern) -> Bool { pattern.match(sent, key: key, rules: rules) != nil }
+}

@@ -1,0 +1,116 @@
+import Foundation
+
+/// Decides what the `record` and `rerecord` modes fetch, and saves it as it passes.
+final class Recorder: Sendable {
+  enum Decision {
+    case replay(Match)
+    /// Saved unless there is no subject.
+    case fetch(RecordingRun.Subject?)
+  }
+
+  /// The scenario that is being recorded by name.
+  let scenario: String?
+  private let id: UUID = UUID()
+  private let root: FixtureRoot
+  private let store: FixtureStore
+  private let replaces: Bool
+  private let run: RecordingRun
+  private let lockedFiles: Locked<[FixtureRoot: Set<String>]> = Locked([:])
+
+  init(root: FixtureRoot, scenario: String?, store: FixtureStore, replaces: Bool, run: RecordingRun) {
+    self.root = root
+    self.scenario = scenario
+    self.store = store
+    self.replaces = replaces
+    self.run = run
+  }
+
+  func decide(_ key: RequestKey, match: Match?) throws -> Decision {
+    var key: RequestKey = key
+    let isOwnFile: Bool = match?.tier == .url && match?.files.first.map(HostLookup.method(of:)) == key.method
+    // A file for any body is replaced as one, not joined by a file for this body.
+    if replaces && isOwnFile && match?.files.first?.name.body == .any { key.body = .any }
+    let home: FixtureRoot =
+      match.flatMap { store.roots.contains($0.root) && !$0.root.isBuildProduct ? $0.root : nil } ?? root
+    let subject: RecordingRun.Subject = RecordingRun.Subject(
+      root: home, area: scenario.map { .scenario($0) } ?? .hosts, key: key)
+    guard let match else { return .fetch(subject) }
+    guard isOwnFile, scenario != nil || !store.scenarioRoots.contains(match.root) else { return .replay(match) }
+    if let tape = run.tapes.withLock({ $0[subject] }) {
+      return tape.owner == id ? .fetch(subject) : tape.isUnfitForLiveUse ? .fetch(nil) : .replay(match)
+    }
+    return try replaces && isReplaceable(match) ? .fetch(subject) : .replay(match)
+  }
+
+  /// The caller gets the real reply, secrets and all. It is saved before the caller sees its end.
+  func fetch(_ request: HTTPRequest, savingAs subject: RecordingRun.Subject, over transport: any Transport) async throws
+    -> HTTPReply
+  {
+    var whole: HTTPRequest = request
+    if request.isSafe {
+      whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
+    }
+    var reply: HTTPReply = try await transport.send(whole)
+    let head: HTTPReply = HTTPReply(status: reply.status, headers: reply.headers)
+    guard head.status != 206 && head.status != 304 else { return reply }
+    let framing: EventFraming? = EventFraming(contentType: head.headers["Content-Type"])
+    // A client may never read the body of a redirect or a challenge, and a range has to be cut from the whole.
+    guard case .stream(let stream) = reply.body, head.status < 300, framing != nil || whole.headers == request.headers
+    else {
+      let body: Data = try await reply.body.collect()
+      try save(head, body: body, as: subject)
+      reply.body = .data(body)
+      return reply.served(to: request)
+    }
+    let spool: Locked<Spool> = Locked(Spool())
+    let tee: ObservedBody = ObservedBody(stream) { piece in
+      try spool.withLock { try $0.append(piece) }
+    } onEnd: { [self] end in
+      guard case .failure(let cause) = end else {
+        return try save(head, body: spool.withLock { try $0.contents() }, as: subject)
+      }
+      // An endless stream can only end with the client hanging up. Its whole events are a good recording.
+      guard cause.code == .cancelled, let framing else { return }
+      do {
+        let received: Data = try spool.withLock { try $0.contents() }
+        if let length = framing.ends(in: received).last { try save(head, body: received.prefix(length), as: subject) }
+      } catch {
+        Wording.writeToStandardError("could not record \(subject.key): \(error)")
+      }
+    }
+    reply.body = .stream(tee)
+    return reply
+  }
+
+  private func isReplaceable(_ match: Match) throws -> Bool {
+    let locked: Set<String> = try lockedFiles.withLock { known in
+      let files: Set<String> = try known[match.root] ?? LockedFiles.read(in: match.root.path)
+      known[match.root] = files
+      return files
+    }
+    return try match.files.allSatisfy { file in
+      try !locked.contains(match.root.relativePath(of: file.path)) && file.sideFile().fault == nil
+    }
+  }
+
+  private func save(_ head: HTTPReply, body: Data, as subject: RecordingRun.Subject) throws {
+    let secrets: Secrets = store.rules.secrets
+    let redacted: Data = secrets.redact(body: body, contentType: head.headers["Content-Type"])
+    let hadSecrets: Bool = redacted != body || head.headers.fields.contains { secrets.redact($0) != $0 }
+    try run.saving.withLock { _ in
+      var tape: RecordingRun.Tape = run.tapes.withLock { $0[subject] } ?? RecordingRun.Tape(owner: id)
+      guard tape.owner == id else { return }
+      tape.isUnfitForLiveUse = tape.isUnfitForLiveUse || hadSecrets || head.status == 401
+      let writer: FixtureWriter = try FixtureWriter(root: subject.root, rules: store.rules, isDurable: false)
+      defer { writer.close() }
+      let reply: StagedReply = StagedReply(
+        status: head.status, headers: head.headers, body: try writer.stage(redacted), detail: .all)
+      let news: String? = try writer.commit { transaction in
+        try SequenceAppender(subject: subject, writer: writer, transaction: transaction).append(
+          reply, to: &tape, replaces: replaces)
+      }
+      if tape.count > 0 { run.tapes.withLock { $0[subject] = tape } }
+      if let news { Wording.writeToStandardError(Wording.printable(news)) }
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import Foundation
+
+/// Which service has recorded which key in this process, so that parallel tests do not write over each other.
+package final class RecordingRun: Sendable {
+  struct Subject: Hashable {
+    let root: FixtureRoot
+    let area: Transaction.Area
+    let key: RequestKey
+  }
+
+  struct Tape {
+    let owner: UUID
+    /// How many replies are on disk.
+    var count: Int = 0
+    /// How often the last one has come again since. Those are written only if a different one follows.
+    var repeats: Int = 0
+    /// Whether the files would mislead a test that goes on to the real server, as a blanked token would.
+    var isUnfitForLiveUse: Bool = false
+  }
+
+  package static let process: RecordingRun = RecordingRun()
+
+  let tapes: Locked<[Subject: Tape]> = Locked([:])
+  /// Saves take turns. Lookups use only `tapes`, and never wait for the disk.
+  let saving: Locked<Void> = Locked(())
+
+  package init() {}
+}

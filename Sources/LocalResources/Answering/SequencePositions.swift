@@ -1,0 +1,21 @@
+import Foundation
+
+/// How far a service has got in each sequence.
+final class SequencePositions: Sendable {
+  private let served: Locked<[String: Int]> = Locked([:])
+
+  /// The index of the reply to give. The last one repeats.
+  /// - Parameter isPeek: For a HEAD that is answered from GET's files, which should not use one up.
+  func next(in sequence: @autoclosure () -> String, count: Int, for request: HTTPRequest, isPeek: Bool = false) -> Int {
+    guard count > 1 else { return 0 }
+    let continuesBody: Bool = request.headers["Range"].flatMap(ByteRange.init)?.startsAtBeginning == false
+    let name: String = sequence()
+    return served.withLock { served in
+      let done: Int = served[name] ?? 0
+      if !continuesBody && !isPeek { served[name] = min(done + 1, count) }
+      return min(continuesBody ? max(done - 1, 0) : done, count - 1)
+    }
+  }
+
+  func reset() { served.withLock { $0 = [:] } }
+}

@@ -1,0 +1,140 @@
+import Foundation
+
+/// Picks out requests for a stub, a fault or an assertion.
+///
+/// Write it as a string: an optional method, then a URL or a part of one.
+///
+/// ```swift
+/// "GET https://api.example.com/users/:id"   // `:id` is one segment, and is passed to a closure
+/// "POST /login"                             // on any host
+/// "*.example.com/img/**"                    // `*` stays within a segment; `**` is any number of them
+/// "/search?q=cat*"                          // other parameters may be present too
+/// "*.png"                                   // one word: the last component, or the host
+/// "*"                                       // everything
+/// ```
+public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, CustomStringConvertible {
+  private enum Segment {
+    case glob(String)
+    case parameter(String)
+    case anyDepth
+  }
+
+  /// The pattern as it was written, with secrets blanked.
+  public var description: String { Wording.printable(KeyRules().secrets.redact(link: text)) }
+
+  private var text: String
+  private var method: String?
+  private var isSecure: Bool?
+  private var host: String?
+  private var port: Int?
+  private var segments: [Segment]?
+  private var word: String?
+  private var query: [QueryItem] = []
+  private(set) var predicate: (@Sendable (URLRequest) -> Bool)?
+  /// The only path that can match, if there is just one.
+  private(set) var literalPath: String?
+
+  /// Reads a pattern.
+  public init(_ pattern: String) {
+    text = pattern
+    var target: String = pattern.trimmed
+    let (first, rest): (String, String?) = target.cut(at: " ")
+    if !first.isEmpty && first.utf8.allSatisfy({ $0.isCapital || ($0.isLetter && rest != nil) }) {
+      (method, target) = (first.uppercased(), rest?.trimmed ?? "*")
+    }
+    let (location, items): (String, String?) = target.cut(at: "#").head.cut(at: "?")
+    query = (items?.pieces(separatedBy: "&") ?? []).filter { !$0.isEmpty }.map { QueryItem($0) }
+      .map { QueryItem(name: $0.name, value: $0.value.map(Self.glob(canonical:))) }
+    read(location)
+  }
+
+  /// Reads a pattern.
+  public init(stringLiteral pattern: String) { self.init(pattern) }
+
+  /// Matches the requests for which `predicate` is true. It sees the whole body in `httpBody`, however it was sent.
+  public static func matching(_ predicate: @escaping @Sendable (URLRequest) -> Bool) -> RequestPattern {
+    var pattern: RequestPattern = "*"
+    pattern.text = "a predicate"
+    pattern.predicate = predicate
+    return pattern
+  }
+
+  /// The values of the `:name` segments, or nil if the request does not match.
+  func match(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> [String: String]? {
+    let url: NormalizedURL = key.url
+    guard method == nil || method == key.method, isSecure == nil || isSecure == url.origin.isSecure,
+      port == nil || port == url.origin.port, host.map(url.origin.host.matches(glob:)) ?? true,
+      word.map({ url.leaf.matches(glob: $0) || url.origin.host.matches(glob: $0.lowercased()) }) ?? true,
+      query.isEmpty || rules.significant(query).allSatisfy({ Self.isMet($0, by: url.query) })
+    else { return nil }
+    var parameters: [String: String] = [:]
+    if let segments {
+      guard let found = Self.match(segments, to: url.folders + [url.leaf]) else { return nil }
+      parameters = found
+    }
+    return predicate?(request.urlRequest) ?? true ? parameters : nil
+  }
+
+  private mutating func read(_ location: String) {
+    var rest: String = location
+    for scheme in ["https://", "http://"] where rest.lowercased().hasPrefix(scheme) {
+      isSecure = scheme == "https://"
+      rest = String(rest.dropFirst(scheme.count))
+    }
+    let (authority, path): (String, String?) = rest.cut(at: "/")
+    guard path != nil || isSecure != nil || authority.contains(":") else {
+      word = authority.isEmpty ? nil : Self.glob(canonical: NameText.canonical(authority))
+      return
+    }
+    let isAnyPort: Bool = authority.hasSuffix(":*")
+    let named: String = isAnyPort ? String(authority.dropLast(2)) : authority
+    if let origin = Origin(isSecure: isSecure ?? true, authority: named) {
+      host = Self.glob(canonical: origin.host)
+      if !isAnyPort && (isSecure != nil || named.hasSuffix(":\(origin.port)")) { port = origin.port }
+    } else if !authority.isEmpty {
+      host = authority
+    }
+    guard path != nil || isSecure != nil else { return }
+    let pieces: [String] = (path ?? "").pieces(separatedBy: "/")
+    segments = pieces.map { piece in
+      if piece == "**" { return .anyDepth }
+      return piece.hasPrefix(":")
+        ? .parameter(String(piece.dropFirst())) : .glob(Self.glob(canonical: NameText.canonical(piece)))
+    }
+    if !pieces.contains(where: { $0.hasPrefix(":") || $0.uppercased().contains("%2A") || $0.contains("*") }) {
+      literalPath = "/" + pieces.map(NameText.canonical).joined(separator: "/")
+    }
+  }
+
+  private static func glob(canonical text: String) -> String {
+    strchr(text, 0x25) == nil ? text : text.replacingOccurrences(of: "%2A", with: "*")
+  }
+
+  private static func isMet(_ wanted: QueryItem, by query: [QueryItem]) -> Bool {
+    query.contains { item in item.name == wanted.name && wanted.value.map((item.value ?? "").matches(glob:)) ?? true }
+  }
+
+  /// On a mismatch only the latest `**` takes more, which finds every match without exponential backtracking.
+  private static func match(_ pattern: [Segment], to path: [String]) -> [String: String]? {
+    var parameters: [String: String] = [:]
+    var (next, position): (Int, Int) = (0, 0)
+    var retry: (next: Int, position: Int)?
+    while position < path.count || next < pattern.count {
+      switch next < pattern.count ? pattern[next] : nil {
+      case .anyDepth:
+        next += 1
+        retry = (next, position + 1)
+        continue
+      case .glob(let glob) where position < path.count && path[position].matches(glob: glob): break
+      case .parameter(let name) where position < path.count && !path[position].isEmpty:
+        parameters[name] = NameText.decoded(path[position])
+      default:
+        guard let point = retry, point.position <= path.count else { return nil }
+        (next, position, retry) = (point.next, point.position, (point.next, point.position + 1))
+        continue
+      }
+      (next, position) = (next + 1, position + 1)
+    }
+    return parameters
+  }
+}

@@ -1,0 +1,107 @@
+import Foundation
+
+/// What a stub answers with. Like a file, it gets a Content-Length and answers ranges.
+public struct StubReply: Sendable {
+  enum Content {
+    case reply(HTTPReply)
+    case file(String)
+    case sequence([StubReply])
+    case invalid(FixtureError)
+  }
+
+  let content: Content
+  var fault: Fault?
+
+  /// A reply with no body.
+  public static func status(_ status: Int, headers: [String: String] = [:]) -> StubReply {
+    make(Data(), contentType: nil, status: status, headers: headers)
+  }
+
+  /// Plain text, in UTF-8.
+  public static func text(_ text: String, status: Int = 200, headers: [String: String] = [:]) -> StubReply {
+    make(Data(text.utf8), contentType: "text/plain; charset=utf-8", status: status, headers: headers)
+  }
+
+  /// A value as JSON. If it cannot be encoded, the request fails and says why.
+  /// - Parameters:
+  ///   - value: What to encode.
+  ///   - status: The HTTP status.
+  ///   - headers: More header fields.
+  ///   - encoder: By default, one that sorts keys.
+  public static func json(
+    _ value: some Encodable, status: Int = 200, headers: [String: String] = [:], encoder: JSONEncoder? = nil
+  ) -> StubReply {
+    let sorting: JSONEncoder = JSONEncoder()
+    sorting.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+    do {
+      return make(
+        try (encoder ?? sorting).encode(value), contentType: "application/json", status: status, headers: headers)
+    } catch {
+      return StubReply(
+        content: .invalid(FixtureError("A stub's \(type(of: value)) cannot be encoded as JSON: \(error)")))
+    }
+  }
+
+  /// Bytes. Without a `contentType`, the first bytes decide it.
+  public static func data(_ data: Data, contentType: String? = nil, status: Int = 200, headers: [String: String] = [:])
+    -> StubReply
+  {
+    make(data, contentType: contentType ?? MediaType.sniff(data) ?? MediaType.unknown, status: status, headers: headers)
+  }
+
+  /// Server-sent events, one for each string, which arrive one at a time.
+  public static func events(_ events: [String]) -> StubReply {
+    let text: String = events.map { event in
+      (event.isEmpty ? [""] : TextFile.lines(of: event)).map { "data: \($0)\n" }.joined() + "\n"
+    }.joined()
+    return data(Data(text.utf8), contentType: "text/event-stream")
+  }
+
+  /// A file with its `.headers`, by its path inside one of the service's folders.
+  public static func file(_ path: String) -> StubReply { StubReply(content: .file(path)) }
+
+  /// Fails with this `URLError`.
+  public static func failure(_ code: URLError.Code) -> StubReply { status(200).with(.error(code)) }
+
+  /// One reply after another. The last one repeats, and ``FixtureService/reset()`` starts over.
+  public static func sequence(_ replies: [StubReply]) -> StubReply {
+    guard !replies.isEmpty else {
+      return StubReply(content: .invalid(FixtureError("A stub's sequence is empty. Give it a reply.")))
+    }
+    return StubReply(content: .sequence(replies.flatMap(\.steps)))
+  }
+
+  /// The same reply, with faults.
+  public func with(_ faults: Fault...) -> StubReply {
+    StubReply(content: content, fault: faults.reduce(fault ?? Fault()) { $0.adding($1) })
+  }
+
+  /// The replies in order, none of them a sequence.
+  var steps: [StubReply] {
+    guard case .sequence(let replies) = content else { return [self] }
+    return fault.map { fault in replies.map { $0.with(fault) } } ?? replies
+  }
+
+  private static func make(_ body: Data, contentType: String?, status: Int, headers: [String: String]) -> StubReply {
+    var fields: HTTPHeaders = HTTPHeaders(headers)
+    if let contentType, fields["Content-Type"] == nil { fields["Content-Type"] = contentType }
+    guard (200...999).contains(status), fields.fields.allSatisfy(\.isValid) else {
+      let problem: String = "A stub needs a status from 200 to 999 (it has \(status)), and headers of one line each."
+      return StubReply(content: .invalid(FixtureError(problem)))
+    }
+    return StubReply(content: .reply(HTTPReply(status: status, headers: fields, body: .data(body))))
+  }
+}
+
+/// What a stub's closure is given.
+public struct StubRequest: Sendable {
+  /// The request, with the whole body in `httpBody`, however it was sent.
+  public let request: URLRequest
+  /// The values of the pattern's `:name` segments, decoded.
+  public let parameters: [String: String]
+}
+
+enum Stub: Sendable {
+  case replies([StubReply])
+  case closure(@Sendable (StubRequest) async throws -> StubReply)
+}

@@ -1,0 +1,115 @@
+import Foundation
+
+/// The files that answer a key: one, or a sequence in order.
+package struct Match: Sendable {
+  package let tier: FixtureTier
+  package let root: FixtureRoot
+  package let files: [FixtureFile]
+}
+
+/// Resolves keys to files, tier by tier. It has no side effects.
+package final class FixtureStore: Sendable {
+  package let roots: [FixtureRoot]
+  /// Searched first, through all the tiers.
+  package let scenarioRoots: [FixtureRoot]
+  package let rules: KeyRules
+  /// The stamps of the roots at a moment when no writer was at work.
+  let quietStamps: Locked<[FileStamp?]?> = Locked(nil)
+  private let created: UInt64 = DispatchTime.now().uptimeNanoseconds
+
+  /// Reads each root's `fixtures.config.json`, and adds `rules` to them.
+  package init(roots: [FixtureRoot], scenario: String? = nil, rules: MatchingRules = MatchingRules()) throws {
+    if let scenario, scenario.contains("/") || !FixturePath.staysInside(scenario) {
+      throw FixtureError(
+        "'\(Wording.printable(scenario))' is not a scenario. Give the name of one folder in scenarios/.")
+    }
+    self.roots = roots
+    scenarioRoots = scenario.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.scenario(name) } } ?? []
+    self.rules = KeyRules(
+      try (scenarioRoots + roots).reduce(rules) { $0.adding(try ConfigurationFile.rules(in: $1.path)) })
+  }
+
+  /// - Parameters:
+  ///   - usesPathTier: Off while recording, where a near match would hide a request that should be saved.
+  ///   - onlyScenario: On while a scenario is being recorded.
+  package func resolve(_ key: RequestKey, usesPathTier: Bool = true, onlyScenario: Bool = false) throws -> Match? {
+    if !scenarioRoots.isEmpty, let match = try resolve(key, in: scenarioRoots, usesPathTier: usesPathTier) {
+      return match
+    }
+    return onlyScenario ? nil : try resolve(key, in: roots, usesPathTier: usesPathTier)
+  }
+
+  /// The first root's file at a relative path.
+  func file(at path: String) throws -> (FixtureFile, FixtureRoot) {
+    let searched: [FixtureRoot] = scenarioRoots + roots
+    guard FixturePath.staysInside(path),
+      let root = searched.first(where: { FileStamp(path: $0.path + "/" + path) != nil })
+    else {
+      let folders: String = searched.map(\.path).joined(separator: ", ")
+      throw FixtureError(Wording.printable("A stub names the file \(path). Give a path inside one of: \(folders)"))
+    }
+    let full: String = root.path + "/" + path
+    let name: FixtureName = FixtureName(reading: (path as NSString).lastPathComponent)
+    return (FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix), root)
+  }
+
+  private func resolve(_ key: RequestKey, in roots: [FixtureRoot], usesPathTier: Bool) throws -> Match? {
+    var hosts: [HostLookup] = []
+    for root in roots where !root.isTopLevelOnly {
+      guard let top = try ListingCache.shared.listing(at: root.path) else { continue }
+      let lookup: HostLookup = HostLookup(root: root, top: top, rules: rules)
+      if let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
+      hosts.append(lookup)
+    }
+    guard !rules.isExact else { return nil }
+    if usesPathTier {
+      for lookup in hosts {
+        if let files = try lookup.byPath(key) { return Match(tier: .path, root: lookup.root, files: files) }
+      }
+    }
+    // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
+    guard try !hosts.contains(where: { try $0.knowsPath(of: key) }) else { return nil }
+    return try loose(key, in: roots, checkedAfter: created) ?? loose(key, in: roots, checkedAfter: .max)
+  }
+
+  private func loose(_ key: RequestKey, in roots: [FixtureRoot], checkedAfter moment: UInt64) throws -> Match? {
+    guard let lookup = LooseLookup(key, rules: rules) else { return nil }
+    var indexes: [(root: FixtureRoot, index: LooseIndex)] = []
+    for root in roots {
+      guard let top = try ListingCache.shared.listing(at: root.path) else { continue }
+      let index: LooseIndex = try LooseIndex.of(root, top: top, checkedAfter: moment)
+      if let files = try lookup.byName(in: index) { return Match(tier: .name, root: root, files: files) }
+      indexes.append((root, index))
+    }
+    for (root, index) in indexes {
+      if let files = try lookup.byStem(in: index) { return Match(tier: .stem, root: root, files: files) }
+    }
+    return nil
+  }
+}
+
+extension [FixtureFile] {
+  /// The files in the order of their positions. Two at one position are an error, never a guess.
+  func asSequence(for key: RequestKey) throws -> [FixtureFile] {
+    guard count > 1 else { return self }
+    let ordered: [FixtureFile] = sorted { ($0.name.position, $0.path) < ($1.name.position, $1.path) }
+    guard let twin = zip(ordered, ordered.dropFirst()).first(where: { $0.name.position == $1.name.position })?.0 else {
+      return ordered
+    }
+    throw FixtureError(ambiguous: ordered.filter { $0.name.position == twin.name.position }, for: key)
+  }
+
+  /// Those for this very body if there are any, else those for any body.
+  func answering(_ body: BodyIdentity) -> [FixtureFile] {
+    guard contains(where: { $0.name.body != .any }) else { return self }
+    let own: [FixtureFile] = filter { body.isAnswered(by: $0.name.body) }
+    return own.isEmpty ? filter { $0.name.body == .any } : own
+  }
+}
+
+extension FixtureError {
+  init(ambiguous files: [FixtureFile], for key: RequestKey) {
+    let names: String = files.map { "\n  " + Wording.printable($0.path) }.sorted().prefix(10).joined()
+    self.init("\(files.count) files answer \(key) equally well. Remove or rename all but one:\(names)")
+  }
+}

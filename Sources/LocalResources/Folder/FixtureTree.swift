@@ -1,0 +1,90 @@
+import Foundation
+
+/// Walks folders. Links are followed, but no folder is entered twice, so a loop ends.
+enum FixtureTree {
+  static let depthLimit: Int = 128
+
+  /// Every folder at or below `top`, with the segments that lead to it.
+  /// - Parameter enters: Decides for the folders directly in `top`.
+  static func walk(_ top: Listing, enters: (String) -> Bool) throws -> [(listing: Listing, segments: [String])] {
+    var found: [(listing: Listing, segments: [String])] = [(top, [])]
+    var seen: Set<[UInt64]> = Set(FileStamp(path: top.path).map { [[$0.device, $0.inode]] } ?? [])
+    var next: Int = 0
+    while next < found.count {
+      let (parent, segments): (Listing, [String]) = found[next]
+      next += 1
+      for name in parent.folders where !segments.isEmpty || enters(name) {
+        let path: String = parent.path + "/" + name
+        guard segments.count < depthLimit else {
+          throw FixtureError("\(Wording.printable(path)) is more than \(depthLimit) folders deep. Move it up.")
+        }
+        guard let stamp = FileStamp(path: path), seen.insert([stamp.device, stamp.inode]).inserted,
+          let listing = try ListingCache.shared.listing(at: path)
+        else { continue }
+        found.append((listing, segments + [FixturePath.segment(ofFolder: name)]))
+      }
+    }
+    return found
+  }
+
+  static func holdsLooseFiles(topLevelFolder name: String) -> Bool {
+    Origin(folderName: name) == nil && ![FixturePath.scenarios, FixturePath.long, "https:", "http:"].contains(name)
+  }
+}
+
+/// A fixture, and what it answers as far as its path tells.
+package struct FixtureEntry: Sendable {
+  package let file: FixtureFile
+  package let root: FixtureRoot
+  /// Nil for a loose file.
+  package let origin: Origin?
+  /// Nil for a loose file, and for a `~long` one, whose name holds only a digest.
+  package let url: NormalizedURL?
+  package let isLong: Bool
+  package let scenario: String?
+
+  package var relativePath: String { root.relativePath(of: file.path) }
+}
+
+extension FixtureRoot {
+  /// Every fixture in the root and its scenarios, sorted by path.
+  package func entries() throws -> [FixtureEntry] {
+    guard let top = try ListingCache.shared.listing(at: path) else { return [] }
+    var entries: [FixtureEntry] = try self.entries(below: top, scenario: nil)
+    if !isTopLevelOnly, let scenarios = try ListingCache.shared.listing(at: path + "/" + FixturePath.scenarios) {
+      for name in scenarios.folders {
+        guard let listing = try ListingCache.shared.listing(at: scenarios.path + "/" + name) else { continue }
+        entries += try self.entries(below: listing, scenario: name)
+      }
+    }
+    return entries.sorted { $0.file.path.utf8.lexicographicallyPrecedes($1.file.path.utf8) }
+  }
+
+  private func entries(below top: Listing, scenario: String?) throws -> [FixtureEntry] {
+    var entries: [FixtureEntry] = []
+    let loose: [(listing: Listing, segments: [String])] = try FixtureTree.walk(top) {
+      !isTopLevelOnly && ($0 == FixturePath.long || FixtureTree.holdsLooseFiles(topLevelFolder: $0))
+    }
+    for (listing, _) in loose {
+      let isLong: Bool = listing.path == top.path + "/" + FixturePath.long
+      entries += listing.files.filter { !FixturePath.isControlFile($0.name.text) || $0.name.method != nil }
+        .map { FixtureEntry(file: $0, root: self, origin: nil, url: nil, isLong: isLong, scenario: scenario) }
+    }
+    for (origin, paths) in isTopLevelOnly ? [:] : try top.hosts(in: .shared) {
+      for host in try paths.compactMap({
+        try ListingCache.shared.listing(at: top.path + "/" + $0.joined(separator: "/"))
+      }) {
+        for (listing, segments) in try FixtureTree.walk(host, enters: { _ in true }) {
+          let isLong: Bool = listing.path == host.path + "/" + FixturePath.long
+          entries += listing.files.map { file in
+            let url: NormalizedURL = NormalizedURL(
+              origin: origin, folders: segments, leaf: file.name.text, query: file.name.query)
+            return FixtureEntry(
+              file: file, root: self, origin: origin, url: isLong ? nil : url, isLong: isLong, scenario: scenario)
+          }
+        }
+      }
+    }
+    return entries
+  }
+}

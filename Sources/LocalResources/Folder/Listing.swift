@@ -1,0 +1,191 @@
+import Foundation
+
+/// The names in one folder at one moment, less hidden files and side files.
+///
+/// Reading a folder must cost little more than the system calls, in unoptimised builds too. So ordinary names are kept
+/// as one block of bytes for libc to search, and are only parsed when asked for.
+final class Listing: Sendable {
+  private struct Memo {
+    var variants: [String: Variants] = [:]
+    var searches: Int = 0
+    var index: [String: [String]]?
+    var folders: [String: [String]]?
+    var hosts: [Origin: [[String]]]?
+    var files: [FixtureFile]?
+  }
+
+  /// After this many searches an index pays for itself.
+  private static let searchLimit: Int = 32
+
+  let path: String
+  let folders: [String]
+  let hasLongFolder: Bool
+  /// Names that are canonical up to their first `~`. A slash stands before and after each, and a NUL at the end.
+  private let ordinary: Data
+  /// The other names, by ``lead(of:)``.
+  private let unusual: [String: [String]]
+  private let hasSideFiles: Bool
+  /// Side files whose suffix is not in lower case, by the name of their body.
+  private let miscasedSideFiles: [String: String]
+  private let memo: Locked<Memo> = Locked(Memo())
+
+  init(path: String) throws {
+    guard let stream = opendir(path) else { throw FixtureError(cannot: "list", path) }
+    defer { closedir(stream) }
+    var block: NameBlock = NameBlock()
+    var folders: [String] = []
+    var unusual: [String: [String]] = [:]
+    var miscased: [String: String] = [:]
+    var hasSideFiles: Bool = false
+    let nameOffset: Int = MemoryLayout<dirent>.offset(of: \.d_name) ?? 0
+    let typeOffset: Int = MemoryLayout<dirent>.offset(of: \.d_type) ?? 0
+    let (regular, folder): (CChar, CChar) = (CChar(DT_REG), CChar(DT_DIR))
+    let strings: [UnsafeMutablePointer<CChar>?] = [
+      NameText.unescaped, FixtureName.headersSuffix, FixtureName.requestSuffix,
+    ]
+    .map { (text: String) in strdup(text) }
+    defer { for string in strings { free(string) } }
+    guard let safe = strings[0], let headers = strings[1], let request = strings[2] else {
+      throw FixtureError(cannot: "list", path, code: ENOMEM)
+    }
+    while let entry = readdir(stream) {
+      let raw: UnsafeMutablePointer<CChar> = UnsafeMutableRawPointer(entry).assumingMemoryBound(to: CChar.self)
+      let name: UnsafeMutablePointer<CChar> = raw + nameOffset
+      if name.pointee == 0x2E { continue }
+      let type: CChar = raw[typeOffset]
+      if type != regular && (type == folder || FileStamp(path: path + "/" + String(cString: name))?.isFolder == true) {
+        folders.append(String(cString: name))
+        continue
+      }
+      let length: Int = strlen(name)
+      if length > 8 && name[length &- 8] == 0x2E {
+        let suffix: UnsafeMutablePointer<CChar> = name + (length &- 8)
+        if strcasecmp(suffix, request) == 0 { continue }
+        if strcasecmp(suffix, headers) == 0 {
+          hasSideFiles = true
+          if strcmp(suffix, headers) != 0 { miscased[String(bytes: name, count: length - 8)] = String(cString: name) }
+          continue
+        }
+      }
+      let stop: CChar = name[Int(truncatingIfNeeded: strspn(name, safe))]
+      if stop == 0 || stop == 0x7E {
+        block.append(name, count: length)
+      } else {
+        unusual[Self.lead(of: NameText.canonical(String(cString: name))), default: []].append(String(cString: name))
+      }
+    }
+    self.path = path
+    self.folders = folders.sorted()
+    self.hasLongFolder = folders.contains(FixturePath.long)
+    self.ordinary = block.finish()
+    self.unusual = unusual
+    self.hasSideFiles = hasSideFiles
+    self.miscasedSideFiles = miscased
+  }
+
+  func hasSameNames(as other: Listing) -> Bool {
+    ordinary == other.ordinary && folders == other.folders && unusual == other.unusual
+      && hasSideFiles == other.hasSideFiles && miscasedSideFiles == other.miscasedSideFiles
+  }
+
+  var fileNames: [String] {
+    var names: [String] = unusual.values.flatMap { $0 }
+    withOrdinaryNames { start in
+      var cursor: UnsafePointer<CChar> = start + 1
+      while cursor.pointee != 0 {
+        let length: Int = Int(strcspn(cursor, "/"))
+        names.append(String(bytes: cursor, count: length))
+        cursor += length + 1
+      }
+    }
+    return names
+  }
+
+  var files: [FixtureFile] {
+    memo.withLock { memo in
+      let files: [FixtureFile] = memo.files ?? fileNames.map(file(named:))
+      memo.files = files
+      return files
+    }
+  }
+
+  /// - Parameter text: A last path segment, in canonical text.
+  func variants(of text: String) -> Variants? {
+    memo.withLock { memo in
+      if let known = memo.variants[text] { return known }
+      let lead: String = Self.lead(of: text)
+      memo.searches += 1
+      if memo.searches == Self.searchLimit {
+        memo.index = Dictionary(grouping: fileNames) { Self.lead(of: NameText.canonical($0.cut(at: "~").head)) }
+      }
+      let names: [String] =
+        if let index = memo.index { index[lead] ?? [] } else { search(lead) + (unusual[lead] ?? []) }
+      let files: [FixtureFile] = names.map(file(named:)).filter { $0.name.text == text }
+      guard !files.isEmpty else { return nil }
+      let variants: Variants = Variants(files)
+      memo.variants[text] = variants
+      return variants
+    }
+  }
+
+  /// The folders that stand for a path segment. There can be several, since a name has more than one spelling.
+  func folders(for segment: String) -> [String] {
+    memo.withLock { memo in
+      if memo.folders == nil { memo.folders = Dictionary(grouping: folders, by: FixturePath.segment(ofFolder:)) }
+      return memo.folders?[segment] ?? []
+    }
+  }
+
+  /// For a root: the path to each host folder, as components. Tempura's are two deep.
+  func hosts(in cache: ListingCache) throws -> [Origin: [[String]]] {
+    var hosts: [Origin: [[String]]] = memo.withLock { memo in
+      if let known = memo.hosts { return known }
+      var hosts: [Origin: [[String]]] = [:]
+      for name in folders {
+        if let origin = Origin(folderName: name) { hosts[origin, default: []].append([name]) }
+      }
+      memo.hosts = hosts
+      return hosts
+    }
+    for scheme in folders(for: "https%3A") + folders(for: "http%3A") {
+      for name in try cache.listing(at: path + "/" + scheme)?.folders ?? [] {
+        guard let origin = Origin(isSecure: scheme.hasPrefix("https"), authority: name) else { continue }
+        hosts[origin, default: []].append([scheme, name])
+      }
+    }
+    return hosts
+  }
+
+  private func file(named name: String) -> FixtureFile {
+    let side: String? = hasSideFiles ? miscasedSideFiles[name] ?? name + FixtureName.headersSuffix : nil
+    return FixtureFile(
+      path: path + "/" + name, name: FixtureName(reading: name), sidePath: side.map { path + "/" + $0 })
+  }
+
+  /// Canonical text up to its first tilde: what a name shares with the segment it stands for, plain or qualified.
+  private static func lead(of text: String) -> String {
+    text.withCString { start in strstr(start, "%7E").map { String(bytes: start, count: UnsafePointer($0) - start) } }
+      ?? text
+  }
+
+  private func search(_ lead: String) -> [String] {
+    var names: [String] = []
+    withOrdinaryNames { start in
+      if strstr(start, "/" + lead + "/") != nil { names.append(lead) }
+      let needle: String = "/" + lead + "~"
+      var cursor: UnsafePointer<CChar> = start
+      while let found = strstr(cursor, needle) {
+        cursor = UnsafePointer(found) + 1
+        names.append(String(bytes: cursor, count: Int(strcspn(cursor, "/"))))
+      }
+    }
+    return names
+  }
+
+  private func withOrdinaryNames(_ body: (UnsafePointer<CChar>) -> Void) {
+    ordinary.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+      guard let start = bytes.baseAddress?.assumingMemoryBound(to: CChar.self) else { return }
+      body(start)
+    }
+  }
+}

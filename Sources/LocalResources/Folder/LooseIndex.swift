@@ -1,0 +1,62 @@
+import Foundation
+
+/// The loose files of one root, by stem. It is shared by every service, and rebuilt when one of its folders changes.
+final class LooseIndex: Sendable {
+  struct Entry {
+    let file: FixtureFile
+    /// The folders above the file, in canonical text.
+    let segments: [String]
+  }
+
+  private static let indexes: Locked<[FixtureRoot: LooseIndex]> = Locked([:])
+  private static let capacity: Int = 1024
+  /// Up to this many folders are checked on every request. More are checked when the caller asks, or after a pause.
+  private static let checkedAlways: Int = 16
+  private static let pause: UInt64 = 100_000_000
+
+  private let listings: [Listing]
+  private let byStem: [String: [Entry]]
+  private let checked: Locked<UInt64> = Locked(DispatchTime.now().uptimeNanoseconds)
+
+  /// - Parameter moment: An uptime in nanoseconds. Changes made before it are certain to be seen.
+  static func of(_ root: FixtureRoot, top: Listing, checkedAfter moment: UInt64) throws -> LooseIndex {
+    if let known = indexes.withLock({ $0[root] }), try known.isCurrent(top: top, checkedAfter: moment) { return known }
+    let index: LooseIndex = try LooseIndex(root, top: top)
+    indexes.withLock { indexes in
+      if indexes.count >= capacity { indexes.removeAll() }
+      indexes[root] = index
+    }
+    return index
+  }
+
+  private init(_ root: FixtureRoot, top: Listing) throws {
+    let folders: [(listing: Listing, segments: [String])] = try FixtureTree.walk(top) {
+      !root.isTopLevelOnly && FixtureTree.holdsLooseFiles(topLevelFolder: $0)
+    }
+    var byStem: [String: [Entry]] = [:]
+    for (listing, segments) in folders {
+      for file in listing.files where file.name.method != nil || !FixturePath.isControlFile(file.name.text) {
+        byStem[NameText.splitExtension(file.name.text).stem, default: []].append(Entry(file: file, segments: segments))
+      }
+    }
+    self.listings = folders.map(\.listing)
+    self.byStem = byStem
+  }
+
+  func entries(withStem stem: String) -> [Entry] { byStem[stem] ?? [] }
+
+  var stems: some Sequence<String> { byStem.keys }
+
+  private func isCurrent(top: Listing, checkedAfter moment: UInt64) throws -> Bool {
+    guard listings.first === top else { return false }
+    guard listings.count > 1 else { return true }
+    let now: UInt64 = DispatchTime.now().uptimeNanoseconds
+    let last: UInt64 = checked.current
+    if listings.count > Self.checkedAlways && last > moment && now &- last < Self.pause { return true }
+    guard try listings.dropFirst().allSatisfy({ try ListingCache.shared.listing(at: $0.path) === $0 }) else {
+      return false
+    }
+    checked.withLock { $0 = now }
+    return true
+  }
+}

@@ -1,0 +1,60 @@
+import Foundation
+
+/// Finds fixture folders when the caller names none.
+enum RootDiscovery {
+  static let folderName: String = "Fixtures"
+
+  /// `FIXTURES_PATH`; else each resource bundle's `Fixtures/` and top-level files, then `./Fixtures`.
+  static func defaultRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
+    guard environment.fixturePaths.isEmpty else { return environment.fixturePaths.map { FixtureRoot(path: $0) } }
+    let bundles: [String] = resourceFolders()
+    let local: FixtureRoot = FixtureRoot(path: folderName)
+    let roots: [FixtureRoot] =
+      try bundles.flatMap(roots(inResourceFolder:)) + (local.exists || isRecording ? [local] : [])
+    guard roots.isEmpty else { return roots }
+    throw FixtureError(
+      """
+      No fixture folder was found. FIXTURES_PATH is not set, there is no resource bundle in \
+      \(Wording.printable(Bundle.main.bundlePath)), and \(Wording.printable(local.path)) does not exist. \
+      Add `resources: [.copy("Fixtures")]` to the test target, or run `fixture-fetch add URL` to start a folder.
+      """)
+  }
+
+  static func roots(inResourceFolder path: String) throws -> [FixtureRoot] {
+    let inner: FixtureRoot = FixtureRoot(path: path + "/" + folderName)
+    try refuseFlattened(path)
+    return (inner.exists ? [inner] : []) + [FixtureRoot(path: path, isTopLevelOnly: true)]
+  }
+
+  private static func resourceFolders() -> [String] {
+    #if canImport(Darwin)
+      let hosts: [String] = Bundle.allBundles.compactMap(\.resourcePath)
+      let own: [String] = hosts
+    #else
+      // `allBundles` is empty here, and the main bundle is the build folder, whose files are no fixtures.
+      let hosts: [String] = [Bundle.main.bundlePath]
+      let own: [String] = []
+    #endif
+    return own
+      + hosts.flatMap { host in
+        ((try? ListingCache.shared.listing(at: host)?.folders) ?? [])
+          .filter { $0.hasSuffix(".resources") || $0.hasSuffix(".bundle") }
+          .compactMap { Bundle(path: host + "/" + $0)?.resourcePath }
+      }
+  }
+
+  /// `.process` moves every file to the top, where it would answer for every host. A lock or a `~GET` file gives it away.
+  private static func refuseFlattened(_ path: String) throws {
+    guard let listing = try ListingCache.shared.listing(at: path) else { return }
+    let strayed: String? = try LockedFiles.read(in: path).sorted().first { file in
+      let parts: [String] = file.pieces(separatedBy: "/")
+      return parts.count > 1 && !listing.folders.contains(parts[0])
+    }
+    guard let sign = strayed ?? listing.variants(of: "")?.files.first?.path else { return }
+    throw FixtureError(
+      """
+      The host folders in \(Wording.printable(path)) have been flattened: \(Wording.printable(sign)) has lost its \
+      folder. Bundle the fixtures with `.copy("Fixtures")` instead of `.process`, or as a folder reference in Xcode.
+      """)
+  }
+}

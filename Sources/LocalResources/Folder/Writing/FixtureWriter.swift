@@ -1,0 +1,101 @@
+import Foundation
+
+/// The one way that files get into a fixture folder. They are staged in a hidden folder, then committed together.
+package final class FixtureWriter: Sendable {
+  package static let stagingPrefix: String = ".fixtures-staging-"
+  private static let attributesName: String = ".gitattributes"
+  private static let attributes: String = """
+    * -text
+    \(FixturePath.list) merge=union
+    \(FixturePath.lock) merge=union
+
+    """
+
+  package let root: FixtureRoot
+  package let rules: KeyRules
+  private let isDurable: Bool
+  private let staging: String
+  /// Held for life, which tells other writers that the staging folder is in use.
+  private let stagingLock: FolderLock?
+  private let counter: Locked<Int> = Locked(0)
+
+  /// Creates the folder if need be, finishes an interrupted commit, and clears away what dead writers left.
+  /// - Parameter isDurable: Whether commits must also survive a power cut, at the price of waiting for the disk.
+  package init(root: FixtureRoot, rules: KeyRules, isDurable: Bool = true) throws {
+    try Self.createFolder(root.path)
+    let lock: FolderLock = try FolderLock.forWriting(root.path)
+    defer { lock.release() }
+    for name in (try? FileManager.default.contentsOfDirectory(atPath: root.path)) ?? []
+    where name.hasPrefix(Self.stagingPrefix) {
+      let path: String = root.path + "/" + name
+      if (try? FolderLock.attempt(path)) != nil { try? FileManager.default.removeItem(atPath: path) }
+    }
+    self.root = root
+    self.rules = rules
+    self.isDurable = isDurable
+    staging = root.path + "/" + Self.stagingPrefix + UUID().uuidString
+    try Self.createFolder(staging)
+    stagingLock = try FolderLock.attempt(staging)
+  }
+
+  deinit { close() }
+
+  /// Removes whatever was staged and not committed. A commit that failed half way still needs its files.
+  package func close() {
+    if !CommitPlan.isPending(in: root.path) { try? FileManager.default.removeItem(atPath: staging) }
+  }
+
+  /// A new file that a transaction can move into place.
+  package func stage() throws -> NewFile {
+    let number: Int = counter.withLock { count in
+      count += 1
+      return count
+    }
+    return try NewFile(path: staging + "/" + String(number))
+  }
+
+  package func stage(_ data: Data) throws -> NewFile {
+    let file: NewFile = try stage()
+    try file.append(data)
+    try file.finish()
+    return file
+  }
+
+  /// Runs `change` with the folder locked against every other reader and writer, then makes all its changes or none.
+  @discardableResult
+  package func commit<Value>(_ change: (Transaction) throws -> Value) throws -> Value {
+    // The bodies go to disk before the lock is taken, so that readers do not wait for that.
+    if isDurable { stagingLock?.flush() }
+    let lock: FolderLock = try FolderLock.forWriting(root.path)
+    defer { lock.release() }
+    let transaction: Transaction = Transaction(writer: self)
+    let value: Value = try change(transaction)
+    guard !transaction.plan.steps.isEmpty else { return value }
+    if try needsAttributes(transaction.plan) {
+      try transaction.put(Data(Self.attributes.utf8), at: Self.attributesName)
+    }
+    let plan: NewFile = try stage(transaction.plan.encoded)
+    if isDurable { lock.flush() }
+    try transaction.plan.carryOut(in: root.path, staged: plan.path) { if isDurable { lock.flushFolderEntries() } }
+    return value
+  }
+
+  /// Only a new folder or a first lock gets the file, so that deleting it is respected.
+  private func needsAttributes(_ plan: CommitPlan) throws -> Bool {
+    guard FileStamp(path: root.path + "/" + Self.attributesName) == nil else { return false }
+    if plan.steps[FixturePath.lock] != nil && FileStamp(path: root.path + "/" + FixturePath.lock) == nil { return true }
+    guard let top = try ListingCache.shared.listing(at: root.path) else { return true }
+    return top.folders.isEmpty && top.fileNames.allSatisfy(FixturePath.isControlFile)
+  }
+
+  private static func createFolder(_ path: String) throws {
+    if mkdir(path, 0o777) == 0 || FileStamp(path: path)?.isFolder == true { return }
+    let parent: String = (path as NSString).deletingLastPathComponent
+    if FileStamp(path: parent) == nil && !parent.isEmpty && parent != path { try createFolder(parent) }
+    guard mkdir(path, 0o777) == 0 else {
+      let code: Int32 = errno
+      if FileStamp(path: path)?.isFolder == true { return }
+      throw FixtureError(cannot: "create the folder", path, code: code)
+    }
+  }
+}

@@ -1,0 +1,132 @@
+import Foundation
+
+/// One request from its start to its last byte, across hops. It keeps the time, and can be aborted from any thread.
+package final class Flight: Sendable {
+  /// In seconds. Zero or less is no limit.
+  package struct Timeouts: Sendable {
+    /// The longest wait for the next sign of life.
+    package var idle: TimeInterval
+    package var total: TimeInterval
+
+    package init(idle: TimeInterval = 0, total: TimeInterval = 0) {
+      self.idle = idle
+      self.total = total
+    }
+  }
+
+  private struct State {
+    var isOver: Bool = false
+    var abortedBy: URLError?
+    var task: Task<Void, Never>?
+    var body: (any BodyStream)?
+    var onFailure: (@Sendable (URLError) -> Void)?
+    var timer: (any DispatchSourceTimer)?
+    var lastSign: DispatchTime = .distantFuture
+    var pauses: Int = 0
+  }
+
+  private static let timerQueue: DispatchQueue = DispatchQueue(label: "LocalResources.timeouts")
+  /// A year. Longer limits would overflow the clock.
+  private static let longest: TimeInterval = 365 * 24 * 3600
+
+  let method: String
+  let url: URL
+  private let activity: Activity
+  private let state: Locked<State> = Locked(State())
+
+  /// The service counts as loading from now until ``end()`` or ``abort(_:)``.
+  package init(method: String, url: URL, activity: Activity) {
+    self.method = method
+    self.url = url
+    self.activity = activity
+    activity.add(self)
+  }
+
+  /// `work` must call ``end()`` when it succeeds. `onFailure` is called once at most, and never after that.
+  package func run(
+    timeouts: Timeouts, onFailure: @escaping @Sendable (URLError) -> Void,
+    work: @escaping @Sendable () async throws -> Void
+  ) {
+    let early: URLError? = state.withLock { state in
+      guard !state.isOver else { return state.abortedBy }
+      (state.onFailure, state.lastSign) = (onFailure, .now())
+      state.timer = startTimer(timeouts)
+      state.task = Background.run { [self] in
+        do { try await work() } catch { abort(URLError(wrapping: error)) }
+      }
+      return nil
+    }
+    if let early { onFailure(early) }
+  }
+
+  /// Returns false if the flight was aborted first.
+  @discardableResult
+  package func end() -> Bool { close(nil) != nil }
+
+  package func abort(_ error: URLError) {
+    guard let last = close(error) else { return }
+    last.task?.cancel()
+    last.onFailure?(error)
+  }
+
+  /// The body, with each piece counted as a sign of life. An abort stops it.
+  package func watch(_ body: ReplyBody) -> ReplyBody {
+    touch()
+    guard case .stream(let stream) = body else { return body }
+    let cause: URLError? = state.withLock { state in
+      if !state.isOver { state.body = stream }
+      return state.abortedBy
+    }
+    if let cause { stream.stop(cause) }
+    return .stream(ObservedBody(stream, onPiece: { [self] _ in touch() }, onEnd: { _ in }))
+  }
+
+  var isOver: Bool { state.withLock { $0.isOver } }
+
+  func touch() { state.withLock { $0.lastSign = .now() } }
+
+  /// Time spent suspended, or waiting for the app, is not the server's.
+  func setPaused(_ isPaused: Bool) {
+    state.withLock { state in
+      state.pauses += isPaused ? 1 : -1
+      state.lastSign = .now()
+    }
+  }
+
+  func paused<Value>(_ work: () async throws -> Value) async rethrows -> Value {
+    setPaused(true)
+    defer { setPaused(false) }
+    return try await work()
+  }
+
+  private func close(_ error: URLError?) -> State? {
+    let last: State? = state.withLock { state in
+      guard !state.isOver else { return nil }
+      defer { state = State(isOver: true, abortedBy: error) }
+      return state
+    }
+    guard let last else { return nil }
+    last.timer?.cancel()
+    if let error { last.body?.stop(error) }
+    activity.remove(self)
+    return last
+  }
+
+  private func startTimer(_ timeouts: Timeouts) -> (any DispatchSourceTimer)? {
+    guard timeouts.idle > 0 || timeouts.total > 0 else { return nil }
+    let limit: (TimeInterval) -> TimeInterval = { $0 > 0 ? min($0, Self.longest) : Self.longest }
+    let (idle, deadline): (TimeInterval, DispatchTime) = (limit(timeouts.idle), .now() + limit(timeouts.total))
+    let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: Self.timerQueue)
+    timer.setEventHandler { [self] in
+      let isDue: Bool = state.withLock { state in
+        let due: DispatchTime = min(deadline, (state.pauses > 0 ? .now() : state.lastSign) + idle)
+        state.timer?.schedule(deadline: due)
+        return due <= .now()
+      }
+      if isDue { abort(URLError(.timedOut, "The request timed out.")) }
+    }
+    timer.schedule(deadline: min(deadline, .now() + idle))
+    timer.activate()
+    return timer
+  }
+}

@@ -1,0 +1,87 @@
+import Foundation
+
+/// Header fields in order, with repeats. Names compare without regard to case.
+package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral {
+  package struct Field: Sendable, Equatable {
+    package let name: String
+    package let value: String
+
+    package init(_ name: String, _ value: String) {
+      self.name = name
+      self.value = value
+    }
+
+    /// Reads `Name: value`.
+    package init?(line: String) {
+      let (name, value): (String, String?) = line.cut(at: ":")
+      guard let value else { return nil }
+      self.init(name.trimmed, value.trimmed)
+      guard isValid else { return nil }
+    }
+
+    /// Whether the field can be written on one line without starting another.
+    package var isValid: Bool {
+      HTTPHeaders.isToken(name) && !value.utf8.contains { ($0 < 0x20 && $0 != 0x09) || $0 == 0x7F }
+    }
+  }
+
+  package var fields: [Field]
+
+  package init(_ fields: [Field] = []) { self.fields = fields }
+
+  package init(dictionaryLiteral pairs: (String, String)...) { fields = pairs.map { Field($0.0, $0.1) } }
+
+  package init(_ dictionary: [String: String]) {
+    fields = dictionary.isEmpty ? [] : dictionary.map { Field($0.key, $0.value) }.sorted { $0.name < $1.name }
+  }
+
+  package static func isToken(_ text: String) -> Bool {
+    !text.isEmpty && text.utf8.allSatisfy { $0.isLetterOrDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) }
+  }
+
+  /// The first value. Setting replaces every field of that name.
+  package subscript(name: String) -> String? {
+    get {
+      var index: Int = 0
+      let count: Int = fields.count
+      while index < count {
+        if fields[index].name.equalsIgnoringCase(name) { return fields[index].value }
+        index += 1
+      }
+      return nil
+    }
+    set {
+      if self[name] != nil { fields.removeAll { $0.name.equalsIgnoringCase(name) } }
+      if let newValue { append(name, newValue) }
+    }
+  }
+
+  package func values(_ name: String) -> [String] { fields.filter { $0.name.equalsIgnoringCase(name) }.map(\.value) }
+
+  package mutating func append(_ name: String, _ value: String) { fields.append(Field(name, value)) }
+
+  /// Repeats joined by commas, as Foundation's types hold them.
+  package var joined: [String: String] {
+    var result: [String: String] = [:]
+    var spellings: [String: String] = [:]
+    for field in fields {
+      let folded: String = field.name.lowercased()
+      let name: String = spellings[folded] ?? field.name
+      spellings[folded] = name
+      result[name] = result[name].map { $0 + ", " + field.value } ?? field.value
+    }
+    return result
+  }
+
+  /// The value of `name=value` or `name="value"` among the parameters of a header.
+  package static func parameter(_ name: String, in header: String) -> String? {
+    var rest: Substring = header[...]
+    while let found = rest.range(of: name + "=", options: .caseInsensitive) {
+      let startsWord: Bool = rest[..<found.lowerBound].last.map { " ;,\t".contains($0) } ?? true
+      rest = rest[found.upperBound...]
+      guard startsWord else { continue }
+      return String(rest.first == "\"" ? rest.dropFirst().prefix { $0 != "\"" } : rest.prefix { !" ;,".contains($0) })
+    }
+    return nil
+  }
+}

@@ -1,0 +1,39 @@
+import Foundation
+
+/// Passes a stream on, and reports each piece and, once, how it ended.
+final class ObservedBody: BodyStream {
+  typealias EndHandler = @Sendable (Result<Void, URLError>) throws -> Void
+
+  private let source: any BodyStream
+  private let onPiece: (@Sendable (Data) throws -> Void)?
+  private let onEnd: Locked<EndHandler?>
+
+  /// An error that either closure throws reaches the reader.
+  init(_ source: any BodyStream, onPiece: (@Sendable (Data) throws -> Void)? = nil, onEnd: @escaping EndHandler) {
+    self.source = source
+    self.onPiece = onPiece
+    self.onEnd = Locked(onEnd)
+  }
+
+  func next() async throws -> Data? {
+    do {
+      guard let piece = try await source.next() else {
+        try end(.success(()))
+        return nil
+      }
+      try onPiece?(piece)
+      return piece
+    } catch {
+      stop(URLError(wrapping: error))
+      throw error
+    }
+  }
+
+  func stop(_ cause: URLError) {
+    try? end(.failure(cause))
+    source.stop(cause)
+  }
+
+  /// The handler runs under the lock, so that `stop` returns only after its work is done.
+  private func end(_ result: Result<Void, URLError>) throws { try onEnd.withLock { try $0.take()?(result) } }
+}

@@ -1,0 +1,49 @@
+import Foundation
+
+/// A GraphQL query without its comments and layout, and with inline secrets blanked.
+struct GraphQLDocument {
+  private static let operations: Set<String> = ["query", "mutation", "subscription"]
+
+  let text: String
+  let operationName: String?
+
+  /// Nil if `source` does not look like GraphQL: a field called "query" is as often a search term.
+  init?(_ source: String, secrets: Secrets) {
+    var tokens: [String] = Self.tokens(of: Array(source.utf8))
+    guard let first = tokens.first, first == "{" || first == "fragment" || Self.operations.contains(first),
+      tokens.last == "}"
+    else { return nil }
+    for index in tokens.indices.dropFirst(2) where tokens[index].hasPrefix("\"") && tokens[index - 1] == ":" {
+      if secrets.isSecret(field: tokens[index - 2]) { tokens[index] = JSONScanner.quoted(Secrets.placeholder) }
+    }
+    text = tokens.joined(separator: " ")
+    operationName = Self.operations.contains(first) && tokens[1].utf8.first?.isLetter == true ? tokens[1] : nil
+  }
+
+  private static func tokens(of bytes: [UInt8]) -> [String] {
+    let isWord: (UInt8) -> Bool = { $0.isLetterOrDigit || $0 >= 0x80 || $0 == 0x5F || $0 == 0x2D || $0 == 0x2E }
+    var tokens: [String] = []
+    var index: Int = 0
+    while index < bytes.count {
+      let start: Int = index
+      index += 1
+      if bytes[start].isSpace || bytes[start] == UInt8(ascii: ",") { continue }
+      if bytes[start] == UInt8(ascii: "#") {
+        while index < bytes.count && bytes[index] != 0x0A && bytes[index] != 0x0D { index += 1 }
+        continue
+      }
+      if bytes[start...].starts(with: "...".utf8) {
+        index = start + 3
+      } else if bytes[start] == 0x22 {
+        let quote: [UInt8] = bytes[start...].starts(with: [0x22, 0x22, 0x22]) ? [0x22, 0x22, 0x22] : [0x22]
+        index = start + quote.count
+        while index < bytes.count && !bytes[index...].starts(with: quote) { index += bytes[index] == 0x5C ? 2 : 1 }
+        index = min(index + quote.count, bytes.count)
+      } else if isWord(bytes[start]) {
+        while index < bytes.count && isWord(bytes[index]) { index += 1 }
+      }
+      tokens.append(String(decoding: bytes[start..<index], as: UTF8.self))
+    }
+    return tokens
+  }
+}

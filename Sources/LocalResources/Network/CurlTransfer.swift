@@ -1,0 +1,171 @@
+#if canImport(CCurl)
+  internal import CCurl
+  import Foundation
+
+  /// One easy handle. It lives and dies on the loop's thread.
+  final class CurlTransfer {
+    private static let headerLimit: Int = 1 << 20
+    /// libcurl works these out from the body that it really sends.
+    private static let ownHeaders: [String] = ["Content-Length", "Transfer-Encoding", "Accept-Encoding", "Expect"]
+
+    let easy: UnsafeMutableRawPointer
+    private let request: HTTPRequest
+    private let incoming: IncomingReply
+    private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
+    private var headerList: UnsafeMutablePointer<curl_slist>?
+    private var head: HTTPReply = HTTPReply(status: 0)
+    private var headerBytes: Int = 0
+    private var isHeadComplete: Bool = false
+    private var hasNews: Bool = false
+    private var sent: Int = 0
+
+    init?(_ request: HTTPRequest, options: CurlTransport.Options, incoming: IncomingReply) {
+      errorText.pointee = 0
+      guard let easy = curl_easy_init() else { return nil }
+      self.easy = easy
+      self.request = request
+      self.incoming = incoming
+      ccurl_set_string(easy, CURLOPT_URL, request.url.absoluteString)
+      ccurl_set_pointer(easy, CURLOPT_ERRORBUFFER, errorText)
+      ccurl_allow_only_http(easy)
+      ccurl_set_long(easy, CURLOPT_NOSIGNAL, 1)
+      ccurl_set_long(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
+      ccurl_set_long(easy, CURLOPT_BUFFERSIZE, 100 << 10)
+      // Waiting to share an HTTP/2 connection pays only with TLS, where the handshake tells at once whether it can be.
+      if request.url.scheme?.equalsIgnoringCase("https") == true { ccurl_set_long(easy, CURLOPT_PIPEWAIT, 1) }
+      apply(options)
+      setMethodAndHeaders()
+      setCallbacks()
+    }
+
+    deinit {
+      curl_easy_cleanup(easy)
+      curl_slist_free_all(headerList)
+      errorText.deallocate()
+    }
+
+    /// Tells the reader what this turn of the loop brought. A small reply is whole by then, and takes one hop.
+    func announce() {
+      guard hasNews else { return }
+      hasNews = false
+      if isHeadComplete { incoming.receive(head: head) }
+      incoming.flush()
+    }
+
+    func finish(_ code: CURLcode) {
+      guard code == CURLE_OK && head.status >= 200 else {
+        announce()
+        let code: CURLcode = code == CURLE_OK ? CURLE_WEIRD_SERVER_REPLY : code
+        return incoming.finish(.failure(URLError(curl: code, detail: String(cString: errorText))))
+      }
+      incoming.finish(.success(()))
+      incoming.receive(head: head)
+    }
+
+    private func apply(_ options: CurlTransport.Options) {
+      ccurl_set_string(easy, CURLOPT_USERAGENT, options.userAgent)
+      if let proxy = options.proxy { ccurl_set_string(easy, CURLOPT_PROXY, proxy) }
+      // The curl command reads these variables; the library does not.
+      let environment: Environment = .process
+      if let file = options.certificateFile ?? environment["CURL_CA_BUNDLE"] ?? environment["SSL_CERT_FILE"] {
+        ccurl_set_string(easy, CURLOPT_CAINFO, file)
+      }
+      if let folder = environment["SSL_CERT_DIR"] { ccurl_set_string(easy, CURLOPT_CAPATH, folder) }
+      if let file = options.netrcFile {
+        ccurl_set_long(easy, CURLOPT_NETRC, Int(CURL_NETRC_OPTIONAL.rawValue))
+        ccurl_set_string(easy, CURLOPT_NETRC_FILE, file)
+      }
+      if let seconds = options.stallTimeout {
+        ccurl_set_long(easy, CURLOPT_CONNECTTIMEOUT, seconds)
+        ccurl_set_long(easy, CURLOPT_LOW_SPEED_LIMIT, 1)
+        ccurl_set_long(easy, CURLOPT_LOW_SPEED_TIME, seconds)
+      }
+    }
+
+    private func setMethodAndHeaders() {
+      var lines: [String] = request.headers.fields.filter {
+        !Self.ownHeaders.contains(where: $0.name.equalsIgnoringCase)
+      }
+      .map { $0.value.isEmpty ? $0.name + ";" : $0.name + ": " + $0.value }
+      // An empty list offers every encoding that this libcurl can decode. A part of an encoded body cannot be decoded.
+      let wantsIdentity: Bool = request.headers["Range"] != nil || request.headers["Accept-Encoding"] == "identity"
+      ccurl_set_string(easy, CURLOPT_ACCEPT_ENCODING, wantsIdentity ? "identity" : "")
+      if request.method == "HEAD" {
+        ccurl_set_long(easy, CURLOPT_NOBODY, 1)
+      } else if request.method != "GET" || !request.body.isEmpty {
+        ccurl_set_string(easy, CURLOPT_CUSTOMREQUEST, request.method)
+        if !request.body.isEmpty || ["POST", "PUT", "PATCH"].contains(request.method) {
+          ccurl_set_long(easy, CURLOPT_UPLOAD, 1)
+          ccurl_set_size(easy, CURLOPT_INFILESIZE_LARGE, curl_off_t(request.body.count))
+          lines.append("Expect:")
+        }
+      }
+      for line in lines { headerList = curl_slist_append(headerList, line) }
+      ccurl_set_pointer(easy, CURLOPT_HTTPHEADER, headerList)
+    }
+
+    private func setCallbacks() {
+      for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_SEEKDATA] {
+        ccurl_set_pointer(easy, option, Unmanaged.passUnretained(self).toOpaque())
+      }
+      ccurl_set_data_callback(easy, CURLOPT_HEADERFUNCTION) { bytes, _, count, context in
+        CurlTransfer.from(context).receiveHeader(UnsafeRawBufferPointer(start: bytes, count: count)) ? count : 0
+      }
+      ccurl_set_data_callback(easy, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
+        CurlTransfer.from(context).receiveBody(UnsafeRawBufferPointer(start: bytes, count: count))
+          ? count : Int(CURL_WRITEFUNC_PAUSE)
+      }
+      ccurl_set_data_callback(easy, CURLOPT_READFUNCTION) { bytes, _, count, context in
+        CurlTransfer.from(context).sendBody(into: UnsafeMutableRawBufferPointer(start: bytes, count: count))
+      }
+      // libcurl rewinds when a connection that it reused turns out to be closed.
+      ccurl_set_seek_callback(easy) { context, offset, _ in
+        CurlTransfer.from(context).sent = Int(offset)
+        return CURL_SEEKFUNC_OK
+      }
+    }
+
+    private static func from(_ context: UnsafeMutableRawPointer) -> CurlTransfer {
+      Unmanaged<CurlTransfer>.fromOpaque(context).takeUnretainedValue()
+    }
+
+    private func receiveHeader(_ bytes: UnsafeRawBufferPointer) -> Bool {
+      headerBytes += bytes.count
+      guard headerBytes <= Self.headerLimit else { return false }
+      guard !isHeadComplete, let start = bytes.baseAddress?.assumingMemoryBound(to: CChar.self) else { return true }
+      var length: Int = bytes.count
+      while length > 0 && UInt8(bitPattern: start[length - 1]).isSpace { length -= 1 }
+      if length == 0 {
+        isHeadComplete = head.status >= 200
+        hasNews = true
+      } else if length > 5 && strncmp(start, "HTTP/", 5) == 0 {
+        head = HTTPReply(
+          status: String(bytes: start, count: length).pieces(separatedBy: " ").dropFirst().first?.wholeNumber ?? 0)
+      } else if UInt8(bitPattern: start.pointee).isSpace, let last = head.headers.fields.popLast() {
+        head.headers.append(last.name, last.value + " " + String(bytes: start, count: length).trimmed)
+      } else if let colon = memchr(start, 0x3A, length).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }) {
+        var value: Int = colon + 1
+        while value < length && UInt8(bitPattern: start[value]).isSpace { value += 1 }
+        head.headers.append(String(bytes: start, count: colon), String(bytes: start + value, count: length - value))
+      }
+      return true
+    }
+
+    private func receiveBody(_ bytes: UnsafeRawBufferPointer) -> Bool {
+      hasNews = true
+      guard incoming.hasRoom() else { return false }
+      incoming.append(bytes)
+      return true
+    }
+
+    private func sendBody(into buffer: UnsafeMutableRawBufferPointer) -> Int {
+      let count: Int = min(buffer.count, request.body.count - sent)
+      guard count > 0 else { return 0 }
+      let start: Int = request.body.startIndex + sent
+      request.body.copyBytes(to: buffer, from: start..<start + count)
+      sent += count
+      request.onUpload?(sent)
+      return count
+    }
+  }
+#endif

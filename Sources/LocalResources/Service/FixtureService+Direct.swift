@@ -1,0 +1,73 @@
+import Foundation
+
+extension FixtureService {
+  /// Answers a request with no `URLSession` involved. Redirects are followed, and cookies are kept.
+  /// - Throws: `URLError`.
+  public func data(for request: URLRequest) async throws -> (Data, HTTPURLResponse) {
+    let head: HTTPRequest = try HTTPRequest(request)
+    let flight: Flight = Flight(method: head.method, url: head.url, activity: pipeline.activity)
+    let follower: Follower = Follower(secrets: pipeline.store.rules.secrets, cookies: cookies) { [pipeline] in
+      pipeline.answer($0)
+    }
+    defer { if !flight.isOver { flight.abort(URLError(.cancelled)) } }
+    do {
+      try Task.checkCancellation()
+      var whole: HTTPRequest = head
+      if request.httpBodyStream != nil { whole.body = try await Upload(request).read {} }
+      if !whole.body.isEmpty { whole.onUpload = { _ in flight.touch() } }
+      let answer: Answer = follower.follow(whole)
+      if case .ready(let reply) = answer, case .data(let data) = reply.body, flight.end() {
+        return (data, try reply.response(for: head.url))
+      }
+      let result: Promise<(Data, HTTPURLResponse)> = Promise()
+      flight.run(timeouts: Flight.Timeouts(idle: request.timeoutInterval)) { error in
+        result.resolve(.failure(error))
+      } work: {
+        let reply: HTTPReply = try await answer.reply()
+        let loaded: (Data, HTTPURLResponse) = try await (
+          flight.watch(reply.body).collect(), reply.response(for: head.url)
+        )
+        if flight.end() { result.fulfil(loaded) }
+      }
+      return try await result.value()
+    } catch {
+      throw URLError(wrapping: error).failing(at: pipeline.store.rules.secrets.redact(head.url))
+    }
+  }
+
+  /// Answers a GET with no `URLSession` involved.
+  /// - Throws: `URLError`.
+  public func data(from url: URL) async throws -> (Data, HTTPURLResponse) { try await data(for: URLRequest(url: url)) }
+
+  /// The file that a GET for `url` ends at, for image decoders, `AVPlayer` and others that take a file.
+  ///
+  /// Stored redirects are followed. Stubs and the network are not asked, and no sequence moves on.
+  /// - Throws: A `URLError` that explains the miss.
+  public func fileURL(for url: URL) throws -> URL {
+    let store: FixtureStore = pipeline.store
+    var request: HTTPRequest = HTTPRequest(url: url)
+    do {
+      for _ in 0...Follower.hopLimit {
+        let key: RequestKey = try RequestKey(request, rules: store.rules)
+        let (file, reply): (FixtureFile, HTTPReply) = try store.consistently {
+          guard let match = try store.resolve(key) else {
+            throw MissReport(url: request.url, key: key, store: store).error
+          }
+          try pipeline.usage.note(match.files[0].path, in: match.root, of: store)
+          return (match.files[0], try match.files[0].load().reply)
+        }
+        if reply.status < 300 { return URL(fileURLWithPath: file.path, isDirectory: false) }
+        guard let next = try Follower.redirected(request, by: reply, secrets: store.rules.secrets) else {
+          throw URLError(
+            .badServerResponse,
+            "\(Wording.printable(file.path)) is a reply with status \(reply.status), not the resource.")
+        }
+        request = next
+      }
+      throw URLError(
+        .httpTooManyRedirects, "The stored redirects for \(Wording.printable(store.rules.secrets.redact(url))) loop.")
+    } catch {
+      throw URLError(wrapping: error)
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import Foundation
+
+extension FixtureService {
+  /// Answers the requests that match `pattern`, ahead of any file. The latest stub wins.
+  ///
+  /// ```swift
+  /// fixtures.stub("GET /users/:id", .json(user))
+  /// ```
+  @discardableResult
+  public func stub(_ pattern: RequestPattern, _ reply: StubReply) -> Registration {
+    pipeline.stubs.add(.replies(reply.steps), for: pattern)
+  }
+
+  /// Answers the requests that match `pattern` with what `respond` returns. A `URLError` that it throws reaches the app.
+  @discardableResult
+  public func stub(_ pattern: RequestPattern, respond: @escaping @Sendable (StubRequest) async throws -> StubReply)
+    -> Registration
+  {
+    pipeline.stubs.add(.closure(respond), for: pattern)
+  }
+
+  /// Applies faults to the requests that match `pattern`, whatever answers them.
+  /// - Parameters:
+  ///   - faults: What goes wrong.
+  ///   - pattern: Which requests. All, by default.
+  ///   - times: How many requests. With 1, a retry succeeds.
+  @discardableResult
+  public func inject(_ faults: Fault..., into pattern: RequestPattern = "*", times: Int? = nil) -> Registration {
+    pipeline.faults.add(faults.reduce(Fault()) { $0.adding($1) }, for: pattern, times: times)
+  }
+
+  /// Holds the requests that match `pattern` until the gate is opened.
+  public func hold(_ pattern: RequestPattern = "*") -> Gate {
+    let gate: Gate = Gate()
+    inject(.gate(gate), into: pattern)
+    return gate
+  }
+
+  /// The gate that side files name with `Fixture-Gate: name`.
+  public func gate(named name: String) -> Gate { pipeline.player.gate(named: name) }
+
+  /// Acts as if the device lost its connection, until the registration is removed.
+  ///
+  /// What is loading fails with `networkConnectionLost`, and new requests with `notConnectedToInternet`.
+  @discardableResult
+  public func goOffline() -> Registration {
+    let registration: Registration = inject(Fault(error: .notConnectedToInternet, isImmediate: true))
+    for flight in pipeline.activity.flights { flight.abort(URLError(.networkConnectionLost)) }
+    return registration
+  }
+}

@@ -1,0 +1,50 @@
+import Foundation
+
+extension FixtureService {
+  /// A new session that this service answers, with its own cookies and no cache.
+  ///
+  /// Injecting it into the code under test always works, on any platform and from any thread.
+  public func session(delegate: (any URLSessionDelegate)? = nil, delegateQueue: OperationQueue? = nil) -> URLSession {
+    let configuration: URLSessionConfiguration = .ephemeral
+    configuration.urlCache = nil
+    attach(to: configuration)
+    return URLSession(configuration: configuration, delegate: delegate, delegateQueue: delegateQueue)
+  }
+
+  /// Makes this service answer the sessions that are made from `configuration` afterwards, in place of any other.
+  ///
+  /// This is the way into libraries that make their own session, such as Alamofire, Nuke and Kingfisher.
+  public func attach(to configuration: URLSessionConfiguration) {
+    #if canImport(FoundationNetworking)
+      let route: Route = .service(pipeline, nil)
+    #else
+      let route: Route = .service(pipeline, configuration)
+    #endif
+    let others: [AnyClass] = (configuration.protocolClasses ?? []).filter { !Bindings.isBound($0) }
+    configuration.protocolClasses = [Bindings.newClass(for: route)] + others
+  }
+
+  /// Makes this service answer `URLSession.shared` until the registration is removed. The latest one installed wins.
+  @discardableResult
+  public func install() -> Registration { SharedRouting.install(pipeline) }
+
+  /// Makes this service answer `URLSession.shared` for the current task and its children, while `body` runs.
+  ///
+  /// A request from outside any scope, such as one from a dispatch queue, goes to the only open scope, and fails if
+  /// there are several.
+  /// - Parameters:
+  ///   - exclusive: Whether to wait until no other scope is open, and keep others out. By default that is so on Apple
+  ///     platforms, where a request's task cannot be seen.
+  ///   - isolation: The caller's actor, on which `body` runs.
+  ///   - body: The code under test.
+  public func use<Value>(
+    exclusive: Bool? = nil, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
+  ) async throws -> Value {
+    #if canImport(FoundationNetworking)
+      let isExclusive: Bool = exclusive ?? false
+    #else
+      let isExclusive: Bool = exclusive ?? true
+    #endif
+    return try await SharedRouting.withScope(self, isExclusive: isExclusive, isolation: isolation, body)
+  }
+}

@@ -1,0 +1,61 @@
+import Foundation
+
+/// Answers requests from fixture folders and stubs, and keeps a journal of them.
+///
+/// ```swift
+/// let fixtures = try FixtureService(folder: url, mode: .offline)
+/// let (data, _) = try await fixtures.session().data(from: feedURL)
+/// ```
+///
+/// Services share nothing that a test could notice, and are cheap: make one for each test.
+public final class FixtureService: Sendable {
+  package let pipeline: Pipeline
+  /// For ``data(for:)``. A session has its own.
+  let cookies: CookieJar = CookieJar()
+
+  /// The mode in force, after `FIXTURES_MODE`.
+  public var mode: FixtureMode { pipeline.mode }
+
+  /// Answers from one folder. It must exist, unless the mode records.
+  public convenience init(folder: URL, mode: FixtureMode = .online, options: FixtureOptions = FixtureOptions()) throws {
+    try self.init(folders: [folder], mode: mode, options: options)
+  }
+
+  /// Answers from several folders, or from none but stubs. A better tier wins over an earlier folder.
+  public convenience init(folders: [URL], mode: FixtureMode = .online, options: FixtureOptions = FixtureOptions())
+    throws
+  {
+    try self.init(mode: mode, options: options) { _ in folders.map { FixtureRoot(path: $0.path) } }
+  }
+
+  /// Answers from a bundle's `Fixtures` folder and its top-level files. In a package, pass `Bundle.module`.
+  public convenience init(bundle: Bundle, mode: FixtureMode = .online, options: FixtureOptions = FixtureOptions())
+    throws
+  {
+    try self.init(mode: mode, options: options) { _ in
+      try RootDiscovery.roots(inResourceFolder: bundle.resourcePath ?? bundle.bundlePath)
+    }
+  }
+
+  /// Answers from the folders of `FIXTURES_PATH`; without that, from each resource bundle and then `./Fixtures`.
+  public convenience init(mode: FixtureMode = .online, options: FixtureOptions = FixtureOptions()) throws {
+    try self.init(mode: mode, options: options) { mode in
+      try RootDiscovery.defaultRoots(environment: options.environment, isRecording: mode.isRecording)
+    }
+  }
+
+  package init(mode: FixtureMode, options: FixtureOptions, roots: (FixtureMode) throws -> [FixtureRoot]) throws {
+    let mode: FixtureMode = try mode.overridden(by: options)
+    pipeline = try Pipeline(roots: roots(mode), mode: mode, options: options)
+  }
+
+  /// Sessions may go on using the pipeline, but nobody can read its journal any more.
+  deinit { pipeline.journal.shutDown() }
+
+  /// Starts every sequence over, and empties the journal. Stubs and faults stay.
+  public func reset() {
+    pipeline.positions.reset()
+    pipeline.journal.clear()
+    cookies.forgetAll()
+  }
+}

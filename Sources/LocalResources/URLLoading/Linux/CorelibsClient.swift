@@ -1,0 +1,206 @@
+#if canImport(FoundationNetworking)
+  import Foundation
+
+  /// The client for swift-corelibs-foundation, whose own lacks redirects, downloads, uploads and challenges.
+  /// The task's queue guards `knownCaller`.
+  final class CorelibsClient: LoadingClient, @unchecked Sendable {
+    let settings: SessionSettings
+    private let guarded: TaskGuard
+    private let session: URLSession
+    private let request: URLRequest
+    private let download: Locked<NewFile?> = Locked(nil)
+    private var knownCaller: Caller?
+    private var task: URLSessionTask { guarded.task }
+
+    /// Nil if the task is over, or has just been failed because Foundation has changed. Call it from `startLoading`.
+    static func make(
+      for urlProtocol: URLProtocol, task: URLSessionTask, internals: Result<Internals, URLError> = Internals.shared
+    ) -> CorelibsClient? {
+      guard task.state == .running || task.state == .suspended else { return nil }
+      do {
+        return try CorelibsClient(urlProtocol, task: task, internals: internals.get())
+      } catch {
+        urlProtocol.client?.urlProtocol(urlProtocol, didFailWithError: error)
+        urlProtocol.client = nil
+        return nil
+      }
+    }
+
+    private init(_ urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals) throws {
+      let request: URLRequest = urlProtocol.request
+      self.request = request
+      session = try internals.session(of: task)
+      guarded = TaskGuard(urlProtocol, task: task, internals: internals)
+      settings = SessionSettings(session.configuration, request: request) {
+        Mirror(reflecting: request).descendant("isTimeoutIntervalSet") as? Bool == true
+      }
+    }
+
+    /// `suspend()` calls `stopLoading` too, and may have been followed by `resume()` since.
+    var isOnlySuspended: Bool { task.state == .suspended || task.state == .running }
+
+    func resumed() { guarded.resumed() }
+
+    func cancelled() { guarded.cancelled() }
+
+    func upload() throws -> Upload {
+      guard let upload = task as? URLSessionUploadTask else { return Upload(request) }
+      if let known = try guarded.internals.body(of: upload) { return known }
+      return .later { [self] in
+        let stream: Upload? = try await ask(otherwise: nil) { delegate, reply in
+          delegate.urlSession(self.session, task: self.task) { reply($0.map(Upload.stream)) }
+        }
+        return stream ?? Upload(request)
+      }
+    }
+
+    func acceptsReplyAtOnce(sending bodySize: Int) -> Bool {
+      bodySize == 0 && session.delegate == nil && task is URLSessionDataTask
+    }
+
+    func finishAtOnce(_ response: HTTPURLResponse, body: Data) {
+      guarded.run { [guarded] own in
+        guard let own else { return }
+        let response: HTTPURLResponse = UnchallengedResponse.wrapping(response)
+        guarded.note(response)
+        guarded.note(received: body.count)
+        guarded.updateProgress(isFinal: true)
+        own.client?.urlProtocol(own, didReceive: response, cacheStoragePolicy: .notAllowed)
+        own.client?.urlProtocol(own, didLoad: body)
+        guarded.finish(error: nil)
+      }
+    }
+
+    func didSend(_ sent: Int, of total: Int) {
+      guard sent > 0 else { return }
+      guarded.enqueue { [self] own in
+        let added: Int64 = Int64(sent) - task.countOfBytesSent
+        guard own != nil, added > 0 else { return }
+        guarded.note(sent: Int64(sent), of: Int64(total))
+        guard let delegate = try? caller().delegate else { return }
+        session.delegateQueue.addOperation { [self] in
+          delegate.urlSession(
+            session, task: task, didSendBodyData: added, totalBytesSent: Int64(sent),
+            totalBytesExpectedToSend: Int64(total))
+        }
+      }
+    }
+
+    /// `wasRedirectedTo` is a `fatalError` here, so the load follows by itself.
+    func redirect(from response: HTTPURLResponse, to request: URLRequest) async throws -> URLRequest? {
+      let chosen: URLRequest? = try await ask(otherwise: request) { [self] delegate, reply in
+        delegate.urlSession(
+          session, task: task, willPerformHTTPRedirection: response, newRequest: request, completionHandler: reply)
+      }
+      if let chosen { try await guarded.call { [guarded] _ in guarded.note(currentRequest: chosen) } }
+      return chosen
+    }
+
+    func answer(_ challenge: URLAuthenticationChallenge) async throws -> ChallengeAnswer {
+      try await ask(otherwise: (.performDefaultHandling, nil)) { [self] delegate, reply in
+        delegate.urlSession(session, task: task, didReceive: challenge) { reply(($0, $1)) }
+      }
+    }
+
+    /// The client would throw the delegate's disposition away, so the delegate is told from here.
+    func receive(_ response: HTTPURLResponse) async throws -> Bool {
+      let response: HTTPURLResponse = UnchallengedResponse.wrapping(response)
+      let caller: Caller = try await guarded.call { [self] _ in
+        guarded.note(response)
+        return try self.caller()
+      }
+      guard let dataTask = task as? URLSessionDataTask else {
+        try download.withLock { $0 = try Self.writingDownload(NewFile.temporary) }
+        return true
+      }
+      if let delegate = caller.delegate as? any URLSessionDataDelegate {
+        // Code written for Linux may never call the handler, so only the method's return is waited for.
+        try await onDelegateQueue { [session] in
+          delegate.urlSession(session, dataTask: dataTask, didReceive: response) {
+            if $0 == .cancel { dataTask.cancel() }
+          }
+        }
+      }
+      return !caller.hasCompletionHandler
+    }
+
+    func receive(_ piece: Data) async throws {
+      try download.withLock { file in try Self.writingDownload { try file?.append(piece) } }
+      let (caller, total): (Caller, Int64) = try await guarded.call { [self] own in
+        let total: Int64 = guarded.note(received: piece.count)
+        guarded.updateProgress()
+        // For a download task `didLoad` traps.
+        if task is URLSessionDataTask { own.client?.urlProtocol(own, didLoad: piece) }
+        return (try self.caller(), total)
+      }
+      if let task = task as? URLSessionDownloadTask, let delegate = caller.delegate as? any URLSessionDownloadDelegate {
+        try await onDelegateQueue { [session] in
+          delegate.urlSession(
+            session, downloadTask: task, didWriteData: Int64(piece.count), totalBytesWritten: total,
+            totalBytesExpectedToWrite: task.response?.expectedContentLength ?? NSURLSessionTransferSizeUnknown)
+        }
+      } else if !caller.hasCompletionHandler && caller.delegate != nil {
+        // Queued behind the piece, so a slow delegate holds the transfer back.
+        try await onDelegateQueue {}
+      }
+    }
+
+    func finish(error: URLError?) {
+      guarded.enqueue { [self] own in
+        guard let own else { return }
+        do {
+          if let error { throw error }
+          try download.withLock { file in
+            guard let finished = file else { return }
+            try Self.writingDownload(finished.finish)
+            try guarded.internals.setDownloadedFile(URL(fileURLWithPath: finished.path, isDirectory: false), on: own)
+            file = nil
+          }
+          guarded.updateProgress(isFinal: true)
+          guarded.finish(error: nil)
+        } catch {
+          download.withLock { $0.take() }?.discard()
+          guarded.finish(error: error)
+        }
+      }
+    }
+
+    /// A file that was never handed over is ours to delete.
+    deinit { download.current?.discard() }
+
+    /// On the task's queue.
+    private func caller() throws -> Caller {
+      let caller: Caller = try knownCaller ?? guarded.internals.caller(of: task, in: session)
+      knownCaller = caller
+      return caller
+    }
+
+    private func ask<Reply: Sendable>(
+      otherwise fallback: Reply,
+      _ question: @escaping @Sendable (any URLSessionTaskDelegate, @escaping @Sendable (Reply) -> Void) -> Void
+    ) async throws -> Reply {
+      let reply: Promise<Reply> = Promise()
+      try await guarded.call { [self] _ in
+        guard let delegate = try caller().delegate else { return reply.fulfil(fallback) }
+        session.delegateQueue.addOperation { question(delegate) { reply.fulfil($0) } }
+      }
+      return try await reply.value()
+    }
+
+    /// Queued from the task's queue, so that it cannot come after the completion of a cancelled task.
+    private func onDelegateQueue(_ work: @escaping @Sendable () -> Void) async throws {
+      let done: Promise<Void> = Promise()
+      try await guarded.call { [session] _ in
+        session.delegateQueue.addOperation {
+          work()
+          done.fulfil(())
+        }
+      }
+      try await done.value()
+    }
+
+    private static func writingDownload<Value>(_ write: () throws -> Value) throws -> Value {
+      do { return try write() } catch { throw URLError(.cannotWriteToFile, "\(error)") }
+    }
+  }
+#endif

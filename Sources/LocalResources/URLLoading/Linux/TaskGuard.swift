@@ -1,0 +1,66 @@
+#if canImport(FoundationNetworking)
+  import Foundation
+
+  /// The only safe way to a task's client: on the task's queue, while the task runs, and never after its end.
+  /// That queue guards the state.
+  final class TaskGuard: @unchecked Sendable {
+    let task: URLSessionTask
+    let internals: Internals
+    /// Nil once the task has ended. Any call to the client would then trap.
+    private var urlProtocol: URLProtocol?
+    private var whileSuspended: [@Sendable (URLProtocol?) -> Void] = []
+
+    /// Call it on the task's queue.
+    init(_ urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals) {
+      self.urlProtocol = urlProtocol
+      self.task = task
+      self.internals = internals
+      internals.completesInline[task] = false
+    }
+
+    /// `step` is given nil if the task has ended or is being cancelled. While it is suspended, steps wait in order.
+    func enqueue(_ step: @escaping @Sendable (URLProtocol?) -> Void) {
+      internals.taskQueue[task].async { self.run(step) }
+    }
+
+    func call<Value: Sendable>(_ step: @escaping @Sendable (URLProtocol) throws -> Value) async throws -> Value {
+      let result: Promise<Value> = Promise()
+      enqueue { own in result.resolve(own.map { own in Result { try step(own) } } ?? .failure(URLError(.cancelled))) }
+      return try await result.value()
+    }
+
+    // MARK: On the task's queue
+
+    func run(_ step: @escaping @Sendable (URLProtocol?) -> Void) {
+      let state: URLSessionTask.State = task.state
+      guard urlProtocol != nil, state == .running || state == .suspended else { return step(nil) }
+      if state == .suspended || !whileSuspended.isEmpty { whileSuspended.append(step) } else { step(urlProtocol) }
+    }
+
+    func resumed() {
+      let steps: [@Sendable (URLProtocol?) -> Void] = whileSuspended
+      whileSuspended = []
+      for step in steps { run(step) }
+    }
+
+    /// Foundation fails a cancelled task itself.
+    func cancelled() {
+      urlProtocol = nil
+      resumed()
+    }
+
+    func finish(error: (any Error)?) {
+      guard let own = urlProtocol.take() else { return }
+      // From now on no `resume()` can bring the count to zero.
+      internals.suspendCount[task] = Int.max / 2
+      if let error {
+        internals.error[task] = error
+        own.client?.urlProtocol(own, didFailWithError: error)
+      } else if let response = task.response as? UnchallengedResponse {
+        response.hidingURL { own.client?.urlProtocolDidFinishLoading(own) }
+      } else {
+        own.client?.urlProtocolDidFinishLoading(own)
+      }
+    }
+  }
+#endif

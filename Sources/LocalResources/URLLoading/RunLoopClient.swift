@@ -1,0 +1,76 @@
+import Foundation
+
+/// Speaks to a `URLProtocolClient` as Apple documents it: on the thread and run loop that started the load.
+/// `urlProtocol` is touched only there.
+final class RunLoopClient: LoadingClient, @unchecked Sendable {
+  let settings: SessionSettings
+  private let request: URLRequest
+  private let runLoop: RunLoop = .current
+  private let modes: [RunLoop.Mode] =
+    [.default] + (RunLoop.current.currentMode.map { $0 == .default ? [] : [$0] } ?? [])
+  private var urlProtocol: URLProtocol?
+
+  init(_ urlProtocol: URLProtocol, configuration: URLSessionConfiguration) {
+    self.urlProtocol = urlProtocol
+    request = urlProtocol.request
+    settings = SessionSettings(configuration, request: request)
+  }
+
+  func upload() -> Upload { Upload(request) }
+  func acceptsReplyAtOnce(sending bodySize: Int) -> Bool { true }
+  var isOnlySuspended: Bool { false }
+  func resumed() {}
+  func cancelled() { urlProtocol = nil }
+  /// A URLProtocol has no way to report this.
+  func didSend(_ sent: Int, of total: Int) {}
+
+  func finishAtOnce(_ response: HTTPURLResponse, body: Data) {
+    guard let own = urlProtocol.take() else { return }
+    own.client?.urlProtocol(own, didReceive: response, cacheStoragePolicy: .notAllowed)
+    if !body.isEmpty { own.client?.urlProtocol(own, didLoad: body) }
+    own.client?.urlProtocolDidFinishLoading(own)
+  }
+
+  /// URLSession follows with a new load and stops this one. If its delegate refuses, the redirect is the reply.
+  func redirect(from response: HTTPURLResponse, to request: URLRequest) async throws -> URLRequest? {
+    try await call { $0.client?.urlProtocol($0, wasRedirectedTo: request, redirectResponse: response) }
+    return nil
+  }
+
+  func answer(_ challenge: URLAuthenticationChallenge) async throws -> ChallengeAnswer {
+    guard let sender = challenge.sender as? ChallengeSender else { return (.performDefaultHandling, nil) }
+    try await call { $0.client?.urlProtocol($0, didReceive: challenge) }
+    return try await sender.answer.value()
+  }
+
+  func receive(_ response: HTTPURLResponse) async throws -> Bool {
+    try await call { $0.client?.urlProtocol($0, didReceive: response, cacheStoragePolicy: .notAllowed) }
+    return true
+  }
+
+  func receive(_ piece: Data) async throws { try await call { $0.client?.urlProtocol($0, didLoad: piece) } }
+
+  func finish(error: URLError?) {
+    perform { [self] in
+      guard let own = urlProtocol.take() else { return }
+      if let error {
+        own.client?.urlProtocol(own, didFailWithError: error)
+      } else {
+        own.client?.urlProtocolDidFinishLoading(own)
+      }
+    }
+  }
+
+  private func call(_ body: @escaping @Sendable (URLProtocol) -> Void) async throws {
+    let done: Promise<Void> = Promise()
+    perform { [self] in done.resolve(urlProtocol.map(body).map(Result.success) ?? .failure(URLError(.cancelled))) }
+    try await done.value()
+  }
+
+  private func perform(_ block: @escaping @Sendable () -> Void) {
+    runLoop.perform(inModes: modes, block: block)
+    #if canImport(Darwin)
+      CFRunLoopWakeUp(runLoop.getCFRunLoop())
+    #endif
+  }
+}
