@@ -1,0 +1,59 @@
+import Foundation
+import LocalResources
+
+/// A child process whose output goes to files, so that it can never block on a pipe.
+package final class Subprocess: @unchecked Sendable {
+  package struct Output: Sendable {
+    /// The exit status, or the number of the signal that ended the process.
+    package let status: Int32
+    package let out: String
+    package let err: String
+  }
+
+  private let process = Process()
+  private let scratch: Scratch
+  private let ending = Promise<Int32>()
+
+  /// - Parameter environment: Added to this process's, from which the `FIXTURES_*` and proxy variables are taken out.
+  package init(
+    _ command: [String], in folder: URL? = nil, environment: [String: String] = [:], input: String = "",
+    inputPipe: Pipe? = nil
+  ) throws {
+    scratch = try Scratch(["in": input, "out": "", "err": ""])
+    var variables = ProcessInfo.processInfo.environment.filter {
+      !$0.key.hasPrefix("FIXTURES_") && !$0.key.lowercased().hasSuffix("_proxy")
+    }
+    variables["PATH", default: "/usr/bin:/bin"] += ":/usr/sbin"
+    process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
+    process.arguments = command
+    process.environment = variables.merging(environment) { $1 }
+    if let folder { process.currentDirectoryURL = folder }
+    process.standardInput = try inputPipe ?? FileHandle(forReadingFrom: scratch.url.appendingPathComponent("in"))
+    process.standardOutput = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("out"))
+    process.standardError = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("err"))
+    process.terminationHandler = { [ending] in ending.fulfil($0.terminationStatus) }
+    try Self.launching.withLock { _ in try process.run() }
+  }
+
+  /// On Linux, Foundation may change this process's own directory while it starts a child.
+  private static let launching = Locked(())
+
+  deinit { send(SIGKILL) }
+
+  package var out: String { (try? scratch.text("out")) ?? "" }
+  package var err: String { (try? scratch.text("err")) ?? "" }
+  package var hasEnded: Bool { ending.isResolved }
+
+  package func send(_ signal: Int32) {
+    if !hasEnded && process.processIdentifier > 0 { kill(process.processIdentifier, signal) }
+  }
+
+  package func wait() async throws -> Output { Output(status: try await ending.value(), out: out, err: err) }
+
+  @discardableResult
+  package static func run(
+    _ command: [String], in folder: URL? = nil, environment: [String: String] = [:], input: String = ""
+  ) async throws -> Output {
+    try await Subprocess(command, in: folder, environment: environment, input: input).wait()
+  }
+}
