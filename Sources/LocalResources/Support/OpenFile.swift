@@ -78,8 +78,8 @@ package final class OpenFile: Sendable {
     let count: Int = range.upperBound - range.lowerBound
     guard count > 0 else { return Data() }
     guard let buffer = malloc(count) else { throw FixtureError(cannot: "read", path, code: ENOMEM) }
-    let data: Data = Data(bytesNoCopy: buffer, count: count, deallocator: .free)
     var done: Int = 0
+    defer { if done < count { free(buffer) } }
     while done < count {
       let got: Int = pread(descriptor, buffer + done, count - done, off_t(range.lowerBound + done))
       if got < 0 && errno == EINTR { continue }
@@ -87,7 +87,8 @@ package final class OpenFile: Sendable {
       if got == 0 { throw FixtureError("\(Wording.printable(path)) shrank while it was being read. Try again.") }
       done += got
     }
-    return data
+    // Only now: `Data` copies a short buffer and frees it at once.
+    return Data(bytesNoCopy: buffer, count: count, deallocator: .free)
   }
 
   /// Like `read`, but a large range costs no memory of its own.
