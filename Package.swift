@@ -5,6 +5,7 @@ let package: Package = Package(
   name: "LocalResources",
   platforms: [.macOS(.v13), .iOS(.v16), .tvOS(.v16), .visionOS(.v1)],
   products: [
+    .executable(name: "fixture-fetch", targets: ["fixture-fetch"]),
     .library(name: "LocalResources", targets: ["LocalResources"])
   ],
   targets: [
@@ -16,6 +17,12 @@ let package: Package = Package(
     .testTarget(name: "LocalResourcesTests", dependencies: ["LocalResources", "TestSupport"]),
 
     // The command
+    .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),
+    .target(
+      name: "FixtureTools",
+      dependencies: ["LocalResources", .target(name: "CCrypto", condition: .when(platforms: [.linux]))]),
+    .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResources"]),
+    .testTarget(name: "CommandTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch"]),
 
     // The server
   ]

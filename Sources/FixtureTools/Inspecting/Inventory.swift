@@ -1,0 +1,36 @@
+import Foundation
+import LocalResources
+
+/// What a folder holds.
+package enum Inventory {
+  package struct Item: Sendable, Encodable {
+    package let file: String
+    package let size: Int
+    /// Nil for a loose file that answers every method.
+    package let method: String?
+    /// Nil for a loose file that was not prefetched.
+    package let url: String?
+    package let scenario: String?
+    package let locked: Bool
+  }
+
+  /// - Parameter usageLog: If given, only the fixtures that this log does not name.
+  package static func items(in root: FixtureRoot, unusedIn usageLog: String? = nil) throws -> [Item] {
+    try root.requireExisting()
+    let store: FixtureStore = try FixtureStore(roots: [root])
+    return try store.consistently {
+      var urls: [String: String] = [:]
+      for (url, files) in try Lock(in: root, rules: store.rules).files {
+        for file in files { urls[file.path] = url }
+      }
+      return try (usageLog.map { try Usage.unused(in: root, logPath: $0) } ?? root.entries()).map { entry in
+        let path: String = entry.relativePath
+        return Item(
+          file: path, size: FileStamp(path: entry.file.path)?.size ?? 0,
+          method: entry.file.name.method ?? (entry.origin == nil ? nil : "GET"),
+          url: (urls[path] ?? entry.url?.description).map(store.rules.secrets.redact(link:)), scenario: entry.scenario,
+          locked: urls[path] != nil)
+      }
+    }
+  }
+}

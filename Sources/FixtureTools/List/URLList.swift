@@ -1,0 +1,129 @@
+import Foundation
+import LocalResources
+
+/// One URL to prefetch.
+package struct ListEntry: Sendable, Equatable {
+  /// As it was written, perhaps with variables in it.
+  package var url: String
+  package var options: EntryOptions
+  /// From 1; 0 if it comes from no file.
+  package var line: Int = 0
+  /// Values of variables that are known for this run only, and never written.
+  var secrets: [String: String] = [:]
+
+  package init(url: String, options: EntryOptions = EntryOptions(), line: Int = 0) {
+    self.url = url
+    self.options = options
+    self.line = line
+  }
+
+  /// The line that stands for it.
+  package var text: String {
+    ([url] + options.words.map { Wording.shellWord($0.replacingOccurrences(of: "\t", with: " ")) })
+      .joined(separator: " ")
+  }
+}
+
+/// `fixtures.txt`, or a file given to `add -i`: a URL on each line, then options as a shell would quote them.
+package struct URLList: Sendable {
+  /// In bytes.
+  package static let sizeLimit: Int = 64 << 20
+
+  package private(set) var entries: [ListEntry] = []
+  let name: String
+  private var lines: [String]
+  private let lineEnding: String
+
+  /// - Parameters:
+  ///   - name: What to call the text in an error.
+  ///   - defaults: Options that stand before those of every line.
+  package init(text: String, name: String, defaults: EntryOptions = EntryOptions()) throws {
+    self.name = name
+    lines = TextFile.lines(of: text)
+    lineEnding = strstr(text, "\r\n") == nil ? "\n" : "\r\n"
+    for (index, line) in lines.enumerated() {
+      do {
+        guard let (url, words, _) = try Self.split(line) else { continue }
+        let options: EntryOptions = words.isEmpty ? defaults : try Self.options(defaults.words + words)
+        entries.append(ListEntry(url: url, options: options, line: index + 1))
+      } catch let error as UsageError {
+        throw FixtureError("\(Wording.printable(name)), line \(index + 1): \(error)")
+      }
+    }
+  }
+
+  /// Empty if the folder has none.
+  package init(in root: FixtureRoot) throws {
+    let path: String = root.path + "/" + FixturePath.list
+    try self.init(text: TextFile.read(path, limit: Self.sizeLimit) ?? "", name: path)
+  }
+
+  /// The text with some lines replaced, or deleted by nil, and others added. Comments and order are kept.
+  func text(replacing changes: [Int: ListEntry?], adding added: [ListEntry]) -> String {
+    let kept: [String] = lines.enumerated().compactMap { index, line in
+      guard let change = changes[index + 1] else { return line }
+      let comment: String = (try? Self.split(line))?.comment ?? ""
+      return change.map { $0.text + (comment.isEmpty ? "" : "  " + comment) }
+    }
+    return (kept + added.map(\.text)).map { $0 + lineEnding }.joined()
+  }
+
+  private static func options(_ words: [String]) throws -> EntryOptions {
+    let arguments: Arguments = try Arguments(words, options: EntryOptions.table)
+    guard arguments.operands.isEmpty else {
+      throw UsageError(
+        "a word after the URL is no option. Give one URL a line, write a space in it as %20, and start a comment with #."
+      )
+    }
+    return try EntryOptions(arguments)
+  }
+
+  /// Nil for a line with no URL.
+  private static func split(_ line: String) throws -> (url: String, words: [String], comment: String)? {
+    var rest: Substring.UnicodeScalarView = line[...].unicodeScalars.drop(while: isBlank)
+    guard let first = rest.first, first != "#" else { return nil }
+    // Quotes may be part of a URL, so they count only around the whole of it.
+    let url: String
+    if first == "\"" || first == "'" {
+      url = try takeWord(from: &rest)
+    } else {
+      let end: String.Index = rest.firstIndex(where: isBlank) ?? rest.endIndex
+      (url, rest) = (String(Substring(rest[..<end])), rest[end...])
+    }
+    guard strncasecmp(url, "https://", 8) == 0 || strncasecmp(url, "http://", 7) == 0 else {
+      throw UsageError("it does not start with an http:// or https:// URL. Start a comment with #.")
+    }
+    var words: [String] = []
+    while true {
+      rest = rest.drop(while: isBlank)
+      guard let next = rest.first, next != "#" else { return (url, words, String(Substring(rest))) }
+      words.append(try takeWord(from: &rest))
+    }
+  }
+
+  private static func takeWord(from rest: inout Substring.UnicodeScalarView) throws -> String {
+    var word: String.UnicodeScalarView = String.UnicodeScalarView()
+    var quote: Unicode.Scalar?
+    while let scalar = rest.popFirst(), quote != nil || !isBlank(scalar) {
+      if scalar == quote {
+        quote = nil
+      } else if quote == nil && (scalar == "'" || scalar == "\"") {
+        quote = scalar
+      } else if quote == nil && "‘’“”–—".unicodeScalars.contains(scalar) && word.isEmpty {
+        throw UsageError("it has a curly quote or a long dash. Use straight quotes and two hyphens.")
+      } else if scalar == "\\" && quote != "'", let escaped = rest.popFirst() {
+        word.append(escaped)
+      } else {
+        word.append(scalar)
+      }
+    }
+    guard quote == nil else { throw UsageError("a quote is not closed.") }
+    return String(word)
+  }
+
+  /// Text pasted from a page brings no-break and zero-width spaces, and joined files bring byte order marks.
+  private static func isBlank(_ scalar: Unicode.Scalar) -> Bool {
+    scalar.isASCII
+      ? scalar.value <= 0x20 : scalar.properties.isWhitespace || scalar == "\u{200B}" || scalar == "\u{FEFF}"
+  }
+}

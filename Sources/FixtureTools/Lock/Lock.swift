@@ -1,0 +1,146 @@
+import Foundation
+import LocalResources
+
+/// `fixtures.lock`. Each line stands alone and their order does not matter, so git can merge two locks by union.
+package struct Lock: Sendable, Equatable {
+  static let largestSize: Int = 1 << 50
+  private static let format: Int = 1
+  private static let sizeLimit: Int = 256 << 20
+  private static let heading: String = "# Written by fixture-fetch. Each line: URL, file, SHA-256, size.\n"
+
+  /// By URL: its body, then its side files.
+  package var files: [String: [LockedFile]] = [:]
+  package var omissions: [String: Omission] = [:]
+  /// URLs that are locked in two ways, with the two lines. `files` then holds both.
+  private(set) var conflicts: [String: [Int]] = [:]
+
+  init() {}
+
+  /// Empty if the folder has none.
+  package init(in root: FixtureRoot, rules: KeyRules) throws {
+    let path: String = root.path + "/" + FixturePath.lock
+    try self.init(text: TextFile.read(path, limit: Self.sizeLimit) ?? "", name: path, rules: rules)
+  }
+
+  package init(text: String, name: String, rules: KeyRules) throws {
+    var hasFormat: Bool = false
+    var owners: [String: (url: String, line: Int)] = [:]
+    for (index, line) in TextFile.lines(of: text).enumerated() {
+      let words: [String] = Self.words(of: line)
+      guard let first = words.first, first.utf8.first != UInt8(ascii: "#") else { continue }
+      let place: () -> String = { "\(Wording.printable(name)), line \(index + 1)" }
+      if first.equalsIgnoringCase("format"), words.count == 2, let stated = words[1].wholeNumber, stated >= 1 {
+        guard stated == Self.format else {
+          throw FixtureError(
+            "\(place()): the lock has format \(stated), and this version reads format \(Self.format). Update fixture-fetch."
+          )
+        }
+        hasFormat = true
+      } else if ["<<<<<<<", "=======", ">>>>>>>"].contains(first) {
+        throw FixtureError(
+          "\(place()): a merge left its markers here. Delete the marker lines, keep both sides, and run "
+            + "`fixture-fetch verify`. `\(FixturePath.lock) merge=union` in .gitattributes prevents this.")
+      } else if words.count == 3, words[1] == "-", let omission = Omission(word: words[2]) {
+        omissions[Self.current(first, rules: rules)] = omission
+      } else if let file = Self.file(from: words) {
+        add(file, for: Self.current(first, rules: rules), line: index + 1, owners: &owners)
+      } else {
+        throw FixtureError(
+          "\(place()): this is not `URL FILE sha256:HASH SIZE` with a file inside the folder. Restore the lock from git, "
+            + "or delete the line and run `fixture-fetch sync`.")
+      }
+    }
+    guard hasFormat || files.isEmpty else {
+      throw FixtureError("\(Wording.printable(name)) has no line `format \(Self.format)`. Restore the lock from git.")
+    }
+    omissions = omissions.filter { files[$0.key] == nil }
+  }
+
+  var text: String {
+    var lines: [String] = omissions.map { "\($0.key) - \($0.value.word)\n" }
+    for (url, group) in files {
+      lines += group.map { "\(url) \(Self.escaped($0.path)) sha256:\($0.hash) \($0.size)\n" }
+    }
+    return Self.heading + "format \(Self.format)\n" + lines.sorted { strcmp($0, $1) < 0 }.joined()
+  }
+
+  /// - Parameter isResolved: Says which URLs the caller is about to fetch again.
+  func refuseConflicts(in root: FixtureRoot, except isResolved: (String) -> Bool = { _ in false }) throws {
+    guard let (url, lines) = conflicts.filter({ !isResolved($0.key) }).min(by: { $0.key < $1.key }) else { return }
+    throw FixtureError(
+      "\(Wording.printable(root.path))/\(FixturePath.lock), lines \(lines[0]) and \(lines[1]): conflicting entries for "
+        + "\(Wording.printable(url)), as after a merge. Delete the wrong line, or lock what the server has now with "
+        + "`\(root.command("update", url))`.")
+  }
+
+  private mutating func add(
+    _ file: LockedFile, for url: String, line: Int, owners: inout [String: (url: String, line: Int)]
+  ) {
+    let group: [LockedFile] = files[url] ?? []
+    guard !group.contains(file) else { return }
+    let rival: LockedFile? = file.isSideFile ? nil : group.first { !$0.isSideFile }
+    if let earlier = owners[file.path] ?? rival.flatMap({ owners[$0.path] }) { conflicts[url] = [earlier.line, line] }
+    owners[file.path] = (url, line)
+    files[url] = group.isEmpty ? [file] : (group + [file]).sorted { $0.path < $1.path }
+  }
+
+  /// The configuration may have come to ignore a parameter since the line was written.
+  private static func current(_ url: String, rules: KeyRules) -> String {
+    guard strchr(url, 0x3F) != nil, let parsed = URL(link: url) else { return url }
+    return (try? RequestKey(url: parsed, rules: rules).url.description) ?? url
+  }
+
+  private static func words(of line: String) -> [String] {
+    line.withCString { start in
+      var words: [String] = []
+      var cursor: UnsafePointer<CChar> = start + Int(strspn(start, " \t"))
+      while cursor.pointee != 0 {
+        let length: Int = Int(strcspn(cursor, " \t"))
+        words.append(String(bytes: cursor, count: length))
+        cursor += length + Int(strspn(cursor + length, " \t"))
+      }
+      return words
+    }
+  }
+
+  private static func file(from words: [String]) -> LockedFile? {
+    guard words.count == 4, words[0].hasPrefix("http"), let size = words[3].wholeNumber, size <= largestSize else {
+      return nil
+    }
+    let hash: String? = words[2].withCString { start in
+      guard strncasecmp(start, "sha256:", 7) == 0, strlen(start) == 71 else { return nil }
+      if strspn(start + 7, "0123456789abcdef") == 64 { return String(cString: start + 7) }
+      return strspn(start + 7, "0123456789abcdefABCDEF") == 64 ? String(cString: start + 7).lowercased() : nil
+    }
+    let path: String = strchr(words[1], 0x5C) == nil ? words[1] : words[1].replacingOccurrences(of: "\\s", with: " ")
+    // A hidden name covers `.` and `..`, and keeps a lock from naming anything in `.git`.
+    let framed: String = "/" + path + "/"
+    guard let hash, strstr(framed, "/.") == nil, strstr(framed, "//") == nil, !FixturePath.isControlFile(path) else {
+      return nil
+    }
+    return LockedFile(path: path, hash: hash, size: size)
+  }
+
+  /// The writer's own names hold no space, but it reuses a folder that a person has named.
+  private static func escaped(_ path: String) -> String {
+    strchr(path, 0x20) == nil ? path : path.replacingOccurrences(of: " ", with: "\\s")
+  }
+}
+
+extension FixtureRoot {
+  /// A command line for this folder that can be pasted into a shell.
+  package func command(_ words: String...) -> String {
+    let here: String = FileManager.default.currentDirectoryPath + "/"
+    let folder: String = path.hasPrefix(here) ? String(path.dropFirst(here.count)) : path
+    let isDefault: Bool = folder == "Fixtures" && Environment.process.fixturePaths.isEmpty
+    return (["fixture-fetch"] + words + (isDefault ? [] : ["-d", folder])).map(Wording.shellWord).joined(separator: " ")
+  }
+
+  /// For the commands that do not start a folder.
+  package func requireExisting() throws {
+    guard !exists else { return }
+    throw FixtureError(
+      "There is no fixture folder at \(Wording.printable(path)). Name one with -d, or start one with `\(command("add", "URL"))`."
+    )
+  }
+}

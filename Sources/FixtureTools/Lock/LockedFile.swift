@@ -1,0 +1,66 @@
+import Foundation
+import LocalResources
+
+/// A body or a side file, as it was fetched.
+package struct LockedFile: Sendable, Equatable {
+  package enum State: Sendable, Equatable {
+    case intact
+    case missing
+    case edited(hash: String)
+  }
+
+  /// Relative to the root.
+  package let path: String
+  package let hash: String
+  package let size: Int
+
+  var isSideFile: Bool { FixtureName.isSideFile(path) }
+
+  /// Throws for a file that is there but cannot be read, such as a Git LFS pointer.
+  func state(in root: FixtureRoot) throws -> State {
+    guard let file = try OpenFile(ifPresent: root.path + "/" + path) else { return .missing }
+    let found: String = try ContentHash.of(file)
+    guard found != hash || file.size != size else { return .intact }
+    if file.size < 1024 { try GitLFS.refusePointer(file.read(0..<file.size), name: file.path) }
+    return .edited(hash: found)
+  }
+}
+
+/// Why a link that was asked for has no file. The lock remembers it, so that `sync` need not ask again.
+package enum Omission: Sendable, Equatable {
+  case status(Int)
+  case privateAddress
+  /// The body passed this limit.
+  case overSize(Int)
+  /// A body of this size passed the limit for all the links of one URL.
+  case overTotal(Int)
+
+  init?(word: String) {
+    let (kind, number): (String, String?) = word.cut(at: ":")
+    switch (kind, number?.wholeNumber.flatMap { $0 <= Lock.largestSize ? $0 : nil }) {
+    case ("private", nil): self = .privateAddress
+    case ("status", let status?): self = .status(status)
+    case ("over-size", let limit?): self = .overSize(limit)
+    case ("over-total", let size?): self = .overTotal(size)
+    default: return nil
+    }
+  }
+
+  var word: String {
+    switch self {
+    case .status(let status): "status:\(status)"
+    case .privateAddress: "private"
+    case .overSize(let limit): "over-size:\(limit)"
+    case .overTotal(let size): "over-total:\(size)"
+    }
+  }
+
+  var reason: String {
+    switch self {
+    case .status(let status): "the server answered \(status)"
+    case .privateAddress: "a public server leads to a private address (--allow-private allows it)"
+    case .overSize(let limit): "it is larger than \(ByteCount.text(limit)) (--max-size raises the limit)"
+    case .overTotal: "--max-total was reached"
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import FixtureTools
+import Foundation
+import LocalResources
+
+extension Command {
+  static let which: Command = Command(
+    name: "which", summary: "Show which file answers a URL, or why none does", operands: "URL", operandCount: 1...1,
+    options: [.method, .requestHeader, .body, .scenario, .json],
+    examples: [
+      ("which https://cdn.example.com/img/cat.png", "The file, and the tier that found it"),
+      (#"which https://api.example.com/users -X POST --body '{"name":"A"}'"#, "For a method and a body"),
+    ]
+  ) { invocation in
+    let (arguments, console): (Arguments, Console) = (invocation.arguments, invocation.console)
+    let fields: [HTTPHeaders.Field] = arguments.values(.requestHeader).compactMap(HTTPHeaders.Field.init(line:))
+    guard fields.count == arguments.values(.requestHeader).count else { throw UsageError("-H takes 'Name: value'.") }
+    let request: HTTPRequest = HTTPRequest(
+      method: arguments.value(.method)?.uppercased() ?? (arguments.has(.body) ? "POST" : "GET"),
+      url: try URL(typed: arguments.operands[0]), headers: HTTPHeaders(fields),
+      body: Data((arguments.value(.body) ?? "").utf8))
+    let found: Resolution = try Resolution(of: request, roots: invocation.roots, scenario: arguments.value(.scenario))
+    if arguments.has(.json) {
+      try console.output(json: found)
+    } else if let miss = found.miss {
+      console.error(miss)
+    } else {
+      try console.output(found.files.map(Wording.printable).joined(separator: "\n"))
+      let facts: [String?] = [
+        found.tier.map { $0 + " tier" }, found.status.map { "status \($0)" },
+        found.location.map { "leads to " + $0 } ?? found.contentType,
+      ]
+      console.note(facts.compactMap { $0 }.joined(separator: ", "))
+    }
+    return found.miss == nil ? .success : .failure
+  }
+}
+
+extension Option {
+  fileprivate static let method: Option = Option("method", short: "X", value: "METHOD", "The method (GET)")
+  fileprivate static let requestHeader: Option = Option("header", short: "H", value: "HEADER", "A request header")
+  fileprivate static let body: Option = Option("body", value: "TEXT", "The request body")
+}

@@ -1,0 +1,71 @@
+import FixtureTools
+import Foundation
+import LocalResources
+
+@main
+enum FixtureFetch {
+  static let name: String = "fixture-fetch"
+  static let version: String = "1.0.0"
+
+  /// Parsing, help and completions all come from this table.
+  static let commands: [Command] = [
+    .list,
+    .which,
+    .completions,
+  ]
+
+  static func main() async {
+    // A closed pipe or a file size limit must be an error to handle, not a death half way through.
+    for number in [SIGPIPE, SIGXFSZ] { signal(number, SIG_IGN) }
+    exit(await run(Array(CommandLine.arguments.dropFirst())).rawValue)
+  }
+
+  private static func run(_ words: [String]) async -> ExitStatus {
+    let console: Console = Console()
+    var helpCommand: String = name
+    do {
+      guard let (command, rest) = try choose(from: words, console: console) else { return .success }
+      helpCommand += " " + command.name
+      if rest.prefix(while: { $0 != "--" }).contains(where: { $0 == "--help" || $0 == "-h" }) {
+        try console.output(Help.page(for: command))
+        return .success
+      }
+      return try await command.run(Invocation(of: command, words: rest))
+    } catch let error as UsageError {
+      console.error("\(error)\nSee `\(helpCommand) --help`.")
+      return .usage
+    } catch {
+      console.error((error as? URLError)?.message ?? "\(error)")
+      return .failure
+    }
+  }
+
+  /// The command and its words, or nil if help or the version was all that was asked for.
+  private static func choose(from words: [String], console: Console) throws -> (Command, [String])? {
+    let names: [String] = commands.map(\.name)
+    // Options may stand before the command, as in `fixture-fetch -d Assets list`.
+    let takesValue: [String] = commands.flatMap(\.allOptions).filter { $0.value != nil }
+      .flatMap { option in [option.long] + (option.short.map { ["-\($0)"] } ?? []) }
+    var index: Int = 0
+    while index < words.count && words[index].hasPrefix("-") { index += takesValue.contains(words[index]) ? 2 : 1 }
+    guard index < words.count else {
+      if words.contains("--version") {
+        try console.output("\(name) \(version)")
+      } else if words.contains("--help") || words.contains("-h") {
+        try console.output(Help.overview)
+      } else {
+        _ = try Arguments(words, options: commands.flatMap(\.allOptions) + [.version])
+        throw UsageError("Give a command: \(names.joined(separator: ", ")).")
+      }
+      return nil
+    }
+    var rest: [String] = words
+    let word: String = rest.remove(at: index)
+    if word == "help" { return try choose(from: rest + ["--help"], console: console) }
+    if let command = commands.first(where: { $0.name == word }) { return (command, rest) }
+    if word.contains("://") { return try choose(from: ["add"] + words, console: console) }
+    let shown: String = Wording.printable(String(word.prefix { !"?@#".contains($0) }.prefix(80)))
+    let hint: String = word.contains(".") ? " A URL starts with https://." : Wording.suggestion(for: word, in: names)
+    throw UsageError("There is no command '\(shown)'.\(hint)")
+  }
+}

@@ -1,0 +1,83 @@
+import Foundation
+import LocalResources
+
+/// Data goes to standard output, and everything else to standard error. No text can steer the terminal.
+struct Console: Sendable {
+  enum Colour: Int {
+    case red = 31
+    case green, yellow
+  }
+
+  /// Whether standard error is a terminal that can redraw a line.
+  static let isInteractive: Bool = isatty(STDERR_FILENO) == 1 && Environment.process["TERM"] != "dumb"
+  private static let usesColour: Bool = isInteractive && Environment.process["NO_COLOR"] == nil
+
+  var isQuiet: Bool = false
+
+  /// Data, with a line break after it. A reader that has gone, as `head` does, is no error.
+  func output(_ text: String) throws { try write(Self.printable(text)) }
+
+  func output(json value: some Encodable) throws {
+    let encoder: JSONEncoder = JSONEncoder()
+    encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
+    try write(String(decoding: try encoder.encode(value), as: UTF8.self))
+  }
+
+  /// A message that `--quiet` hides.
+  func note(_ text: String, label: String? = nil, colour: Colour = .green) {
+    if !isQuiet { say(text, label: label, colour: colour) }
+  }
+
+  func warn(_ text: String) { note(text, label: "warning:", colour: .yellow) }
+
+  func error(_ text: String) { say(text, label: "error:", colour: .red) }
+
+  /// Replaces the line that the cursor is on. The next message replaces it in turn.
+  func status(_ text: String) {
+    guard Self.isInteractive && !isQuiet else { return }
+    var size: winsize = winsize()
+    let width: Int = ioctl(STDERR_FILENO, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
+    _ = Self.send("\r" + Wording.printable(text).prefix(width - 1) + "\u{1B}[K", to: STDERR_FILENO)
+  }
+
+  /// Rows with their cells lined up. A very long cell pushes only its own row.
+  static func columns(_ rows: [[String]]) -> [String] {
+    let widths: [Int] = (rows.first ?? []).indices.map { column in
+      rows.lazy.map { $0[column].count }.filter { $0 <= 72 }.max() ?? 0
+    }
+    return rows.map { row in
+      zip(row.dropLast(), widths).map { $0 + String(repeating: " ", count: max($1 - $0.count, 0) + 2) }.joined()
+        + (row.last ?? "")
+    }
+  }
+
+  private func write(_ text: String) throws {
+    guard !Self.send(text + "\n", to: STDOUT_FILENO), errno != EPIPE else { return }
+    throw FixtureError(cannot: "write to", "standard output")
+  }
+
+  private func say(_ text: String, label: String?, colour: Colour) {
+    let lead: String = label.map { (Self.usesColour ? "\u{1B}[\(colour.rawValue)m\($0)\u{1B}[0m" : $0) + " " } ?? ""
+    _ = Self.send((Self.isInteractive ? "\r\u{1B}[K" : "") + lead + Self.printable(text) + "\n", to: STDERR_FILENO)
+  }
+
+  private static func printable(_ text: String) -> String {
+    guard text.utf8.contains(where: { ($0 < 0x20 && $0 != 0x0A) || $0 >= 0x7F }) else { return text }
+    return text.pieces(separatedBy: "\n").map(Wording.printable).joined(separator: "\n")
+  }
+
+  private static func send(_ text: String, to descriptor: Int32) -> Bool {
+    text.withCString { start in
+      var done: Int = 0
+      while done < text.utf8.count {
+        let wrote: Int = Foundation.write(descriptor, start + done, text.utf8.count - done)
+        if wrote < 0 && errno != EINTR && errno != EAGAIN { return false }
+        done += max(wrote, 0)
+      }
+      return true
+    }
+  }
+}
+
+/// `1 file`, `2 files`.
+func counted(_ count: Int, _ noun: String) -> String { "\(count) \(noun)\(count == 1 ? "" : "s")" }

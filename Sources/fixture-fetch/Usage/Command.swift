@@ -1,0 +1,64 @@
+import FixtureTools
+import Foundation
+import LocalResources
+
+/// One row of the command table.
+struct Command: Sendable {
+  let name: String
+  /// One line, with no full stop.
+  let summary: String
+  /// How help shows the operands. Shells complete files for one that starts with `FILE`.
+  var operands: String = ""
+  var operandCount: ClosedRange<Int> = 0...0
+  /// Besides `--dir`, `--quiet` and `--help`, which every command takes.
+  var options: [Option] = []
+  /// What follows `fixture-fetch`, and what it does.
+  let examples: [(words: String, meaning: String)]
+  let run: @Sendable (Invocation) async throws -> ExitStatus
+
+  var allOptions: [Option] { options + [.directory, .quiet, .showHelp] }
+}
+
+enum ExitStatus: Int32 {
+  case success = 0
+  /// Also a difference that was looked for and found.
+  case failure = 1
+  case usage = 64
+  case interrupted = 130
+}
+
+/// What a command was given. Throw `UsageError` for exit 64, and any other error for exit 1.
+struct Invocation: Sendable {
+  let arguments: Arguments
+  let console: Console
+
+  init(of command: Command, words: [String]) throws {
+    arguments = try Arguments(words, options: command.allOptions)
+    console = Console(isQuiet: arguments.has(.quiet))
+    guard command.operandCount.contains(arguments.operands.count) else {
+      let wanted: String = command.operands.isEmpty ? "only options" : command.operands
+      throw UsageError("`\(command.name)` takes \(wanted), and was given \(counted(arguments.operands.count, "word")).")
+    }
+  }
+
+  /// `--dir`; else all of `FIXTURES_PATH`; else `Fixtures`.
+  var roots: [FixtureRoot] {
+    let paths: [String] = arguments.value(.directory).map { [$0] } ?? Environment.process.fixturePaths
+    return (paths.isEmpty ? ["Fixtures"] : paths).map { FixtureRoot(path: $0) }
+  }
+
+  /// The folder to write to.
+  var root: FixtureRoot { roots[0] }
+}
+
+extension Option {
+  static let directory: Option = Option(
+    "dir", short: "d", value: "DIR", "The fixture folder (the first of FIXTURES_PATH, else Fixtures)")
+  static let quiet: Option = Option("quiet", short: "q", "Print only data and errors")
+  static let showHelp: Option = Option("help", short: "h", "Show this help")
+  static let version: Option = Option("version", "Show the version")
+  static let json: Option = Option("json", "Print the result as JSON")
+  static let dryRun: Option = Option("dry-run", short: "n", "Say what would change, and write nothing")
+  static let force: Option = Option("force", "Also replace or delete files that were edited or made by hand")
+  static let scenario: Option = Option("scenario", value: "NAME", "Lay scenarios/NAME on top")
+}
