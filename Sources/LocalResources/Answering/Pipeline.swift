@@ -24,15 +24,19 @@ package final class Pipeline: Sendable {
     usage = Usage(environment: options.environment)
   }
 
-  /// - Parameter mayUseNetwork: False makes this one request as if offline, `passthrough` hosts included.
-  package func answer(_ request: HTTPRequest, mayUseNetwork: Bool = true) -> Answer {
+  package typealias Edit = @Sendable (HTTPReply) throws -> HTTPReply
+
+  /// - Parameters:
+  ///   - mayUseNetwork: False makes this one request as if offline, `passthrough` hosts included.
+  ///   - edit: Changes a stub's or a file's whole reply, before ranges, conditions and faults apply to it.
+  package func answer(_ request: HTTPRequest, mayUseNetwork: Bool = true, edit: Edit? = nil) -> Answer {
     let key: RequestKey
     do { key = try RequestKey(request, rules: store.rules) } catch { return .failed(URLError(wrapping: error)) }
     if mayUseNetwork && store.rules.hasPassthrough && store.rules.isPassthrough(key.url.origin) {
       return .pending { try await SessionTransport.shared.send(request) }
     }
     let hop: Hop = Hop(
-      request: request, key: key, mayUseNetwork: mayUseNetwork,
+      request: request, key: key, mayUseNetwork: mayUseNetwork, edit: edit,
       line: journal.open(request, key: key, rules: store.rules))
     let runsUserCode: Bool = stubs.hasPredicates || faults.hasPredicates
     return journal.track(
@@ -43,14 +47,18 @@ package final class Pipeline: Sendable {
     let request: HTTPRequest
     let key: RequestKey
     let mayUseNetwork: Bool
+    let edit: Edit?
     let line: Journal.Line
 
-    init(request: HTTPRequest, key: RequestKey, mayUseNetwork: Bool, line: Journal.Line) {
+    init(request: HTTPRequest, key: RequestKey, mayUseNetwork: Bool, edit: Edit?, line: Journal.Line) {
       self.request = request
       self.key = key
       self.mayUseNetwork = mayUseNetwork
+      self.edit = edit
       self.line = line
     }
+
+    func served(_ reply: HTTPReply) throws -> HTTPReply { try (edit?(reply) ?? reply).served(to: request) }
   }
 
   private func withFaults(_ hop: Hop) -> Answer {
@@ -84,7 +92,7 @@ package final class Pipeline: Sendable {
   private func play(_ steps: [StubReply], of stub: Int, _ hop: Hop) throws -> Answer {
     let step: StubReply = steps[positions.next(in: "stub \(stub)", count: steps.count, for: hop.request)]
     switch step.content {
-    case .reply(let reply): return player.replay(reply.served(to: hop.request), fault: step.fault)
+    case .reply(let reply): return player.replay(try hop.served(reply), fault: step.fault)
     case .invalid(let error): throw error
     case .sequence(let inner): return try play(inner, of: stub, hop)
     case .file(let path):
@@ -95,7 +103,7 @@ package final class Pipeline: Sendable {
         try file.load(urlExtension: hop.key.url.fileExtension)
       }
       let fault: Fault? = step.fault.map { loaded.fault?.adding($0) ?? $0 } ?? loaded.fault
-      return player.replay(loaded.reply.served(to: hop.request), fault: fault)
+      return player.replay(try hop.served(loaded.reply), fault: fault)
     }
   }
 
@@ -118,7 +126,7 @@ package final class Pipeline: Sendable {
         hop.line.answered(by: match.tier, file: file.path)
         try usage.note(file.path, in: match.root, of: store)
         let loaded: LoadedFixture = try file.load(urlExtension: hop.key.url.fileExtension)
-        return player.replay(loaded.reply.served(to: hop.request), fault: loaded.fault)
+        return player.replay(try hop.served(loaded.reply), fault: loaded.fault)
       }
     }
   }

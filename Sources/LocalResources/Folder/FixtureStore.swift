@@ -39,6 +39,16 @@ package final class FixtureStore: Sendable {
     return onlyScenario ? nil : try resolve(key, in: roots, usesPathTier: usesPathTier)
   }
 
+  /// Whether any root has a host folder that could answer for `origin`.
+  package func hasFolder(for origin: Origin) -> Bool {
+    (scenarioRoots + roots).contains { root in
+      guard !root.isTopLevelOnly, let hosts = try? ListingCache.shared.listing(at: root.path)?.hosts(in: .shared) else {
+        return false
+      }
+      return hosts[origin] != nil || origin.upgraded.map { hosts[$0] != nil } == true
+    }
+  }
+
   /// The first root's file at a relative path.
   func file(at path: String) throws -> (FixtureFile, FixtureRoot) {
     let searched: [FixtureRoot] = scenarioRoots + roots

@@ -1,11 +1,11 @@
 import Foundation
 
 /// The one thing that the library needs from `fixtures.lock`: which files belong to `fixture-fetch`.
-enum LockedFiles {
+package enum LockedFiles {
   private static let sizeLimit: Int = 256 << 20
 
   /// Paths relative to `root`. An entry is a line whose second word is the file.
-  static func read(in root: String) throws -> Set<String> {
+  package static func read(in root: String) throws -> Set<String> {
     guard let text = try TextFile.read(root + "/" + FixturePath.lock, limit: sizeLimit) else { return [] }
     return Set(
       TextFile.lines(of: text).compactMap { line in

@@ -24,6 +24,14 @@ extension HTTPReply {
     return reply
   }
 
+  /// Whether a 206 holds every byte, as the reply to `Range: bytes=0-` does.
+  package var isWholeRange: Bool {
+    guard let (span, total) = headers["Content-Range"]?.cut(at: "/"), let length = total?.wholeNumber else {
+      return false
+    }
+    return span.equalsIgnoringCase("bytes 0-\(length - 1)") && length == body.length ?? length
+  }
+
   private mutating func applyConditions(of request: HTTPRequest, length: Int) {
     if failsPrecondition(request.headers) {
       empty(status: 412)

@@ -21,11 +21,16 @@ package struct JSONScanner {
 
   /// Returns whether `json` is one whole document. If not, some tokens may have been reported already.
   package static func scan(_ json: [UInt8], _ visit: (Token) -> Void) -> Bool {
+    failureOffset(scanning: json, visit) == nil
+  }
+
+  /// Like ``scan(_:_:)``, but says where the JSON goes wrong, if it does.
+  package static func failureOffset(scanning json: [UInt8], _ visit: (Token) -> Void) -> Int? {
     json.withUnsafeBufferPointer { buffer in
-      guard let base = buffer.baseAddress else { return false }
+      guard let base = buffer.baseAddress else { return 0 }
       var scanner: JSONScanner = JSONScanner(
         bytes: base, count: buffer.count, index: json.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)
-      return scanner.document(visit)
+      return scanner.document(visit) ? nil : min(scanner.index, buffer.count)
     }
   }
 
