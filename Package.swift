@@ -6,7 +6,8 @@ let package: Package = Package(
   platforms: [.macOS(.v13), .iOS(.v16), .tvOS(.v16), .visionOS(.v1)],
   products: [
     .executable(name: "fixture-fetch", targets: ["fixture-fetch"]),
-    .library(name: "LocalResources", targets: ["LocalResources"])
+    .library(name: "LocalResources", targets: ["LocalResources"]),
+    .library(name: "LocalResourcesServer", targets: ["LocalResourcesServer"]),
   ],
   targets: [
     // The library
@@ -20,10 +21,19 @@ let package: Package = Package(
     .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),
     .target(
       name: "FixtureTools",
-      dependencies: ["LocalResources", .target(name: "CCrypto", condition: .when(platforms: [.linux]))]),
-    .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResources"]),
+      dependencies: [
+        "LocalResources", .target(name: "CCrypto", condition: .when(platforms: [.linux])),
+        .target(name: "CZlib", condition: .when(platforms: [.linux])),
+      ]),
+    .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResources", "LocalResourcesServer"]),
     .testTarget(name: "CommandTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch"]),
 
     // The server
+    .target(name: "LocalResourcesServer", dependencies: ["LocalResources"]),
+    .testTarget(name: "ServerTests", dependencies: ["LocalResourcesServer", "TestSupport", "fixture-fetch"]),
+
+    // HAR import
+    .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
+    .testTarget(name: "ImportTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch"]),
   ]
 )

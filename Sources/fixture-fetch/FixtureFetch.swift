@@ -11,6 +11,8 @@ enum FixtureFetch {
   static let commands: [Command] = [
     .list,
     .which,
+    .importHAR,
+    .serve,
     .completions,
   ]
 

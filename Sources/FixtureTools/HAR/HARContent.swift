@@ -1,0 +1,105 @@
+import Foundation
+import LocalResources
+
+/// The bytes of an entry's `content` or `postData`, in whichever way the tool stored them.
+struct HARContent {
+  /// Firefox keeps this much of a body unless it is told otherwise.
+  private static let firefoxLimit: Int = 1 << 20
+
+  private let content: JSONValue
+  private let folder: String?
+  /// Playwright's way.
+  private let sideFile: String?
+  private let encoding: String
+
+  init(_ content: JSONValue, folder: String?) {
+    self.content = content
+    self.folder = folder
+    sideFile = content["_file"].text ?? content["_sha1"].text
+    encoding = content["encoding"].text?.lowercased() ?? ""
+  }
+
+  /// Nil if there is no text at all.
+  func bytes() throws(Skip) -> Data? {
+    if let sideFile { return try read(sideFile) }
+    guard content["text"].isString else { return nil }
+    guard let text = content["text"].text else { throw Skip(.malformed, "its text is not valid UTF-8 JSON") }
+    guard encoding == "base64" else {
+      if ["", "utf-8", "utf8", "identity"].contains(encoding) { return Data(text.utf8) }
+      throw Skip(.malformed, "its text has an encoding other than base64")
+    }
+    guard let data = Self.base64(text) ?? Self.chunks(in: text, decode: Self.base64) else {
+      throw Skip(.malformed, "its text is not base64, though it says so")
+    }
+    return data
+  }
+
+  /// The body as a client would see it.
+  /// - Parameter headers: Their charset is put right where the tool has changed the text to UTF-8.
+  func replyBody(headers: inout HTTPHeaders) throws(Skip) -> Data? {
+    guard var body = try bytes() else { return nil }
+    if body.count == Self.firefoxLimit && content["size"].integer ?? 0 > body.count {
+      throw Skip(.partial, "its body was cut at 1 MiB; in Firefox, set devtools.netmonitor.responseBodyLimit to 0")
+    }
+    let coding: String = headers["Content-Encoding"]?.lowercased() ?? "identity"
+    let type: String? = headers["Content-Type"]
+    // Polly keeps a compressed body as it came, in a list of hexadecimal chunks.
+    let isPlain: Bool = sideFile == nil && encoding != "base64"
+    let chunks: Data? =
+      isPlain && coding != "identity" && body.starts(with: "[\"1f8b".utf8)
+      ? content["text"].text.flatMap { Self.chunks(in: $0, decode: Self.hexadecimal) } : nil
+    if let chunks { body = chunks }
+    // A stored Content-Encoding is usually stale, so the bytes decide. A .gz file may be sent compressed again.
+    if coding.contains("gzip") && Gzip.hasSignature(body) && MediaType.fileExtension(for: type) != "gz" {
+      guard let decoded = Gzip.decode(body, limit: HARFile.sizeLimit) else {
+        throw Skip(.malformed, "its gzip body is damaged, or holds more than \(HARFile.sizeLimit) bytes")
+      }
+      return decoded
+    }
+    if encoding == "base64" && coding != "identity" && content["text"].text?.hasPrefix("[") == true {
+      throw Skip(.malformed, "its body is still compressed with \(coding.prefix(20)), and only gzip can be undone")
+    }
+    guard isPlain, let type, body.contains(where: { $0 >= 0x80 }) else { return body }
+    let ext: String = MediaType.fileExtension(for: type)
+    if [.image, .audio, .video, .font].contains(MediaType.kind(ofExtension: ext)) && ext != "svg" {
+      throw Skip(.bodyMissing, "its binary body was saved as text, which spoilt it")
+    }
+    if HTTPHeaders.parameter("charset", in: type)?.equalsIgnoringCase("utf-8") == false {
+      headers["Content-Type"] = MediaType.essence(type) + "; charset=utf-8"
+    }
+    return body
+  }
+
+  /// A capture from a stranger must not be able to copy the user's own files into fixtures that get committed.
+  private func read(_ name: String) throws(Skip) -> Data {
+    let shown: String = "its body is in '\(name.prefix(80))'"
+    guard let folder, FixturePath.staysInside(name), name.utf8.first != 0x2E, !name.utf8.contains(0x2F),
+      let stamp = FileStamp(path: folder + "/" + name, followingLinks: false), stamp.isRegular
+    else { throw Skip(.bodyMissing, shown + ", which is not an ordinary file beside the HAR") }
+    do {
+      let file: OpenFile = try OpenFile.at(folder + "/" + name)
+      return try file.contents(0..<file.size)
+    } catch {
+      throw Skip(.bodyMissing, "\(error)")
+    }
+  }
+
+  private static func chunks(in text: String, decode: (String) -> Data?) -> Data? {
+    guard let pieces = try? JSONDecoder().decode([String].self, from: Data(text.utf8)) else { return nil }
+    let decoded: [Data] = pieces.compactMap(decode)
+    return decoded.count == pieces.count ? Data(decoded.joined()) : nil
+  }
+
+  /// Line breaks and missing padding are forgiven.
+  private static func base64(_ text: String) -> Data? {
+    if let data = Data(base64Encoded: text) { return data }
+    let letters: [UInt8] = text.utf8.filter { !$0.isSpace }
+    return Data(base64Encoded: Data(letters + repeatElement(0x3D, count: (4 - letters.count % 4) % 4)))
+  }
+
+  private static func hexadecimal(_ text: String) -> Data? {
+    let digits: [UInt8] = text.utf8.compactMap(\.hexValue)
+    guard digits.count == text.utf8.count, digits.count.isMultiple(of: 2) else { return nil }
+    return Data(stride(from: 0, to: digits.count, by: 2).map { digits[$0] << 4 | digits[$0 + 1] })
+  }
+}

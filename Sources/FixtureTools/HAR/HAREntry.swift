@@ -1,0 +1,145 @@
+import Foundation
+import LocalResources
+
+/// Why an entry cannot be replayed.
+package struct Skip: Error, Sendable, Equatable {
+  /// The raw values are part of `import --json`.
+  package enum Kind: String, Sendable, Encodable {
+    case malformed, informational, partial, filtered, exists
+    case notHTTP = "not-http"
+    case failedRequest = "failed-request"
+    case bodyMissing = "body-missing"
+    case notModified = "not-modified"
+    case tooMany = "too-many"
+  }
+
+  package let kind: Kind
+  package let reason: String
+
+  init(_ kind: Kind, _ reason: String) {
+    self.kind = kind
+    self.reason = reason
+  }
+}
+
+/// One request and its reply. Bodies are decoded only when they are asked for.
+struct HAREntry {
+  /// From 1.
+  let number: Int
+  let method: String
+  let url: String
+  let status: Int?
+  private let started: JSONValue
+  private let requestHeaders: HTTPHeaders
+  private let requestSize: Int?
+  private let postData: JSONValue
+  private let replyHeaders: HTTPHeaders
+  private let replySize: Int?
+  private let content: JSONValue
+  /// What the browser said went wrong.
+  private let error: String?
+
+  init(_ entry: JSONValue, number: Int) {
+    let (request, response): (JSONValue, JSONValue) = (entry["request"], entry["response"])
+    self.number = number
+    (method, url) = (request["method"].text?.uppercased() ?? "", request["url"].text ?? "")
+    (status, started) = (response["status"].integer, entry["startedDateTime"])
+    (requestHeaders, requestSize) = (Self.headers(request["headers"]), request["bodySize"].integer)
+    (postData, content, replySize) = (request["postData"], response["content"], response["bodySize"].integer)
+    error = [response["_error"].text, response["_failureText"].text].compactMap { $0 }.first { !$0.isEmpty }
+    var headers: HTTPHeaders = Self.headers(response["headers"])
+    if headers["Content-Type"] == nil, let type = content["mimeType"].text, type.contains("/") {
+      headers["Content-Type"] = type
+    }
+    if headers["Location"] == nil, let target = response["redirectURL"].text, !target.isEmpty {
+      headers["Location"] = target
+    }
+    replyHeaders = headers
+  }
+
+  var startTime: Date? {
+    guard let text = started.text, text.utf8.count < 40 else { return nil }
+    return try? Date.ISO8601FormatStyle(includingFractionalSeconds: text.contains(".")).parse(text)
+  }
+
+  /// Where the request's body was not captured whole, the key is the one for any body.
+  func key(rules: KeyRules, folder: String?) throws(Skip) -> RequestKey {
+    guard !url.isEmpty else { throw Skip(.malformed, "it has no request.url") }
+    guard let url = URL(link: url), method != "CONNECT" else { throw Skip(.notHTTP, "it is no http or https request") }
+    var request: HTTPRequest = HTTPRequest(method: method, url: url, headers: requestHeaders)
+    if request.headers["Content-Type"] == nil { request.headers["Content-Type"] = postData["mimeType"].text }
+    let body: Data? = requestBody(type: request.headers["Content-Type"], folder: folder)
+    request.body = body ?? Data()
+    do {
+      return try body == nil ? RequestKey(method: method, url: url, rules: rules) : RequestKey(request, rules: rules)
+    } catch {
+      throw Skip(.malformed, "request.method is not an HTTP method")
+    }
+  }
+
+  /// With its whole body, decoded. A 304 that carries the cached body, and a 206 that is the whole, come as a 200.
+  func reply(folder: String?) throws(Skip) -> (status: Int, headers: HTTPHeaders, body: Data) {
+    guard let status, status <= 999 else { throw Skip(.malformed, "response.status is not a status") }
+    let cause: String = error.map { " (\($0.prefix(80)))" } ?? ""
+    guard status >= 100 else { throw Skip(.failedRequest, "it got no reply" + cause) }
+    guard status >= 200 else { throw Skip(.informational, "status \(status) is not a final reply") }
+    var headers: HTTPHeaders = replyHeaders
+    let isBodiless: Bool = method == "HEAD" || status == 204 || status == 205
+    if isBodiless && status != 304 && status != 206 { return (status, headers, Data()) }
+    // Browsers keep no body for a redirect, and no client needs one.
+    let isRedirect: Bool = [301, 302, 303, 307, 308].contains(status) && headers["Location"] != nil
+    guard error == nil || isRedirect else { throw Skip(.failedRequest, "the transfer broke off" + cause) }
+    let body: Data? = try HARContent(content, folder: folder).replyBody(headers: &headers)
+    if status == 304 {
+      guard let body, !body.isEmpty else { throw Skip(.notModified, "it is a 304 without the cached body") }
+      return (200, headers, body)
+    }
+    guard body?.isEmpty == false || isRedirect || wasEmpty(hasText: body != nil) else {
+      throw Skip(.bodyMissing, "the capture has no body for it; export it with content")
+    }
+    guard status == 206 else { return (status, headers, body ?? Data()) }
+    guard let body, HTTPReply(status: status, headers: headers, body: .data(body)).isWholeRange else {
+      throw Skip(.partial, "it is only a range of the file; fetch that with `fixture-fetch add`")
+    }
+    headers["Content-Range"] = nil
+    return (200, headers, body)
+  }
+
+  /// Tools write a size of 0 for bodies that they have left out, so that alone proves nothing.
+  private func wasEmpty(hasText: Bool) -> Bool {
+    let size: Int? = content["size"].integer
+    guard size ?? 0 <= 0 else { return false }
+    if let length = replyHeaders["Content-Length"]?.wholeNumber { return length == 0 }
+    let isAsset: Bool = MediaType.kind(ofExtension: MediaType.fileExtension(for: replyHeaders["Content-Type"])) != .data
+    return !isAsset && size == 0 && (hasText || replySize == 0)
+  }
+
+  private func requestBody(type: String?, folder: String?) -> Data? {
+    let text: Data? = try? HARContent(postData, folder: folder).bytes()
+    let isMultipart: Bool = type?.lowercased().hasPrefix("multipart/") == true
+    if let text, !text.isEmpty {
+      // Browsers leave out the contents of uploaded files.
+      return isMultipart && text.range(of: Data("filename=".utf8)) != nil ? nil : text
+    }
+    let fields: [JSONValue] = postData["params"].elements
+    guard !fields.isEmpty else {
+      return requestSize ?? 0 > 0 || requestHeaders["Content-Length"]?.wholeNumber ?? 0 > 0 ? nil : Data()
+    }
+    let escaped: (JSONValue) -> String = { $0.text?.addingPercentEncoding(withAllowedCharacters: .alphanumerics) ?? "" }
+    return isMultipart
+      ? nil : Data(fields.map { escaped($0["name"]) + "=" + escaped($0["value"]) }.joined(separator: "&").utf8)
+  }
+
+  /// Repeats may come as a list, or joined by line breaks. HTTP/2's `:status` and its like are not valid, and go.
+  private static func headers(_ list: JSONValue) -> HTTPHeaders {
+    var headers: HTTPHeaders = HTTPHeaders()
+    for header in list.elements {
+      let (name, value): (String, JSONValue) = (header["name"].text ?? "", header["value"])
+      for text in (value.elements + [value]).compactMap({ $0.text ?? $0.integer.map(String.init) }) {
+        let lines: [String] = text.utf8.contains(0x0A) ? TextFile.lines(of: text) : [text]
+        headers.fields += lines.map { HTTPHeaders.Field(name, $0) }.filter(\.isValid)
+      }
+    }
+    return headers
+  }
+}

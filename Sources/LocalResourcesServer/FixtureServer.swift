@@ -1,0 +1,85 @@
+import Foundation
+@_exported import LocalResources
+
+/// Serves a `FixtureService` over HTTP on 127.0.0.1, for clients that never ask a `URLProtocol`: web views,
+/// `AVPlayer`, UI tests and other programs.
+///
+/// ```swift
+/// let server = try FixtureServer(fixtures)
+/// defer { server.stop() }
+/// let player = AVPlayer(url: server.url(for: streamURL))
+/// ```
+///
+/// The service's stubs, faults and journal apply. Whatever its mode, nothing is fetched except for
+/// ``Options/fetchedOrigins``.
+public final class FixtureServer: Sendable {
+  /// The settings of a ``FixtureServer``.
+  public struct Options: Sendable {
+    /// The port to listen on. Zero is any that is free.
+    public var port: UInt16
+    /// The origin that the server's root stands for, such as `https://api.example.com`, for an app that swaps its
+    /// base URL. Other hosts stay at `/<host folder>/`.
+    public var origin: URL?
+    /// The only origins that a miss may be fetched or recorded from, if the service's mode allows that.
+    public var fetchedOrigins: [URL]
+    /// Whether links to fixture hosts in JSON, HLS, HTML, CSS and `Location` are changed to lead back to the server.
+    public var rewritesLinks: Bool
+    /// The origins of web pages that may read replies through CORS, such as `http://localhost:5173`, or `*` for all.
+    public var corsOrigins: [String]
+
+    package var limits: ServerLimits = ServerLimits()
+    /// Told why each request that got no reply from the service failed.
+    package var onFailure: (@Sendable (String) -> Void)?
+
+    /// Creates options. With no arguments they are the defaults.
+    public init(
+      port: UInt16 = 0, origin: URL? = nil, fetchedOrigins: [URL] = [], rewritesLinks: Bool = true,
+      corsOrigins: [String] = []
+    ) {
+      self.port = port
+      self.origin = origin
+      self.fetchedOrigins = fetchedOrigins
+      self.rewritesLinks = rewritesLinks
+      self.corsOrigins = corsOrigins
+    }
+
+    /// Throws what starting a server would, for an origin that is none.
+    package func check() throws {
+      for url in fetchedOrigins + (origin.map { [$0] } ?? []) { _ = try AddressBook.origin(named: url.absoluteString) }
+      _ = try CrossOriginPolicy(origins: corsOrigins)
+    }
+  }
+
+  /// Where the server listens, such as `http://127.0.0.1:49152`.
+  public let url: URL
+  private let addresses: AddressBook
+  private let loop: EventLoop
+
+  /// Starts a server, which takes requests as soon as this returns. It runs until ``stop()``, or until it is released.
+  /// - Throws: A `FixtureError` if an option makes no sense, or the port is taken.
+  public init(_ fixtures: FixtureService, options: Options = Options()) throws {
+    let (listener, port): (Socket, Int) = try Socket.listening(port: options.port)
+    do {
+      guard let url = URL(string: "http://127.0.0.1:\(port)") else { throw FixtureError("Port \(port) makes no URL.") }
+      self.url = url
+      addresses = try AddressBook(store: fixtures.pipeline.store, options: options, port: port)
+      let responder: Responder = try Responder(service: fixtures, addresses: addresses, options: options, url: url)
+      loop = EventLoop(listener: listener, context: try ServerContext(responder: responder, limits: options.limits))
+    } catch {
+      listener.release()
+      throw error
+    }
+  }
+
+  deinit { stop() }
+
+  /// Where `remote` is on this server: at `/<host folder>/<path>`. A URL that is not http or https comes back as it is.
+  public func url(for remote: URL) -> URL {
+    guard let (origin, path) = AddressBook.split(remote.absoluteString) else { return remote }
+    addresses.introduce(origin)
+    return URL(string: url.absoluteString + addresses.localPath(path, of: origin)) ?? remote
+  }
+
+  /// Closes the port and every connection, and cancels what was loading. A second call does nothing.
+  public func stop() { loop.stop() }
+}

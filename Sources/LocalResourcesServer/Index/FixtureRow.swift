@@ -1,0 +1,44 @@
+import Foundation
+import LocalResources
+
+/// What the index shows of one fixture.
+struct FixtureRow {
+  private static let pathCharacters: CharacterSet = CharacterSet(charactersIn: "/-._~").union(.alphanumerics)
+
+  let group: String
+  let title: String
+  /// The path in its folder.
+  let file: String
+  let method: String?
+  let ext: String?
+  /// Nil where following a link would not lead to this file.
+  let link: String?
+  let thumbnail: String?
+  private let path: String
+
+  /// - Parameter isInForce: False in a scenario that was not named.
+  init(_ entry: FixtureEntry, isInForce: Bool, imagePrefix: String, addresses: AddressBook) {
+    let name: FixtureName = entry.file.name
+    (file, path, ext) = (entry.relativePath, entry.file.path, name.ext)
+    method = name.method == "GET" ? nil : name.method
+    group = (entry.scenario.map { "Scenario \($0): " } ?? "") + (entry.origin?.description ?? "Loose files")
+    let query: String = name.query.isEmpty ? "" : "?" + name.query.map(\.description).joined(separator: "&")
+    let escapedFile: String = file.addingPercentEncoding(withAllowedCharacters: Self.pathCharacters) ?? ""
+    let place: String? = entry.url.map { addresses.localPath($0.path + query, of: $0.origin) }
+    let isLoose: Bool = entry.origin == nil && !entry.isLong
+    link = isInForce && method == nil ? place ?? (isLoose ? "/localhost/" + name.text + query : nil) : nil
+    title =
+      entry.url.map { NameText.decoded($0.path + query) + (name.position > 1 ? " (reply \(name.position))" : "") }
+      ?? file
+    thumbnail = MediaType.kind(ofExtension: ext) == .image ? imagePrefix + escapedFile : nil
+  }
+
+  var size: String {
+    guard let bytes = FileStamp(path: path)?.size else { return "unreadable" }
+    let units: [(size: Int, name: String)] = [(1_000_000_000, "GB"), (1_000_000, "MB"), (1000, "kB")]
+    guard let unit = units.first(where: { bytes >= $0.size }) else { return "\(bytes) B" }
+    return "\(bytes / unit.size).\(bytes / (unit.size / 10) % 10) \(unit.name)"
+  }
+
+  var searchText: String { [group, method ?? "GET", title, file].joined(separator: " ") }
+}

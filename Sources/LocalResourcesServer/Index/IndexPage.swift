@@ -1,0 +1,96 @@
+import Foundation
+import LocalResources
+
+/// The one page that the server has of its own.
+struct IndexPage {
+  /// A browser crawls with many more. The filter reaches the rest.
+  private static let rowLimit: Int = 2000
+
+  let mode: FixtureMode
+  let folders: [String]
+  let filter: String
+  /// Lets the page's own style and script through its Content-Security-Policy.
+  let nonce: String
+  let requests: [RequestRow]
+  let fixtures: [FixtureRow]
+
+  var html: Markup {
+    let words: [String] = filter.lowercased().split(separator: " ").map(String.init)
+    let fits: (String) -> Bool = { words.allSatisfy($0.lowercased().contains) }
+    let found: [FixtureRow] = words.isEmpty ? fixtures : fixtures.filter { fits($0.searchText) }
+    let groups: [String: [FixtureRow]] = Dictionary(grouping: found.prefix(Self.rowLimit), by: \.group)
+    let names: [String] = groups.keys.sorted { ($0.hasPrefix("http") ? 0 : 1, $0) < ($1.hasPrefix("http") ? 0 : 1, $1) }
+    let shownRequests: [RequestRow] = requests.filter { fits($0.searchText) }
+    return """
+      <!doctype html>
+      <html lang="en">
+      <meta charset="utf-8">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <title>Fixtures</title>
+      <link rel="icon" href="data:,">
+      <style nonce="\(text: nonce)">\(IndexAssets.style)</style>
+      <header>
+        <div><h1>Fixtures <span class="tag">\(text: mode.rawValue)</span></h1>
+        <p>\(text: Self.count(fixtures.count, "file")) in \(text: folders.isEmpty ? "no folder" : folders.joined(separator: ", "))</p></div>
+        <form action="\(text: AddressBook.indexPath)" role="search">
+          <input type="search" name="q" value="\(text: filter)" placeholder="Filter by host, path or method" aria-label="Filter">
+        </form>
+      </header>
+      <main>
+      <section><h2>Recent requests</h2>
+      \(shownRequests.isEmpty ? note(requests.isEmpty ? "None yet. Load this page again after some." : "None matches.") : nil)
+      <ul class="requests">\(shownRequests.map(item))</ul></section>
+      \(names.map { section($0, groups[$0] ?? []) })
+      \(advice(found: found.count).map(note))
+      <p class="note" id="nothing" hidden>Nothing on this page matches. Press Enter to search the whole folder.</p>
+      </main>
+      <script nonce="\(text: nonce)">\(IndexAssets.script)</script>
+      </html>
+      """
+  }
+
+  private func advice(found: Int) -> String? {
+    if fixtures.isEmpty {
+      return "There are no fixtures yet. Add some with `fixture-fetch add URL` or `fixture-fetch import FILE.har`."
+    }
+    if found == 0 { return "No fixture matches." }
+    return found > Self.rowLimit
+      ? "These are the first \(Self.rowLimit) of \(found). Filter and press Enter to find the others." : nil
+  }
+
+  private func note(_ text: String) -> Markup { "<p class=\"note\">\(text: text)</p>" }
+
+  private func item(_ row: RequestRow) -> Markup {
+    let repeats: Markup? = row.count > 1 ? " <span class=\"tag\">\(text: Self.count(row.count, "time"))</span>" : nil
+    return """
+      <li class="\(text: row.isProblem ? "problem" : "answered")" data-search="\(text: row.searchText)">\
+      <span class="outcome">\(text: row.outcome)</span>\
+      <div><code>\(text: row.method) \(text: row.url)</code>\(repeats)\(row.notes.map { (note: String) -> Markup in "<small>\(text: note)</small>" })</div></li>
+
+      """
+  }
+
+  private func section(_ name: String, _ rows: [FixtureRow]) -> Markup {
+    """
+    <section><h2>\(text: name) <span class="tag">\(text: String(rows.count))</span></h2>
+    <ul class="fixtures">\(rows.map(item))</ul></section>
+
+    """
+  }
+
+  private func item(_ row: FixtureRow) -> Markup {
+    let picture: Markup =
+      row.thumbnail.map { "<img src=\"\(text: $0)\" alt=\"\" loading=\"lazy\">" }
+      ?? "<span class=\"kind\">\(text: row.ext ?? "file")</span>"
+    let label: String = (row.method.map { $0 + " " } ?? "") + row.title
+    let title: Markup =
+      row.link.map { "<a href=\"\(text: $0)\"><code>\(text: label)</code></a>" } ?? "<code>\(text: label)</code>"
+    return """
+      <li data-search="\(text: row.searchText)" title="\(text: row.file)">\(picture)\
+      <div>\(title)<small>\(text: row.size) · \(text: row.file.pieces(separatedBy: "/").last ?? "")</small></div></li>
+
+      """
+  }
+
+  private static func count(_ number: Int, _ noun: String) -> String { "\(number) \(noun)\(number == 1 ? "" : "s")" }
+}

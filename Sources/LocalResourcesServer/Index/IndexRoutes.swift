@@ -1,0 +1,53 @@
+import Foundation
+import LocalResources
+
+/// Answers `/~index`, and the thumbnails below it.
+struct IndexRoutes {
+  private static let imagePrefix: String = AddressBook.indexPath + "/image/"
+
+  let service: FixtureService
+  let addresses: AddressBook
+
+  private var roots: [FixtureRoot] { service.pipeline.store.roots }
+
+  func reply(at target: String) throws -> HTTPReply {
+    let (path, query): (String, String?) = target.cut(at: "?")
+    if path.hasPrefix(Self.imagePrefix) { return try image(at: String(path.dropFirst(Self.imagePrefix.count))) }
+    let typed: String = query?.pieces(separatedBy: "&").first { $0.hasPrefix("q=") } ?? ""
+    let filter: String = NameText.decoded(String(typed.dropFirst(2)).replacing("+", with: " ")).trimmed
+    let nonce: String = UUID().uuidString
+    let page: IndexPage = IndexPage(
+      mode: service.mode, folders: roots.map(\.path), filter: filter, nonce: nonce,
+      requests: RequestRow.recent(in: service.pipeline), fixtures: try fixtures())
+    let policy: String =
+      "default-src 'none'; img-src 'self' data:; form-action 'self'; style-src 'nonce-\(nonce)'; script-src 'nonce-\(nonce)'"
+    let headers: HTTPHeaders = ["Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": policy]
+    return HTTPReply(status: 200, headers: headers, body: .data(Data(page.html.text.utf8)))
+  }
+
+  private func fixtures() throws -> [FixtureRow] {
+    let inForce: [String] = service.pipeline.store.scenarioRoots.map { $0.path + "/" }
+    return try roots.enumerated().flatMap { number, root in
+      try root.entries().map { entry in
+        FixtureRow(
+          entry, isInForce: entry.scenario == nil || inForce.contains(where: entry.file.path.hasPrefix),
+          imagePrefix: Self.imagePrefix + "\(number)/", addresses: addresses)
+      }
+    }
+  }
+
+  /// Straight from the file: through the pipeline, a look at the page would move sequences on and fill the journal.
+  /// - Parameter name: The number of a root, a slash, and a path in that root.
+  private func image(at name: String) throws -> HTTPReply {
+    let (number, rest): (String, String?) = name.cut(at: "/")
+    let path: String = NameText.decoded(rest ?? "")
+    let ext: String? = NameText.splitExtension(path).ext?.lowercased()
+    guard let index = number.wholeNumber, index < roots.count, FixturePath.staysInside(path),
+      !path.pieces(separatedBy: "/").contains(where: { $0.utf8.first == 0x2E }),
+      MediaType.kind(ofExtension: ext) == .image, let type = MediaType.type(forExtension: ext),
+      let file = try? OpenFile(ifPresent: roots[index].path + "/" + path)
+    else { return Refusal(404, "There is no such image. Load the index again.").reply }
+    let headers: HTTPHeaders = ["Content-Type": type, "Content-Security-Policy": "sandbox"]
+    return HTTPReply(status: 200, headers: headers, body: .file(file, 0..<file.size))
+  }
+}

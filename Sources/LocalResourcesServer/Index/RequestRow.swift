@@ -1,0 +1,71 @@
+import Foundation
+import LocalResources
+
+/// What the index shows of one request, and of its repeats.
+struct RequestRow {
+  private static let problemLimit: Int = 20
+  private static let answeredLimit: Int = 30
+
+  let method: String
+  let url: String
+  let outcome: String
+  let isProblem: Bool
+  /// What answered, or why nothing did.
+  var notes: [String] = []
+  var count: Int = 1
+
+  var searchText: String { ([method, url, outcome] + notes).joined(separator: " ") }
+
+  /// Misses and failures first, and the latest first among each.
+  static func recent(in pipeline: Pipeline) -> [RequestRow] {
+    var rows: [RequestRow] = []
+    var places: [[String]: Int] = [:]
+    var room: [Bool: Int] = [true: problemLimit, false: answeredLimit]
+    for entry in pipeline.journal.entries.reversed() {
+      let (outcome, isProblem): (String, Bool) =
+        switch entry.outcome {
+        case .loading: ("loading", false)
+        case .replied(let status): (String(status), false)
+        case .missed: ("miss", true)
+        case .failed(let code): code == .cancelled ? ("cancelled", false) : ("failed", true)
+        }
+      let identity: [String] = [entry.key.description, outcome]
+      if let place = places[identity] {
+        rows[place].count += 1
+      } else if room[isProblem] != 0 {
+        room[isProblem]? -= 1
+        places[identity] = rows.count
+        rows.append(
+          RequestRow(
+            method: entry.key.method, url: entry.shownURL, outcome: outcome, isProblem: isProblem,
+            notes: notes(on: entry, store: pipeline.store)))
+      }
+    }
+    return rows.filter(\.isProblem) + rows.filter { !$0.isProblem }
+  }
+
+  /// The journal keeps no explanation, so a miss is looked up again, which also shows whether it has been put right.
+  private static func notes(on entry: JournalEntry, store: FixtureStore) -> [String] {
+    let file: String? = entry.file.map { file in
+      store.roots.first { file.path.hasPrefix($0.path + "/") }?.relativePath(of: file.path) ?? file.path
+    }
+    let source: String = [entry.tier.map { "\($0.rawValue) tier" }, file].compactMap { $0 }.joined(separator: ": ")
+    guard entry.outcome == .missed || entry.outcome == .failed(.cannotOpenFile) else {
+      guard case .failed(let code) = entry.outcome, code != .cancelled else { return [source] }
+      return ["URLError \(code.rawValue). " + source]
+    }
+    do {
+      let request: HTTPRequest = entry.sent
+      let key: RequestKey = try RequestKey(request, rules: store.rules)
+      if let match = try store.resolve(key) {
+        for file in match.files { _ = try file.load() }
+        return ["Answered now by " + match.root.relativePath(of: match.files[0].path)]
+      }
+      let report: MissReport = MissReport(url: request.url, key: key, store: store)
+      let nearest: [String] = report.nearest.map { "Nearest is \($0.file): \($0.difference)" }
+      return (nearest.isEmpty ? ["No fixture is near it."] : nearest) + ["To answer it, create " + report.suggestedFile]
+    } catch {
+      return TextFile.lines(of: URLError(wrapping: error).message)
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import Foundation
+import LocalResources
+
+/// One request, from the moment it has been read to the last byte of its reply.
+final class Exchange: Sendable {
+  let request: IncomingRequest
+  /// Through it the service's `idle()` and `goOffline()` see the request.
+  let flight: Flight
+  let answer: Answer
+  private let responder: Responder
+  private let isProxied: Bool
+
+  init(request: IncomingRequest, flight: Flight, answer: Answer, responder: Responder, isProxied: Bool) {
+    self.request = request
+    self.flight = flight
+    self.answer = answer
+    self.responder = responder
+    self.isProxied = isProxied
+  }
+
+  /// `reply` with the headers that are the server's own business.
+  func finished(_ reply: HTTPReply) -> HTTPReply {
+    var reply: HTTPReply = reply
+    // Or a browser might go on showing a file that has been edited.
+    if reply.headers["Cache-Control"] == nil { reply.headers.append("Cache-Control", "no-cache") }
+    responder.crossOrigin.apply(to: &reply.headers, for: request.headers, keepsStored: isProxied)
+    return reply
+  }
+
+  /// What to send in place of a reply. If its body is a stream, the connection is to break before that body.
+  func reply(for error: URLError) -> HTTPReply {
+    guard error.userInfo[NSLocalizedDescriptionKey] != nil else {
+      // A scripted fault. Clients silently repeat a request that got no byte back, which would hide it.
+      let headers: HTTPHeaders = ["Content-Length": "1", "Fixture-Error": String(error.code.rawValue)]
+      return HTTPReply(status: 502, headers: headers, body: .stream(ReplyBody.data(Data()).pieces()))
+    }
+    responder.onFailure?(error.message)
+    let status: Int =
+      switch error.problem {
+      case .miss: 404
+      case .badFixture: 500
+      case nil: error.code == .badURL ? 400 : 502
+      }
+    return Refusal(status, error.message).reply
+  }
+}

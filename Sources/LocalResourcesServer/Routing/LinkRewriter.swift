@@ -1,0 +1,167 @@
+import Foundation
+import LocalResources
+
+/// Changes the links in one reply so that those to fixture hosts lead back to the server.
+struct LinkRewriter: Sendable {
+  /// A larger document is rewritten off the server's thread, and so is sent whole and with no length.
+  private static let promptLimit: Int = 1 << 20
+
+  let addresses: AddressBook
+  /// The server's origin, under the name that the client used for it.
+  let server: String
+  /// Where the reply is from.
+  let url: URL
+  let origin: Origin
+  /// A proxy's client comes back by itself, except for https.
+  let isProxied: Bool
+
+  /// For a whole reply from a stub or a file.
+  @Sendable
+  func rewrite(stored original: HTTPReply) throws -> HTTPReply {
+    var reply: HTTPReply = rewritingHeaders(of: original)
+    guard let length = reply.body.length, length > 0, length <= LinkFormat.sizeLimit else { return reply }
+    let start: Data
+    switch reply.body {
+    case .data(let data): start = data
+    case .file(let file, let range): start = try file.read(range.prefix(16))
+    case .stream: return reply
+    }
+    guard let format = format(of: reply, start: start) else { return reply }
+    guard length <= Self.promptLimit else { return rewritingLater(reply, as: format) }
+    var whole: Data = start
+    if case .file(let file, let range) = reply.body { whole = try file.read(range) }
+    guard let changed = rewrite(whole, as: format) else { return reply }
+    reply.body = .data(changed)
+    // A new host folder changes the body, though not the file.
+    if let tag = reply.headers["ETag"], tag.hasSuffix("\"") {
+      reply.headers["ETag"] = tag.dropLast() + "-\(changed.count)\""
+    }
+    return reply
+  }
+
+  /// For a reply from the network, to which the request's range has been applied already.
+  func rewrite(fetched original: HTTPReply) -> HTTPReply {
+    var reply: HTTPReply = rewritingHeaders(of: original)
+    guard reply.body.length != 0, let format = format(of: reply, start: Data()) else { return reply }
+    if reply.status == 206 {
+      // Players ask for every playlist as `bytes=0-`.
+      guard reply.isWholeRange else { return reply }
+      reply.status = 200
+      reply.headers["Content-Range"] = nil
+    }
+    return rewritingLater(reply, as: format)
+  }
+
+  /// Nil if nothing changes.
+  func rewrite(_ body: Data, as format: LinkFormat) -> Data? {
+    guard body.count <= LinkFormat.sizeLimit, format != .json || Self.mentionsURL(body) else { return nil }
+    let bytes: [UInt8] = Array(body)
+    let links: [Link] = format.links(in: bytes)
+    let base: Origin? = links.contains { $0.role == .base } ? Origin(links.base(at: url)) : origin
+    var known: [Origin: Bool] = [origin: true]
+    let edits: [ByteEdit] = links.compactMap { link in
+      // An app joins a path in JSON to a base URL of its own.
+      let base: Origin? = format == .json ? nil : link.role == .base ? origin : base
+      return local(link.text, base: base, known: &known).map { ByteEdit(link.range, link.escaping.apply(to: $0)) }
+    }
+    return edits.isEmpty ? nil : Data(ByteEdit.apply(edits, to: bytes))
+  }
+
+  private static func mentionsURL(_ json: Data) -> Bool {
+    json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+      guard var cursor = bytes.baseAddress else { return false }
+      let end: UnsafeRawPointer = cursor + bytes.count
+      while let slash = memchr(cursor, 0x2F, end - cursor).map({ UnsafeRawPointer($0) }), slash + 1 < end {
+        cursor = slash + 1
+        if cursor.load(as: UInt8.self) == 0x2F || cursor.load(as: UInt8.self) == 0x5C { return true }
+      }
+      return false
+    }
+  }
+
+  private func format(of reply: HTTPReply, start: Data) -> LinkFormat? {
+    let type: String? = reply.headers["Content-Type"]
+    guard type?.hasPrefix("image/") != true, EventFraming(contentType: type) == nil else { return nil }
+    return LinkFormat(contentType: type, urlExtension: url.pathExtension.lowercased().nonEmpty, start: start)
+  }
+
+  private func rewritingLater(_ original: HTTPReply, as format: LinkFormat) -> HTTPReply {
+    var reply: HTTPReply = original
+    for name in ["Content-Length", "ETag", "Accept-Ranges"] { reply.headers[name] = nil }
+    reply.body = .stream(WholeBody(original.body) { rewrite($0, as: format) ?? $0 })
+    return reply
+  }
+
+  private func rewritingHeaders(of original: HTTPReply) -> HTTPReply {
+    var reply: HTTPReply = original
+    var known: [Origin: Bool] = [:]
+    reply.headers.fields = original.headers.fields.compactMap { field in
+      if field.name.equalsIgnoringCase("Location") {
+        return HTTPHeaders.Field(field.name, local(field.value, base: origin, known: &known) ?? field.value)
+      }
+      // It names the real hosts, and would forbid the links that now lead here.
+      if field.name.equalsIgnoringCase("Content-Security-Policy") { return nil }
+      guard !isProxied, field.name.equalsIgnoringCase("Set-Cookie") else { return field }
+      return HTTPHeaders.Field(field.name, local(cookie: field.value))
+    }
+    return reply
+  }
+
+  /// Nil for a link that is relative to the document's path, and so works as it is, or that leads elsewhere.
+  /// - Parameter base: The origin of a link that names none. Nil leaves such links alone.
+  private func local(_ link: String, base: Origin?, known: inout [Origin: Bool]) -> String? {
+    var link: String = link
+    if link.utf8.first?.isSpace == true { link = link.trimmed }
+    let target: (origin: Origin, path: String)?
+    if link.utf8.first == 0x2F {
+      guard let base, !isProxied else { return nil }
+      target = link.hasPrefix("//") ? AddressBook.split((base.isSecure ? "https:" : "http:") + link) : (base, link)
+    } else {
+      target = strncasecmp(link, "http", 4) == 0 ? AddressBook.split(link) : nil
+    }
+    guard let target, target.origin.isSecure || !isProxied else { return nil }
+    let isKnown: Bool = known[target.origin] ?? (target.origin == origin || addresses.knows(target.origin))
+    known[target.origin] = isKnown
+    return isKnown ? server + addresses.localPath(target.path, of: target.origin) : nil
+  }
+
+  /// A client would refuse a cookie for the real domain, and would not send a secure one back over http.
+  private func local(cookie: String) -> String {
+    // Browsers take a name such as `__Host-id` only with the attributes that it came with.
+    guard !cookie.hasPrefix("__Host-"), !cookie.hasPrefix("__Secure-") else { return cookie }
+    let parts: [String] = cookie.pieces(separatedBy: ";").map(\.trimmed)
+    let attributes: [String] = parts.dropFirst().compactMap { attribute in
+      let (name, value): (String, String?) = attribute.cut(at: "=")
+      switch name.lowercased() {
+      case "domain", "secure", "samesite", "partitioned": return nil
+      case "path" where value?.hasPrefix("/") == true: return "Path=" + addresses.localPath(value ?? "/", of: origin)
+      default: return attribute
+      }
+    }
+    return (parts.prefix(1) + attributes).joined(separator: "; ")
+  }
+}
+
+/// Reads a body to its end, and gives it out changed.
+private final class WholeBody: BodyStream {
+  private let source: ReplyBody
+  private let change: Locked<(@Sendable (Data) -> Data)?>
+
+  init(_ source: ReplyBody, change: @escaping @Sendable (Data) -> Data) {
+    self.source = source
+    self.change = Locked(change)
+  }
+
+  func next() async throws -> Data? {
+    guard let change = change.withLock({ $0.take() }) else { return nil }
+    return change(try await source.collect()).nonEmpty
+  }
+
+  func stop(_ cause: URLError) {
+    if case .stream(let stream) = source { stream.stop(cause) }
+  }
+}
+
+extension Collection {
+  fileprivate var nonEmpty: Self? { isEmpty ? nil : self }
+}

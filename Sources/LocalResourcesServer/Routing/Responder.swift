@@ -1,0 +1,116 @@
+import Foundation
+import LocalResources
+
+/// Decides what a request means, and asks the service's pipeline.
+final class Responder: Sendable {
+  private enum Route {
+    case remote(Origin, path: String, isProxied: Bool)
+    case index(path: String)
+    case direct(HTTPReply)
+  }
+
+  /// A path that names no host is asked of this one, which lets loose files and stubs answer it.
+  private static let nameless: Origin? = Origin(folderName: "localhost")
+
+  let crossOrigin: CrossOriginPolicy
+  let onFailure: (@Sendable (String) -> Void)?
+  /// The journal lives only as long as the service does.
+  private let service: FixtureService
+  private let addresses: AddressBook
+  private let rewritesLinks: Bool
+  private let url: URL
+
+  init(service: FixtureService, addresses: AddressBook, options: FixtureServer.Options, url: URL) throws {
+    self.service = service
+    self.addresses = addresses
+    self.url = url
+    crossOrigin = try CrossOriginPolicy(origins: options.corsOrigins)
+    (onFailure, rewritesLinks) = (options.onFailure, options.rewritesLinks)
+  }
+
+  func exchange(for request: IncomingRequest) -> Exchange {
+    func exchange(_ answer: @autoclosure () -> Answer, url: URL, isProxied: Bool = false) -> Exchange {
+      let flight: Flight = Flight(method: request.method, url: url, activity: service.pipeline.activity)
+      return Exchange(request: request, flight: flight, answer: answer(), responder: self, isProxied: isProxied)
+    }
+    switch route(request) {
+    case .direct(let reply): return exchange(.ready(reply), url: url)
+    case .index(let path):
+      return exchange(
+        .pending { [self] in try IndexRoutes(service: service, addresses: addresses).reply(at: path) }, url: url)
+    case .remote(let origin, let path, let isProxied):
+      // The URL is built from the origin that was checked, so that no other reading of the target can reach the network.
+      guard let remote = URL(string: origin.description + path) else {
+        return exchange(.ready(Refusal(400, "The path and its host folder make no URL.").reply), url: url)
+      }
+      return exchange(ask(request, at: remote, of: origin, isProxied: isProxied), url: remote, isProxied: isProxied)
+    }
+  }
+
+  private func route(_ request: IncomingRequest) -> Route {
+    guard request.method != "CONNECT" else {
+      let advice: String = "Ask the proxy for the http:// URL, or ask \(url)/<host>/<path> with no proxy."
+      return .direct(Refusal(501, "This server opens no tunnels, so it cannot be a proxy for https. " + advice).reply)
+    }
+    if let reply = crossOrigin.preflight(request) { return .direct(reply) }
+    guard request.target.utf8.first == 0x2F else {
+      guard let (origin, path) = AddressBook.split(request.target) else {
+        return .direct(Refusal(400, "Ask for a path, or for a whole http or https URL.").reply)
+      }
+      return addresses.isOwn(origin) ? route(path: path, request) : .remote(origin, path: path, isProxied: true)
+    }
+    guard request.headers["Host"].map(AddressBook.isLoopback(hostHeader:)) ?? true else {
+      return .direct(Refusal(403, "The Host header names another server. Use \(url), or use that as a proxy.").reply)
+    }
+    return route(path: request.target, request)
+  }
+
+  private func route(path: String, _ request: IncomingRequest) -> Route {
+    if let (origin, rest) = addresses.remote(at: path) {
+      guard rest.utf8.first == 0x2F else { return redirect(to: AddressBook.prefix(of: origin) + "/" + rest) }
+      return .remote(origin, path: rest, isProxied: false)
+    }
+    let bare: String = path.cut(at: "?").head
+    if bare == AddressBook.indexPath || bare.hasPrefix(AddressBook.indexPath + "/") { return .index(path: path) }
+    if let root = addresses.root { return .remote(root, path: path, isProxied: false) }
+    guard bare != "/", let nameless = Self.nameless else { return .index(path: path) }
+    // A script builds `/api/feed` at run time, where no rewriting can reach. The page that it runs in tells the host.
+    if rewritesLinks, let page = request.headers["Referer"].flatMap(AddressBook.split), addresses.isOwn(page.origin),
+      let (origin, _) = addresses.remote(at: page.path)
+    {
+      return redirect(to: AddressBook.prefix(of: origin) + path)
+    }
+    return .remote(nameless, path: path, isProxied: false)
+  }
+
+  private func redirect(to path: String) -> Route { .direct(HTTPReply(status: 307, headers: ["Location": path])) }
+
+  private func ask(_ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool) -> Answer {
+    var request: HTTPRequest = HTTPRequest(
+      method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
+    let dropped: [String] = incoming.connectionOptions + ["Host", "Expect"]
+    request.headers.fields.removeAll {
+      dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
+    }
+    let mayFetch: Bool = service.mode != .offline && addresses.fetched.contains(origin)
+    guard rewritesLinks else { return service.pipeline.answer(request, mayUseNetwork: mayFetch) }
+
+    let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
+    let rewriter: LinkRewriter = LinkRewriter(
+      addresses: addresses, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote, origin: origin,
+      isProxied: isProxied)
+    guard mayFetch else {
+      return service.pipeline.answer(request, mayUseNetwork: false, edit: rewriter.rewrite(stored:))
+    }
+    let isStored: Locked<Bool> = Locked(false)
+    let answer: Answer = service.pipeline.answer(request) { reply in
+      isStored.withLock { $0 = true }
+      return try rewriter.rewrite(stored: reply)
+    }
+    guard case .pending = answer else { return answer }
+    return .pending {
+      let reply: HTTPReply = try await answer.reply()
+      return isStored.current ? reply : rewriter.rewrite(fetched: reply)
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import Foundation
+import LocalResources
+
+/// A TCP socket that never blocks, and never raises SIGPIPE.
+struct Socket {
+  #if canImport(Darwin)
+    private static let sendFlags: Int32 = 0
+  #else
+    private static let sendFlags: Int32 = Int32(MSG_NOSIGNAL)
+  #endif
+  #if canImport(Glibc)
+    private static let streamType: Int32 = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
+  #else
+    private static let streamType: Int32 = SOCK_STREAM
+  #endif
+
+  let descriptor: Int32
+
+  private init(_ descriptor: Int32) {
+    self.descriptor = descriptor
+    Self.makeNonBlocking(descriptor)
+    turnOn(TCP_NODELAY, level: Int32(IPPROTO_TCP))
+    #if canImport(Darwin)
+      turnOn(SO_NOSIGPIPE, level: SOL_SOCKET)
+    #endif
+  }
+
+  static func makeNonBlocking(_ descriptor: Int32) {
+    _ = fcntl(descriptor, F_SETFD, FD_CLOEXEC)
+    _ = fcntl(descriptor, F_SETFL, O_NONBLOCK)
+  }
+
+  /// Listens on 127.0.0.1.
+  /// - Parameter port: Zero for any that is free.
+  static func listening(port: UInt16) throws -> (socket: Socket, port: Int) {
+    let descriptor: Int32 = socket(AF_INET, streamType, 0)
+    guard descriptor >= 0 else { throw FixtureError(cannot: "open", "a socket") }
+    let listener: Socket = Socket(descriptor)
+    if port != 0 { listener.turnOn(SO_REUSEADDR, level: SOL_SOCKET) }
+    var address: sockaddr_in = sockaddr_in()
+    address.sin_family = sa_family_t(AF_INET)
+    address.sin_port = port.bigEndian
+    address.sin_addr.s_addr = inet_addr("127.0.0.1")
+    var length: socklen_t = socklen_t(MemoryLayout<sockaddr_in>.size)
+    let isListening: Bool = withUnsafeMutablePointer(to: &address) { pointer in
+      pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) {
+        bind(descriptor, $0, length) == 0 && listen(descriptor, 1024) == 0 && getsockname(descriptor, $0, &length) == 0
+      }
+    }
+    guard isListening else {
+      let cause: String = String(cString: strerror(errno))
+      listener.release()
+      throw FixtureError("Cannot listen on port \(port): \(cause). Choose another port, or none for a free one.")
+    }
+    return (listener, Int(UInt16(bigEndian: address.sin_port)))
+  }
+
+  /// Nil, with `errno` set, if no client is waiting or none can be taken.
+  func nextClient() -> Socket? {
+    let client: Int32 = accept(descriptor, nil, nil)
+    return client < 0 ? nil : Socket(client)
+  }
+
+  /// How many bytes were read, perhaps none yet. Nil once the client has stopped sending.
+  func receive(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
+    let count: Int = recv(descriptor, buffer.baseAddress, buffer.count, 0)
+    return count == 0 ? nil : Self.progress(count)
+  }
+
+  /// How many bytes were taken, perhaps none yet. Nil once the client has gone.
+  func transmit(_ bytes: UnsafeRawBufferPointer) -> Int? {
+    Self.progress(send(descriptor, bytes.baseAddress, bytes.count, Self.sendFlags))
+  }
+
+  func stopSending() { shutdown(descriptor, Int32(SHUT_WR)) }
+
+  /// A child process may hold a copy of the descriptor for a moment, so closing alone would not end the connection.
+  func release() {
+    shutdown(descriptor, Int32(SHUT_RDWR))
+    close(descriptor)
+  }
+
+  private static func progress(_ count: Int) -> Int? {
+    count >= 0 ? count : errno == EAGAIN || errno == EINTR ? 0 : nil
+  }
+
+  private func turnOn(_ option: Int32, level: Int32) {
+    var yes: Int32 = 1
+    setsockopt(descriptor, level, option, &yes, socklen_t(MemoryLayout<Int32>.size))
+  }
+}

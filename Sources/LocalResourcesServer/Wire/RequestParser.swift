@@ -1,0 +1,159 @@
+import Foundation
+import LocalResources
+
+/// Reads HTTP/1.1 requests (RFC 9112) from bytes that come in pieces of any size. It is of no use after it has thrown.
+struct RequestParser {
+  enum Event: Equatable {
+    /// The client waits for `100 Continue` before it sends the body.
+    case expectsContinue
+    case request(IncomingRequest)
+  }
+
+  private enum State {
+    case requestLine, headers, chunkSize, chunkEnd, trailers, complete
+    case body(remaining: Int, isChunk: Bool)
+  }
+
+  private let limits: ServerLimits
+  private var input: LineBuffer = LineBuffer()
+  private var state: State = .requestLine
+  private var request: IncomingRequest = IncomingRequest(method: "", target: "", isLegacy: false)
+  private var body: Spool?
+  private var bodySize: Int = 0
+  /// The bytes of the head so far, or of the lines since the last chunk.
+  private var lineBytes: Int = 0
+
+  init(limits: ServerLimits) { self.limits = limits }
+
+  var unreadCount: Int { input.count }
+
+  /// Whether a request has begun, and its headers have not ended.
+  var isInHead: Bool {
+    switch state {
+    case .requestLine: input.count > 0
+    case .headers: true
+    default: false
+    }
+  }
+
+  var isInRequest: Bool {
+    if case .requestLine = state { input.count > 0 } else { true }
+  }
+
+  mutating func append(_ bytes: UnsafeRawBufferPointer) { input.append(bytes) }
+
+  /// Nil until more bytes have come.
+  mutating func next() throws(Refusal) -> Event? {
+    while true {
+      switch state {
+      case .requestLine:
+        guard let line = try line(orRefuse: 414) else { return nil }
+        guard !line.isEmpty else { continue }
+        request = try input.withBytes(line, RequestLine.parse).get()
+        state = .headers
+      case .headers:
+        guard let line = try line(orRefuse: 431) else { return nil }
+        if line.isEmpty {
+          if try beginBody() { return .expectsContinue }
+        } else {
+          request.headers.fields.append(try field(at: line))
+        }
+      case .body(let remaining, let isChunk):
+        guard input.count > 0 else { return nil }
+        let piece: Data = input.take(upTo: remaining)
+        try store { try $0.append(piece) }
+        state =
+          piece.count < remaining
+          ? .body(remaining: remaining - piece.count, isChunk: isChunk) : isChunk ? .chunkEnd : .complete
+      case .chunkSize:
+        guard let line = try line(orRefuse: 400) else { return nil }
+        let digits: String = input.text(line).cut(at: ";").head.trimmed
+        guard digits.utf8.allSatisfy({ $0.hexValue != nil }), !digits.isEmpty else {
+          throw Refusal(400, "A chunk does not begin with its size in hexadecimal.")
+        }
+        state = try expect(Int(digits, radix: 16) ?? .max, isChunk: true) ?? .trailers
+      case .chunkEnd:
+        guard let line = try line(orRefuse: 400) else { return nil }
+        guard line.isEmpty else { throw Refusal(400, "A chunk is longer than its size says.") }
+        state = .chunkSize
+      case .trailers:
+        guard let line = try line(orRefuse: 431) else { return nil }
+        if line.isEmpty { state = .complete } else { _ = try field(at: line) }
+      case .complete:
+        var whole: IncomingRequest = request
+        if body != nil { whole.body = try store { try $0.contents() } }
+        (state, body, bodySize, lineBytes) = (.requestLine, nil, 0, 0)
+        return .request(whole)
+      }
+    }
+  }
+
+  private mutating func line(orRefuse status: Int) throws(Refusal) -> Range<Int>? {
+    let before: Int = input.count
+    let line: Range<Int>? = input.takeLine()
+    lineBytes += before - input.count
+    guard lineBytes + (line == nil ? input.count : 0) <= limits.headSize else {
+      throw Refusal(status, "The URL and headers may have \(limits.headSize) bytes together. Send fewer.")
+    }
+    return line
+  }
+
+  private func field(at line: Range<Int>) throws(Refusal) -> HTTPHeaders.Field {
+    let field: HTTPHeaders.Field? = input.withBytes(line) { start, count in
+      guard let colon = memchr(start, 0x3A, count).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }) else {
+        return nil
+      }
+      var (first, end): (Int, Int) = (colon + 1, count)
+      while first < end && (start[first] == 0x20 || start[first] == 0x09) { first += 1 }
+      while first < end && (start[end - 1] == 0x20 || start[end - 1] == 0x09) { end -= 1 }
+      return HTTPHeaders.Field(String(bytes: start, count: colon), String(bytes: start + first, count: end - first))
+    }
+    // The line itself is not quoted: it may hold a secret.
+    guard let field, field.isValid else { throw Refusal(400, "A header is not `Name: value` on one line.") }
+    return field
+  }
+
+  /// Refuses every head whose end two readers could disagree on. Returns whether the client waits for leave to go on.
+  private mutating func beginBody() throws(Refusal) -> Bool {
+    var (hosts, lengths, codings): (Int, [String], [String]) = (0, [], [])
+    for field in request.headers.fields {
+      if field.name.equalsIgnoringCase("Host") { hosts += 1 }
+      if field.name.equalsIgnoringCase("Content-Length") { lengths.append(field.value) }
+      if field.name.equalsIgnoringCase("Transfer-Encoding") { codings.append(field.value) }
+    }
+    guard hosts == 1 || (hosts == 0 && request.isLegacy) else { throw Refusal(400, "Send exactly one Host header.") }
+    if !codings.isEmpty {
+      guard lengths.isEmpty, !request.isLegacy else {
+        throw Refusal(400, "Transfer-Encoding needs HTTP/1.1, and no Content-Length beside it.")
+      }
+      guard codings.count == 1, codings[0].equalsIgnoringCase("chunked") else {
+        throw Refusal(501, "The only Transfer-Encoding understood is chunked.")
+      }
+      (state, lineBytes) = (.chunkSize, 0)
+    } else if let length = lengths.first {
+      guard !length.isEmpty, length.utf8.allSatisfy(\.isDigit), lengths.allSatisfy({ $0 == length }) else {
+        throw Refusal(400, "Content-Length must be one whole number.")
+      }
+      state = try expect(Int(length) ?? .max, isChunk: false) ?? .complete
+    } else {
+      state = .complete
+    }
+    if case .complete = state { return false }
+    return !request.isLegacy && request.headers["Expect"]?.equalsIgnoringCase("100-continue") == true
+  }
+
+  /// The state that reads `size` more bytes of body. Nil for none.
+  private mutating func expect(_ size: Int, isChunk: Bool) throws(Refusal) -> State? {
+    guard size <= limits.bodySize - bodySize else {
+      throw Refusal(413, "A body may have \(limits.bodySize) bytes. Send a smaller one.")
+    }
+    (bodySize, lineBytes) = (bodySize + size, 0)
+    return size == 0 ? nil : .body(remaining: size, isChunk: isChunk)
+  }
+
+  private mutating func store<Value>(_ use: (Spool) throws -> Value) throws(Refusal) -> Value {
+    let spool: Spool = body ?? Spool()
+    body = spool
+    do { return try use(spool) } catch { throw Refusal(507, "\(error)") }
+  }
+}

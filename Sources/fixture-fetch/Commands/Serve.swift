@@ -1,0 +1,91 @@
+import FixtureTools
+import Foundation
+import LocalResourcesServer
+
+extension Command {
+  static let serve: Command = Command(
+    name: "serve", summary: "Serve the folder over HTTP on 127.0.0.1, to any client",
+    options: [.port, .origin, .mode, .fetch, .cors, .noRewrite, .scenario],
+    examples: [
+      ("serve", "https://example.com/a.png is at /example.com/a.png"),
+      ("serve --port 8080 --origin https://api.example.com", "For an app that swaps its base URL"),
+      ("serve --origin https://api.example.com --mode record", "Fetch and save what is missing, from there only"),
+    ]
+  ) { invocation in
+    let (arguments, console): (Arguments, Console) = (invocation.arguments, invocation.console)
+    var options: FixtureServer.Options = try serverOptions(arguments)
+    let mode: FixtureMode = try asUsage { try FixtureMode(word: arguments.value(.mode) ?? "offline", source: "--mode") }
+    if mode != .offline && options.fetchedOrigins.isEmpty {
+      throw UsageError(
+        "--mode \(mode.rawValue) needs to know where it may fetch from. Add --origin URL or --fetch URL.")
+    }
+    let fixtures: FixtureService = try FixtureService(
+      mode: mode, options: FixtureOptions(scenario: arguments.value(.scenario))
+    ) { _ in invocation.roots }
+    if arguments.has(.fetch) && !arguments.has(.mode) && fixtures.mode == .offline {
+      throw UsageError("--fetch does nothing offline. Add --mode online or --mode record.")
+    }
+    options.onFailure = { console.warn($0.cut(at: "\n").head) }
+    raiseDescriptorLimit()
+    let stop: Promise<Void> = Promise()
+    let signals: [any DispatchSourceSignal] = [SIGINT, SIGTERM].map { number in
+      signal(number, SIG_IGN)
+      let source: any DispatchSourceSignal = DispatchSource.makeSignalSource(signal: number)
+      source.setEventHandler { stop.fulfil(()) }
+      source.activate()
+      return source
+    }
+    defer { for source in signals { source.cancel() } }
+    let server: FixtureServer = try FixtureServer(fixtures, options: options)
+    try console.output(server.url.absoluteString)
+    let named: String = options.fetchedOrigins.compactMap(Origin.init).map(\.description).joined(separator: ", ")
+    let reach: String =
+      fixtures.mode == .offline || named.isEmpty ? "offline" : "\(fixtures.mode.rawValue) for \(named)"
+    console.note("Serving \(invocation.roots.map(\.path).joined(separator: ", ")), \(reach).")
+    console.note("Fixtures and misses are listed at \(server.url)/~index. Ctrl-C stops.")
+    try await stop.value()
+    server.stop()
+    return .success
+  }
+
+  private static func serverOptions(_ arguments: Arguments) throws -> FixtureServer.Options {
+    try asUsage {
+      let origin: URL? = try arguments.value(.origin).map { try URL(typed: $0) }
+      let options: FixtureServer.Options = FixtureServer.Options(
+        port: UInt16(try arguments.number(.port, in: 0...65535) ?? 0), origin: origin,
+        fetchedOrigins: try (origin.map { [$0] } ?? []) + arguments.values(.fetch).map { try URL(typed: $0) },
+        rewritesLinks: !arguments.has(.noRewrite), corsOrigins: arguments.values(.cors))
+      try options.check()
+      return options
+    }
+  }
+
+  private static func asUsage<Value>(_ read: () throws -> Value) throws -> Value {
+    do { return try read() } catch let error as FixtureError { throw UsageError(error.description) }
+  }
+
+  /// A shell's usual 256 or 1,024 would run out before the server's own limit on connections.
+  private static func raiseDescriptorLimit() {
+    #if canImport(Glibc)
+      let resource: Int32 = Int32(RLIMIT_NOFILE.rawValue)
+    #else
+      let resource: Int32 = RLIMIT_NOFILE
+    #endif
+    var limit: rlimit = rlimit()
+    guard getrlimit(resource, &limit) == 0 else { return }
+    limit.rlim_cur = max(limit.rlim_cur, min(limit.rlim_max, 4096))
+    setrlimit(resource, &limit)
+  }
+}
+
+extension Option {
+  fileprivate static let port: Option = Option("port", short: "p", value: "N", "The port (any that is free)")
+  fileprivate static let origin: Option = Option("origin", value: "URL", "The origin that / stands for")
+  fileprivate static let mode: Option = Option(
+    "mode", value: "MODE", "offline (the default), online, record or rerecord")
+  fileprivate static let fetch: Option = Option(
+    "fetch", value: "URL", "An origin that the mode may fetch from, besides --origin")
+  fileprivate static let cors: Option = Option(
+    "cors", value: "ORIGIN", "Let web pages of this origin read replies; * is all")
+  fileprivate static let noRewrite: Option = Option("no-rewrite", "Leave links, cookies and Location as they are")
+}
