@@ -21,7 +21,9 @@ package final class Scratch: Sendable {
   package func write(_ name: String, _ data: Data) throws {
     let file = URL(fileURLWithPath: path + "/" + name)
     try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
-    try data.write(to: file)
+    // `Data.write` waits for the disk, which makes large folders slow to set up.
+    unlink(file.path)
+    try NewFile(path: file.path).append(data)
   }
 
   package func data(_ name: String) throws -> Data { try Data(contentsOf: URL(fileURLWithPath: path + "/" + name)) }

@@ -32,6 +32,11 @@ package final class Subprocess: @unchecked Sendable {
     process.standardOutput = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("out"))
     process.standardError = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("err"))
     process.terminationHandler = { [ending] in ending.fulfil($0.terminationStatus) }
+    // Dispatch's threads block every signal, and a child would inherit that.
+    var (none, blocked) = (sigset_t(), sigset_t())
+    sigemptyset(&none)
+    pthread_sigmask(SIG_SETMASK, &none, &blocked)
+    defer { pthread_sigmask(SIG_SETMASK, &blocked, nil) }
     try Self.launching.withLock { _ in try process.run() }
   }
 
