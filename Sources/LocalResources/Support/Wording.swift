@@ -24,8 +24,12 @@ package enum Wording {
   /// The candidate that `word` is most likely a slip for.
   package static func closest(to word: String, in candidates: [String]) -> String? {
     let typed: [UInt8] = Array(word.lowercased().utf8.prefix(64))
-    let scored: [(word: String, distance: Int)] = candidates.map { ($0, distance(typed, Array($0.lowercased().utf8))) }
-    return scored.filter { $0.distance <= max(2, typed.count / 3) }.min { $0.distance < $1.distance }?.word
+    // Slips are rarer at the start of a word, which settles a tie.
+    let scored: [(distance: Int, unshared: Int, word: String)] = candidates.map { candidate in
+      let bytes: [UInt8] = Array(candidate.lowercased().utf8)
+      return (distance(typed, bytes), -zip(typed, bytes).prefix { $0 == $1 }.count, candidate)
+    }
+    return scored.filter { $0.distance <= max(2, typed.count / 3) }.min { $0 < $1 }?.word
   }
 
   /// " Did you mean 'x'?", or nothing.

@@ -16,12 +16,12 @@ enum Difference {
     var phrases: [String] = []
     let method: String = HostLookup.method(of: file)
     if method != key.method { phrases.append("it answers \(method), not \(key.method)") }
-    phrases += query(stored: rules.significant(file.name.query), asked: key.url.query)
+    phrases += query(stored: rules.significant(file.name.query), asked: key.url.query, hints: phrases.isEmpty)
     if file.name.body != .any && !key.body.isAnswered(by: file.name.body) { phrases.append(body(of: file, key: key)) }
     return phrases
   }
 
-  private static func query(stored: [QueryItem], asked: [QueryItem]) -> [String] {
+  private static func query(stored: [QueryItem], asked: [QueryItem], hints: Bool) -> [String] {
     let (left, right): ([String: [QueryItem]], [String: [QueryItem]]) = (
       Dictionary(grouping: stored, by: \.name), Dictionary(grouping: asked, by: \.name)
     )
@@ -34,6 +34,7 @@ enum Difference {
       case (nil, let wanted): "it lacks \(wanted ?? name)"
       }
     }
+    guard hints else { return phrases }
     let list: String = names.map { JSONScanner.quoted(NameText.decoded($0)) }.joined(separator: ", ")
     return phrases + ["if that does not matter, put \"ignoreQuery\": [\(list)] in \(FixturePath.configuration)"]
   }
