@@ -10,10 +10,7 @@ final class Authenticator: Sendable {
   /// The Authorization to try next, or nil to let the 401 stand.
   func authorization(for request: HTTPRequest, _ reply: HTTPReply, realm: String) async throws -> String? {
     guard let origin = Origin(request.url) else { return nil }
-    let space: URLProtectionSpace = URLProtectionSpace(
-      host: request.url.host ?? origin.host, port: origin.port, protocol: origin.isSecure ? "https" : "http",
-      realm: realm,
-      authenticationMethod: NSURLAuthenticationMethodHTTPBasic)
+    let space: URLProtectionSpace = protectionSpace(for: origin, realm: realm)
     let failed: [URLCredential] = tried.current.filter { $0.space.host == space.host && $0.space.realm == realm }.map(
       \.credential)
     let proposed: URLCredential? = candidates(for: space, url: request.url).first { candidate in
@@ -39,6 +36,17 @@ final class Authenticator: Sendable {
   func conclude(status: Int) {
     guard status != 401, let last = tried.current.last, last.credential.persistence != .none else { return }
     client.settings.credentials?.set(last.credential, for: last.space)
+  }
+
+  private func protectionSpace(for origin: Origin, realm: String) -> URLProtectionSpace {
+    let space: URLProtectionSpace = URLProtectionSpace(
+      host: origin.host.trimmingCharacters(in: ["[", "]"]), port: origin.port,
+      protocol: origin.isSecure ? "https" : "http", realm: realm,
+      authenticationMethod: NSURLAuthenticationMethodHTTPBasic)
+    #if canImport(FoundationNetworking)
+      if let stored = client.settings.credentials?.storedSpace(like: space) { return stored }
+    #endif
+    return space
   }
 
   private func candidates(for space: URLProtectionSpace, url: URL) -> [URLCredential] {

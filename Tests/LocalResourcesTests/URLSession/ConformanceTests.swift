@@ -1,0 +1,80 @@
+import Foundation
+import TestSupport
+import Testing
+
+@testable import LocalResources
+
+extension Way: CustomTestStringConvertible {
+  var testDescription: String { "\(group): \(name)" }
+}
+
+@Suite(.timeLimit(.minutes(2))) struct ConformanceTests {
+  /// Plain URLSession against nginx, falling through to nginx, and from fixtures that were recorded from it.
+  @Test(arguments: Way.all) func theCallerCannotTellUsFromAServer(way: Way) async throws {
+    let (site, files) = (try await Site.shared.value, try Scratch())
+    #if canImport(FoundationNetworking)
+      if way.native != .hangs {
+        let native = await NativeTurn.shared.take { await way.run(site, configuration()) }
+        #expect((native == way.expected) == (way.native == .agrees), "plain URLSession saw: \(native)")
+      }
+    #endif
+    #expect(await way.run(site, configuration(try files.service(.online))) == way.expected, "falling through")
+
+    // Matching on the echoed headers means that a replay succeeds only if they are sent as they were to nginx.
+    let options = FixtureOptions(rules: MatchingRules(matchHeaders: Site.echoedHeaders, keep: ["*"]))
+    let host = try #require(Origin(url(site.nginx.http))).folderName
+    for (name, text) in way.scripted { try files.write(host + "/" + name, text) }
+    #expect(
+      await way.run(site, configuration(try files.service(.record, options: options))) == way.expected, "recording")
+
+    let (network, recorded) = (FakeTransport { _ in throw URLError(.unknown) }, try files.snapshot())
+    let offline = try files.service(.offline, options: options, transport: network)
+    #expect(await way.run(site, configuration(offline)) == way.expected, "from fixtures: \(offline.journal)")
+    #expect(network.requests.current.isEmpty && !offline.journal.contains { $0.tier != .url })
+    #expect(try files.snapshot() == recorded)
+  }
+
+  @Test func theManualShowsTheSameTable() throws {
+    let manual = try String(contentsOf: Project.root.appendingPathComponent("docs/urlsession.md"), encoding: .utf8)
+    let unique = { (names: [String]) in names.reduce(into: [String]()) { if !$0.contains($1) { $0.append($1) } } }
+    let rows = unique(Way.all.map(\.group)).map { group in
+      let list = { (isRight: Bool) in
+        let names = Way.all.filter { $0.group == group && ($0.native == .agrees) == isRight }.map(\.name)
+        return unique(
+          names.map {
+            $0.replacingOccurrences(of: ", (async|handler|delegate)$", with: "", options: .regularExpression)
+          }
+        ).joined(separator: "; ")
+      }
+      return "| \(group) | \(list(true)) | \(list(false)) |"
+    }
+    let table = rows.joined(separator: "\n")
+    let isShown = manual.contains(table)
+    #expect(isShown, "\n\(table)")
+  }
+
+  private func configuration(_ fixtures: FixtureService? = nil) -> URLSessionConfiguration {
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.urlCache = nil
+    fixtures?.attach(to: configuration)
+    return configuration
+  }
+}
+
+/// Foundation's own HTTP has races of its own, so the oracle runs one call at a time.
+private actor NativeTurn {
+  static let shared = NativeTurn()
+  private var last: Task<String, Never>?
+
+  func take(_ work: @escaping @Sendable () async -> String) async -> String {
+    let task = Task { [last] in
+      _ = await last?.value
+      let seen = Promise<String>()
+      Task { seen.fulfil(await work()) }
+      DispatchQueue.global().asyncAfter(deadline: .now() + 30) { seen.fulfil("a hang") }
+      return (try? await seen.value()) ?? "a hang"
+    }
+    last = task
+    return await task.value
+  }
+}

@@ -1,0 +1,125 @@
+#if canImport(FoundationNetworking)
+  import Foundation
+  import TestSupport
+  import Testing
+
+  @testable import LocalResources
+
+  /// Each test shows that a fault we work around is still in Foundation. When one goes red, its workaround in
+  /// URLLoading/Linux can go, or must change.
+  @Suite(.timeLimit(.minutes(2))) struct FoundationTrapTests {
+    /// Written as Apple's documentation describes.
+    final class Textbook: URLProtocol {
+      static let calls = Locked<[String: [String]]>([:])
+      static let tasks = Locked<[String: URLSessionTask]>([:])
+
+      override class func canInit(with request: URLRequest) -> Bool { true }
+      override func stopLoading() { Self.calls.withLock { $0[request.url!.path, default: []].append("stop") } }
+
+      override func startLoading() {
+        let path = request.url!.path
+        Self.calls.withLock { $0[path, default: []].append("start") }
+        Self.tasks.withLock { $0[path] = task }
+        guard !path.hasPrefix("/silent") else { return }
+        let headers = ["Set-Cookie": "a=1", "WWW-Authenticate": "Basic realm=\"r\""]
+        let response = HTTPURLResponse(
+          url: request.url!, statusCode: path == "/401" ? 401 : 200, httpVersion: nil, headerFields: headers)!
+        if path == "/moved" { client?.urlProtocol(self, wasRedirectedTo: request, redirectResponse: response) }
+        client?.urlProtocol(self, didReceive: response, cacheStoragePolicy: .notAllowed)
+        for piece in ["first", request.httpBody?.text ?? "last"] {
+          client?.urlProtocol(self, didLoad: Data(piece.utf8))
+        }
+        client?.urlProtocolDidFinishLoading(self)
+      }
+
+      static func session(delegate: (any URLSessionDelegate)? = nil) -> URLSession {
+        let configuration = URLSessionConfiguration.ephemeral
+        (configuration.protocolClasses, configuration.urlCache) = ([Textbook.self], nil)
+        return URLSession(configuration: configuration, delegate: delegate, delegateQueue: nil)
+      }
+    }
+
+    @Test func everyPrivateNameIsStillThere() throws { _ = try Internals.shared.get() }
+
+    @Test func aFieldThatHasGoneOrChangedTypeIsAnErrorAndNotAWrite() {
+      let table = FieldTable<URLSessionTask>()
+      #expect(
+        message { _ = try table.field("gone") as PrivateField<URLSessionTask, Bool> }.contains(
+          "has changed URLSessionTask.gone"))
+      #expect(
+        message { _ = try table.field("suspendCount") as PrivateField<URLSessionTask, Bool> }.contains(
+          "Update LocalResources"))
+    }
+
+    @Test func withoutThePrivateNamesARequestFailsClearly() async {
+      final class Deprived: URLProtocol {
+        override class func canInit(with request: URLRequest) -> Bool { true }
+        override func stopLoading() {}
+        override func startLoading() {
+          _ = CorelibsClient.make(for: self, task: task!, internals: .failure(FieldTable<URLSessionTask>.changed("x")))
+        }
+      }
+      let configuration = URLSessionConfiguration.ephemeral
+      configuration.protocolClasses = [Deprived.self]
+      let error = await urlError {
+        _ = try await URLSession(configuration: configuration).data(from: url("http://127.0.0.1/"))
+      }
+      #expect(error?.localizedDescription.contains("This version of Foundation") == true)
+    }
+
+    @Test func aHandlerGetsOnlyTheLastPieceAndNothingIsCountedOrStored() async throws {
+      let session = Textbook.session()
+      #expect(
+        try await session.upload(for: request("PUT", "http://127.0.0.1/pieces"), from: Data("unseen".utf8)).0.text
+          == "last")
+      let task = try #require(Textbook.tasks.current["/pieces"])
+      #expect(task.countOfBytesReceived == 0 && session.configuration.httpCookieStorage?.cookies == [])
+      #expect(try Internals.shared.get().completesInline[task])
+    }
+
+    @Test func aDownloadHandlerGetsNoFile() async throws {
+      let seen = Promise<Bool>()
+      Textbook.session().downloadTask(with: url("http://127.0.0.1/download")) { file, _, error in
+        seen.fulfil(file == nil && error == nil)
+      }.resume()
+      #expect(try await seen.value())
+    }
+
+    @Test func resumeAndSuspendRestartAndStopTheProtocol() async {
+      let task = Textbook.session().dataTask(with: url("http://127.0.0.1/silent"))
+      for step in [task.resume, task.resume, task.suspend, task.resume] { step() }
+      #expect(await eventually { Textbook.calls.current["/silent"] == ["start", "start", "stop", "start"] })
+      task.cancel()
+    }
+
+    @Test func theClientRaisesItsOwnChallengeForA401() async {
+      var call = Call(request: request("GET", "http://127.0.0.1/401"))
+      call.challenge = { _ in (.cancelAuthenticationChallenge, nil) }
+      #expect(await call.run(Textbook.session().configuration) == "error -999")
+    }
+
+    @Test func protectionSpacesCompareByIdentity() {
+      let make = { URLProtectionSpace(host: "h", port: 1, protocol: "http", realm: "r", authenticationMethod: nil) }
+      #expect(make() != make())
+    }
+
+    #if compiler(>=6.2)
+      @Test func wasRedirectedToTraps() async {
+        await #expect(processExitsWith: .failure) {
+          // Skips the slow backtrace.
+          for trap in [SIGILL, SIGTRAP] { signal(trap, SIG_DFL) }
+          _ = try? await Textbook.session().data(from: url("http://127.0.0.1/moved"))
+        }
+      }
+
+      @Test func registerClassDoesNotReachASharedSessionThatExists() async {
+        await #expect(processExitsWith: .success) {
+          let session = URLSession.shared
+          _ = URLProtocol.registerClass(Textbook.self)
+          let (data, _) = try await session.data(from: url("data:,foundation"))
+          #expect(data.text == "foundation")
+        }
+      }
+    #endif
+  }
+#endif
