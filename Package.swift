@@ -8,14 +8,18 @@ let package: Package = Package(
     .executable(name: "fixture-fetch", targets: ["fixture-fetch"]),
     .library(name: "LocalResources", targets: ["LocalResources"]),
     .library(name: "LocalResourcesServer", targets: ["LocalResourcesServer"]),
+    .library(name: "LocalResourcesTesting", targets: ["LocalResourcesTesting"]),
   ],
   targets: [
     // The library
     .systemLibrary(name: "CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
     .target(
       name: "LocalResources", dependencies: [.target(name: "CCurl", condition: .when(platforms: [.linux, .macOS]))]),
+    .target(name: "LocalResourcesTesting", dependencies: ["LocalResources"]),
     .target(name: "TestSupport", dependencies: ["LocalResources"], path: "Tests/TestSupport"),
     .testTarget(name: "LocalResourcesTests", dependencies: ["LocalResources", "TestSupport"]),
+    .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
+    .executableTarget(name: "stress", dependencies: ["LocalResources", "TestSupport"], path: "Tests/Stress"),
 
     // The command
     .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),

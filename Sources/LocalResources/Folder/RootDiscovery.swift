@@ -1,17 +1,21 @@
 import Foundation
 
 /// Finds fixture folders when the caller names none.
-enum RootDiscovery {
-  static let folderName: String = "Fixtures"
+package enum RootDiscovery {
+  package static let folderName: String = "Fixtures"
 
   /// `FIXTURES_PATH`; else each resource bundle's `Fixtures/` and top-level files, then `./Fixtures`.
-  static func defaultRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
+  package static func foundRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
     guard environment.fixturePaths.isEmpty else { return environment.fixturePaths.map { FixtureRoot(path: $0) } }
-    let bundles: [String] = resourceFolders()
     let local: FixtureRoot = FixtureRoot(path: folderName)
-    let roots: [FixtureRoot] =
-      try bundles.flatMap(roots(inResourceFolder:)) + (local.exists || isRecording ? [local] : [])
+    return try resourceFolders().flatMap(roots(inResourceFolder:)) + (local.exists || isRecording ? [local] : [])
+  }
+
+  /// Like ``foundRoots(environment:isRecording:)``, but finding none is an error that says where it looked.
+  static func defaultRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
+    let roots: [FixtureRoot] = try foundRoots(environment: environment, isRecording: isRecording)
     guard roots.isEmpty else { return roots }
+    let local: FixtureRoot = FixtureRoot(path: folderName)
     throw FixtureError(
       """
       No fixture folder was found. FIXTURES_PATH is not set, there is no resource bundle in \

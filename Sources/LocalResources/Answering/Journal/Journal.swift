@@ -23,7 +23,7 @@ package final class Journal: Sendable {
     var first: Int = 0
     var bytes: Int = 0
     var dropped: Int = 0
-    var problems: [String] = []
+    var problems: [URLError] = []
     var isClosed: Bool = false
   }
 
@@ -42,7 +42,7 @@ package final class Journal: Sendable {
   package var droppedCount: Int { state.withLock { $0.dropped } }
 
   /// The first misses and unreadable fixtures, explained. A test fails on these even if the app swallowed the error.
-  package var problems: [String] { state.withLock { $0.problems } }
+  package var problems: [URLError] { state.withLock { $0.problems } }
 
   func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
     var (sent, key): (HTTPRequest, RequestKey) = (request, key)
@@ -85,7 +85,8 @@ package final class Journal: Sendable {
     }
   }
 
-  func clear() { state.withLock { $0 = State(isClosed: $0.isClosed) } }
+  /// Problems stay: starting over does not undo a miss.
+  func clear() { state.withLock { $0 = State(problems: $0.problems, isClosed: $0.isClosed) } }
 
   /// For when nobody is left who could read it.
   func shutDown() { state.withLock { $0 = State(isClosed: true) } }
@@ -108,8 +109,10 @@ package final class Journal: Sendable {
       outcome = error.problem == .miss ? .missed : .failed(error.code)
       if error.problem != nil {
         state.withLock { state in
-          if state.problems.count < Self.problemLimit && !state.problems.contains(error.message) {
-            state.problems.append(error.message)
+          if state.problems.count < Self.problemLimit
+            && !state.problems.contains(where: { $0.message == error.message })
+          {
+            state.problems.append(error)
           }
         }
       }

@@ -1,0 +1,81 @@
+// Traits can wrap a test from Swift 6.1.
+#if canImport(Testing) && compiler(>=6.1)
+  import Foundation
+  import Testing
+
+  /// Gives each test a ``/LocalResources/FixtureService`` of its own, which also answers `URLSession.shared`.
+  ///
+  /// ```swift
+  /// @Test(.fixtures) func loadsTheFeed() async throws { … }
+  /// ```
+  ///
+  /// A miss fails the test, even if the code under test swallows the error. Where a suite and its test both have the
+  /// trait, the test's wins.
+  public struct FixturesTrait: TestTrait, SuiteTrait, TestScoping {
+    fileprivate var folder: URL?
+    fileprivate var mode: FixtureMode = .offline
+    fileprivate var options: FixtureOptions = FixtureOptions()
+    fileprivate var exclusive: Bool?
+    fileprivate var allowsMisses: Bool = false
+
+    /// A suite passes the trait on to each of its tests.
+    public var isRecursive: Bool { true }
+
+    /// Called by Swift Testing.
+    public func provideScope(
+      for test: Test, testCase: Test.Case?, performing function: @Sendable () async throws -> Void
+    ) async throws {
+      guard testCase != nil, !Self.isProviding else { return try await function() }
+      // A suite's traits come first, so the last is the closest to the test.
+      let closest: FixturesTrait = test.traits.compactMap { $0 as? FixturesTrait }.last ?? self
+      try await Self.$isProviding.withValue(true) { try await closest.run(function, at: test.sourceLocation) }
+    }
+
+    @TaskLocal private static var isProviding: Bool = false
+
+    private func run(_ function: @Sendable () async throws -> Void, at location: SourceLocation) async throws {
+      let service: FixtureService = try .forTest(
+        folder: folder, mode: mode, options: options, sourceFile: location.sourcePath)
+      defer {
+        for failure in service.failures(allowingMisses: allowsMisses) {
+          Issue.record(Comment(rawValue: failure), sourceLocation: location)
+        }
+      }
+      try await service.use(exclusive: exclusive) { try await function() }
+    }
+  }
+
+  extension Trait where Self == FixturesTrait {
+    /// Answers the test's requests from the nearest `Fixtures` folder, offline.
+    public static var fixtures: FixturesTrait { FixturesTrait() }
+
+    /// Answers the test's requests from fixtures.
+    /// - Parameters:
+    ///   - scenario: A folder in `scenarios/` to search first.
+    ///   - folder: By default `FIXTURES_PATH`, else the nearest `Fixtures` above the test's file, else the bundled ones.
+    ///   - mode: `FIXTURES_MODE` wins over it.
+    ///   - options: The service's other settings.
+    ///   - exclusive: Whether the test takes turns with others, for code that uses `URLSession.shared` from a queue.
+    ///   - allowsMisses: For a test that is about a miss.
+    public static func fixtures(
+      scenario: String? = nil, folder: URL? = nil, mode: FixtureMode = .offline,
+      options: FixtureOptions = FixtureOptions(),
+      exclusive: Bool? = nil, allowsMisses: Bool = false
+    ) -> FixturesTrait {
+      var options: FixtureOptions = options
+      options.scenario = scenario ?? options.scenario
+      return FixturesTrait(
+        folder: folder, mode: mode, options: options, exclusive: exclusive, allowsMisses: allowsMisses)
+    }
+  }
+
+  extension SourceLocation {
+    fileprivate var sourcePath: String {
+      #if compiler(>=6.3)
+        filePath
+      #else
+        _filePath
+      #endif
+    }
+  }
+#endif

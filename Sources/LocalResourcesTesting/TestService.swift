@@ -1,0 +1,41 @@
+import Foundation
+@_exported import LocalResources
+
+extension FixtureService {
+  /// The service for one test. Its folder is the one given, else those of `FIXTURES_PATH`, else the nearest `Fixtures`
+  /// above the test's source file, else the bundled ones.
+  ///
+  /// The source folder comes before a bundled copy so that recordings land where git sees them.
+  package static func forTest(folder: URL?, mode: FixtureMode, options: FixtureOptions, sourceFile: String) throws
+    -> FixtureService
+  {
+    try FixtureService(mode: mode, options: options) { mode in
+      if let folder { return [FixtureRoot(path: folder.path)] }
+      if options.environment.fixturePaths.isEmpty, let near = sourceFolder(near: sourceFile, mayBeNew: mode.isRecording)
+      {
+        return [near]
+      }
+      // A test with stubs alone needs no folder, and a miss says that none was searched.
+      return try RootDiscovery.foundRoots(environment: options.environment, isRecording: mode.isRecording)
+    }
+  }
+
+  /// What should fail the test, whether or not the app noticed.
+  package func failures(allowingMisses: Bool) -> [String] {
+    pipeline.journal.problems.filter { !allowingMisses || $0.problem != .miss }.map(\.message)
+  }
+
+  /// The search ends at the top of the package or repository, where a first recording starts the folder.
+  private static func sourceFolder(near file: String, mayBeNew: Bool) -> FixtureRoot? {
+    var folder: String = (file as NSString).deletingLastPathComponent
+    while folder.count > 1 {
+      let candidate: FixtureRoot = FixtureRoot(path: folder + "/" + RootDiscovery.folderName)
+      if candidate.exists { return candidate }
+      if ["Package.swift", ".git"].contains(where: { FileStamp(path: folder + "/" + $0) != nil }) {
+        return mayBeNew ? candidate : nil
+      }
+      folder = (folder as NSString).deletingLastPathComponent
+    }
+    return nil
+  }
+}

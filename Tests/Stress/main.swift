@@ -1,0 +1,45 @@
+// Sends mixed requests, 64 at a time, and cancels them at random moments. Usage: stress [COUNT] [--no-memory-check]
+import Foundation
+import LocalResources
+import TestSupport
+
+func stress(count: Int, checksMemory: Bool) async throws {
+  let (traffic, started) = (try await Traffic(), Date())
+  Thread.detachNewThread { [outcomes = traffic.outcomes] in
+    var last = -1
+    while true {
+      let done = outcomes.current.values.reduce(0, +)
+      if done == last { fail("no request has ended for a minute, after \(done)") }
+      last = done
+      Thread.sleep(forTimeInterval: 60)
+    }
+  }
+
+  var samples: [Footprint] = []
+  for round in 0..<10 {
+    await withTaskGroup(of: Void.self) { group in
+      for (started, number) in (count * round / 10..<count * (round + 1) / 10).enumerated() {
+        if started >= 64 { await group.next() }
+        group.addTask { await traffic.send(number) }
+      }
+    }
+    do { try await traffic.fixtures.idle(timeout: .seconds(30)) } catch { fail("\(error)") }
+    samples.append(Footprint())
+    print("\(count * (round + 1) / 10) requests: \(samples[round])")
+  }
+
+  // By then the journal and the connection cache of a full run have filled.
+  let (settled, last) = (samples[3], samples[9])
+  if last.descriptors > settled.descriptors + 64 {
+    fail("descriptors grew from \(settled.descriptors) to \(last.descriptors)")
+  }
+  if checksMemory && last.megabytes > settled.megabytes + 15 {
+    fail("memory grew from \(settled.megabytes) to \(last.megabytes) MB")
+  }
+  let outcomes = traffic.outcomes.current.sorted { $0.key < $1.key }.map { "\($0.value) \($0.key)" }
+  print("\(outcomes.joined(separator: ", ")) in \(Int(-started.timeIntervalSinceNow)) s")
+}
+
+try await stress(
+  count: CommandLine.arguments.dropFirst().first.flatMap { Int($0) } ?? 100_000,
+  checksMemory: !CommandLine.arguments.contains("--no-memory-check"))
