@@ -14,6 +14,7 @@ package final class FixtureWriter: Sendable {
   package let root: FixtureRoot
   package let rules: KeyRules
   private let isDurable: Bool
+  private let isRehearsal: Bool
   private let staging: String
   /// Held for life, which tells other writers that the staging folder is in use.
   private let stagingLock: FolderLock?
@@ -33,16 +34,26 @@ package final class FixtureWriter: Sendable {
     self.root = root
     self.rules = rules
     self.isDurable = isDurable
+    isRehearsal = false
     staging = root.path + "/" + Self.stagingPrefix + UUID().uuidString
     try Self.createFolder(staging)
     stagingLock = try FolderLock.attempt(staging)
+  }
+
+  /// A writer that leaves `root` alone: it stages in the temporary folder, and its commits change nothing.
+  package init(rehearsingIn root: FixtureRoot, rules: KeyRules) throws {
+    self.root = root
+    self.rules = rules
+    (isDurable, isRehearsal, stagingLock) = (false, true, nil)
+    staging = FileManager.default.temporaryDirectory.path + "/" + Self.stagingPrefix + UUID().uuidString
+    guard mkdir(staging, 0o700) == 0 else { throw FixtureError(cannot: "create the folder", staging) }
   }
 
   deinit { close() }
 
   /// Removes whatever was staged and not committed. A commit that failed half way still needs its files.
   package func close() {
-    if !CommitPlan.isPending(in: root.path) { try? FileManager.default.removeItem(atPath: staging) }
+    if isRehearsal || !CommitPlan.isPending(in: root.path) { try? FileManager.default.removeItem(atPath: staging) }
   }
 
   /// A new file that a transaction can move into place.
@@ -64,6 +75,7 @@ package final class FixtureWriter: Sendable {
   /// Runs `change` with the folder locked against every other reader and writer, then makes all its changes or none.
   @discardableResult
   package func commit<Value>(_ change: (Transaction) throws -> Value) throws -> Value {
+    guard !isRehearsal else { return try change(Transaction(writer: self)) }
     // The bodies go to disk before the lock is taken, so that readers do not wait for that.
     if isDurable { stagingLock?.flush() }
     let lock: FolderLock = try FolderLock.forWriting(root.path)

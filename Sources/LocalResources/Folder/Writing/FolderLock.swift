@@ -17,6 +17,12 @@ package final class FolderLock: Sendable {
   /// Closing alone would not do: a child process may hold a copy of the descriptor.
   package func release() { flock(descriptor, LOCK_UN) }
 
+  /// Whether the locked folder is still the one at `path`. Its last holder may have removed it.
+  package func isOf(_ path: String) -> Bool {
+    var status: stat = stat()
+    return fstat(descriptor, &status) == 0 && FileStamp(path: path)?.inode == FileStamp(status).inode
+  }
+
   /// Nil if someone else holds the lock.
   package static func attempt(_ path: String, isExclusive: Bool = true) throws -> FolderLock? {
     let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC)

@@ -13,6 +13,17 @@ package struct StagedReply: Sendable {
     self.body = body
     self.detail = detail
   }
+
+  /// The contents of its `.headers` file, or nil if the name says it all.
+  package func sideFile(for key: RequestKey, named name: FixtureName, secrets: Secrets) throws -> Data? {
+    let implied: String = try MediaType.implied(fileExtension: name.ext, urlExtension: key.url.fileExtension) {
+      try OpenFile.at(body.path).read(0..<min(body.size, 16))
+    }
+    let side: SideFile = SideFile(
+      status: status, headers: headers, isHead: key.method == "HEAD", detail: detail, impliedType: implied,
+      secrets: secrets)
+    return side.text.map { Data($0.utf8) }
+  }
 }
 
 /// Where one reply goes, and what goes with it. Paths are relative to the root.
@@ -70,14 +81,8 @@ package final class Transaction {
   {
     let name: FixtureName = FixtureName(key: key, position: position, contentType: reply.headers["Content-Type"])
     let path: String = try namer.path(for: name, key: key, in: area)
-    let implied: String = try MediaType.implied(fileExtension: name.ext, urlExtension: key.url.fileExtension) {
-      try OpenFile.at(reply.body.path).read(0..<min(reply.body.size, 16))
-    }
-    let side: SideFile = SideFile(
-      status: reply.status, headers: reply.headers, isHead: key.method == "HEAD", detail: reply.detail,
-      impliedType: implied, secrets: writer.rules.secrets)
     var sideFiles: [String: Data] = [:]
-    sideFiles[path + FixtureName.headersSuffix] = side.text.map { Data($0.utf8) }
+    sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(for: key, named: name, secrets: writer.rules.secrets)
     let hasDigest: Bool = (name.body != .any && name.body != .empty) || path.contains(FixturePath.long + "/")
     if hasDigest && position == 1 { sideFiles[path + FixtureName.requestSuffix] = Data(key.requestFile.utf8) }
     return Placement(path: path, sideFiles: sideFiles)
