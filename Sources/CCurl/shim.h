@@ -3,6 +3,7 @@
 
 typedef size_t (*ccurl_data_callback)(char *_Nonnull, size_t, size_t, void *_Nonnull);
 typedef int (*ccurl_seek_callback)(void *_Nonnull, curl_off_t, int);
+typedef curl_socket_t (*ccurl_socket_callback)(void *_Nonnull, curlsocktype, struct curl_sockaddr *_Nonnull);
 
 static inline CURLcode ccurl_set_long(CURL *_Nonnull easy, CURLoption option, long value) {
   return curl_easy_setopt(easy, option, value);
@@ -28,6 +29,12 @@ static inline CURLcode ccurl_set_data_callback(CURL *_Nonnull easy, CURLoption o
 static inline CURLcode ccurl_set_seek_callback(CURL *_Nonnull easy, ccurl_seek_callback _Nonnull callback) {
   return curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, callback);
 }
+
+static inline CURLcode ccurl_set_socket_callback(CURL *_Nonnull easy, ccurl_socket_callback _Nonnull callback) {
+  return curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, callback);
+}
+
+static inline const struct sockaddr *_Nonnull ccurl_address(struct curl_sockaddr *_Nonnull peer) { return &peer->addr; }
 
 static inline CURLcode ccurl_allow_only_http(CURL *_Nonnull easy) {
 #if LIBCURL_VERSION_NUM >= 0x075500

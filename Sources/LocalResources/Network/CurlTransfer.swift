@@ -18,6 +18,8 @@
     private var isHeadComplete: Bool = false
     private var hasNews: Bool = false
     private var sent: Int = 0
+    private var admits: (@Sendable (URL, UnsafePointer<sockaddr>) -> Bool)?
+    private var addressCounts: (admitted: Int, refused: Int) = (0, 0)
 
     init?(_ request: HTTPRequest, options: CurlTransport.Options, incoming: IncomingReply) {
       errorText.pointee = 0
@@ -55,6 +57,9 @@
     func finish(_ code: CURLcode) {
       guard code == CURLE_OK && head.status >= 200 else {
         announce()
+        if addressCounts.refused > 0 && addressCounts.admitted == 0 {
+          return incoming.finish(.failure(URLError(.dataNotAllowed, "The host's address is not allowed.")))
+        }
         let code: CURLcode = code == CURLE_OK ? CURLE_WEIRD_SERVER_REPLY : code
         return incoming.finish(.failure(URLError(curl: code, detail: String(cString: errorText))))
       }
@@ -80,6 +85,20 @@
         ccurl_set_long(easy, CURLOPT_LOW_SPEED_LIMIT, 1)
         ccurl_set_long(easy, CURLOPT_LOW_SPEED_TIME, seconds)
       }
+      admits = options.admits
+      if admits != nil {
+        ccurl_set_pointer(easy, CURLOPT_OPENSOCKETDATA, Unmanaged.passUnretained(self).toOpaque())
+        ccurl_set_socket_callback(easy) { context, _, peer in CurlTransfer.from(context).openSocket(to: peer) }
+      }
+    }
+
+    private func openSocket(to peer: UnsafeMutablePointer<curl_sockaddr>) -> curl_socket_t {
+      guard admits?(request.url, ccurl_address(peer)) == true else {
+        addressCounts.refused += 1
+        return CURL_SOCKET_BAD
+      }
+      addressCounts.admitted += 1
+      return socket(peer.pointee.family, peer.pointee.socktype, peer.pointee.protocol)
     }
 
     private func setMethodAndHeaders() {
