@@ -9,6 +9,12 @@ enum FixtureFetch {
 
   /// Parsing, help and completions all come from this table.
   static let commands: [Command] = [
+    .add,
+    .sync,
+    .update,
+    .verify,
+    .remove,
+    .prune,
     .list,
     .which,
     .importHAR,

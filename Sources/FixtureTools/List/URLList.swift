@@ -29,7 +29,7 @@ package struct URLList: Sendable {
   /// In bytes.
   package static let sizeLimit: Int = 64 << 20
 
-  package private(set) var entries: [ListEntry] = []
+  package internal(set) var entries: [ListEntry] = []
   let name: String
   private var lines: [String]
   private let lineEnding: String
@@ -122,7 +122,7 @@ package struct URLList: Sendable {
   }
 
   /// Text pasted from a page brings no-break and zero-width spaces, and joined files bring byte order marks.
-  private static func isBlank(_ scalar: Unicode.Scalar) -> Bool {
+  static func isBlank(_ scalar: Unicode.Scalar) -> Bool {
     scalar.isASCII
       ? scalar.value <= 0x20 : scalar.properties.isWhitespace || scalar == "\u{200B}" || scalar == "\u{FEFF}"
   }

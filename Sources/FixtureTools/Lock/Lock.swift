@@ -73,6 +73,15 @@ package struct Lock: Sendable, Equatable {
         + "`\(root.command("update", url))`.")
   }
 
+  /// Of each conflict, keeps the side that is on disk.
+  mutating func settleConflicts(in root: FixtureRoot) {
+    for url in conflicts.keys {
+      let present: [LockedFile] = files[url]?.filter { (try? $0.state(in: root)) == .intact } ?? []
+      if !present.isEmpty { files[url] = present }
+    }
+    conflicts = [:]
+  }
+
   private mutating func add(
     _ file: LockedFile, for url: String, line: Int, owners: inout [String: (url: String, line: Int)]
   ) {

@@ -27,12 +27,12 @@ package struct LockedFile: Sendable, Equatable {
 }
 
 /// Why a link that was asked for has no file. The lock remembers it, so that `sync` need not ask again.
-package enum Omission: Sendable, Equatable {
+package enum Omission: Error, Sendable, Equatable {
   case status(Int)
   case privateAddress
   /// The body passed this limit.
   case overSize(Int)
-  /// A body of this size passed the limit for all the links of one URL.
+  /// With this body, the links of one URL passed this limit.
   case overTotal(Int)
 
   init?(word: String) {
@@ -41,7 +41,7 @@ package enum Omission: Sendable, Equatable {
     case ("private", nil): self = .privateAddress
     case ("status", let status?): self = .status(status)
     case ("over-size", let limit?): self = .overSize(limit)
-    case ("over-total", let size?): self = .overTotal(size)
+    case ("over-total", let limit?): self = .overTotal(limit)
     default: return nil
     }
   }
@@ -51,15 +51,26 @@ package enum Omission: Sendable, Equatable {
     case .status(let status): "status:\(status)"
     case .privateAddress: "private"
     case .overSize(let limit): "over-size:\(limit)"
-    case .overTotal(let size): "over-total:\(size)"
+    case .overTotal(let limit): "over-total:\(limit)"
+    }
+  }
+
+  /// Whether a link with these options would be left out again.
+  func holds(for options: EntryOptions) -> Bool {
+    switch self {
+    case .status: true
+    case .privateAddress: !options.allowsPrivate
+    case .overSize(let limit): min(options.maxSize, options.maxTotal) <= limit
+    case .overTotal(let limit): options.maxTotal <= limit
     }
   }
 
   var reason: String {
     switch self {
-    case .status(let status): "the server answered \(status)"
+    case .status(let status): StatusFailure(status: status).description
     case .privateAddress: "a public server leads to a private address (--allow-private allows it)"
-    case .overSize(let limit): "it is larger than \(ByteCount.text(limit)) (--max-size raises the limit)"
+    case .overSize(let limit):
+      "it is larger than \(ByteCount.text(limit)) (--max-size, and for a link --max-total, set the limit)"
     case .overTotal: "--max-total was reached"
     }
   }

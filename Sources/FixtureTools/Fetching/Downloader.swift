@@ -1,0 +1,124 @@
+import Foundation
+import LocalResources
+
+/// Fetches a URL and the hops that it redirects to, trying again where that may help.
+final class Downloader: Sendable {
+  /// One hop, across its attempts.
+  private struct Attempt {
+    let address: Address
+    let target: Target
+    let referrer: Origin?
+    let limit: Int
+    var download: Download?
+    var mayResume: Bool = true
+    var next: URL?
+  }
+
+  let options: NetworkOptions
+  private let network: Network
+  private let gate: HostGate
+  private let writer: FixtureWriter
+  private let partials: String?
+  private let progress: FetchProgress
+
+  init(options: NetworkOptions, writer: FixtureWriter, partials: String?, progress: FetchProgress) throws {
+    (self.options, self.writer, self.partials, self.progress) = (options, writer, partials, progress)
+    network = try Network(options)
+    gate = HostGate(limit: options.perHost)
+  }
+
+  /// Each redirect, then the resource.
+  /// - Parameter referrer: The server that led here; nil for a URL that the user named.
+  func fetch(_ start: Address, for target: Target, referrer: Origin?, limit: Int) async throws -> [Fetched] {
+    var hops: [Fetched] = []
+    var (address, referrer): (Address, Origin?) = (start, referrer)
+    for _ in 0...Follower.hopLimit {
+      var attempt: Attempt = Attempt(
+        address: address, target: target, referrer: target.options.allowsPrivate ? nil : referrer, limit: limit)
+      let fetched: Fetched = try await persist(&attempt)
+      // A redirect that only adds a signature leads to its own key, and stored it would be a loop.
+      if let earlier = hops.firstIndex(where: { $0.address.id == address.id }) { hops.removeSubrange(earlier...) }
+      hops.append(fetched)
+      guard let next = attempt.next else { return hops }
+      (address, referrer) = (try Address(next, rules: writer.rules), address.key.url.origin)
+    }
+    throw FixtureError("it redirects more than \(Follower.hopLimit) times. Look for a loop.")
+  }
+
+  private func persist(_ attempt: inout Attempt) async throws -> Fetched {
+    let host: String = attempt.address.key.url.origin.host
+    var (failures, furthest): (Int, Int) = (0, 0)
+    while true {
+      do {
+        if let fetched = try await gate.withSlot(for: host, { try await send(&attempt) }) { return fetched }
+      } catch {
+        // A transfer that gets further each time has not failed yet.
+        if let download = attempt.download, download.resumption != nil, download.size - furthest >= 64 << 10 {
+          (failures, furthest) = (0, download.size)
+        }
+        guard failures < options.retries, Failures.isPassing(error), !Task.isCancelled else {
+          attempt.download?.discard(keepingPartial: !(error is FixtureError || error is Omission))
+          throw error
+        }
+        failures += 1
+        progress.update { $0.retries += 1 }
+        if let wait = (error as? StatusFailure)?.wait { gate.pause(host, for: wait) }
+        try await Task.sleep(for: .seconds(min(0.125 * pow(2, Double(failures)), 30) * .random(in: 1...1.25)))
+      }
+    }
+  }
+
+  /// Nil if another request is needed at once.
+  private func send(_ attempt: inout Attempt) async throws -> Fetched? {
+    let origin: Origin = attempt.address.key.url.origin
+    var request: HTTPRequest = HTTPRequest(
+      url: attempt.address.url, headers: try attempt.target.headers(for: origin, environment: options.environment))
+    let resumption: [HTTPHeaders.Field]? = attempt.mayResume ? attempt.download?.resumption : nil
+    request.headers.fields += resumption ?? []
+    let reply: HTTPReply = try await network.send(request, to: origin, referrer: attempt.referrer)
+    defer { reply.body.discard() }
+    let detail: SideFile.Detail = .essential(plus: attempt.target.options.keptHeaders)
+    if let next = try Follower.redirected(request, by: reply, secrets: writer.rules.secrets) {
+      attempt.next = next.url
+      var headers: HTTPHeaders = reply.headers
+      headers["Content-Type"] = nil
+      let staged: StagedReply = StagedReply(
+        status: reply.status, headers: headers, body: try writer.stage(Data()), detail: detail)
+      return Fetched(address: attempt.address, reply: staged, hash: ContentHash.of(Data()))
+    }
+    if resumption != nil && (reply.status == 206 || reply.status == 416) {
+      attempt.mayResume = reply.status == 206 && attempt.download?.isContinued(by: reply) == true
+      guard attempt.mayResume else { return nil }
+    } else {
+      guard (200..<300).contains(reply.status), reply.status != 206 else {
+        throw StatusFailure(status: reply.status, retryAfter: reply.headers["Retry-After"])
+      }
+      let isFirst: Bool = attempt.download == nil
+      attempt.download?.discard()
+      attempt.download = try Download(
+        head: reply, address: attempt.address, writer: writer, limit: attempt.limit, partials: partials)
+      if isFirst, try attempt.download?.recoverPartial() == true { return nil }
+    }
+    try await receive(reply, into: &attempt.download)
+    return try attempt.download?.finish(detail: detail)
+  }
+
+  private func receive(_ reply: HTTPReply, into download: inout Download?) async throws {
+    if case .data(let whole) = reply.body {
+      progress.update { $0.bytes += whole.count }
+      try download?.append(whole)
+      return
+    }
+    var awaited: Int = min(reply.headers["Content-Length"]?.wholeNumber ?? 0, Lock.largestSize)
+    progress.update { $0.awaitedBytes += awaited }
+    defer { progress.update { $0.awaitedBytes -= awaited } }
+    let pieces: any BodyStream = reply.body.pieces()
+    while let piece = try await pieces.next() {
+      try Task.checkCancellation()
+      try download?.append(piece)
+      let arrived: Int = min(piece.count, awaited)
+      awaited -= arrived
+      progress.update { ($0.bytes, $0.awaitedBytes) = ($0.bytes + piece.count, $0.awaitedBytes - arrived) }
+    }
+  }
+}

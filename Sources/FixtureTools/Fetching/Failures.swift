@@ -1,0 +1,50 @@
+import Foundation
+import LocalResources
+
+/// A reply that is neither a success nor a redirect.
+struct StatusFailure: Error, CustomStringConvertible {
+  /// In seconds. A server that asks for more is not waited for.
+  private static let longestWait: Double = 120
+  private static let names: [Int: String] = [
+    206: "Partial Content", 400: "Bad Request", 401: "Unauthorized", 403: "Forbidden", 404: "Not Found",
+    407: "Proxy Authentication Required", 410: "Gone", 429: "Too Many Requests", 500: "Internal Server Error",
+    502: "Bad Gateway", 503: "Service Unavailable", 504: "Gateway Timeout",
+  ]
+
+  let status: Int
+  /// What `Retry-After` asks for, in seconds.
+  let wait: Double?
+
+  init(status: Int, retryAfter: String? = nil) {
+    self.status = status
+    wait = retryAfter.flatMap { $0.wholeNumber.map(Double.init) ?? HTTPDate.parse($0)?.timeIntervalSinceNow }
+  }
+
+  var isPassing: Bool { [408, 429, 500, 502, 503, 504].contains(status) && wait ?? 0 <= Self.longestWait }
+
+  var description: String {
+    let text: String = "the server answered \(status)" + (Self.names[status].map { " " + $0 } ?? "")
+    if let wait, wait > Self.longestWait {
+      return text + ", and asks to wait \(Int(min(wait, 1e9))) seconds. Try again then."
+    }
+    return status == 401 || status == 403 ? text + ". If it needs credentials, give them with -H or --netrc." : text
+  }
+}
+
+enum Failures {
+  /// Whether trying again may help.
+  static func isPassing(_ error: any Error) -> Bool {
+    (error as? StatusFailure)?.isPassing ?? [.timedOut, .networkConnectionLost].contains((error as? URLError)?.code)
+  }
+
+  static func describe(_ error: any Error, secrets: Secrets) -> String {
+    guard let failure = error as? URLError else { return (error as? Omission)?.reason ?? "\(error)" }
+    let cause: String = secrets.redact(link: failure.message)
+    return switch failure.code {
+    case .serverCertificateUntrusted: cause + ". To trust another authority, give --cacert FILE."
+    case .timedOut: "it timed out (\(cause)). --timeout allows longer."
+    case .networkConnectionLost: "the transfer was cut (\(cause))"
+    default: cause
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import Foundation
+import LocalResources
+
+/// How one run uses the network. None of it is written down.
+package struct NetworkOptions: Sendable {
+  package var jobs: Int = 32
+  package var perHost: Int = 16
+  package var retries: Int = 3
+  /// In seconds.
+  package var stallTimeout: Int = 30
+  package var proxy: String?
+  package var certificateFile: String?
+  package var netrcFile: String?
+  package var userAgent: String = "fixture-fetch"
+  package var environment: Environment = .process
+  /// Stand-ins for libcurl and the resolver.
+  package var transport: (any Transport)?
+  package var resolver: (@Sendable (String) -> [IPAddress])?
+
+  package init() {}
+}
+
+/// Sends requests, and keeps a public server from leading to a private address.
+///
+/// A name can resolve differently each time, so besides asking the resolver it checks the address that libcurl is
+/// about to connect to. Guarded requests have their own transport, so that they never reuse an unchecked connection.
+package final class Network: Sendable {
+  private let options: NetworkOptions
+  private let open: any Transport
+  private let guarded: any Transport
+  private let seenInPublic: Locked<Set<String>> = Locked([])
+  private let lookUps: Locked<[String: Task<[IPAddress], Never>]> = Locked([:])
+
+  package init(_ options: NetworkOptions) throws {
+    self.options = options
+    for file in [options.certificateFile, options.netrcFile].compactMap({ $0 }) { _ = try OpenFile.at(file) }
+    var curl: CurlTransport.Options = CurlTransport.Options()
+    (curl.proxy, curl.certificateFile, curl.netrcFile) = (options.proxy, options.certificateFile, options.netrcFile)
+    (curl.stallTimeout, curl.userAgent) = (options.stallTimeout, options.userAgent)
+    let transport: (Bool) -> any Transport = { [seenInPublic] isGuarded in
+      curl.admits = { url, socket in
+        // A proxy's address says nothing about the server's.
+        guard let origin = Origin(url), !Self.usesProxy(for: origin, options: options) else { return true }
+        let isPublic: Bool = IPAddress(socket)?.isPrivate == false
+        if isPublic { seenInPublic.withLock { $0.insert(origin.host) } }
+        return isPublic || !isGuarded
+      }
+      return options.transport ?? CurlTransport(options: curl)
+    }
+    (open, guarded) = (transport(false), transport(true))
+  }
+
+  /// - Parameter referrer: The server whose document or redirect led here. Nil if the user vouches for the request.
+  package func send(_ request: HTTPRequest, to origin: Origin, referrer: Origin?) async throws -> HTTPReply {
+    guard let referrer, await !isPrivate(referrer.host) else { return try await open.send(request) }
+    guard await !addresses(of: origin.host).contains(where: \.isPrivate) else { throw Omission.privateAddress }
+    do {
+      return try await guarded.send(request)
+    } catch let error as URLError where error.code == .dataNotAllowed {
+      throw Omission.privateAddress
+    }
+  }
+
+  private func isPrivate(_ host: String) async -> Bool {
+    guard !seenInPublic.withLock({ $0.contains(host) }) else { return false }
+    let found: [IPAddress] = await addresses(of: host)
+    return !found.isEmpty && found.allSatisfy(\.isPrivate)
+  }
+
+  private func addresses(of host: String) async -> [IPAddress] {
+    let lookUp: Task<[IPAddress], Never> = lookUps.withLock { [resolver = options.resolver] known in
+      let task: Task<[IPAddress], Never> =
+        known[host]
+        ?? Task {
+          let name: String = host.hasPrefix("[") ? String(host.dropFirst().dropLast()).cut(at: "%").head : host
+          if let literal = IPAddress(name) { return [literal] }
+          return if let resolver { resolver(name) } else { await IPAddress.resolve(name) }
+        }
+      known[host] = task
+      return task
+    }
+    return await lookUp.value
+  }
+
+  private static func usesProxy(for origin: Origin, options: NetworkOptions) -> Bool {
+    let names: [String] =
+      (origin.isSecure ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]) + ["all_proxy", "ALL_PROXY"]
+    return options.proxy != nil || names.contains { options.environment[$0] != nil }
+  }
+}

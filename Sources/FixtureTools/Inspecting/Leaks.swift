@@ -1,0 +1,56 @@
+import Foundation
+import LocalResources
+
+/// Finds what the writer would have blanked. A finding says where the secret is, and never what.
+enum Leaks {
+  private static let fix: String =
+    "Replace the value with \(Secrets.placeholder), or add its name to \"keep\" in \(FixturePath.configuration)."
+
+  /// Throws if the fixture cannot be read.
+  static func inFixture(_ entry: FixtureEntry, secrets: Secrets) throws -> Verification.Problem? {
+    let reply: HTTPReply = try entry.file.load(urlExtension: entry.url?.fileExtension).reply
+    let path: String = entry.relativePath
+    let query: [QueryItem] = entry.file.name.query
+    let isSigned: Bool = query.contains { secrets.isSignature($0.name) }
+    if let item = query.first(where: {
+      $0.value != Secrets.placeholder && secrets.isSecret(parameter: $0.name, value: $0.value, inSignedURL: isSigned)
+    }) {
+      let shown: String =
+        path.pieces(separatedBy: "/").dropLast().map { $0 + "/" }.joined() + entry.file.name.text + "~*"
+      return Verification.Problem(kind: .secret, file: shown, message: "its name holds the secret \(item.name). \(fix)")
+    }
+    if entry.file.sidePath != nil, let field = reply.headers.fields.first(where: { secrets.redact($0) != $0 }) {
+      return Verification.Problem(
+        kind: .secret, file: path + FixtureName.headersSuffix, message: "\(field.name) holds a secret. \(fix)")
+    }
+    let type: String? = reply.headers["Content-Type"]
+    guard let size = reply.body.length, size <= LinkFormat.sizeLimit,
+      Documents.isText(contentType: type, url: entry.url, start: try read(reply.body, count: min(size, 512)))
+    else { return nil }
+    let text: Data = try read(reply.body, count: size)
+    let clean: Data = Documents.redact(text, contentType: type, secrets: secrets)
+    guard clean != text else { return nil }
+    let same: Int = zip(text, clean).prefix { $0 == $1 }.count
+    let line: Int = text.prefix(same).count { $0 == 0x0A } + 1
+    let name: [UInt8] = text.prefix(same).suffix(64).reversed().drop { !$0.isLetterOrDigit }
+      .prefix { $0.isLetterOrDigit || $0 == 0x5F || $0 == 0x2D }.reversed()
+    return Verification.Problem(
+      kind: .secret, file: path,
+      message: "line \(line) holds a secret, after '\(String(decoding: name, as: UTF8.self))'. \(fix)")
+  }
+
+  static func inList(_ target: Target, secrets: Secrets) throws -> Verification.Problem? {
+    guard try !target.entry.concealing(secrets, host: "").secrets.isEmpty else { return nil }
+    return Verification.Problem(
+      kind: .secret, file: FixturePath.list,
+      message: "line \(target.entry.line) holds a secret. Write ${NAME} in its place, and set that variable.")
+  }
+
+  private static func read(_ body: ReplyBody, count: Int) throws -> Data {
+    switch body {
+    case .data(let data): data.prefix(count)
+    case .file(let file, _): try file.read(0..<count)
+    case .stream: Data()
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import Foundation
+import LocalResources
+
+/// Checks a folder without the network.
+package struct Verification: Sendable, Encodable {
+  package struct Problem: Sendable, Encodable {
+    package enum Kind: String, Sendable, Encodable {
+      case missing, changed, unlocked, unreadable, ambiguous, secret
+      case caseClash = "case-clash"
+    }
+
+    package let kind: Kind
+    package let file: String
+    package let message: String
+  }
+
+  /// How many files were compared with the lock.
+  package private(set) var locked: Int = 0
+  package private(set) var fixtures: Int = 0
+  package private(set) var problems: [Problem] = []
+
+  package init(of root: FixtureRoot) async throws {
+    try root.requireExisting()
+    let store: FixtureStore = try FixtureStore(roots: [root])
+    let rules: KeyRules = store.rules
+    let (lock, targets): (Lock, [Target]) = try store.consistently {
+      let lock: Lock = try Lock(in: root, rules: rules)
+      try lock.refuseConflicts(in: root)
+      return (lock, try check(root, lock: lock, rules: rules))
+    }
+    problems += try targets.compactMap { try Leaks.inList($0, secrets: rules.secrets) }
+    let walk: Walk = await Walk(
+      from: targets.map { Step($0, mode: .offline) }, visitor: Visitor(root: root, rules: rules, lock: lock))
+    problems += walk.unlocked.map { url in
+      Problem(
+        kind: .unlocked, file: FixturePath.list,
+        message: "it leads to \(url), which is not locked. Run `\(root.command("sync"))`.")
+    }
+    problems += walk.report.failures.map {
+      Problem(kind: .unreadable, file: FixturePath.lock, message: "\($0.url): \($0.reason)")
+    }
+    var said: Set<[String]> = []
+    problems = problems.filter { said.insert([$0.file, $0.message]).inserted }.sorted {
+      ($0.file, $0.message) < ($1.file, $1.message)
+    }
+  }
+
+  /// Returns the listed URLs that need a closer look.
+  private mutating func check(_ root: FixtureRoot, lock: Lock, rules: KeyRules) throws -> [Target] {
+    let files: [LockedFile] = lock.files.values.flatMap { $0 }.sorted { $0.size > $1.size }
+    let hashing: SharedWork<Problem> = SharedWork(count: files.count) { Self.compare(files[$0], in: root) }
+    defer { _ = hashing.finish() }
+    let entries: [FixtureEntry] = try root.entries()
+    let paths: Set<String> = Set(files.lazy.map(\.path))
+    (locked, fixtures) = (files.count, entries.count)
+    problems = Clashes.ambiguities(in: entries, rules: rules) + Clashes.inCase(entries.map(\.relativePath))
+    var list: URLList = try URLList(in: root)
+    list.entries.removeAll { $0.options.headers.isEmpty && !$0.options.follows && lock.files[$0.url]?.count == 1 }
+    let targets: [Target] = try list.targets { try Target($0, rules: rules) }
+    let reading: SharedWork<Problem> = SharedWork(count: entries.count) { index in
+      Self.read(entries[index], isLocked: paths.contains(entries[index].relativePath), secrets: rules.secrets)
+    }
+    problems += reading.finish() + hashing.finish()
+    return targets
+  }
+
+  private static func compare(_ file: LockedFile, in root: FixtureRoot) -> Problem? {
+    do {
+      switch try file.state(in: root) {
+      case .intact: return nil
+      case .missing:
+        return Problem(
+          kind: .missing, file: file.path, message: "it is locked, but missing. Run `\(root.command("sync"))`.")
+      case .edited(let hash):
+        let message: String = """
+          it differs from the lock.
+            locked: sha256:\(file.hash) (\(file.size) bytes)
+            found:  sha256:\(hash) (\(FileStamp(path: root.path + "/" + file.path)?.size ?? 0) bytes)
+            To discard the edit, run: \(root.command("sync", "--force"))
+          """
+        return Problem(kind: .changed, file: file.path, message: message)
+      }
+    } catch {
+      return Problem(kind: .unreadable, file: file.path, message: "\(error)")
+    }
+  }
+
+  private static func read(_ entry: FixtureEntry, isLocked: Bool, secrets: Secrets) -> Problem? {
+    // The hash has read these already, and they hold no text.
+    let isMedia: Bool = [.image, .audio, .video, .font].contains(MediaType.kind(ofExtension: entry.file.name.ext))
+    if isLocked && isMedia && entry.file.sidePath == nil && entry.file.name.query.isEmpty { return nil }
+    do {
+      return try Leaks.inFixture(entry, secrets: secrets)
+    } catch {
+      return Problem(kind: .unreadable, file: entry.relativePath, message: "\(error)")
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import Foundation
+import LocalResources
+
+/// A URL, and the key that it is stored and locked under.
+struct Address: Sendable {
+  let url: URL
+  let key: RequestKey
+  /// The lock's spelling. It holds no secret.
+  let id: String
+
+  init(_ url: URL, rules: KeyRules) throws {
+    self.url = url
+    key = try RequestKey(url: url, rules: rules)
+    id = key.url.description
+  }
+
+  /// Whether it came from a stored document or the list, with a secret blanked.
+  var lacksSecret: Bool { strstr(url.absoluteString, Secrets.placeholder) != nil }
+}
+
+/// A list entry, made ready to fetch. Its key does not depend on any variable, so that `verify` needs no secrets.
+final class Target: Sendable {
+  let entry: ListEntry
+  let address: Address
+  private let rules: KeyRules
+  var options: EntryOptions { entry.options }
+
+  init(_ entry: ListEntry, rules: KeyRules) throws {
+    self.entry = entry
+    self.rules = rules
+    let text: String = strchr(entry.url, 0x40) == nil ? entry.url : URLTemplate(entry.url).withoutUser
+    address = try Address(URL(typed: Variables.blanked(text)), rules: rules)
+    if Variables.occur(in: text) && address.id.uppercased().contains(Secrets.placeholder) {
+      throw Self.misplacedVariable
+    }
+    for field in entry.options.headers { _ = try Variables.blanked(field.value) }
+  }
+
+  /// The entry that `add` was given, with its secrets taken out.
+  convenience init(concealing entry: ListEntry, rules: KeyRules) throws {
+    let plain: Target = try Target(entry, rules: rules)
+    guard strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id else {
+      self.init(plain)
+      return
+    }
+    try self.init(entry.concealing(rules.secrets, host: plain.address.key.url.origin.host), rules: rules)
+  }
+
+  private init(_ other: Target) { (entry, address, rules) = (other.entry, other.address, other.rules) }
+
+  func liveAddress(environment: Environment) throws -> Address {
+    guard Variables.occur(in: entry.url) else { return address }
+    let text: String = try Variables.expand(URLTemplate(entry.url).withoutUser) { name in
+      try value(of: name, environment).replacingOccurrences(of: "&", with: "%26").replacingOccurrences(
+        of: "#", with: "%23")
+    }
+    guard let live = try? Address(URL(typed: text), rules: rules), live.id == address.id else {
+      throw Self.misplacedVariable
+    }
+    return live
+  }
+
+  /// Nothing for any origin but the one that the entry names.
+  func headers(for origin: Origin, environment: Environment) throws -> HTTPHeaders {
+    guard origin == address.key.url.origin else { return HTTPHeaders() }
+    let expand: (String) throws -> String = { try Variables.expand($0) { try self.value(of: $0, environment) } }
+    var headers: HTTPHeaders = HTTPHeaders(try options.headers.map { HTTPHeaders.Field($0.name, try expand($0.value)) })
+    if strchr(entry.url, 0x40) != nil, headers["Authorization"] == nil, let user = URLTemplate(entry.url).user {
+      let login: String = NameText.decoded(try expand(user))
+      headers.append(
+        "Authorization", "Basic " + Data((login.contains(":") ? login : login + ":").utf8).base64EncodedString())
+    }
+    return headers
+  }
+
+  private func value(of name: String, _ environment: Environment) throws -> String {
+    if let known = entry.secrets[name] { return try Variables.expand(known) { try Self.variable($0, environment) } }
+    return try Self.variable(name, environment)
+  }
+
+  private static func variable(_ name: String, _ environment: Environment) throws -> String {
+    guard let value = environment[name] else { throw FixtureError("it needs a secret. Set the variable \(name).") }
+    return value.trimmed
+  }
+
+  private static let misplacedVariable: UsageError = UsageError(
+    "A variable's value would end up in a file name and the lock. Use variables only for a login, a header or a "
+      + "secret parameter; \"redact\" in \(FixturePath.configuration) names more secret parameters.")
+}
+
+extension URLList {
+  /// - Parameter make: Its errors are given the entry's line.
+  func targets(_ make: (ListEntry) throws -> Target) throws -> [Target] {
+    try entries.map { entry in
+      do {
+        return try make(entry)
+      } catch let error as UsageError {
+        throw FixtureError("\(Wording.printable(name)), line \(entry.line): \(error)")
+      }
+    }
+  }
+}

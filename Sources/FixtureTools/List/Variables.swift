@@ -1,0 +1,91 @@
+import Foundation
+import LocalResources
+
+/// `${NAME}` in a URL or a header of the list.
+enum Variables {
+  static func occur(in text: String) -> Bool { strstr(text, "${") != nil }
+
+  static func expand(_ text: String, value: (String) throws -> String) throws -> String {
+    guard occur(in: text) else { return text }
+    let parts: [String] = text.components(separatedBy: "${")
+    return try parts.dropFirst().reduce(into: parts[0]) { result, part in
+      let (name, rest): (String, String?) = part.cut(at: "}")
+      guard let rest, !name.isEmpty, name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == 0x5F }) else {
+        throw UsageError("A variable is written ${NAME}, with letters, digits and _ only.")
+      }
+      result += try value(name) + rest
+    }
+  }
+
+  static func blanked(_ text: String) throws -> String { try expand(text) { _ in Secrets.placeholder } }
+}
+
+/// A URL's text, cut at the parts that can hold secrets. Foundation would not parse one with variables in it.
+struct URLTemplate {
+  private let scheme: String
+  var user: String?
+  /// The host and the path.
+  let location: String
+  var query: String?
+
+  init(_ text: String) {
+    let (start, query): (String, String?) = text.cut(at: "#").head.cut(at: "?")
+    let parts: [String] = start.pieces(separatedBy: "/", limit: 4)
+    self.query = query
+    guard parts.count > 2, let at = parts[2].lastIndex(of: "@") else {
+      (scheme, location) = ("", start)
+      return
+    }
+    scheme = parts[0] + "/" + parts[1] + "/"
+    user = String(parts[2][..<at])
+    location = ([String(parts[2][at...].dropFirst())] + parts.dropFirst(3)).joined(separator: "/")
+  }
+
+  var text: String { scheme + (user.map { $0 + "@" } ?? "") + location + (query.map { "?" + $0 } ?? "") }
+
+  var withoutUser: String { scheme + location + (query.map { "?" + $0 } ?? "") }
+}
+
+extension ListEntry {
+  /// The entry as it may be written down: each credential gives way to a variable, whose value is kept in memory.
+  /// The host is part of the name, so that one server's credential is never sent to another.
+  func concealing(_ rules: Secrets, host: String) throws -> ListEntry {
+    var entry: ListEntry = self
+    func hide(_ value: String, as label: String) -> String {
+      let spelled: [UInt8] = (label + "_" + host).uppercased().utf8.map { $0.isLetterOrDigit ? $0 : 0x5F }
+      var name: String = (spelled.first?.isDigit == true ? "_" : "") + String(decoding: spelled, as: UTF8.self)
+      while entry.secrets[name] != nil && entry.secrets[name] != value { name += "_" }
+      if value != Secrets.placeholder { entry.secrets[name] = value }
+      return "${\(name)}"
+    }
+    var template: URLTemplate = URLTemplate(url.trimmed)
+    if let user = template.user, !Variables.occur(in: user.cut(at: ":").tail ?? user) {
+      template.user = hide(user, as: "login")
+    }
+    if let items = template.query?.pieces(separatedBy: "&").map({ $0.cut(at: "=") }) {
+      let isSigned: Bool = items.contains { rules.isSignature($0.head) }
+      template.query = items.map { name, value in
+        guard let value else { return name }
+        let isSecret: Bool = rules.isSecret(parameter: name, value: value, inSignedURL: isSigned)
+        return name + "=" + (isSecret && !value.isEmpty && !Variables.occur(in: value) ? hide(value, as: name) : value)
+      }
+      .joined(separator: "&")
+    }
+    entry.url = template.text.unicodeScalars.map { scalar in
+      guard URLList.isBlank(scalar) else { return String(scalar) }
+      return String(scalar).addingPercentEncoding(withAllowedCharacters: .alphanumerics) ?? ""
+    }
+    .joined()
+    entry.options.headers = try options.headers.map { field in
+      let blank: HTTPHeaders.Field = HTTPHeaders.Field(field.name, try Variables.blanked(field.value))
+      let isSafe: Bool = Variables.occur(in: field.value) && !field.name.equalsIgnoringCase("Cookie")
+      guard !isSafe, rules.redact(blank) != blank else { return field }
+      let (scheme, credential): (String, String?) = field.value.cut(at: " ")
+      guard field.name.equalsIgnoringCase("Authorization"), let credential else {
+        return HTTPHeaders.Field(field.name, hide(field.value, as: field.name))
+      }
+      return HTTPHeaders.Field(field.name, scheme + " " + hide(credential, as: field.name))
+    }
+    return entry
+  }
+}

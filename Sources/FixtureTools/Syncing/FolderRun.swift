@@ -1,0 +1,92 @@
+import Foundation
+import LocalResources
+
+/// One command's turn at a folder: the list and lock as it found them, and the one commit that ends it.
+struct FolderRun {
+  let settings: Prefetcher
+  let rules: KeyRules
+  let listed: [Target]
+  var lock: Lock
+  private let found: Lock
+  private let writer: FixtureWriter
+  private let partials: String?
+
+  var root: FixtureRoot { settings.root }
+
+  static func perform(_ settings: Prefetcher, rules: KeyRules, _ body: (inout FolderRun) async throws -> Report)
+    async throws -> Report
+  {
+    let root: FixtureRoot = settings.root
+    let isNew: Bool = !root.exists
+    defer { if isNew { rmdir(root.path) } }
+    if settings.isDryRun { try FixtureStore(roots: [root]).consistently {} }
+    let writer: FixtureWriter =
+      try settings.isDryRun ? FixtureWriter(rehearsingIn: root, rules: rules) : FixtureWriter(root: root, rules: rules)
+    defer { writer.close() }
+    let work: WorkFolder? = settings.isDryRun ? nil : try await WorkFolder(in: root, progress: settings.progress)
+    var isFinished: Bool = false
+    defer { work?.close(keepingDownloads: !isFinished) }
+    // The command that this one waited for may have died half way through its commit.
+    if work != nil { try FixtureStore(roots: [root]).consistently(repairs: true) {} }
+    var run: FolderRun = try FolderRun(settings, writer: writer, partials: work?.path)
+    let report: Report = try await body(&run)
+    isFinished = report.failures.isEmpty && !report.interrupted
+    return report
+  }
+
+  private init(_ settings: Prefetcher, writer: FixtureWriter, partials: String?) throws {
+    (self.settings, self.writer, self.partials, rules) = (settings, writer, partials, writer.rules)
+    listed = try URLList(in: settings.root).targets { try Target($0, rules: writer.rules) }
+    found = try Lock(in: settings.root, rules: writer.rules)
+    lock = found
+  }
+
+  func walk(_ steps: [Step], renewing: Set<String> = []) async throws -> Walk {
+    let downloader: Downloader = try Downloader(
+      options: settings.network, writer: writer, partials: partials, progress: settings.progress)
+    let visitor: Visitor = Visitor(
+      root: root, rules: rules, lock: lock, downloader: downloader, isForced: settings.isForced, renewed: renewing)
+    return await Walk(from: steps, visitor: visitor, progress: settings.progress)
+  }
+
+  /// - Parameter change: Returns the list's new entries by URL, in order; nil takes a URL off the list.
+  func commit(_ report: Report, writesLock: Bool = true, _ change: (inout Placer) throws -> [(String, ListEntry?)])
+    throws -> Report
+  {
+    settings.progress.update { $0.phase = .saving }
+    return try writer.commit { transaction in
+      guard try Lock(in: root, rules: rules) == found else {
+        throw FixtureError("\(FixturePath.lock) was changed meanwhile, so nothing was written. Run the command again.")
+      }
+      var placer: Placer = Placer(
+        transaction: transaction, root: root, lock: lock, report: report, isForced: settings.isForced)
+      let edits: [(String, ListEntry?)] = try change(&placer)
+      if writesLock && placer.lock != found { try transaction.put(Data(placer.lock.text.utf8), at: FixturePath.lock) }
+      if !edits.isEmpty { try transaction.put(Data(editedList(edits).utf8), at: FixturePath.list) }
+      return placer.report
+    }
+  }
+
+  /// The list is read again, since a person may have edited it during a long download.
+  private func editedList(_ edits: [(String, ListEntry?)]) throws -> String {
+    let list: URLList = try URLList(in: root)
+    let known: [String: String] = Dictionary(listed.map { ($0.entry.url, $0.address.id) }) { first, _ in first }
+    let lines: [String: [ListEntry]] = try Dictionary(grouping: list.entries) {
+      try known[$0.url] ?? Target($0, rules: rules).address.id
+    }
+    var changes: [Int: ListEntry?] = [:]
+    var added: [ListEntry] = []
+    for (url, entry) in edits {
+      for (index, old) in (lines[url] ?? []).enumerated() {
+        changes.updateValue(index == 0 ? entry : nil, forKey: old.line)
+      }
+      if lines[url] == nil, let entry { added.append(entry) }
+    }
+    return list.text(replacing: changes, adding: added)
+  }
+
+  /// The locked URLs that a whole walk did not come to.
+  func unneeded(after walk: Walk) -> [String] {
+    walk.isComplete ? lock.files.keys.filter { !walk.reached.contains($0) }.sorted() : []
+  }
+}

@@ -1,0 +1,174 @@
+import Foundation
+import LocalResources
+
+/// The commands that change a folder. A cancelled task keeps what has been fetched so far.
+package struct Prefetcher: Sendable {
+  package let root: FixtureRoot
+  package let progress: FetchProgress = FetchProgress()
+  package var network: NetworkOptions = NetworkOptions()
+  /// Whether edited and hand-made files may be replaced or deleted.
+  package var isForced: Bool = false
+  package var isDryRun: Bool = false
+
+  package init(root: FixtureRoot) { self.root = root }
+
+  package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
+    let rules: KeyRules = try FixtureStore(roots: [root]).rules
+    let make: (ListEntry) throws -> Target = { try Target(concealing: $0, rules: rules) }
+    var seen: Set<String> = []
+    let given: [Target] = try (entries.map(make) + lists.flatMap { try $0.targets(make) })
+      .filter { seen.insert($0.address.id).inserted }
+    return try await FolderRun.perform(self, rules: rules) { run in
+      try run.lock.refuseConflicts(in: root)
+      let listed: [String: ListEntry] = Dictionary(run.listed.map { ($0.address.id, $0.entry) }) { first, _ in first }
+      var news: [Target] = []
+      let steps: [Step] = try given.map { target in
+        let old: ListEntry? = listed[target.address.id]
+        if let old, target.options == EntryOptions(), old.options != target.options {
+          // A URL that is added again with no options keeps those that it has.
+          var entry: ListEntry = target.entry
+          entry.options = old.options
+          return Step(try Target(entry, rules: rules), mode: .retrying)
+        }
+        if old?.options != target.options { news.append(target) }
+        let asksOtherwise: Bool = old.map { !$0.options.storesTheSame(as: target.options) } ?? false
+        return Step(target, mode: asksOtherwise ? .renewing : .retrying)
+      }
+      let walk: Walk = try await run.walk(steps)
+      return try run.commit(walk.report) { placer in
+        try placer.store(walk)
+        let stored: Set<String> = Set(walk.chains.map(\.step.address.id)).subtracting(placer.refused)
+        news.removeAll { !stored.contains($0.address.id) }
+        placer.report.variables = Set(news.flatMap(\.entry.secrets.keys)).sorted()
+        return news.map { ($0.address.id, $0.entry) }
+      }
+    }
+  }
+
+  /// - Parameter isLocked: Whether it is an error for the lock to need changing.
+  package func sync(isLocked: Bool = false) async throws -> Report {
+    try await inExistingFolder { run in
+      try run.lock.refuseConflicts(in: root)
+      let walk: Walk = try await run.walk(run.listed.map { Step($0, mode: isLocked ? .locked : .missing) })
+      var report: Report = try run.commit(walk.report, writesLock: !isLocked) { placer in
+        try placer.store(walk)
+        return []
+      }
+      report.unneeded = run.unneeded(after: walk)
+      if isLocked {
+        let reason: String = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
+        report.failures += report.unneeded.map { Report.Remark(url: $0, reason: reason) }
+      }
+      return report
+    }
+  }
+
+  /// - Parameter urls: Listed or followed URLs, each with all that it leads to. None means the whole list.
+  package func update(_ urls: [String] = []) async throws -> Report {
+    try await inExistingFolder { run in
+      let named: Set<String> = Set(try known(urls, in: run))
+      try run.lock.refuseConflicts(in: root) { named.isEmpty || named.contains($0) }
+      run.lock.settleConflicts(in: root)
+      let walk: Walk = try await run.walk(
+        run.listed.map { Step($0, mode: named.isEmpty ? .renewing : .offline) }, renewing: named)
+      var report: Report = try run.commit(walk.report) { placer in
+        try placer.store(walk)
+        return []
+      }
+      report.unneeded = run.unneeded(after: walk)
+      guard !named.isEmpty else { return report }
+      report.unchanged =
+        Set(walk.chains.flatMap(\.hops).filter(\.isRenewed).map(\.address.id))
+        .subtracting(report.changes.map(\.url) + report.failures.map(\.url)).count
+      report.failures += named.subtracting(walk.isComplete || !walk.unreadable.isEmpty ? walk.reached : named).sorted()
+        .map {
+          Report.Remark(url: $0, reason: "the list does not lead to it. Run `\(root.command("sync"))`, or add it.")
+        }
+      return report
+    }
+  }
+
+  /// Takes URLs off the list, and deletes their own files. What they led to is left for ``prune()``.
+  package func remove(_ urls: [String]) async throws -> Report {
+    try await inExistingFolder { run in
+      let named: Set<String> = Set(try known(urls, in: run))
+      try run.lock.refuseConflicts(in: root) { named.contains($0) }
+      run.lock.settleConflicts(in: root)
+      let going: [Target] = run.listed.filter { named.contains($0.address.id) }
+      let own: Walk = try await run.walk(going.map { Step($0, mode: .offline) })
+      let rest: Walk = try await run.walk(
+        run.listed.filter { !named.contains($0.address.id) }.map { Step($0, mode: .offline) })
+      guard !Task.isCancelled else { throw CancellationError() }
+      var chains: [String: [String]] = [:]
+      for (step, hops) in own.chains where step.source == nil { chains[step.address.id] = hops.map(\.address.id) }
+      let listed: Set<String> = Set(going.map(\.address.id))
+      var report: Report = try run.commit(Report()) { placer in
+        try named.sorted().compactMap { url in
+          if rest.reached.contains(url) {
+            let reason: String = "another listed URL leads to it, so its file stays. Give that URL an --exclude."
+            let remark: Report.Remark = Report.Remark(url: url, reason: reason)
+            if listed.contains(url) {
+              placer.report.warnings.append(remark)
+            } else {
+              placer.report.failures.append(remark)
+            }
+          }
+          let unwanted: [String] = (chains[url] ?? [url]).filter { !rest.reached.contains($0) }
+          return try unwanted.reversed().allSatisfy { try placer.delete($0) } && listed.contains(url) ? (url, nil) : nil
+        }
+      }
+      let settled: Set<String> = Set(report.changes.map(\.url))
+      if report.failures.isEmpty { report.unneeded = run.unneeded(after: rest).filter { !settled.contains($0) } }
+      return report
+    }
+  }
+
+  /// Deletes the locked files that the list no longer leads to.
+  package func prune() async throws -> Report {
+    try await inExistingFolder { run in
+      try run.lock.refuseConflicts(in: root)
+      if !isForced && !run.lock.files.isEmpty && FileStamp(path: root.path + "/" + FixturePath.list) == nil {
+        throw FixtureError(
+          "There is no \(FixturePath.list), so every locked file would go. Restore it, or give --force.")
+      }
+      let walk: Walk = try await run.walk(run.listed.map { Step($0, mode: .offline) })
+      guard !Task.isCancelled else { throw CancellationError() }
+      if let url = walk.unreadable.first ?? walk.report.failures.first?.url {
+        throw FixtureError(
+          "The file of \(url) is missing or edited, so it is not known what it leads to. Run `\(root.command("sync"))` first."
+        )
+      }
+      return try run.commit(Report()) { placer in
+        for url in Set(run.lock.files.keys).union(run.lock.omissions.keys).subtracting(walk.reached).sorted() {
+          try placer.delete(url)
+        }
+        return []
+      }
+    }
+  }
+
+  private func inExistingFolder(_ body: (inout FolderRun) async throws -> Report) async throws -> Report {
+    try root.requireExisting()
+    return try await FolderRun.perform(self, rules: FixtureStore(roots: [root]).rules, body)
+  }
+
+  /// The lock's spelling of URLs that a person gave.
+  private func known(_ urls: [String], in run: FolderRun) throws -> [String] {
+    let all: Set<String> = Set(run.listed.map(\.address.id)).union(run.lock.files.keys).union(run.lock.omissions.keys)
+    return try urls.map { text in
+      let id: String = try Target(ListEntry(url: text), rules: run.rules).address.id
+      guard all.contains(id) else {
+        throw FixtureError(
+          "\(id) is in neither \(FixturePath.list) nor the lock. `\(root.command("list"))` shows what is.")
+      }
+      return id
+    }
+  }
+}
+
+extension EntryOptions {
+  /// Whether the same request is sent, and the same files are written.
+  fileprivate func storesTheSame(as other: EntryOptions) -> Bool {
+    isFlat == other.isFlat && headers == other.headers && keptHeaders == other.keptHeaders
+  }
+}

@@ -1,0 +1,70 @@
+import Foundation
+import LocalResources
+
+/// One URL to bring into the folder: a listed one, or a link that leads from it.
+final class Step: Sendable {
+  enum Mode: Sendable, Hashable {
+    /// Only looks at the folder.
+    case offline
+    /// Fetches only what the lock has and the folder lacks.
+    case locked
+    /// Also fetches what the lock lacks.
+    case missing
+    /// Also asks again for links that were left out.
+    case retrying
+    /// Fetches everything, and accepts what has changed.
+    case renewing
+  }
+
+  let address: Address
+  let target: Target
+  let mode: Mode
+  /// The step that found this link, and the server that its document came from.
+  let source: (step: Step, origin: Origin)?
+  let depth: Int
+  let mayBePage: Bool
+
+  init(_ target: Target, mode: Mode) {
+    (address, self.target, self.mode, source, depth) = (target.address, target, mode, nil, 0)
+    mayBePage = MediaType.kind(ofExtension: address.key.url.fileExtension) == .data
+  }
+
+  init(link address: Address, in format: LinkFormat, from parent: Step, origin: Origin, mode: Mode) {
+    (self.address, target, self.mode, source, depth) = (
+      address, parent.target, mode, (parent, origin), parent.depth + 1
+    )
+    mayBePage = format == .html && MediaType.kind(ofExtension: address.key.url.fileExtension) == .data
+  }
+
+  var options: EntryOptions { target.options }
+  var sizeLimit: Int { source == nil ? options.maxSize : min(options.maxSize, options.maxTotal) }
+}
+
+/// One reply of a chain of redirects: in the folder already, or just fetched.
+struct Hop: Sendable {
+  let address: Address
+  /// Where the body is now.
+  let path: String
+  let size: Int
+  var contentType: String?
+  var fetched: Fetched?
+  var isFlat: Bool = false
+  /// Whether the lock is to follow the server, and not the other way round.
+  var isRenewed: Bool = false
+  /// Whether the folder has exactly this already.
+  var isCurrent: Bool = false
+  var differences: [String] = []
+
+  var start: Data { (try? OpenFile.at(path).read(0..<min(size, 16))) ?? Data() }
+}
+
+/// What became of a step.
+enum Visit: Sendable {
+  /// The redirects, then the resource.
+  case reached([Hop])
+  case omitted(Omission)
+  case failed(String)
+  /// Offline, a hop is not in the lock, or its files cannot say where it leads. The chain's URLs are given.
+  case unknown([String], isLocked: Bool)
+  case notStarted
+}

@@ -1,0 +1,43 @@
+import Foundation
+import LocalResources
+
+/// A hidden folder that is locked while a command runs, so that commands take turns, and in which large downloads
+/// wait for the next run. Readers of the fixtures are not held up by it.
+final class WorkFolder: Sendable {
+  private static let ignoreFile: String = ".gitignore"
+
+  let path: String
+  private let lock: FolderLock
+
+  init(in root: FixtureRoot, progress: FetchProgress) async throws {
+    path = root.path + "/.fixtures-work"
+    while true {
+      guard mkdir(path, 0o777) == 0 || errno == EEXIST else { throw FixtureError(cannot: "write to", root.path) }
+      do {
+        if let held = try FolderLock.attempt(path), held.isOf(path) {
+          lock = held
+          break
+        }
+      } catch {
+        // Its last holder may just have removed it.
+        if FileStamp(path: path, followingLinks: false) != nil && access(path, R_OK) != 0 { throw error }
+      }
+      progress.update { $0.phase = .waiting }
+      try await Task.sleep(for: .milliseconds(20))
+    }
+    progress.update { $0.phase = .fetching }
+    guard FileStamp(path: path, followingLinks: false)?.isFolder == true else {
+      throw FixtureError("\(Wording.printable(path)) is a file or a link, not a folder. Delete it.")
+    }
+    try? NewFile(path: path + "/" + Self.ignoreFile).append(Data("*\n".utf8))
+  }
+
+  func close(keepingDownloads: Bool) {
+    let names: [String] = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
+    if !keepingDownloads || names.allSatisfy({ $0 == Self.ignoreFile }) {
+      for name in names { unlink(path + "/" + name) }
+      rmdir(path)
+    }
+    lock.release()
+  }
+}

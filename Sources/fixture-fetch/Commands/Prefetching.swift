@@ -1,0 +1,57 @@
+import FixtureTools
+import Foundation
+import LocalResources
+
+extension Invocation {
+  /// Runs one of the commands that change the folder, with progress, Ctrl-C and a summary.
+  func prefetch(onlyChecks: Bool = false, _ work: @escaping @Sendable (Prefetcher) async throws -> Report) async throws
+    -> ExitStatus
+  {
+    var prefetcher: Prefetcher = Prefetcher(root: root)
+    prefetcher.network = try NetworkOptions(arguments)
+    prefetcher.isForced = arguments.has(.force)
+    prefetcher.isDryRun = onlyChecks || arguments.has(.dryRun)
+    let display: ProgressDisplay = ProgressDisplay(of: prefetcher.progress, console: console)
+    let interruption: Interruption = Interruption()
+    let task: Task<Report, any Error> = Task { [prefetcher] in try await work(prefetcher) }
+    interruption.cancels(task)
+    let result: Result<Report, any Error> = await task.result
+    display.stop()
+    if case .failure(let error) = result, error is CancellationError { return .interrupted }
+    let report: Report = try result.get()
+    if arguments.has(.json) { try console.output(json: report) }
+    ReportPrinter(report: report, console: console, root: root, isDryRun: prefetcher.isDryRun).print(
+      traffic: display.traffic)
+    if report.interrupted { return .interrupted }
+    return report.failures.isEmpty && (!onlyChecks || report.changes.isEmpty) ? .success : .failure
+  }
+}
+
+extension NetworkOptions {
+  static let table: [Option] = [.jobs, .perHost, .retries, .timeout, .proxy, .certificates, .netrc, .netrcFile]
+
+  init(_ arguments: Arguments) throws {
+    self.init()
+    jobs = try arguments.number(.jobs, in: 1...256) ?? jobs
+    perHost = try arguments.number(.perHost, in: 1...256) ?? perHost
+    retries = try arguments.number(.retries, in: 0...100) ?? retries
+    stallTimeout = try arguments.number(.timeout, in: 1...86_400) ?? stallTimeout
+    proxy = arguments.value(.proxy)
+    certificateFile = arguments.value(.certificates)
+    netrcFile = arguments.value(.netrcFile) ?? (arguments.has(.netrc) ? (environment["HOME"] ?? "") + "/.netrc" : nil)
+    userAgent = "\(FixtureFetch.name)/\(FixtureFetch.version)"
+  }
+}
+
+extension Option {
+  fileprivate static let jobs: Option = Option("jobs", short: "j", value: "N", "Transfers at once (32)")
+  fileprivate static let perHost: Option = Option("per-host", value: "N", "Transfers at once to one host (16)")
+  fileprivate static let retries: Option = Option("retries", value: "N", "Further tries after a passing fault (3)")
+  fileprivate static let timeout: Option = Option(
+    "timeout", value: "SECONDS", "Give up on a transfer that stands still (30)")
+  fileprivate static let proxy: Option = Option("proxy", value: "URL", "Use this proxy (https_proxy, http_proxy)")
+  fileprivate static let certificates: Option = Option(
+    "cacert", value: "FILE", "Trust the authorities in this PEM file")
+  fileprivate static let netrc: Option = Option("netrc", "Take logins from ~/.netrc")
+  fileprivate static let netrcFile: Option = Option("netrc-file", value: "FILE", "Take logins from this netrc file")
+}

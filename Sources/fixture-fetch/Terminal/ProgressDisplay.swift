@@ -1,0 +1,89 @@
+import FixtureTools
+import Foundation
+import LocalResources
+
+/// One line that is redrawn on a terminal, and elsewhere a plain line every few seconds.
+final class ProgressDisplay: Sendable {
+  private struct State {
+    var timer: (any DispatchSourceTimer)?
+    /// The last few readings, which give the speed.
+    var samples: [(time: Double, bytes: Int)] = [(0, 0)]
+    var lastPlainLine: Double = 0
+    var hasSaidWaiting: Bool = false
+  }
+
+  private static let barWidth: Int = 16
+  /// In seconds.
+  private static let plainInterval: Double = 5
+
+  private let progress: FetchProgress
+  private let console: Console
+  private let start: DispatchTime = .now()
+  private let state: Locked<State> = Locked(State())
+
+  init(of progress: FetchProgress, console: Console) {
+    self.progress = progress
+    self.console = console
+    state.withLock { state in
+      let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: .global())
+      timer.setEventHandler { [self] in draw() }
+      timer.schedule(deadline: .now() + 0.1, repeating: 0.1)
+      timer.activate()
+      state.timer = timer
+    }
+  }
+
+  func stop() {
+    state.withLock { $0.timer.take()?.cancel() }
+    console.status("")
+  }
+
+  /// `2.4 MB in 1.3 s`, or nil if nothing came.
+  var traffic: String? {
+    let (bytes, tenths): (Int, Int) = (progress.current.bytes, max(Int(elapsed * 10), 1))
+    return bytes == 0 ? nil : "\(ByteCount.text(bytes)) in \(tenths / 10).\(tenths % 10) s"
+  }
+
+  private var elapsed: Double { Double(DispatchTime.now().uptimeNanoseconds - start.uptimeNanoseconds) / 1e9 }
+
+  private func draw() {
+    state.withLock { state in
+      guard state.timer != nil else { return }
+      let (counts, now): (FetchProgress.Counts, Double) = (progress.current, elapsed)
+      if counts.phase == .waiting {
+        if !state.hasSaidWaiting { console.note("Waiting for another fixture-fetch to finish in this folder") }
+        state.hasSaidWaiting = true
+        return
+      }
+      let oldest: (time: Double, bytes: Int) = state.samples[0]
+      state.samples = state.samples.suffix(20) + [(now, counts.bytes)]
+      let line: String = Self.line(
+        counts, speed: Int(Double(counts.bytes - oldest.bytes) / max(now - oldest.time, 0.01)))
+      if Console.isInteractive {
+        console.status(Self.bar(counts) + " " + line)
+      } else if now - state.lastPlainLine >= Self.plainInterval {
+        state.lastPlainLine = now
+        console.note(line)
+      }
+    }
+  }
+
+  private static func line(_ counts: FetchProgress.Counts, speed: Int) -> String {
+    let whole: String = counts.awaitedBytes > 0 ? " of " + ByteCount.text(counts.bytes + counts.awaitedBytes) : ""
+    let parts: [String?] = [
+      "\(counts.done)/\(counts.total) URLs", ByteCount.text(counts.bytes) + whole,
+      counts.phase == .saving ? "saving" : ByteCount.text(speed) + "/s",
+      counts.retries > 0 ? "\(counts.retries) retried" : nil,
+    ]
+    return parts.compactMap { $0 }.joined(separator: "  ")
+  }
+
+  /// By count, except for the last URLs, whose bytes say more.
+  private static func bar(_ counts: FetchProgress.Counts) -> String {
+    let byCount: Double = Double(counts.done) / Double(max(counts.total, 1))
+    let byBytes: Double = Double(counts.bytes) / Double(max(counts.bytes + counts.awaitedBytes, 1))
+    let isByBytes: Bool = counts.awaitedBytes > 0 && counts.total - counts.done <= 4
+    let filled: Int = min(Int((isByBytes ? byBytes : byCount) * Double(barWidth)), barWidth)
+    return "[" + String(repeating: "#", count: filled) + String(repeating: "-", count: barWidth - filled) + "]"
+  }
+}
