@@ -48,6 +48,7 @@ package final class Subprocess: @unchecked Sendable {
   package var out: String { (try? scratch.text("out")) ?? "" }
   package var err: String { (try? scratch.text("err")) ?? "" }
   package var hasEnded: Bool { ending.isResolved }
+  package var identifier: Int32 { process.processIdentifier }
 
   package func send(_ signal: Int32) {
     if !hasEnded && process.processIdentifier > 0 { kill(process.processIdentifier, signal) }
