@@ -1,0 +1,17 @@
+import Foundation
+import LocalResources
+
+@testable import FixtureTools
+
+/// Every input is read as `fixtures.lock` and as `fixtures.txt`.
+func fuzz(_ input: Data) throws {
+  let text = try TextFile.decode(input, name: "input")
+  _ = try? Lock(text: text, name: "input", rules: KeyRules())
+  let list = try URLList(text: text, name: "input")
+  for entry in list.entries {
+    guard let url = URL(link: entry.url).flatMap(NormalizedURL.init) else { continue }
+    _ = entry.options.filter.objection(to: url)
+  }
+  let again = try? URLList(text: list.text(replacing: [:], adding: []), name: "written")
+  expect(again?.entries == list.entries, "a list that is saved unchanged means the same")
+}
