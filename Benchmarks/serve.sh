@@ -30,7 +30,7 @@ median() { sort -g | sed -n 2p; }
 # rate URL: requests a second. Any error ends the benchmark.
 rate() { wrk -t1 -c64 -d2s "$1" | awk '/Socket errors|Non-2xx/ { print >"/dev/stderr"; exit 1 } /Requests\/sec/ { print $2 }'; }
 
-# Files of 2 KB: one that is sent as it is, and one whose links are rewritten on every request.
+# Files of 2 KB: one that is sent as it is, and one with ten links to rewrite.
 site=Fixtures/cdn.example.com
 mkdir -p $site
 head -c 2048 /dev/urandom >$site/cat.png

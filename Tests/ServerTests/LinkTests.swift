@@ -47,6 +47,8 @@ struct LinkTests {
     #expect(try await site.ask(path, headers: condition).status == 304)
     try site.folder.remove("cdn.example.com")
     #expect(try await site.ask(path, headers: condition).text.contains("https://cdn.example.com/1.ts"))
+    try site.folder.write("example.com/a.m3u8", Self.playlist.replacing("/key", with: "/new"))
+    #expect(try await site.ask(path).text.contains(site.base + "/example.com/new"))
   }
 
   @Test func aLargeDocumentIsRewrittenToo() async throws {

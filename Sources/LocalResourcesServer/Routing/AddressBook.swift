@@ -15,6 +15,7 @@ final class AddressBook: Sendable {
   /// Origins that need no folder to count as the server's: only stubs or the network may answer for them.
   private let introduced: Locked<Set<Origin>>
   private let originsByFolder: Locked<[String: Origin?]> = Locked([:])
+  private let prefixes: Locked<[Origin: String]> = Locked([:])
 
   init(store: FixtureStore, options: FixtureServer.Options, port: Int) throws {
     self.store = store
@@ -71,12 +72,18 @@ final class AddressBook: Sendable {
   /// - Parameter path: With any query and fragment.
   func localPath(_ path: String, of origin: Origin) -> String {
     if origin == root && remote(at: path) == nil && !path.hasPrefix(Self.indexPath) { return path }
-    return Self.prefix(of: origin) + path
+    return prefix(of: origin) + path
   }
 
-  static func prefix(of origin: Origin) -> String {
-    let folder: String = origin.folderName
-    return "/" + (folder.hasPrefix("[") ? folder.replacing("[", with: "%5B").replacing("]", with: "%5D") : folder)
+  /// `/<host folder>`.
+  func prefix(of origin: Origin) -> String {
+    prefixes.withLock { memo in
+      if let known = memo[origin] { return known }
+      if memo.count >= Self.memoLimit { memo.removeAll() }
+      let prefix: String = "/" + origin.folderName.replacing("[", with: "%5B").replacing("]", with: "%5D")
+      memo[origin] = prefix
+      return prefix
+    }
   }
 
   /// What a path that begins with a host folder stands for. The rest is empty or a query where the slash is missing.

@@ -7,6 +7,7 @@ struct LinkRewriter: Sendable {
   private static let promptLimit: Int = 1 << 20
 
   let addresses: AddressBook
+  let cache: RewriteCache
   /// The server's origin, under the name that the client used for it.
   let server: String
   /// Where the reply is from.
@@ -55,17 +56,26 @@ struct LinkRewriter: Sendable {
   /// Nil if nothing changes.
   func rewrite(_ body: Data, as format: LinkFormat) -> Data? {
     guard body.count <= LinkFormat.sizeLimit, format != .json || Self.mentionsURL(body) else { return nil }
+    let key: RewriteCache.Key = RewriteCache.Key(
+      url: url.absoluteString, server: server, isProxied: isProxied, format: format)
+    if let last = cache.entry(for: key), last.original == body, last.known.allSatisfy({ isKnown($0.key) == $0.value }) {
+      return last.changed
+    }
     let bytes: [UInt8] = Array(body)
     let links: [Link] = format.links(in: bytes)
     let base: Origin? = links.contains { $0.role == .base } ? Origin(links.base(at: url)) : origin
-    var known: [Origin: Bool] = [origin: true]
+    var known: [Origin: Bool] = [:]
     let edits: [ByteEdit] = links.compactMap { link in
       // An app joins a path in JSON to a base URL of its own.
       let base: Origin? = format == .json ? nil : link.role == .base ? origin : base
       return local(link.text, base: base, known: &known).map { ByteEdit(link.range, link.escaping.apply(to: $0)) }
     }
-    return edits.isEmpty ? nil : Data(ByteEdit.apply(edits, to: bytes))
+    let changed: Data? = edits.isEmpty ? nil : Data(ByteEdit.apply(edits, to: bytes))
+    cache.store(RewriteCache.Entry(original: body, changed: changed, known: known), for: key)
+    return changed
   }
+
+  private func isKnown(_ other: Origin) -> Bool { other == origin || addresses.knows(other) }
 
   private static func mentionsURL(_ json: Data) -> Bool {
     json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
@@ -81,8 +91,10 @@ struct LinkRewriter: Sendable {
 
   private func format(of reply: HTTPReply, start: Data) -> LinkFormat? {
     let type: String? = reply.headers["Content-Type"]
-    guard type?.hasPrefix("image/") != true, EventFraming(contentType: type) == nil else { return nil }
-    return LinkFormat(contentType: type, urlExtension: url.pathExtension.lowercased().nonEmpty, start: start)
+    // The commonest types need no closer look.
+    if type == "application/json" { return .json }
+    if type?.utf8.starts(with: "image/".utf8) == true || EventFraming(contentType: type) != nil { return nil }
+    return LinkFormat(contentType: type, urlExtension: NormalizedURL(url)?.fileExtension, start: start)
   }
 
   private func rewritingLater(_ original: HTTPReply, as format: LinkFormat) -> HTTPReply {
@@ -120,7 +132,7 @@ struct LinkRewriter: Sendable {
       target = strncasecmp(link, "http", 4) == 0 ? AddressBook.split(link) : nil
     }
     guard let target, target.origin.isSecure || !isProxied else { return nil }
-    let isKnown: Bool = known[target.origin] ?? (target.origin == origin || addresses.knows(target.origin))
+    let isKnown: Bool = known[target.origin] ?? self.isKnown(target.origin)
     known[target.origin] = isKnown
     return isKnown ? server + addresses.localPath(target.path, of: target.origin) : nil
   }
@@ -154,14 +166,11 @@ private final class WholeBody: BodyStream {
 
   func next() async throws -> Data? {
     guard let change = change.withLock({ $0.take() }) else { return nil }
-    return change(try await source.collect()).nonEmpty
+    let whole: Data = change(try await source.collect())
+    return whole.isEmpty ? nil : whole
   }
 
   func stop(_ cause: URLError) {
     if case .stream(let stream) = source { stream.stop(cause) }
   }
-}
-
-extension Collection {
-  fileprivate var nonEmpty: Self? { isEmpty ? nil : self }
 }

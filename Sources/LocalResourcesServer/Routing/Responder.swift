@@ -18,6 +18,7 @@ final class Responder: Sendable {
   private let service: FixtureService
   private let addresses: AddressBook
   private let rewritesLinks: Bool
+  private let rewrites: RewriteCache = RewriteCache()
   private let url: URL
 
   init(service: FixtureService, addresses: AddressBook, options: FixtureServer.Options, url: URL) throws {
@@ -67,7 +68,7 @@ final class Responder: Sendable {
 
   private func route(path: String, _ request: IncomingRequest) -> Route {
     if let (origin, rest) = addresses.remote(at: path) {
-      guard rest.utf8.first == 0x2F else { return redirect(to: AddressBook.prefix(of: origin) + "/" + rest) }
+      guard rest.utf8.first == 0x2F else { return redirect(to: addresses.prefix(of: origin) + "/" + rest) }
       return .remote(origin, path: rest, isProxied: false)
     }
     let bare: String = path.cut(at: "?").head
@@ -78,7 +79,7 @@ final class Responder: Sendable {
     if rewritesLinks, let page = request.headers["Referer"].flatMap(AddressBook.split), addresses.isOwn(page.origin),
       let (origin, _) = addresses.remote(at: page.path)
     {
-      return redirect(to: AddressBook.prefix(of: origin) + path)
+      return redirect(to: addresses.prefix(of: origin) + path)
     }
     return .remote(nameless, path: path, isProxied: false)
   }
@@ -97,7 +98,8 @@ final class Responder: Sendable {
 
     let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
     let rewriter: LinkRewriter = LinkRewriter(
-      addresses: addresses, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote, origin: origin,
+      addresses: addresses, cache: rewrites, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
+      origin: origin,
       isProxied: isProxied)
     guard mayFetch else {
       return service.pipeline.answer(request, mayUseNetwork: false, edit: rewriter.rewrite(stored:))

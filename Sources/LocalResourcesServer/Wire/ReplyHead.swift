@@ -40,9 +40,10 @@ struct ReplyHead {
     keepsAlive = framing != .untilClose && request?.keepsAlive == true
 
     bytes.reserveCapacity(512 + min(reply.body.length ?? 0, Outbox.pieceSize))
-    add("HTTP/1.1 ", String(reply.status), " ", Self.reasons[reply.status] ?? "")
+    add("HTTP/1.1 " + String(reply.status) + " ", Self.reasons[reply.status] ?? "")
     for field in reply.headers.fields where !Self.isHopField(field.name) && field.isValid {
-      add(field.name, ": ", field.value)
+      append(field.name)
+      add(": ", field.value)
     }
     if reply.headers["Date"] == nil { add("Date: ", date) }
     if let length { add("Content-Length: ", String(length)) }
@@ -53,13 +54,16 @@ struct ReplyHead {
 
   static func isHopField(_ name: String) -> Bool { hopFields.contains { $0.equalsIgnoringCase(name) } }
 
-  private mutating func add(_ first: String, _ second: String = "", _ third: String = "", _ fourth: String = "") {
-    bytes.append(contentsOf: first.utf8)
-    bytes.append(contentsOf: second.utf8)
-    bytes.append(contentsOf: third.utf8)
-    bytes.append(contentsOf: fourth.utf8)
-    bytes.append(0x0D)
-    bytes.append(0x0A)
+  /// Ends a line.
+  private mutating func add(_ first: String, _ second: String = "") {
+    append(first)
+    append(second)
+    append("\r\n")
+  }
+
+  private mutating func append(_ text: String) {
+    var text: String = text
+    text.withUTF8 { bytes.append(contentsOf: $0) }
   }
 }
 

@@ -27,15 +27,8 @@ extension Command {
     }
     options.onFailure = { console.warn($0.cut(at: "\n").head) }
     raiseDescriptorLimit()
-    let stop: Promise<Void> = Promise()
-    let signals: [any DispatchSourceSignal] = [SIGINT, SIGTERM].map { number in
-      signal(number, SIG_IGN)
-      let source: any DispatchSourceSignal = DispatchSource.makeSignalSource(signal: number)
-      source.setEventHandler { stop.fulfil(()) }
-      source.activate()
-      return source
-    }
-    defer { for source in signals { source.cancel() } }
+    let running: Task<Void, any Error> = Task { try await Promise<Void>().value() }
+    Interruption().cancels(running)
     let server: FixtureServer = try FixtureServer(fixtures, options: options)
     try console.output(server.url.absoluteString)
     let named: String = options.fetchedOrigins.compactMap(Origin.init).map(\.description).joined(separator: ", ")
@@ -43,7 +36,7 @@ extension Command {
       fixtures.mode == .offline || named.isEmpty ? "offline" : "\(fixtures.mode.rawValue) for \(named)"
     console.note("Serving \(invocation.roots.map(\.path).joined(separator: ", ")), \(reach).")
     console.note("Fixtures and misses are listed at \(server.url)/~index. Ctrl-C stops.")
-    try await stop.value()
+    _ = await running.result
     server.stop()
     return .success
   }

@@ -7,7 +7,9 @@ private let rewriter: LinkRewriter? = {
   guard let url = URL(string: "https://example.com/a/b"), let origin = Origin(url),
     let addresses = try? AddressBook(store: FixtureStore(roots: []), options: .init(), port: 1)
   else { return nil }
-  return LinkRewriter(addresses: addresses, server: "http://127.0.0.1:1", url: url, origin: origin, isProxied: false)
+  return LinkRewriter(
+    addresses: addresses, cache: RewriteCache(), server: "http://127.0.0.1:1", url: url, origin: origin,
+    isProxied: false)
 }()
 
 /// Every input is read as a playlist, JSON, HTML and CSS.
