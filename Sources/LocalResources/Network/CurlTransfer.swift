@@ -18,7 +18,7 @@
     private var isHeadComplete: Bool = false
     private var hasNews: Bool = false
     private var sent: Int = 0
-    private var admits: (@Sendable (URL, UnsafePointer<sockaddr>) -> Bool)?
+    private var admits: (@Sendable (URL, UnsafeRawPointer) -> Bool)?
     private var addressCounts: (admitted: Int, refused: Int) = (0, 0)
 
     init?(_ request: HTTPRequest, options: CurlTransport.Options, incoming: IncomingReply) {

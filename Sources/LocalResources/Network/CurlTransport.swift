@@ -14,9 +14,9 @@
       /// In seconds, for connecting and for a transfer that stands still.
       package var stallTimeout: Int?
       package var userAgent: String = "LocalResources"
-      /// Asked before each new connection, with the address that it would go to, which may be a proxy's. If it admits
+      /// Asked before each new connection, with the `sockaddr` that it would go to, perhaps a proxy's. If it admits
       /// none, the request fails with `dataNotAllowed`.
-      package var admits: (@Sendable (URL, UnsafePointer<sockaddr>) -> Bool)?
+      package var admits: (@Sendable (URL, UnsafeRawPointer) -> Bool)?
 
       package init() {}
     }
