@@ -34,7 +34,7 @@ static inline CURLcode ccurl_set_socket_callback(CURL *_Nonnull easy, ccurl_sock
   return curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, callback);
 }
 
-static inline const struct sockaddr *_Nonnull ccurl_address(struct curl_sockaddr *_Nonnull peer) { return &peer->addr; }
+static inline const void *_Nonnull ccurl_address(struct curl_sockaddr *_Nonnull peer) { return &peer->addr; }
 
 static inline CURLcode ccurl_allow_only_http(CURL *_Nonnull easy) {
 #if LIBCURL_VERSION_NUM >= 0x075500

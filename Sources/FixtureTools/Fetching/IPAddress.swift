@@ -29,9 +29,9 @@ package struct IPAddress: Sendable {
     self.init(bytes: bytes)
   }
 
-  init?(_ socket: UnsafePointer<sockaddr>) {
-    let raw: UnsafeRawPointer = UnsafeRawPointer(socket)
-    switch Int32(socket.pointee.sa_family) {
+  /// - Parameter raw: A `sockaddr` of any family.
+  init?(socket raw: UnsafeRawPointer) {
+    switch Int32(raw.loadUnaligned(as: sockaddr.self).sa_family) {
     case AF_INET: self.init(bytes: withUnsafeBytes(of: raw.loadUnaligned(as: sockaddr_in.self).sin_addr, Array.init))
     case AF_INET6: self.init(bytes: withUnsafeBytes(of: raw.loadUnaligned(as: sockaddr_in6.self).sin6_addr, Array.init))
     default: return nil
@@ -53,7 +53,7 @@ package struct IPAddress: Sendable {
         guard getaddrinfo(host, nil, nil, &list) == 0, let list else { return continuation.resume(returning: []) }
         defer { freeaddrinfo(list) }
         let all: some Sequence<UnsafeMutablePointer<addrinfo>> = sequence(first: list) { $0.pointee.ai_next }
-        continuation.resume(returning: all.compactMap { $0.pointee.ai_addr.flatMap { IPAddress($0) } })
+        continuation.resume(returning: all.compactMap { $0.pointee.ai_addr.flatMap { IPAddress(socket: $0) } })
       }
     }
   }

@@ -41,7 +41,7 @@ package final class Network: Sendable {
       curl.admits = { url, socket in
         // A proxy's address says nothing about the server's.
         guard let origin = Origin(url), !Self.usesProxy(for: origin, options: options) else { return true }
-        let isPublic: Bool = IPAddress(socket.assumingMemoryBound(to: sockaddr.self))?.isPrivate == false
+        let isPublic: Bool = IPAddress(socket: socket)?.isPrivate == false
         if isPublic { seenInPublic.withLock { $0.insert(origin.host) } }
         return isPublic || !isGuarded
       }
