@@ -30,7 +30,8 @@ let package: Package = Package(
         .target(name: "CZlib", condition: .when(platforms: [.linux])),
       ]),
     .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResources", "LocalResourcesServer"]),
-    .testTarget(name: "CommandTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch"]),
+    .executableTarget(name: "OneLineApp", dependencies: ["LocalResources"], path: "Tests/OneLineApp"),
+    .testTarget(name: "CommandTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch", "OneLineApp"]),
 
     // The server
     .target(name: "LocalResourcesServer", dependencies: ["LocalResources"]),

@@ -16,7 +16,7 @@ struct ReportPrinter {
   /// - Parameter traffic: What was downloaded, and how long it took.
   func print(traffic: String?) {
     printChanges()
-    printLeftOut()
+    if traffic != nil || !report.changes.isEmpty { printLeftOut() }
     for warning in report.warnings { console.warn("\(warning.url): \(warning.reason)") }
     for failure in report.failures { console.error("\(failure.url): \(failure.reason)") }
     if !report.variables.isEmpty {

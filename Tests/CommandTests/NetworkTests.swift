@@ -1,0 +1,100 @@
+import Foundation
+import LocalResources
+import TestSupport
+import Testing
+
+@Suite struct NetworkTests {
+  @Test func passingFaultsAreRetriedAndRetryAfterIsObeyed() async throws {
+    let times = Locked<[ContinuousClock.Instant]>([])
+    let server = try ScriptedServer { _, connection in
+      times.withLock { $0.append(.now) }
+      switch times.current.count {
+      case 1: connection.reply(429, ["Retry-After: 1"])
+      case 2: connection.reply(503)
+      default: connection.reply(text: "at last")
+      }
+    }
+    let workspace = try Workspace()
+    try await workspace.run("add", server.origin + "/a.txt")
+    let seen = times.current
+    try #require(seen.count == 3)
+    #expect(seen[1] - seen[0] >= .seconds(1) && seen[2] - seen[1] >= .milliseconds(500))
+    #expect(try workspace.text("a.txt") == "at last")
+  }
+
+  @Test func retriesEndAndAVeryLongWaitIsNotSatOut() async throws {
+    let site = try Site(["/a": Site.Page(status: 500), "/b": Site.Page(status: 503, "Retry-After: 9999")])
+    let output = try await Workspace().run("add", site("/a"), site("/b"), site("/c"), "--retries", "1", status: 1)
+    #expect(site.drain() == ["/a", "/a", "/b", "/c"] && output.err.contains("asks to wait 9999 seconds"))
+  }
+
+  @Test func aHostGetsItsLimitOfRequestsAtOnceAndNoMore() async throws {
+    let load = Locked((now: 0, peak: 0))
+    let server = try ScriptedServer { request, connection in
+      guard request.target.hasSuffix(".txt") else { return connection.reply(302, ["Location: \(request.target).txt"]) }
+      load.withLock { $0 = ($0.now + 1, max($0.peak, $0.now + 1)) }
+      for _ in 0..<500 where load.current.peak < 3 { usleep(10_000) }
+      usleep(30_000)
+      load.withLock { $0.now -= 1 }
+      connection.reply(text: "x")
+    }
+    try await Workspace().run("add", "--per-host", "3", more: (0..<12).map { "\(server.origin)/\($0)" })
+    #expect(load.current.peak == 3)
+  }
+
+  @Test func aTransferThatStandsStillTimesOut() async throws {
+    let server = try ScriptedServer { _, connection in
+      connection.sendHead(200, ["Content-Length: 10"])
+      connection.waitForHangUp()
+    }
+    let workspace = try Workspace()
+    let output = try await workspace.run("add", server.origin + "/a", "--timeout", "1", "--retries", "0", status: 1)
+    #expect(output.err.contains("timed out") && !workspace.root.exists)
+  }
+
+  @Test(arguments: ["resumes", "has changed", "ignores If-Range"]) func aCutDownloadResumesOnlyIfItIsTheSame(
+    server kind: String
+  )
+    async throws
+  {
+    var random = SeededGenerator(seed: 1)
+    let (old, new, count) = (random.data(count: 300_000), random.data(count: 300_000), Locked(0))
+    let server = try ScriptedServer { request, connection in
+      count.withLock { $0 += 1 }
+      let (body, tag) = count.current == 1 || kind == "resumes" ? (old, "ETag: \"1\"") : (new, "ETag: \"2\"")
+      if count.current == 1 {
+        connection.sendHead(200, [tag, "Content-Length: 300000", "Content-Type: video/mp4"])
+        connection.send(body.prefix(100_000))
+      } else if request.headers["Range"] != nil && kind != "has changed" {
+        connection.reply(206, [tag, "Content-Range: bytes 100000-299999/300000"], body: body.dropFirst(100_000))
+      } else {
+        connection.reply(200, [tag, "Content-Type: video/mp4"], body: body)
+      }
+    }
+    let workspace = try Workspace()
+    try await workspace.run("add", server.origin + "/film.mp4")
+    let second = server.requests.current.dropFirst().first?.headers
+    #expect(second?["Range"] == "bytes=100000-" && second?["If-Range"] == "\"1\"")
+    #expect(try workspace.data("film.mp4") == (kind == "resumes" ? old : new) && workspace.fixtures == ["film.mp4"])
+    try await workspace.run("verify")
+  }
+
+  @Test func maxSizeCountsTheDecodedBytes() async throws {
+    let (nginx, workspace) = (try await Nginx(), try Workspace())
+    try nginx.www.write("a.json", String(repeating: " ", count: 3_000_000))
+    let output = try await workspace.run("add", nginx.http + "/a.json", "--max-size", "1MB", status: 1)
+    #expect(output.err.contains("larger than 1.0 MB") && workspace.files.isEmpty)
+  }
+
+  @Test func aProxyAndNetrcAreUsed() async throws {
+    let (site, workspace) = (try Site(["/feed": #"["/a.png"]"#, "/a.png": "A"]), try Workspace())
+    let proxy = try ScriptedServer { _, connection in connection.reply(text: "by proxy") }
+    try await workspace.run("add", site("/1.txt"), "--proxy", proxy.origin)
+    try await workspace.run("add", site("/2.txt"), environment: ["http_proxy": proxy.origin])
+    #expect(proxy.requests.current.map(\.target) == [site("/1.txt"), site("/2.txt")] && site.requests.isEmpty)
+    try workspace.scratch.write(".netrc", "machine 127.0.0.1 login me password hush\n")
+    try await workspace.run("add", site("/feed"), "--netrc", environment: ["HOME": workspace.scratch.path])
+    #expect(site.requests.map { $0.headers["Authorization"] } == ["Basic bWU6aHVzaA=="])
+    #expect(try await workspace.run("sync", "--cacert", "none.pem", status: 1).err.contains("Cannot read none.pem"))
+  }
+}

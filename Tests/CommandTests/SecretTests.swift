@@ -1,0 +1,69 @@
+import Foundation
+import LocalResources
+import TestSupport
+import Testing
+
+@Suite struct SecretTests {
+  @Test func headersGoOnlyToTheOriginNamed() async throws {
+    let other = try Site(["/b.png": "B", "/c.png": "C"])
+    let site = try Site([
+      "/feed": "[\"/a.png\", \"\(other("/b.png"))\", \"/hop.png\"]", "/a.png": "A",
+      "/hop.png": .redirect(to: other("/c.png")),
+    ])
+    try await Workspace().run("add", site("/feed"), "--follow", "-H", "X-Team: blue")
+    #expect(site.requests.map { $0.headers["X-Team"] } == ["blue", "blue", "blue"])
+    #expect(other.requests.map { $0.headers["X-Team"] } == [nil, nil])
+  }
+
+  @Test func noSecretReachesAFileOrAMessage() async throws {
+    let site = try Site([
+      "/feed": Site.Page(#"{"token": "hush1", "image": "/a.png?sig=hush2"}"#, "Set-Cookie: id=hush3"),
+      "/a.png": .redirect(to: "/b.png?X-Amz-Signature=hush4"), "/b.png": "B",
+    ])
+    let workspace = try Workspace()
+    let withLogin = site("/feed?api_key=hush5#access_token=hush6").replacingOccurrences(of: "//", with: "//me:hush7@")
+    let outputs = [
+      try await workspace.run(
+        "add", withLogin, site("/none?access_token=hush8"), "--follow", "--headers", "*", "--json", "-H",
+        "X-Api-Key: hush9", "-H", "Cookie: a=hush10", status: 1),
+      try await workspace.run("sync", "--json"), try await workspace.run("update", status: 1),
+      try await workspace.run("add", "--hedaer=Authorization: hush11", status: 64),
+      try await workspace.run("add", "ftp://me:hush12@127.0.0.1/?token=hush13", status: 64),
+      try await workspace.run("which", site("/none?token=hush14"), status: 1), try await workspace.run("verify"),
+    ]
+    #expect(try !(workspace.scratch.everything() + outputs.map { $0.out + $0.err }.joined()).contains("hush"))
+    #expect(outputs[2].err.contains("Set the variable API_KEY_127_0_0_1"))
+    let sent = try #require(site.requests.first { $0.target == "/feed?api_key=hush5" })
+    #expect(sent.headers["Authorization"] == "Basic bWU6aHVzaDc=" && sent.headers["Cookie"] == "a=hush10")
+    #expect(site.drain().contains("/b.png?X-Amz-Signature=hush4"))
+  }
+
+  @Test func variablesAreListedAsWrittenAndFilledInWhenFetching() async throws {
+    let (site, workspace) = (try Site(["/me": "{}"]), try Workspace())
+    let line = site("/me?api_key=${KEY}")
+    try await workspace.run("add", line, "-H", "Authorization: Bearer ${T}", environment: ["KEY": "a&b", "T": "t"])
+    #expect(try workspace.text("fixtures.txt") == line + " -H 'Authorization: Bearer ${T}'\n")
+    #expect(site.requests.map { [$0.target, $0.headers["Authorization"]] } == [["/me?api_key=a%26b", "Bearer t"]])
+    let misplaced = try await workspace.run("add", site("/${KEY}/me"), status: 64, environment: ["KEY": "k"])
+    #expect(misplaced.err.contains("would end up in a file name"))
+  }
+
+  @Test func syncGetsLiveLinksFromAStoredDocumentWhoseSignaturesAreBlank() async throws {
+    let (site, workspace) = (try Site(), try Workspace())
+    func sign(_ signature: String) {
+      site["/top.m3u8"] = "#EXTM3U\nlow.m3u8?sig=\(signature)\n"
+      site["/low.m3u8?sig=\(signature)"] = "#EXTM3U\n1.ts?sig=\(signature)\n2.ts?sig=\(signature)\n"
+      for name in ["1", "2"] { site["/\(name).ts?sig=\(signature)"] = "\(name)" }
+    }
+    sign("old")
+    try await workspace.run("add", site("/top.m3u8"), "--follow")
+    let before = try workspace.scratch.snapshot()
+    #expect(site.drain().count == 4)
+    sign("new")
+    for name in ["1.ts", "2.ts"] { try workspace.remove(name) }
+    try await workspace.run("sync", "--locked")
+    #expect(site.drain() == ["/1.ts?sig=new", "/2.ts?sig=new", "/low.m3u8?sig=new", "/top.m3u8"])
+    try await workspace.run("update", "--check")
+    #expect(try workspace.scratch.snapshot() == before)
+  }
+}
