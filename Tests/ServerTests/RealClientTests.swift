@@ -29,7 +29,7 @@ struct RealClientTests {
 
   @Test func ffprobeReadsAStreamAndSeeksInAMovie() async throws {
     let (nginx, folder) = (try await Nginx(), try Scratch())
-    let source = "testsrc2=duration=6:size=640x360:rate=25 -c:v mpeg4 -q:v 2 -g 25"
+    let source = "testsrc2=duration=6:size=640x360:rate=25 -c:v mpeg2video -q:v 2 -g 25"
     try await render(
       "\(source) -hls_time 1 -hls_playlist_type vod -hls_base_url \(nginx.http)/ main.m3u8", in: nginx.www)
     try await render("\(source) movie.mp4", in: nginx.www)
@@ -37,7 +37,7 @@ struct RealClientTests {
 
     let probe = ["ffprobe", "-v", "error", "-of", "csv=p=0", "-show_entries"]
     let frames = try await run(probe + ["stream=nb_read_frames", "-count_frames", site + "/main.m3u8"], in: folder)
-    #expect(frames.hasPrefix("150"))
+    #expect(frames.split { !$0.isNumber }.first == "150")
     let times = try await run(probe + ["packet=pts_time", "-read_intervals", "5%+#1", site + "/movie.mp4"], in: folder)
     #expect(times.hasPrefix("5.000000"))
     #expect(try await serve.get("/~index").text.contains(">206<") && !serve.process.err.contains("No fixture"))
@@ -67,6 +67,18 @@ struct RealClientTests {
     let index = try await run(chromium + [serve.base], in: folder)
     #expect(index.contains("GET \(nginx.http)/d.png") && !index.contains(">miss<"))
     #expect(index.components(separatedBy: "<img ").count == 5)
+
+    try folder.write(
+      "Fixtures/typist.html",
+      """
+      <iframe src="~index" onload="
+        const field = this.contentDocument.querySelector('input');
+        field.value = 'B.JPG';
+        field.dispatchEvent(new Event('input'));
+        document.title = [...this.contentDocument.querySelectorAll('.fixtures li:not([hidden]) a')].map(a => a.text)">
+      </iframe>
+      """)
+    #expect(try await run(chromium + [serve.base + "/typist.html"], in: folder).contains("<title>/b.jpg</title>"))
   }
 
   #if os(Linux)

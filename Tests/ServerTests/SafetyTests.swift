@@ -24,6 +24,7 @@ struct SafetyTests {
     ] {
       #expect(try await site.exchange(get(target)).hasPrefix("HTTP/1.1 404"))
     }
+    #expect(try await site.ask("/a").text.contains("only from the origins") == (mode != .offline))
     #expect(network.requests.current.isEmpty)
     for target in ["/named.example~80/a", "http://named.example/b"] {
       #expect(try await site.exchange(get(target)).hasSuffix("live") == (mode != .offline))

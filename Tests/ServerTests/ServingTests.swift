@@ -43,6 +43,7 @@ struct ServingTests {
   @Test func aPathWithNoHostReachesLooseFilesOrTheHostOfItsPage() async throws {
     let site = try Site(["logo.png": "logo", "example.com/index.html": "page"])
     #expect(try await site.ask("/logo.png").text == "logo")
+    #expect(try await site.ask("/users/1").text.contains("The path names no host"))
     #expect(try await site.ask("/example.com?a").headers["Location"] == "/example.com/?a")
     let reply = try await site.ask("/api/feed", headers: ["Referer": site.base + "/example.com/"])
     #expect(reply.status == 307 && reply.headers["Location"] == "/example.com/api/feed")

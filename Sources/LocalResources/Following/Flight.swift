@@ -30,7 +30,7 @@ package final class Flight: Sendable {
   private static let longest: TimeInterval = 365 * 24 * 3600
 
   let method: String
-  let url: URL
+  package let url: URL
   private let activity: Activity
   private let state: Locked<State> = Locked(State())
 

@@ -14,12 +14,12 @@ struct FixtureRow {
   /// Nil where following a link would not lead to this file.
   let link: String?
   let thumbnail: String?
-  private let path: String
+  private let fixture: FixtureFile
 
   /// - Parameter isInForce: False in a scenario that was not named.
   init(_ entry: FixtureEntry, isInForce: Bool, imagePrefix: String, addresses: AddressBook) {
     let name: FixtureName = entry.file.name
-    (file, path, ext) = (entry.relativePath, entry.file.path, name.ext)
+    (file, fixture, ext) = (entry.relativePath, entry.file, name.ext)
     method = name.method == "GET" ? nil : name.method
     group = (entry.scenario.map { "Scenario \($0): " } ?? "") + (entry.origin?.description ?? "Loose files")
     let query: String = name.query.isEmpty ? "" : "?" + name.query.map(\.description).joined(separator: "&")
@@ -33,8 +33,15 @@ struct FixtureRow {
     thumbnail = MediaType.kind(ofExtension: ext) == .image ? imagePrefix + escapedFile : nil
   }
 
-  var size: String {
-    guard let bytes = FileStamp(path: path)?.size else { return "unreadable" }
+  /// This reads the disk, so it is left until a row is shown.
+  var facts: String {
+    let status: String? = (try? fixture.sideFile().status).map { $0 == 200 ? "" : "status \($0)" }
+    return [status ?? "bad side file", size, file.pieces(separatedBy: "/").last ?? ""].filter { !$0.isEmpty }.joined(
+      separator: " · ")
+  }
+
+  private var size: String {
+    guard let bytes = FileStamp(path: fixture.path)?.size else { return "unreadable" }
     let units: [(size: Int, name: String)] = [(1_000_000_000, "GB"), (1_000_000, "MB"), (1000, "kB")]
     guard let unit = units.first(where: { bytes >= $0.size }) else { return "\(bytes) B" }
     return "\(bytes / unit.size).\(bytes / (unit.size / 10) % 10) \(unit.name)"

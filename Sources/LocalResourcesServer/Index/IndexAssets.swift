@@ -35,7 +35,8 @@ enum IndexAssets {
     .fixtures { display: grid; gap: .5rem; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); }
     .fixtures li { align-items: center; padding: .5rem; border: 1px solid var(--line); border-radius: 8px; }
     img, .kind { flex: none; width: 3.5rem; height: 3.5rem; border-radius: 6px; background: var(--chip); }
-    img { object-fit: contain; }
+    img { object-fit: contain; background: repeating-conic-gradient(#b9c0ca 0 25%, #d3d8df 0 50%) 0 0 / 14px 14px; }
+    .fixtures code, .fixtures small { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
     .kind { display: grid; place-items: center; color: var(--faint); font-size: 11px; font-weight: 600;
       text-transform: uppercase; }
     """

@@ -19,7 +19,9 @@ struct IndexPage {
     let fits: (String) -> Bool = { words.allSatisfy($0.lowercased().contains) }
     let found: [FixtureRow] = words.isEmpty ? fixtures : fixtures.filter { fits($0.searchText) }
     let groups: [String: [FixtureRow]] = Dictionary(grouping: found.prefix(Self.rowLimit), by: \.group)
-    let names: [String] = groups.keys.sorted { ($0.hasPrefix("http") ? 0 : 1, $0) < ($1.hasPrefix("http") ? 0 : 1, $1) }
+    // Hosts by name, then loose files, then scenarios.
+    let order: (String) -> String = { $0.hasPrefix("http") ? "0\($0.cut(at: "/").tail ?? "") \($0)" : "1" + $0 }
+    let names: [String] = groups.keys.sorted { order($0) < order($1) }
     let shownRequests: [RequestRow] = requests.filter { fits($0.searchText) }
     return """
       <!doctype html>
@@ -87,7 +89,7 @@ struct IndexPage {
       row.link.map { "<a href=\"\(text: $0)\"><code>\(text: label)</code></a>" } ?? "<code>\(text: label)</code>"
     return """
       <li data-search="\(text: row.searchText)" title="\(text: row.file)">\(picture)\
-      <div>\(title)<small>\(text: row.size) · \(text: row.file.pieces(separatedBy: "/").last ?? "")</small></div></li>
+      <div>\(title)<small>\(text: row.facts)</small></div></li>
 
       """
   }

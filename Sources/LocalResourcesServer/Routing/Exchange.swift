@@ -41,6 +41,6 @@ final class Exchange: Sendable {
       case .badFixture: 500
       case nil: error.code == .badURL ? 400 : 502
       }
-    return Refusal(status, error.message).reply
+    return Refusal(status, error.message + (status == 404 ? responder.advice(onMissing: flight.url) : "")).reply
   }
 }

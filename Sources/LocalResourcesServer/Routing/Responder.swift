@@ -12,6 +12,9 @@ final class Responder: Sendable {
   /// A path that names no host is asked of this one, which lets loose files and stubs answer it.
   private static let nameless: Origin? = Origin(folderName: "localhost")
 
+  /// A larger body takes long enough to digest that other clients would notice.
+  private static let promptBodyLimit: Int = 64 << 10
+
   let crossOrigin: CrossOriginPolicy
   let onFailure: (@Sendable (String) -> Void)?
   /// The journal lives only as long as the service does.
@@ -44,8 +47,18 @@ final class Responder: Sendable {
       guard let remote = URL(string: origin.description + path) else {
         return exchange(.ready(Refusal(400, "The path and its host folder make no URL.").reply), url: url)
       }
-      return exchange(ask(request, at: remote, of: origin, isProxied: isProxied), url: remote, isProxied: isProxied)
+      let answer: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied) }
+      let isPrompt: Bool = request.body.count <= Self.promptBodyLimit
+      return exchange(isPrompt ? answer() : .pending { try await answer().reply() }, url: remote, isProxied: isProxied)
     }
+  }
+
+  /// The lines to add to a miss, where the server itself may be its cause.
+  func advice(onMissing remote: URL) -> String {
+    if addresses.root == nil && Origin(remote) == Self.nameless {
+      return "\nThe path names no host. Ask for /<host>/<path>, or give the server an origin (--origin)."
+    }
+    return service.mode == .offline ? "" : "\nThe server fetches only from the origins that it was given (--fetch)."
   }
 
   private func route(_ request: IncomingRequest) -> Route {

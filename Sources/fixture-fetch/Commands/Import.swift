@@ -17,7 +17,8 @@ extension Command {
     let rows: [ImportedEntry] = try job.run(HARFile(path: arguments.operands[0]))
     for row in rows where row.skip != .filtered {
       guard let reason = row.reason else { continue }
-      let line: String = Wording.printable("entry \(row.entry), \(row.method) \(row.url.prefix(200)): \(reason)")
+      let line: String = Wording.printable(
+        "entry \(row.entry), \("\(row.method) \(row.url.prefix(200))".trimmed): \(reason)")
       if row.skip == .exists { console.error(line) } else { console.note(line, label: "skipped", colour: .yellow) }
     }
     let written: [String] = rows.filter { $0.outcome == .imported || $0.outcome == .replaced }.compactMap(\.file)
