@@ -20,6 +20,7 @@ let package: Package = Package(
     .testTarget(name: "LocalResourcesTests", dependencies: ["LocalResources", "TestSupport"]),
     .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
     .executableTarget(name: "stress", dependencies: ["LocalResources", "TestSupport"], path: "Tests/Stress"),
+    .executableTarget(name: "benchmarks", dependencies: ["LocalResources", "TestSupport"], path: "Benchmarks/Library"),
 
     // The command
     .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),

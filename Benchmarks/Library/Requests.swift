@@ -1,0 +1,81 @@
+import Foundation
+import LocalResources
+import TestSupport
+
+#if DEBUG
+  private let requestTarget: Double = 1.6
+#else
+  private let requestTarget: Double = 1.25
+#endif
+
+private let addresses: [(tier: FixtureTier, address: @Sendable (Int) -> String)] = [
+  (.url, { "https://cdn.example.com/img/\($0).png" }), (.path, { "https://cdn.example.com/img/\($0).png?w=200" }),
+  (.name, { "https://example.org/a/\($0).png" }), (.stem, { "https://example.org/a/\($0).jpg" }),
+  (.stub, { "https://example.org/stub/\($0)" }),
+]
+
+func measureRequests(in folder: Scratch, count: Int, only: String?) async throws {
+  let floor: URLSession = Floor.session()
+  var floorURLs: Addresses = Addresses(count: count, addresses[0].address)
+  let baseline: Work = { _ = try await floor.data(from: floorURLs.next()) }
+  for (tier, address) in addresses where only == nil || only == tier.rawValue {
+    let fixtures: FixtureService = try folder.service()
+    if tier == .stub {
+      for number in 0..<count { fixtures.stub("GET \(address(number))", .data(sampleBody, contentType: "image/png")) }
+    }
+    let session: URLSession = fixtures.session()
+    var urls: Addresses = Addresses(count: count, address)
+    let ours: Work = { try check(await session.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
+    try await compare(
+      "URLSession, \(tier) tier, \(count) fixtures", target: requestTarget, rounds: only == nil ? 21 : 301, ours: ours,
+      baseline: baseline)
+    try check(fixtures.journal.allSatisfy { $0.tier == tier }, "wrong tier")
+  }
+  #if !DEBUG
+    let fixtures: FixtureService = try folder.service()
+    var urls: Addresses = Addresses(count: count, addresses[0].address)
+    if only == nil || only == "direct" {
+      let direct: Work = { try check(await fixtures.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
+      try await compare(
+        "data(for:), \(count) fixtures", target: 0.25, rounds: only == nil ? 21 : 1001, ours: direct, baseline: baseline
+      )
+    }
+    guard count == 10_000, only == nil else { return }
+    let miss: Work = {
+      do { _ = try await fixtures.data(from: url("https://cdn.example.com/img/12x4.png")) } catch {
+        return try check(error.localizedDescription.contains("Nearest"), "no explanation")
+      }
+      try check(false, "no miss")
+    }
+    try await compare("A miss, explained, \(count) fixtures", target: 200, batch: 10, ours: miss, baseline: baseline)
+  #endif
+}
+
+/// The first service on a folder walks it. A thousand more should together cost far less than a thousand walks.
+func measureNewServices() async throws {
+  let folder: Scratch = try await makeFolder(count: 10_000)
+  let load: (String) async throws -> Void = {
+    _ = try await folder.service().data(from: url("https://example.org/\($0).png"))
+  }
+  let first: Double = try await time { try await load("1") }
+  let later: Double = try await time { for number in 0..<1000 { try await load("\(number)") } } / 1000
+  try folder.write("loose/added.png", sampleBody)
+  try await load("added")
+  report("A later service's first reply, against the first's", ours: later, baseline: first, target: 0.05)
+}
+
+func measureFallingThrough() async throws {
+  let (nginx, folder): (Nginx, Scratch) = (try await Nginx("access_log off;"), try await makeFolder(count: 100))
+  try nginx.www.write("remote.bin", sampleBody)
+  let configuration: URLSessionConfiguration = .ephemeral
+  configuration.urlCache = nil
+  let (plain, session): (URLSession, URLSession) = (
+    URLSession(configuration: configuration), try folder.service(.online).session()
+  )
+  let address: URL = url(nginx.http + "/remote.bin")
+  let ours: Work = { try check(await session.data(from: address).0.count == sampleBody.count, "wrong body") }
+  let baseline: Work = { _ = try await plain.data(from: address) }
+  try await compare("Falling through, against plain URLSession", target: 1, ours: ours, baseline: baseline)
+  try await nginx.stop()
+  withExtendedLifetime(folder) {}
+}
