@@ -7,6 +7,9 @@ package final class FixtureFile: Sendable {
   /// Where its `.headers` file would be. Nil if its folder has none at all.
   package let sidePath: String?
 
+  /// A plain file in a host folder is for GET.
+  package var method: String { name.method ?? "GET" }
+
   init(path: String, name: FixtureName, sidePath: String?) {
     self.path = path
     self.name = name
@@ -17,15 +20,26 @@ package final class FixtureFile: Sendable {
 /// The files of one folder that stand for the same last path segment.
 final class Variants: Sendable {
   let files: [FixtureFile]
-  let byQuery: [[QueryItem]: [FixtureFile]]
+  /// Nil for the usual case of one file with no query.
+  private let byQuery: [[QueryItem]: [FixtureFile]]?
   /// One item for each name in any of the queries.
   private let parameters: [QueryItem]
 
   init(_ files: [FixtureFile]) {
     self.files = files
-    byQuery = Dictionary(grouping: files) { $0.name.query }
-    parameters = Array(Dictionary(files.flatMap(\.name.query).map { ($0.name, $0) }) { first, _ in first }.values)
+    if files.count == 1 && files[0].name.query.count == 0 {
+      (byQuery, parameters) = (nil, [])
+    } else {
+      byQuery = Dictionary(grouping: files) { $0.name.query }
+      parameters = Array(Dictionary(files.flatMap(\.name.query).map { ($0.name, $0) }) { first, _ in first }.values)
+    }
   }
 
-  func hasQueries(changedBy rules: KeyRules) -> Bool { rules.significant(parameters).count < parameters.count }
+  func files(with query: [QueryItem], rules: KeyRules) -> [FixtureFile] {
+    guard let byQuery else { return query.count == 0 ? files : [] }
+    if let exact = byQuery[query] { return exact }
+    // A name may hold a parameter that has been listed as ignored or secret since it was written.
+    guard rules.significant(parameters).count < parameters.count else { return [] }
+    return files.filter { rules.significant($0.name.query) == query }
+  }
 }

@@ -42,7 +42,8 @@ package final class FixtureStore: Sendable {
   /// Whether any root has a host folder that could answer for `origin`.
   package func hasFolder(for origin: Origin) -> Bool {
     (scenarioRoots + roots).contains { root in
-      guard !root.isTopLevelOnly, let hosts = try? ListingCache.shared.listing(at: root.path)?.hosts(in: .shared) else {
+      guard !root.isTopLevelOnly, let hosts = try? ListingCache.shared.listing(at: root.path)?.hostPaths(cache: .shared)
+      else {
         return false
       }
       return hosts[origin] != nil || origin.upgraded.map { hosts[$0] != nil } == true
@@ -63,38 +64,53 @@ package final class FixtureStore: Sendable {
     return (FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix), root)
   }
 
+  // Indexed loops, because an iterator costs as much as a system call in unoptimised builds.
   private func resolve(_ key: RequestKey, in roots: [FixtureRoot], usesPathTier: Bool) throws -> Match? {
-    var hosts: [HostLookup] = []
-    for root in roots where !root.isTopLevelOnly {
+    var lookups: [HostLookup] = []
+    var index: Int = 0
+    while index < roots.count {
+      let root: FixtureRoot = roots[index]
+      index &+= 1
       guard let top = try ListingCache.shared.listing(at: root.path) else { continue }
       let lookup: HostLookup = HostLookup(root: root, top: top, rules: rules)
-      if let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
-      hosts.append(lookup)
+      if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
+      lookups.append(lookup)
     }
     guard !rules.isExact else { return nil }
-    if usesPathTier {
-      for lookup in hosts {
-        if let files = try lookup.byPath(key) { return Match(tier: .path, root: lookup.root, files: files) }
-      }
+    var isKnown: Bool = false
+    index = 0
+    while index < lookups.count {
+      let lookup: HostLookup = lookups[index]
+      index &+= 1
+      guard !lookup.root.isTopLevelOnly else { continue }
+      if usesPathTier, let files = try lookup.byPath(key) { return Match(tier: .path, root: lookup.root, files: files) }
+      if try lookup.knowsPath(of: key) { isKnown = true }
     }
     // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
-    guard try !hosts.contains(where: { try $0.knowsPath(of: key) }) else { return nil }
-    return try loose(key, in: roots, checkedAfter: created) ?? loose(key, in: roots, checkedAfter: .max)
+    guard !isKnown, let wanted = LooseLookup(key, rules: rules) else { return nil }
+    return try loose(wanted, in: lookups)
   }
 
-  private func loose(_ key: RequestKey, in roots: [FixtureRoot], checkedAfter moment: UInt64) throws -> Match? {
-    guard let lookup = LooseLookup(key, rules: rules) else { return nil }
-    var indexes: [(root: FixtureRoot, index: LooseIndex)] = []
-    for root in roots {
-      guard let top = try ListingCache.shared.listing(at: root.path) else { continue }
-      let index: LooseIndex = try LooseIndex.of(root, top: top, checkedAfter: moment)
-      if let files = try lookup.byName(in: index) { return Match(tier: .name, root: root, files: files) }
-      indexes.append((root, index))
+  private func loose(_ wanted: LooseLookup, in lookups: [HostLookup], checkedAfter moment: UInt64? = nil) throws
+    -> Match?
+  {
+    var indexes: [LooseIndex] = []
+    var mayBeStale: Bool = false
+    while indexes.count < lookups.count {
+      let lookup: HostLookup = lookups[indexes.count]
+      let index: LooseIndex = try LooseIndex.of(lookup.root, top: lookup.top, checkedAfter: moment ?? created)
+      if let files = try wanted.byName(in: index) { return Match(tier: .name, root: lookup.root, files: files) }
+      if !index.isCheckedAlways { mayBeStale = true }
+      indexes.append(index)
     }
-    for (root, index) in indexes {
-      if let files = try lookup.byStem(in: index) { return Match(tier: .stem, root: root, files: files) }
+    var position: Int = 0
+    while position < indexes.count {
+      if let files = try wanted.byStem(in: indexes[position]) {
+        return Match(tier: .stem, root: lookups[position].root, files: files)
+      }
+      position &+= 1
     }
-    return nil
+    return mayBeStale && moment == nil ? try loose(wanted, in: lookups, checkedAfter: .max) : nil
   }
 }
 

@@ -28,7 +28,8 @@ enum FixtureTree {
   }
 
   static func holdsLooseFiles(topLevelFolder name: String) -> Bool {
-    Origin(folderName: name) == nil && ![FixturePath.scenarios, FixturePath.long, "https:", "http:"].contains(name)
+    Origin(folderName: name) == nil
+      && !([FixturePath.scenarios, FixturePath.long] + FixturePath.schemeFolders).contains(name)
   }
 }
 
@@ -70,10 +71,8 @@ extension FixtureRoot {
       entries += listing.files.filter { !FixturePath.isControlFile($0.name.text) || $0.name.method != nil }
         .map { FixtureEntry(file: $0, root: self, origin: nil, url: nil, isLong: isLong, scenario: scenario) }
     }
-    for (origin, paths) in isTopLevelOnly ? [:] : try top.hosts(in: .shared) {
-      for host in try paths.compactMap({
-        try ListingCache.shared.listing(at: top.path + "/" + $0.joined(separator: "/"))
-      }) {
+    for (origin, paths) in isTopLevelOnly ? [:] : try top.hostPaths(cache: .shared) {
+      for host in try paths.compactMap(ListingCache.shared.listing(at:)) {
         for (listing, segments) in try FixtureTree.walk(host, enters: { _ in true }) {
           let isLong: Bool = listing.path == host.path + "/" + FixturePath.long
           entries += listing.files.map { file in

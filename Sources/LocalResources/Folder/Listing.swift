@@ -10,7 +10,7 @@ final class Listing: Sendable {
     var searches: Int = 0
     var index: [String: [String]]?
     var folders: [String: [String]]?
-    var hosts: [Origin: [[String]]]?
+    var hosts: [Origin: [String]]?
     var files: [FixtureFile]?
   }
 
@@ -20,6 +20,7 @@ final class Listing: Sendable {
   let path: String
   let folders: [String]
   let hasLongFolder: Bool
+  private let hasSchemeFolders: Bool
   /// Names that are canonical up to their first `~`. A slash stands before and after each, and a NUL at the end.
   private let ordinary: Data
   /// The other names, by ``lead(of:)``.
@@ -77,6 +78,7 @@ final class Listing: Sendable {
     self.path = path
     self.folders = folders.sorted()
     self.hasLongFolder = folders.contains(FixturePath.long)
+    self.hasSchemeFolders = folders.contains(where: FixturePath.schemeFolders.contains)
     self.ordinary = block.finish()
     self.unusual = unusual
     self.hasSideFiles = hasSideFiles
@@ -129,28 +131,32 @@ final class Listing: Sendable {
   }
 
   /// The folders that stand for a path segment. There can be several, since a name has more than one spelling.
-  func folders(for segment: String) -> [String] {
+  func folderPaths(for segment: String) -> [String] {
     memo.withLock { memo in
-      if memo.folders == nil { memo.folders = Dictionary(grouping: folders, by: FixturePath.segment(ofFolder:)) }
+      if let known = memo.folders { return known[segment] ?? [] }
+      memo.folders = Dictionary(grouping: folders, by: FixturePath.segment(ofFolder:)).mapValues {
+        $0.map { path + "/" + $0 }
+      }
       return memo.folders?[segment] ?? []
     }
   }
 
-  /// For a root: the path to each host folder, as components. Tempura's are two deep.
-  func hosts(in cache: ListingCache) throws -> [Origin: [[String]]] {
-    var hosts: [Origin: [[String]]] = memo.withLock { memo in
+  /// For a root: the path of each host folder. Tempura's are two deep, and can change without this listing.
+  func hostPaths(cache: ListingCache) throws -> [Origin: [String]] {
+    var hosts: [Origin: [String]] = memo.withLock { memo in
       if let known = memo.hosts { return known }
-      var hosts: [Origin: [[String]]] = [:]
+      var hosts: [Origin: [String]] = [:]
       for name in folders {
-        if let origin = Origin(folderName: name) { hosts[origin, default: []].append([name]) }
+        if let origin = Origin(folderName: name) { hosts[origin, default: []].append(path + "/" + name) }
       }
       memo.hosts = hosts
       return hosts
     }
-    for scheme in folders(for: "https%3A") + folders(for: "http%3A") {
+    guard hasSchemeFolders else { return hosts }
+    for scheme in FixturePath.schemeFolders {
       for name in try cache.listing(at: path + "/" + scheme)?.folders ?? [] {
-        guard let origin = Origin(isSecure: scheme.hasPrefix("https"), authority: name) else { continue }
-        hosts[origin, default: []].append([scheme, name])
+        guard let origin = Origin(isSecure: scheme == "https:", authority: name) else { continue }
+        hosts[origin, default: []].append(path + "/" + scheme + "/" + name)
       }
     }
     return hosts

@@ -34,16 +34,32 @@ final class ListingCache: Sendable {
     return listing
   }
 
-  /// The folders below `root` that stand for an origin and a path.
-  func listings(in root: Listing, origin: Origin, folders: [String]) throws -> [Listing] {
-    guard let hosts = try root.hosts(in: self)[origin] else { return [] }
-    var level: [Listing] = try hosts.compactMap { try listing(at: root.path + "/" + $0.joined(separator: "/")) }
-    for segment in folders where !level.isEmpty {
-      level = try level.flatMap { parent in
-        try parent.folders(for: segment).compactMap { try listing(at: parent.path + "/" + $0) }
-      }
+  /// The host folders of `root` for an origin.
+  func hostListings(in root: Listing, origin: Origin) throws -> [Listing] {
+    try listings(at: root.hostPaths(cache: self)[origin] ?? [])
+  }
+
+  /// The folders below `hosts` that stand for a path.
+  func listings(below hosts: [Listing], folders: [String]) throws -> [Listing] {
+    var level: [Listing] = hosts
+    var depth: Int = 0
+    while depth < folders.count && level.count > 0 {
+      let segment: String = folders[depth]
+      level = try listings(
+        at: level.count == 1 ? level[0].folderPaths(for: segment) : level.flatMap { $0.folderPaths(for: segment) })
+      depth &+= 1
     }
     return level
+  }
+
+  func listings(in root: Listing, origin: Origin, folders: [String]) throws -> [Listing] {
+    try listings(below: hostListings(in: root, origin: origin), folders: folders)
+  }
+
+  private func listings(at paths: [String]) throws -> [Listing] {
+    guard paths.count == 1 else { return try paths.count == 0 ? [] : paths.compactMap(listing(at:)) }
+    guard let only = try listing(at: paths[0]) else { return [] }
+    return [only]
   }
 }
 

@@ -47,16 +47,18 @@ final class LooseIndex: Sendable {
 
   var stems: some Sequence<String> { byStem.keys }
 
+  var isCheckedAlways: Bool { listings.count <= Self.checkedAlways }
+
   private func isCurrent(top: Listing, checkedAfter moment: UInt64) throws -> Bool {
-    guard listings.first === top else { return false }
-    guard listings.count > 1 else { return true }
-    let now: UInt64 = DispatchTime.now().uptimeNanoseconds
-    let last: UInt64 = checked.current
-    if listings.count > Self.checkedAlways && last > moment && now &- last < Self.pause { return true }
-    guard try listings.dropFirst().allSatisfy({ try ListingCache.shared.listing(at: $0.path) === $0 }) else {
-      return false
+    guard listings[0] === top else { return false }
+    let now: UInt64 = isCheckedAlways ? 0 : DispatchTime.now().uptimeNanoseconds
+    if !isCheckedAlways && checked.withLock({ $0 > moment && now &- $0 < Self.pause }) { return true }
+    var index: Int = 1
+    while index < listings.count {
+      guard try ListingCache.shared.listing(at: listings[index].path) === listings[index] else { return false }
+      index &+= 1
     }
-    checked.withLock { $0 = now }
+    if !isCheckedAlways { checked.withLock { $0 = now } }
     return true
   }
 }

@@ -42,18 +42,27 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
   /// The first value. Setting replaces every field of that name.
   package subscript(name: String) -> String? {
     get {
-      var index: Int = 0
-      let count: Int = fields.count
-      while index < count {
-        if fields[index].name.equalsIgnoringCase(name) { return fields[index].value }
-        index += 1
-      }
-      return nil
+      guard let index = firstIndex(of: name) else { return nil }
+      return fields[index].value
     }
     set {
-      if self[name] != nil { fields.removeAll { $0.name.equalsIgnoringCase(name) } }
+      if firstIndex(of: name) != nil { fields.removeAll { $0.name.equalsIgnoringCase(name) } }
       if let newValue { append(name, newValue) }
     }
+  }
+
+  // A plain loop that compares lengths first: this runs a dozen times a request, mostly in unoptimised builds.
+  func firstIndex(of name: String) -> Int? {
+    let count: Int = fields.count
+    guard count > 0 else { return nil }
+    let length: Int = name.utf8.count
+    var index: Int = 0
+    while index < count {
+      let other: String = fields[index].name
+      if other.utf8.count == length && (other == name || strcasecmp(other, name) == 0) { return index }
+      index &+= 1
+    }
+    return nil
   }
 
   package func values(_ name: String) -> [String] { fields.filter { $0.name.equalsIgnoringCase(name) }.map(\.value) }

@@ -7,6 +7,8 @@ package enum FixturePath {
   package static let configuration: String = "fixtures.config.json"
   package static let scenarios: String = "scenarios"
   package static let long: String = "~long"
+  /// Where Tempura keeps its hosts.
+  static let schemeFolders: [String] = ["https:", "http:"]
   /// In bytes. It leaves 100 of the 260 that Windows allows for the path of the checkout.
   static let lengthLimit: Int = 160
 

@@ -15,6 +15,7 @@ public class LocalFileURLProtocol: URLProtocol {
   private let route: Route?
   private let flight: Flight?
   private var loadingClient: (any LoadingClient)?
+  private var hasStarted: Bool = false
   private var isSuspended: Bool = false
 
   /// Where requests to this class go now. It is asked on the caller's task, where task-local values can be seen.
@@ -38,6 +39,17 @@ public class LocalFileURLProtocol: URLProtocol {
 
   deinit { flight?.end() }
 
+  #if canImport(FoundationNetworking)
+    /// Set by the URL loading system, inside the task's first `resume()`.
+    public override var task: URLSessionTask? {
+      didSet {
+        guard let task, EarlyStart.attempt(for: task, start: startLoading) == .finished else { return }
+        // The task is about to keep this protocol, and will never let go of it.
+        (self.task, loadingClient) = (nil, nil)
+      }
+    }
+  #endif
+
   /// True for http and https, except for WebSocket upgrades and `passthrough` hosts.
   public override class func canInit(with request: URLRequest) -> Bool {
     guard let url = request.url, let scheme = url.scheme,
@@ -53,11 +65,13 @@ public class LocalFileURLProtocol: URLProtocol {
 
   /// Called by the URL loading system. On Linux that happens again on every `resume()`.
   public override func startLoading() {
-    if let loadingClient {
+    guard !hasStarted else {
       if isSuspended { flight?.setPaused(false) }
       isSuspended = false
-      return loadingClient.resumed()
+      loadingClient?.resumed()
+      return
     }
+    hasStarted = true
     guard let started = makeClient() else {
       flight?.end()
       return

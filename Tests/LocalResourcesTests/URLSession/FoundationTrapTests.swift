@@ -98,6 +98,41 @@
       #expect(await call.run(Textbook.session().configuration) == "error -999")
     }
 
+    @Test(arguments: [
+      [:],
+      [
+        "content-TYPE": "Text/HTML; charset=UTF-8", "content-length": "12", "x-own": "1", "www-authenticate": "Basic",
+        "ETag": "e",
+      ],
+      ["Content-Length": "many", "Content-Type": ""],
+    ])
+    func aQuickResponseIsTheSameAsFoundationsOwn(headers: [String: String]) throws {
+      let address = url("https://example.com/a.txt")
+      let made = [
+        QuickResponse.shared?.make(url: address, status: 201, headers: HTTPHeaders(headers)),
+        HTTPURLResponse(url: address, statusCode: 201, httpVersion: "HTTP/1.1", headerFields: headers),
+      ]
+      let (quick, own) = (try #require(made[0]), try #require(made[1]))
+      #expect(quick == own && quick.statusCode == own.statusCode && quick.suggestedFilename == own.suggestedFilename)
+      #expect(quick.allHeaderFields as? [String: String] == own.allHeaderFields as? [String: String])
+      #expect(Mirror(reflecting: own).children.count == 2, "HTTPURLResponse has a new field to fill in")
+    }
+
+    @Test func aTaskThatIsAnsweredInsideResumeIsFreed() async throws {
+      final class Spy: NSObject, URLSessionTaskDelegate, Sendable {}
+      let fixtures = try FixtureService(folders: [], mode: .offline)
+      fixtures.stub("*", .text("a"))
+      let session = fixtures.session()
+      weak var spy: Spy?
+      do {
+        // The session keeps the delegate of a call for as long as it keeps the task.
+        let delegate = Spy()
+        spy = delegate
+        #expect(try await session.data(from: url("https://example.com/"), delegate: delegate).0.text == "a")
+      }
+      #expect(await eventually { spy == nil })
+    }
+
     @Test func protectionSpacesCompareByIdentity() {
       let make = { URLProtectionSpace(host: "h", port: 1, protocol: "http", realm: "r", authenticationMethod: nil) }
       #expect(make() != make())

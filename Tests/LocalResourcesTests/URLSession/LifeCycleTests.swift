@@ -113,6 +113,23 @@ import Testing
     #expect(Set(ends.current.values) == [["a"], ["-999"]])
   }
 
+  @Test func aSwiftTaskThatIsCancelledAlreadyGetsNoReply() async throws {
+    let files = try Scratch(["a.txt": "a"])
+    let fixtures = try files.service()
+    let gate = fixtures.hold()
+    let codes = await Task {
+      withUnsafeCurrentTask { $0?.cancel() }
+      let address = url("https://example.com/a.txt")
+      return await [
+        urlError { _ = try await fixtures.session().data(from: address) }?.code,
+        fixtures.failure(address.absoluteString)?.code,
+      ]
+    }.value
+    gate.open()
+    #expect(codes == [.cancelled, .cancelled])
+    #expect(await eventually { fixtures.isIdle })
+  }
+
   @Test func cancellingSwiftTasksAsTheyFinishNeverDeadlocks() async throws {
     let files = try Scratch(["a.txt": "a"])
     let session = try files.service().session()

@@ -8,13 +8,13 @@ enum Difference {
     let (stored, asked): ([QueryItem], [QueryItem]) = (file.name.query, key.url.query)
     let shared: Int = stored.count { asked.contains($0) }
     let sameNames: Int = stored.count { item in asked.contains { $0.name == item.name } }
-    return (HostLookup.method(of: file) == key.method ? 0 : 100) + (stored.count + asked.count - shared - sameNames) * 2
+    return (file.method == key.method ? 0 : 100) + (stored.count + asked.count - shared - sameNames) * 2
       + (file.name.body == .any || key.body.isAnswered(by: file.name.body) ? 0 : 1)
   }
 
   static func phrases(from file: FixtureFile, to key: RequestKey, rules: KeyRules) -> [String] {
     var phrases: [String] = []
-    let method: String = HostLookup.method(of: file)
+    let method: String = file.method
     if method != key.method { phrases.append("it answers \(method), not \(key.method)") }
     phrases += query(stored: rules.significant(file.name.query), asked: key.url.query, hints: phrases.isEmpty)
     if file.name.body != .any && !key.body.isAnswered(by: file.name.body) { phrases.append(body(of: file, key: key)) }

@@ -50,7 +50,7 @@ private struct NearMissSearch {
   }
 
   private func otherOrigins() throws -> [NearMiss] {
-    let origins: [Origin] = try top.hosts(in: .shared).keys.filter { $0 != key.url.origin }
+    let origins: [Origin] = try top.hostPaths(cache: .shared).keys.filter { $0 != key.url.origin }
     let ranked: [Origin] = origins.map { (Self.gap($0.host, key.url.origin.host), $0.description, $0) }
       .sorted { ($0.0, $0.1) < ($1.0, $1.1) }.prefix(20).map(\.2)
     return try ranked.flatMap { origin in

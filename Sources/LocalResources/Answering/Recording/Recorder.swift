@@ -27,7 +27,7 @@ final class Recorder: Sendable {
 
   func decide(_ key: RequestKey, match: Match?) throws -> Decision {
     var key: RequestKey = key
-    let isOwnFile: Bool = match?.tier == .url && match?.files.first.map(HostLookup.method(of:)) == key.method
+    let isOwnFile: Bool = match?.tier == .url && match?.files.first?.method == key.method
     // A file for any body is replaced as one, not joined by a file for this body.
     if replaces && isOwnFile && match?.files.first?.name.body == .any { key.body = .any }
     let home: FixtureRoot =

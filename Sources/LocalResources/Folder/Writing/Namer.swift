@@ -28,12 +28,12 @@ struct Namer {
     guard let top = try folder(at: Self.base(of: area)).listing else { return [] }
     let candidates: [FixtureFile] =
       if area == .flat {
-        top.variants(of: key.url.leaf)?.byQuery[key.url.query] ?? []
+        top.variants(of: key.url.leaf)?.files(with: key.url.query, rules: rules) ?? []
       } else {
         try HostLookup(root: root, top: top, rules: rules).files(for: key.url)
       }
     return candidates.filter { file in
-      HostLookup.method(of: file) == key.method && file.name.body == key.body.selector
+      file.method == key.method && file.name.body == key.body.selector
         && !(area == .flat && file.name.method == nil && FixturePath.isControlFile(file.name.text))
     }
     .sorted { $0.name.position < $1.name.position }
@@ -50,8 +50,10 @@ struct Namer {
     let base: String = Self.base(of: area)
     let long: String = base + FixturePath.longPath(for: key.url, name: name)
     guard base + FixturePath.preferred(for: key.url, name: name) != long else { return long }
-    let hosts: [[String]] = try folder(at: base).listing?.hosts(in: .shared)[key.url.origin] ?? []
-    var path: String = base + (hosts.first { $0.count == 1 }?[0] ?? key.url.origin.folderName) + "/"
+    let top: Listing? = try folder(at: base).listing
+    let host: String? = try top?.hostPaths(cache: .shared)[key.url.origin]?.map { ($0 as NSString).lastPathComponent }
+      .first { Origin(folderName: $0) == key.url.origin && top?.folders.contains($0) == true }
+    var path: String = base + (host ?? key.url.origin.folderName) + "/"
     for segment in key.url.folders { path += try folderName(for: segment, in: path) + "/" }
     path += try reserve(in: path) { name.spelled(escaping: $0) }
     return path.utf8.count - base.utf8.count <= FixturePath.lengthLimit ? path : long
@@ -68,11 +70,8 @@ struct Namer {
 
   private mutating func folderName(for segment: String, in path: String) throws -> String {
     let parent: Folder = try folder(at: path)
-    if let known = parent.newFolders[segment]
-      ?? parent.listing?.folders(for: segment).first(where: { $0 != FixturePath.long })
-    {
-      return known
-    }
+    let stored: [String] = parent.listing?.folderPaths(for: segment).map { ($0 as NSString).lastPathComponent } ?? []
+    if let known = parent.newFolders[segment] ?? stored.first(where: { $0 != FixturePath.long }) { return known }
     let name: String = try reserve(in: path) { FixturePath.folderName(for: segment, escaping: $0) }
     parent.newFolders[segment] = name
     return name

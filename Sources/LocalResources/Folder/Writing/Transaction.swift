@@ -82,7 +82,8 @@ package final class Transaction {
     let name: FixtureName = FixtureName(key: key, position: position, contentType: reply.headers["Content-Type"])
     let path: String = try namer.path(for: name, key: key, in: area)
     var sideFiles: [String: Data] = [:]
-    sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(for: key, named: name, secrets: writer.rules.secrets)
+    sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(
+      for: key, named: name, secrets: writer.rules.secrets)
     let hasDigest: Bool = (name.body != .any && name.body != .empty) || path.contains(FixturePath.long + "/")
     if hasDigest && position == 1 { sideFiles[path + FixtureName.requestSuffix] = Data(key.requestFile.utf8) }
     return Placement(path: path, sideFiles: sideFiles)

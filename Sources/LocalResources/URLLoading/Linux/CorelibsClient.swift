@@ -16,7 +16,11 @@
     static func make(
       for urlProtocol: URLProtocol, task: URLSessionTask, internals: Result<Internals, URLError> = Internals.shared
     ) -> CorelibsClient? {
-      guard task.state == .running || task.state == .suspended else { return nil }
+      guard task.state == .running || task.state == .suspended else {
+        // Foundation is about to fail the task itself.
+        (try? internals.get())?.completesInline[task] = false
+        return nil
+      }
       do {
         return try CorelibsClient(urlProtocol, task: task, internals: internals.get())
       } catch {

@@ -13,6 +13,8 @@
     let completesInline: PrivateField<URLSessionTask, Bool>
     /// A `resume()` that comes after the end asks a task registry that has forgotten the task, and traps.
     let suspendCount: PrivateField<URLSessionTask, Int>
+    /// Held while a protocol is made, and needed again to finish a task.
+    let protocolLock: PrivateField<URLSessionTask, NSLock>
     /// The client never sets it.
     let error: PrivateField<URLSessionTask, (any Error)?>
 
@@ -38,6 +40,7 @@
       sessionQueue = try sessionFields.field("workQueue")
       completesInline = try task.field("_callCompletionHandlerInline")
       suspendCount = try task.field("suspendCount")
+      protocolLock = try task.field("_protocolLock")
       error = try task.field("error")
       stateQueue = try task.field("syncQ")
       response = try task.field("_response")

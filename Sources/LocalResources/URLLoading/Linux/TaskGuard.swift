@@ -15,7 +15,6 @@
       self.urlProtocol = urlProtocol
       self.task = task
       self.internals = internals
-      internals.completesInline[task] = false
     }
 
     /// `step` is given nil if the task has ended or is being cancelled. While it is suspended, steps wait in order.
@@ -46,11 +45,13 @@
     /// Foundation fails a cancelled task itself.
     func cancelled() {
       urlProtocol = nil
+      internals.completesInline[task] = false
       resumed()
     }
 
     func finish(error: (any Error)?) {
       guard let own = urlProtocol.take() else { return }
+      if !EarlyStart.isUnderWay(for: task) { internals.completesInline[task] = false }
       // From now on no `resume()` can bring the count to zero.
       internals.suspendCount[task] = Int.max / 2
       if let error {
