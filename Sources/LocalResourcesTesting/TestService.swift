@@ -25,17 +25,18 @@ extension FixtureService {
     pipeline.journal.problems.filter { !allowingMisses || $0.problem != .miss }.map(\.message)
   }
 
-  /// The search ends at the top of the package or repository, where a first recording starts the folder.
+  /// The search ends at the top of the repository. A first recording starts the folder at the top of the package.
   private static func sourceFolder(near file: String, mayBeNew: Bool) -> FixtureRoot? {
     var folder: String = (file as NSString).deletingLastPathComponent
+    var new: FixtureRoot?
     while folder.count > 1 {
       let candidate: FixtureRoot = FixtureRoot(path: folder + "/" + RootDiscovery.folderName)
       if candidate.exists { return candidate }
-      if ["Package.swift", ".git"].contains(where: { FileStamp(path: folder + "/" + $0) != nil }) {
-        return mayBeNew ? candidate : nil
-      }
+      let isRepository: Bool = FileStamp(path: folder + "/.git") != nil
+      if isRepository || FileStamp(path: folder + "/Package.swift") != nil { new = new ?? candidate }
+      if isRepository { break }
       folder = (folder as NSString).deletingLastPathComponent
     }
-    return nil
+    return mayBeNew ? new : nil
   }
 }
