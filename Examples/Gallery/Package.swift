@@ -1,0 +1,18 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let package: Package = Package(
+  name: "Gallery",
+  platforms: [.macOS(.v13)],
+  dependencies: [.package(name: "LocalResources", path: "../..")],
+  targets: [
+    // The app. It knows nothing of fixtures.
+    .target(name: "GalleryKit"),
+    .executableTarget(
+      name: "gallery", dependencies: ["GalleryKit", .product(name: "LocalResources", package: "LocalResources")]),
+    .testTarget(
+      name: "GalleryTests",
+      dependencies: ["GalleryKit", .product(name: "LocalResourcesTesting", package: "LocalResources")],
+      exclude: ["Snapshots"]),
+  ]
+)

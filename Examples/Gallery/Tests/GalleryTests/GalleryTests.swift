@@ -1,0 +1,67 @@
+import Foundation
+import GalleryKit
+import LocalResourcesTesting
+import Testing
+
+@Suite(.fixtures) struct GalleryTests {
+  let fixtures: FixtureService
+  let store: Store
+
+  init() throws {
+    fixtures = try FixtureService.current
+    store = Store(dependencies: Dependencies(session: fixtures.session()))
+  }
+
+  @Test func loading() async throws {
+    let gate = fixtures.hold("GET /feed")
+    store.dispatch(LoadNextPage())
+    try await gate.waitForRequests()
+    try await expectScreen("loading")
+    gate.open()
+    try await expectScreenOnceIdle("loaded")
+  }
+
+  @Test func loaded() async throws {
+    try await store.dispatch(LoadNextPage()).value
+    try await expectScreenOnceIdle("loaded")
+    fixtures.expect("*.png", count: 3)
+  }
+
+  @Test func secondPage() async throws {
+    for _ in 1...3 { try await store.dispatch(LoadNextPage()).value }
+    try await expectScreenOnceIdle("page-2")
+    fixtures.expect("GET /feed", count: 2)
+    fixtures.expect(inOrder: ["/feed", "/feed?page=2", "waves.jpg"])
+  }
+
+  @Test(.fixtures(scenario: "flaky")) func serverErrorThenRetry() async throws {
+    try await store.dispatch(LoadNextPage()).value
+    try await expectScreenOnceIdle("server-error")
+    try await store.dispatch(LoadNextPage()).value
+    try await expectScreenOnceIdle("retried")
+  }
+
+  @Test func offline() async throws {
+    try await store.dispatch(LoadNextPage()).value
+    fixtures.goOffline()
+    try await store.dispatch(LoadNextPage()).value
+    try await expectScreenOnceIdle("offline")
+  }
+
+  private func expectScreenOnceIdle(_ name: String, at location: SourceLocation = #_sourceLocation) async throws {
+    try await fixtures.idle(quiet: .milliseconds(200))
+    try await expectScreen(name, at: location)
+  }
+
+  /// Set UPDATE_SNAPSHOTS=1 to accept what is drawn now.
+  private func expectScreen(_ name: String, at location: SourceLocation = #_sourceLocation) async throws {
+    let file = URL(fileURLWithPath: #filePath).deletingLastPathComponent().appendingPathComponent(
+      "Snapshots/\(name).txt")
+    let screen = GalleryViewModel(state: await store.state).text
+    if ProcessInfo.processInfo.environment["UPDATE_SNAPSHOTS"] != nil {
+      try screen.write(to: file, atomically: true, encoding: .utf8)
+    }
+    let snapshot = try String(contentsOf: file, encoding: .utf8)
+    #expect(screen == snapshot, sourceLocation: location)
+  }
+}
