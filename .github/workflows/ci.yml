@@ -1,0 +1,38 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-latest
+    container: swift:6.3-bookworm
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - run: apt-get update -qq && apt-get install -qq -y make
+      - run: bash .ci/run
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install nginx
+      - run: make test demo
+
+  ios:
+    runs-on: macos-15
+    timeout-minutes: 30
+    strategy:
+      matrix:
+        scheme: [LocalResources, LocalResourcesTesting, LocalResourcesServer]
+    steps:
+      - uses: actions/checkout@v4
+      - run: xcodebuild build -scheme ${{ matrix.scheme }} -destination 'generic/platform=iOS Simulator'

@@ -1,0 +1,51 @@
+# Each target installs the Debian packages that it lacks.
+
+PREFIX ?= /usr/local
+SWIFTFLAGS ?=
+
+LIBRARY := libcurl4-openssl-dev
+COMMAND := $(LIBRARY) libssl-dev zlib1g-dev
+TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git
+
+.PHONY: demo test stress fuzz bench lint dist install
+
+demo:
+	@Scripts/need $(LIBRARY)
+	FIXTURES_PATH="$(CURDIR)/Fixtures" swift run $(SWIFTFLAGS) --package-path Examples/Gallery gallery
+
+test:
+	@Scripts/need $(TESTS)
+	swift test $(SWIFTFLAGS)
+
+stress:
+	@Scripts/need $(TESTS)
+	swift run -c release stress 100000
+
+fuzz:
+	@Scripts/need $(COMMAND)
+	Tests/Fuzz/run $(FUZZ_SECONDS)
+
+bench:
+	@Scripts/need $(TESTS) curl wrk python3
+	swift build -c release --product benchmarks
+	swift build -c release --product fixture-fetch
+	swift build --product benchmarks
+	@echo "== The library, release"
+	@.build/release/benchmarks
+	@echo "== The library, debug"
+	@.build/debug/benchmarks
+	@echo "== The command"
+	@Benchmarks/fetch.sh .build/release/fixture-fetch
+	@Benchmarks/serve.sh .build/release/fixture-fetch
+
+lint:
+	git ls-files -z '*.swift' | xargs -0 swift format lint --strict --parallel
+
+dist:
+	@Scripts/need $(COMMAND)
+	@Scripts/dist
+
+install:
+	@Scripts/need $(COMMAND)
+	mkdir -p "$(PREFIX)"
+	archive=$$(Scripts/dist) && tar -xzf "$$archive" -C "$(PREFIX)" --strip-components 1 --no-same-owner
