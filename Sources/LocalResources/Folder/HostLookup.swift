@@ -22,13 +22,17 @@ final class HostLookup {
     self.rules = rules
   }
 
-  func exact(_ key: RequestKey) throws -> [FixtureFile]? { try select(from: files(for: key.url), for: key) }
+  func exact(_ key: RequestKey) throws -> [FixtureFile]? {
+    try select(from: files(for: key.url, body: key.body), for: key)
+  }
 
   func byPath(_ key: RequestKey) throws -> [FixtureFile]? {
     if let found = try asset(at: key.url, for: key) { return found }
     guard key.url.hasOtherSpellings else { return nil }
     for url in key.url.otherSpellings {
-      if let found = try select(from: files(for: url), for: key) ?? asset(at: url, for: key) { return found }
+      if let found = try select(from: files(for: url, body: key.body), for: key) ?? asset(at: url, for: key) {
+        return found
+      }
     }
     return nil
   }
@@ -53,14 +57,14 @@ final class HostLookup {
     return [only]
   }
 
-  /// The files for a path and query, whatever their method and body.
-  func files(for url: NormalizedURL) throws -> [FixtureFile] {
+  /// The files for a path and query, whatever their method. Those for other bodies may be left out.
+  func files(for url: NormalizedURL, body: BodyIdentity) throws -> [FixtureFile] {
     let variants: [Variants] = try variants(of: url)
     let files: [FixtureFile] =
       switch variants.count {
       case 0: []
-      case 1: variants[0].files(with: url.query, rules: rules)
-      default: variants.flatMap { $0.files(with: url.query, rules: rules) }
+      case 1: variants[0].files(with: url.query, body: body, rules: rules)
+      default: variants.flatMap { $0.files(with: url.query, body: body, rules: rules) }
       }
     let longParents: [Listing] = try place(of: url).longParents
     guard longParents.count > 0 else { return files }
@@ -75,7 +79,8 @@ final class HostLookup {
     guard url.query.count > 0 else { return nil }
     var bare: NormalizedURL = url
     bare.query = []
-    return try select(from: files(for: bare).filter { MediaType.kind(ofExtension: $0.name.ext) != .data }, for: key)
+    return try select(
+      from: files(for: bare, body: key.body).filter { MediaType.kind(ofExtension: $0.name.ext) != .data }, for: key)
   }
 
   private func place(of url: NormalizedURL) throws -> Place {

@@ -1,7 +1,7 @@
 import Foundation
 
 /// Chooses paths for one transaction, so that no two names in a folder differ only in case.
-struct Namer {
+package struct Namer {
   /// A folder as it is on disk, plus the names chosen so far.
   private final class Folder {
     let listing: Listing?
@@ -19,18 +19,18 @@ struct Namer {
   /// By path from the root, with a trailing slash.
   private var folders: [String: Folder] = [:]
 
-  init(root: FixtureRoot, rules: KeyRules) {
+  package init(root: FixtureRoot, rules: KeyRules) {
     self.root = root
     self.rules = rules
   }
 
-  mutating func files(for key: RequestKey, in area: Transaction.Area) throws -> [FixtureFile] {
+  package mutating func files(for key: RequestKey, in area: Transaction.Area) throws -> [FixtureFile] {
     guard let top = try folder(at: Self.base(of: area)).listing else { return [] }
     let candidates: [FixtureFile] =
       if area == .flat {
-        top.variants(of: key.url.leaf)?.files(with: key.url.query, rules: rules) ?? []
+        top.variants(of: key.url.leaf)?.files(with: key.url.query, body: key.body, rules: rules) ?? []
       } else {
-        try HostLookup(root: root, top: top, rules: rules).files(for: key.url)
+        try HostLookup(root: root, top: top, rules: rules).files(for: key.url, body: key.body)
       }
     return candidates.filter { file in
       file.method == key.method && file.name.body == key.body.selector
