@@ -111,6 +111,22 @@ struct ImportTests {
     }
   }
 
+  @Test func amongManyBodiesForOneURLEachFindsItsOwnOrTheOneForAny() async throws {
+    let bodies = (0..<20).map { "{\"id\":\($0)}" } + [""]
+    let entries =
+      bodies.map {
+        entry(Self.address, "for " + $0, method: "POST", request: "\"postData\": {\"text\": \(JSONScanner.quoted($0))}")
+      }
+      + [entry(Self.address, "any", method: "POST", request: #""bodySize": 9"#)]
+    for outcome in [ImportedEntry.Outcome.imported, .unchanged] {
+      #expect(try folder.importing(entries.joined(separator: ",")).map(\.outcome) == entries.map { _ in outcome })
+    }
+    for body in bodies + ["other"] {
+      let text = try await folder.service().data(for: request("POST", Self.address, body: body)).0.text
+      #expect(text == (body == "other" ? "any" : "for " + body))
+    }
+  }
+
   @Test func noSecretReachesAFileOrTheReport() throws {
     let rows = try folder.importing(
       entry(

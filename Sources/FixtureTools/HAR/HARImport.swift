@@ -19,26 +19,28 @@ package struct HARImport {
 
   private let root: FixtureRoot
   private let scenario: String?
-  private let store: FixtureStore
+  private let rules: KeyRules
 
   package init(into root: FixtureRoot, scenario: String? = nil) throws {
     self.root = root
     self.scenario = scenario
-    store = try FixtureStore(roots: [root], scenario: scenario, rules: MatchingRules(isExact: true))
+    rules = try FixtureStore(roots: [root], scenario: scenario).rules
   }
 
   /// Returns a row for each entry, in the file's order.
   package func run(_ har: HARFile) throws -> [ImportedEntry] {
-    var rows: [ImportedEntry] = har.entries.map { ImportedEntry($0, secrets: store.rules.secrets) }
+    var rows: [ImportedEntry] = har.entries.map { ImportedEntry($0, secrets: rules.secrets) }
     let locked: Set<String> = try LockedFiles.read(in: root.path)
+    let area: Transaction.Area = scenario.map { .scenario($0) } ?? .hosts
+    var namer: Namer = Namer(root: root, rules: rules)
     var plans: [Planned] = []
     var writer: FixtureWriter?
     defer { writer?.close() }
     for (key, entries) in group(har, rows: &rows) {
-      let sequence: ReplySequence = ReplySequence(entries, folder: har.folder, secrets: store.rules.secrets)
+      let sequence: ReplySequence = ReplySequence(entries, folder: har.folder, secrets: rules.secrets)
       for (entry, skip) in sequence.skips { rows[entry - 1].note(skip) }
       guard !sequence.replies.isEmpty else { continue }
-      let stored: [FixtureFile] = try storedFiles(for: key)
+      let stored: [FixtureFile] = try namer.files(for: key, in: area)
       let paths: [String] = stored.map { root.relativePath(of: $0.path) }
       var plan: Planned = Planned(
         key: key, entries: sequence.replies.map(\.entry), repeats: sequence.repeats,
@@ -50,7 +52,7 @@ package struct HARImport {
       } else if isDryRun {
         note(plan, paths: likelyPaths(of: sequence, for: key), in: &rows)
       } else {
-        let open: FixtureWriter = try writer ?? FixtureWriter(root: root, rules: store.rules)
+        let open: FixtureWriter = try writer ?? FixtureWriter(root: root, rules: rules)
         writer = open
         plan.staged = try sequence.replies.map {
           StagedReply(status: $0.status, headers: $0.headers, body: try open.stage($0.body), detail: .all)
@@ -59,7 +61,6 @@ package struct HARImport {
       }
     }
     try writer?.commit { transaction in
-      let area: Transaction.Area = scenario.map { .scenario($0) } ?? .hosts
       for plan in plans {
         // Another process may have stored it since the look above.
         if plan.outcome == .imported, let file = try transaction.files(for: plan.key, in: area).first,
@@ -80,7 +81,7 @@ package struct HARImport {
     var places: [RequestKey: Int] = [:]
     for entry in har.entries {
       do throws(Skip) {
-        let key: RequestKey = try entry.key(rules: store.rules, folder: har.folder)
+        let key: RequestKey = try entry.key(rules: rules, folder: har.folder)
         if let reason = filter.objection(to: key.url) { throw Skip(.filtered, reason) }
         if let place = places[key] {
           groups[place].entries.append(entry)
@@ -93,12 +94,6 @@ package struct HARImport {
       }
     }
     return groups
-  }
-
-  /// A file for any body, or a GET's for a HEAD, answers the key too, but would not be replaced.
-  private func storedFiles(for key: RequestKey) throws -> [FixtureFile] {
-    let match: Match? = try store.resolve(key, onlyScenario: scenario != nil)
-    return match?.files.filter { $0.name.body == key.body.selector && $0.name.method ?? "GET" == key.method } ?? []
   }
 
   private func objection(toReplacing paths: [String], locked: Set<String>) -> Skip? {
