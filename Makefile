@@ -26,7 +26,7 @@ fuzz:
 	Tests/Fuzz/run $(FUZZ_SECONDS)
 
 bench:
-	@Scripts/need $(TESTS) curl wrk python3
+	@Scripts/need $(TESTS) curl wrk python3 time
 	swift build -c release --product benchmarks
 	swift build -c release --product fixture-fetch
 	swift build --product benchmarks

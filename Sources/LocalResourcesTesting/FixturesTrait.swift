@@ -3,7 +3,7 @@
   import Foundation
   import Testing
 
-  /// Gives each test a ``/LocalResources/FixtureService`` of its own, which also answers `URLSession.shared`.
+  /// Gives each test a `FixtureService` of its own, which also answers `URLSession.shared`.
   ///
   /// ```swift
   /// @Test(.fixtures) func loadsTheFeed() async throws { … }

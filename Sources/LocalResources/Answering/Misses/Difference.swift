@@ -8,8 +8,10 @@ enum Difference {
     let (stored, asked): ([QueryItem], [QueryItem]) = (file.name.query, key.url.query)
     let shared: Int = stored.count { asked.contains($0) }
     let sameNames: Int = stored.count { item in asked.contains { $0.name == item.name } }
-    return (file.method == key.method ? 0 : 100) + (stored.count + asked.count - shared - sameNames) * 2
-      + (file.name.body == .any || key.body.isAnswered(by: file.name.body) ? 0 : 1)
+    // Another value counts 2, a missing parameter 3 and another body 1.
+    let query: Int = 3 * (stored.count + asked.count) - 4 * sameNames - 2 * shared
+    let body: Int = file.name.body == .any || key.body.isAnswered(by: file.name.body) ? 0 : 1
+    return (file.method == key.method ? 0 : 1000) + query + body
   }
 
   static func phrases(from file: FixtureFile, to key: RequestKey, rules: KeyRules) -> [String] {

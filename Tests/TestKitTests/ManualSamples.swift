@@ -1,0 +1,84 @@
+import Foundation
+import LocalResourcesTesting
+import TestSupport
+import Testing
+
+/// Stands for the app's own code in the samples.
+private struct FeedLoader {
+  struct Feed: Decodable { let photos: [[String: String]] }
+
+  let session: URLSession
+
+  func load() async throws -> Feed {
+    let attempt = {
+      try await JSONDecoder().decode(Feed.self, from: session.data(from: url("https://api.example.com/feed")).0)
+    }
+    do { return try await attempt() } catch { return try await attempt() }
+  }
+}
+
+/// The samples in the README and docs/. `ManualTests` checks that the pages show these very lines.
+@Suite struct ManualSamples {
+  private let folder = Project.root.appendingPathComponent("Fixtures")
+
+  @Test(.fixtures) func retriesAfterATimeout() async throws {
+    let fixtures = try FixtureService.current
+    fixtures.inject(.error(.timedOut), into: "GET /feed", times: 1)
+    let feed = try await FeedLoader(session: fixtures.session()).load()
+    #expect(feed.photos.count == 3)
+    fixtures.expect("GET /feed", count: 2)
+  }
+
+  @Test(.fixtures(scenario: "flaky")) func survivesAServerError() async throws {
+    let feed = try await FeedLoader(session: .shared).load()
+    #expect(feed.photos.count == 1)
+    try FixtureService.current.expect("GET /feed", count: 2)
+  }
+
+  @Test func aScopeAndTheJournal() async throws {
+    let fixtures = try FixtureService(folder: folder, mode: .offline)
+    let feed = try await fixtures.use { try await FeedLoader(session: .shared).load() }
+    fixtures.stub("POST /likes", .status(201))
+    _ = try await fixtures.data(for: request("POST", "https://api.example.com/likes", body: "1"))
+
+    fixtures.expect("POST /likes", count: 1)
+    fixtures.expect(inOrder: ["GET /feed", "POST /likes"])
+    let body = fixtures.requests("POST /likes").first?.request.httpBody
+    #expect(feed.photos.count == 3 && body?.text == "1")
+  }
+
+  @Test(.fixtures) func attaching() async throws {
+    let fixtures = try FixtureService.current
+    let configuration = URLSessionConfiguration.default
+    fixtures.attach(to: configuration)
+    #expect(try await FeedLoader(session: URLSession(configuration: configuration)).load().photos.count == 3)
+  }
+
+  @Test(.fixtures) func stubsAndFaults() async throws {
+    let fixtures = try FixtureService.current
+    fixtures.stub("DELETE /users/:id", .status(204))
+    fixtures.stub("GET /me", .json(["name": "Tester"]))
+    fixtures.stub("*.jpg", .file("moon.png"))
+    fixtures.stub("GET /job", .sequence([.text("pending"), .failure(.timedOut), .text("done")]))
+    fixtures.stub("GET /users/:id") { call in .json(["id": call.parameters["id"]]) }
+    fixtures.stub(.matching { $0.value(forHTTPHeaderField: "X-Beta") != nil }, .status(403))
+
+    fixtures.inject(.delay(.milliseconds(20)), .cut(afterBytes: 100), into: "*.png", times: 1)
+    fixtures.stub("/chat", StubReply.events(["Hel", "lo"]).with(.cut(afterEvents: 1)))
+
+    let gets = ["me", "a.jpg", "job", "job", "users/7", "moon.png", "moon.png", "chat"].map {
+      request("GET", "https://example.com/" + $0)
+    }
+    for sent in gets + [
+      request("DELETE", "https://example.com/users/7"),
+      request("GET", "https://example.com/me", headers: ["X-Beta": "1"]),
+    ] {
+      _ = try? await fixtures.data(for: sent)
+    }
+    let (fine, lost) = (JournalEntry.Outcome.replied(status: 200), JournalEntry.Outcome.failed(.networkConnectionLost))
+    #expect(
+      fixtures.journal.map(\.outcome) == [
+        fine, fine, fine, .failed(.timedOut), fine, lost, fine, lost, .replied(status: 204), .replied(status: 403),
+      ])
+  }
+}
