@@ -203,6 +203,26 @@ private func folder(_ paths: [String]) throws -> Scratch {
     }
   }
 
+  @Test func anEditIsSeenAfterTheFileHasBeenCached() async throws {
+    let files = try Scratch([
+      "example.com/a.txt": "old", "example.com/b.txt": "b", "example.com/b.txt.headers": "HTTP/1.1 201",
+    ])
+    let fixtures = try files.service()
+    // Only what has stood still for a moment is kept.
+    try await Task.sleep(for: .milliseconds(50))
+    for name in ["a", "b", "a", "b"] { _ = try await fixtures.text("https://example.com/\(name).txt") }
+    for (name, text) in [("a.txt", "new"), ("b.txt.headers", "HTTP/1.1 202")] {
+      try FileHandle(forWritingTo: files.url.appendingPathComponent("example.com/" + name)).write(
+        contentsOf: Data(text.utf8))
+    }
+    try files.write("example.org/c.txt", "c")
+    #expect(
+      try await [fixtures.text("https://example.com/a.txt"), fixtures.text("https://example.org/c.txt")] == [
+        "new", "c",
+      ])
+    #expect(try await fixtures.data(from: url("https://example.com/b.txt")).1.statusCode == 202)
+  }
+
   @Test func theURLTierNeverWalksTheTree() async throws {
     // A walk would refuse a tree this deep.
     let files = try folder(["example.com/a.txt", String(repeating: "d/", count: FixtureTree.depthLimit + 2) + "x"])

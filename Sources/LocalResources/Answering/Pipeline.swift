@@ -111,9 +111,9 @@ package final class Pipeline: Sendable {
     let recorder: Recorder? = hop.mayUseNetwork ? recorder : nil
     // The read may be repeated, but the sequence must move on only once.
     var position: Int?
-    return try store.consistently(repairs: true) {
+    return try store.consistently(repairs: true) { tops in
       let match: Match? = try store.resolve(
-        hop.key, usesPathTier: recorder == nil, onlyScenario: recorder?.scenario != nil)
+        hop.key, tops: tops, usesPathTier: recorder == nil, onlyScenario: recorder?.scenario != nil)
       switch try recorder?.decide(hop.key, match: match) ?? match.map(Recorder.Decision.replay) ?? .fetch(nil) {
       case .fetch(let subject): return try fromNetwork(hop, savingAs: subject)
       case .replay(let match):

@@ -15,6 +15,10 @@ extension FixtureFile {
 
   /// - Parameter urlExtension: The last resort for the Content-Type.
   package func load(urlExtension: String? = nil) throws -> LoadedFixture {
+    try ReplyCache.shared.fixture(for: self, urlExtension: urlExtension) { try read(urlExtension: urlExtension) }
+  }
+
+  private func read(urlExtension: String?) throws -> (LoadedFixture, FileStamp) {
     let file: OpenFile = try OpenFile.at(path)
     let side: SideFile = try sideFile()
     guard side.status >= 200 else {
@@ -37,27 +41,6 @@ extension FixtureFile {
       reply.headers.append(
         "ETag", "\"" + String(file.stamp.modified, radix: 16) + "-" + String(file.size, radix: 16) + "\"")
     }
-    return LoadedFixture(reply: reply, fault: side.fault)
+    return (LoadedFixture(reply: reply, fault: side.fault), file.stamp)
   }
-}
-
-extension FixtureStore {
-  /// Runs `read` so that it sees each writer's changes wholly or not at all. It may run twice.
-  ///
-  /// A writer changes its root's own stamp before anything else, so an unchanged stamp proves that none came between,
-  /// and the lock is only taken while the folder is being written to.
-  /// - Parameter repairs: Whether to finish what an interrupted writer left, rather than report it.
-  package func consistently<Value>(repairs: Bool = false, _ read: () throws -> Value) throws -> Value {
-    if let before = quietStamps.current {
-      let result: Result<Value, any Error> = Result(catching: read)
-      if stamps() == before { return try result.get() }
-    }
-    let locks: [FolderLock] = try roots.compactMap { try FolderLock.forReading($0.path, repairs: repairs) }
-    defer { for lock in locks { lock.release() } }
-    let now: [FileStamp?] = stamps()
-    quietStamps.withLock { $0 = now.allSatisfy { $0?.isSettled ?? true } ? now : nil }
-    return try read()
-  }
-
-  private func stamps() -> [FileStamp?] { roots.map { FileStamp(path: $0.path) } }
 }

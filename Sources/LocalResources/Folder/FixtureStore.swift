@@ -13,8 +13,7 @@ package final class FixtureStore: Sendable {
   /// Searched first, through all the tiers.
   package let scenarioRoots: [FixtureRoot]
   package let rules: KeyRules
-  /// The stamps of the roots at a moment when no writer was at work.
-  let quietStamps: Locked<[FileStamp?]?> = Locked(nil)
+  let quiet: Locked<Quiet?> = Locked(nil)
   private let created: UInt64 = DispatchTime.now().uptimeNanoseconds
 
   /// Reads each root's `fixtures.config.json`, and adds `rules` to them.
@@ -29,14 +28,25 @@ package final class FixtureStore: Sendable {
       try (scenarioRoots + roots).reduce(rules) { $0.adding(try ConfigurationFile.rules(in: $1.path)) })
   }
 
+  package func resolve(_ key: RequestKey) throws -> Match? {
+    try resolve(key, tops: listings(of: roots), usesPathTier: true, onlyScenario: false)
+  }
+
   /// - Parameters:
+  ///   - tops: The listing of each root.
   ///   - usesPathTier: Off while recording, where a near match would hide a request that should be saved.
   ///   - onlyScenario: On while a scenario is being recorded.
-  package func resolve(_ key: RequestKey, usesPathTier: Bool = true, onlyScenario: Bool = false) throws -> Match? {
-    if !scenarioRoots.isEmpty, let match = try resolve(key, in: scenarioRoots, usesPathTier: usesPathTier) {
+  func resolve(_ key: RequestKey, tops: [Listing?], usesPathTier: Bool, onlyScenario: Bool) throws -> Match? {
+    if scenarioRoots.count > 0,
+      let match = try resolve(key, in: scenarioRoots, tops: listings(of: scenarioRoots), usesPathTier: usesPathTier)
+    {
       return match
     }
-    return onlyScenario ? nil : try resolve(key, in: roots, usesPathTier: usesPathTier)
+    return onlyScenario ? nil : try resolve(key, in: roots, tops: tops, usesPathTier: usesPathTier)
+  }
+
+  func listings(of roots: [FixtureRoot]) throws -> [Listing?] {
+    try roots.map { try ListingCache.shared.listing(at: $0.path) }
   }
 
   /// Whether any root has a host folder that could answer for `origin`.
@@ -65,13 +75,15 @@ package final class FixtureStore: Sendable {
   }
 
   // Indexed loops, because an iterator costs as much as a system call in unoptimised builds.
-  private func resolve(_ key: RequestKey, in roots: [FixtureRoot], usesPathTier: Bool) throws -> Match? {
+  private func resolve(_ key: RequestKey, in roots: [FixtureRoot], tops: [Listing?], usesPathTier: Bool) throws
+    -> Match?
+  {
     var lookups: [HostLookup] = []
     var index: Int = 0
     while index < roots.count {
-      let root: FixtureRoot = roots[index]
+      let (root, top): (FixtureRoot, Listing?) = (roots[index], tops[index])
       index &+= 1
-      guard let top = try ListingCache.shared.listing(at: root.path) else { continue }
+      guard let top else { continue }
       let lookup: HostLookup = HostLookup(root: root, top: top, rules: rules)
       if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
       lookups.append(lookup)

@@ -23,7 +23,7 @@ final class ListingCache: Sendable {
     guard stamp.isFolder else { return nil }
     let known: Entry? = entries.withLock { $0[path] }
     if let known, known.isSettled, known.stamp == stamp { return known.listing }
-    let isSettled: Bool = stamp.isSettled
+    let isSettled: Bool = stamp.isSettled(at: FileStamp.now)
     var listing: Listing = try Listing(path: path)
     // Keeping the old object keeps what has been worked out from it.
     if let known, known.listing.hasSameNames(as: listing) { listing = known.listing }
@@ -60,15 +60,5 @@ final class ListingCache: Sendable {
     guard paths.count == 1 else { return try paths.count == 0 ? [] : paths.compactMap(listing(at:)) }
     guard let only = try listing(at: paths[0]) else { return [] }
     return [only]
-  }
-}
-
-extension FileStamp {
-  /// File systems stamp with a coarse clock, so two changes within one tick look like one.
-  var isSettled: Bool {
-    var now: timespec = timespec()
-    clock_gettime(CLOCK_REALTIME, &now)
-    let tick: Int64 = changed % 1_000_000_000 == 0 ? 2_000_000_000 : 20_000_000
-    return (Int64(now.tv_sec) * 1_000_000_000 + Int64(now.tv_nsec) &- changed).magnitude > tick
   }
 }

@@ -1,39 +1,5 @@
 import Foundation
 
-/// What `stat` says about a file: enough to notice that it has changed.
-package struct FileStamp: Equatable, Sendable {
-  package let device: UInt64
-  package let inode: UInt64
-  package let size: Int
-  /// In nanoseconds since 1970.
-  package let modified: Int64
-  package let changed: Int64
-  package let isFolder: Bool
-  package let isRegular: Bool
-
-  init(_ status: stat) {
-    #if canImport(Darwin)
-      let (modification, change): (timespec, timespec) = (status.st_mtimespec, status.st_ctimespec)
-    #else
-      let (modification, change): (timespec, timespec) = (status.st_mtim, status.st_ctim)
-    #endif
-    device = UInt64(truncatingIfNeeded: status.st_dev)
-    inode = UInt64(status.st_ino)
-    size = Int(status.st_size)
-    modified = Int64(modification.tv_sec) &* 1_000_000_000 &+ Int64(modification.tv_nsec)
-    changed = Int64(change.tv_sec) &* 1_000_000_000 &+ Int64(change.tv_nsec)
-    isFolder = status.st_mode & S_IFMT == S_IFDIR
-    isRegular = status.st_mode & S_IFMT == S_IFREG
-  }
-
-  /// Nil, with `errno` set, if there is nothing at `path`.
-  package init?(path: String, followingLinks: Bool = true) {
-    var status: stat = stat()
-    guard (followingLinks ? stat(path, &status) : lstat(path, &status)) == 0 else { return nil }
-    self.init(status)
-  }
-}
-
 /// A regular file, open for reading. It keeps its contents even if the name is replaced meanwhile.
 package final class OpenFile: Sendable {
   /// Larger contents are mapped instead of copied.
