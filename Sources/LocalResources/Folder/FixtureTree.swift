@@ -58,7 +58,7 @@ extension FixtureRoot {
         entries += try self.entries(below: listing, scenario: name)
       }
     }
-    return entries.sorted { $0.file.path.utf8.lexicographicallyPrecedes($1.file.path.utf8) }
+    return entries.sorted { strcmp($0.file.path, $1.file.path) < 0 }
   }
 
   private func entries(below top: Listing, scenario: String?) throws -> [FixtureEntry] {

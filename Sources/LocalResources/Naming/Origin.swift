@@ -62,7 +62,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
   }
 
   package var folderName: String {
-    let name: String = NameText.spelled(host.replacingOccurrences(of: ":", with: "%3A"))
+    let name: String = NameText.spelled(host.pieces(separatedBy: ":").joined(separator: "%3A"))
     guard isSecure else { return "\(name)~\(port)" }
     guard port == 443 else { return "\(name)~https\(port)" }
     // Finder and Xcode treat a folder named *.app as a program.

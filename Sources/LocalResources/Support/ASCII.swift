@@ -41,7 +41,12 @@ extension String {
     )
   }
 
-  package var trimmed: String { trimmingCharacters(in: .whitespacesAndNewlines) }
+  package var trimmed: String {
+    if let first = utf8.first, let last = utf8.last, first > 0x20, first < 0x80, last > 0x20, last < 0x80 {
+      return self
+    }
+    return trimmingCharacters(in: .whitespacesAndNewlines)
+  }
 
   /// The value of a string of digits; nil for a sign, a space or an overflow.
   package var wholeNumber: Int? { utf8.allSatisfy(\.isDigit) ? Int(self) : nil }

@@ -48,8 +48,8 @@ package struct Namer {
     }
     guard area != .flat else { return try flatPath(for: name, key: key) }
     let base: String = Self.base(of: area)
-    let long: String = base + FixturePath.longPath(for: key.url, name: name)
-    guard base + FixturePath.preferred(for: key.url, name: name) != long else { return long }
+    var long: String { base + FixturePath.longPath(for: key.url, name: name) }
+    guard strstr(FixturePath.preferred(for: key.url, name: name), FixturePath.long + "/") == nil else { return long }
     let top: Listing? = try folder(at: base).listing
     let host: String? = try top?.hostPaths(cache: .shared)[key.url.origin]?.map { ($0 as NSString).lastPathComponent }
       .first { Origin(folderName: $0) == key.url.origin && top?.folders.contains($0) == true }
