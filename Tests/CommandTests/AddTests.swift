@@ -18,6 +18,16 @@ import Testing
     #expect(output.out.isEmpty && output.err.hasPrefix("added \(host)/a.txt\nadded \(host)/b.txt\n2 added ("))
   }
 
+  @Test func aLargeFileHashesTheSameInPiecesAsWhole() throws {
+    var random = SeededGenerator(seed: 4)
+    let scratch = try Scratch()
+    for size in [200_000, 16 << 20, (16 << 20) + 1] {
+      let bytes = random.data(count: size)
+      try scratch.write("large", bytes)
+      #expect(try ContentHash.of(OpenFile.at(scratch.path + "/large")) == ContentHash.of(bytes))
+    }
+  }
+
   @Test func namesDoNotDependOnTheOrderOfTheURLs() async throws {
     let (site, first, second) = (try Site(["/A.png": "1", "/a.png": "2"]), try Workspace(), try Workspace())
     try await first.run("add", site("/A.png"), site("/a.png"))

@@ -18,6 +18,8 @@ struct Download {
   /// Text may hold secrets, so it stays off the disk until they have been blanked.
   private var text: Data = Data()
   private var isText: Bool = false
+  private var start: Data = Data()
+  private var sentToDisk: Int = 0
 
   /// - Parameter partials: The folder in which large bodies survive this process.
   init(head: HTTPReply, address: Address, writer: FixtureWriter, limit: Int, partials: String?) throws {
@@ -67,6 +69,7 @@ struct Download {
     if size == 0 {
       isText = Documents.isText(contentType: head.headers["Content-Type"], url: address.key.url, start: piece)
     }
+    if size < Fetched.startSize { start.append(contentsOf: Array(piece.prefix(Fetched.startSize - size))) }
     size += piece.count
     if isText && max(size, length ?? 0) <= LinkFormat.sizeLimit { return text.append(piece) }
     if file == nil {
@@ -90,25 +93,36 @@ struct Download {
       try file.finish()
       if let partialPath { unlink(partialPath) }
       let reply: StagedReply = StagedReply(status: head.status, headers: head.headers, body: file, detail: detail)
-      return Fetched(address: address, reply: reply, hash: hash.hex, isUnsearched: isText)
+      return Fetched(address: address, reply: reply, hash: hash.hex, start: start, isUnsearched: isText)
     }
     let stored: Data = Documents.redact(text, contentType: head.headers["Content-Type"], secrets: writer.rules.secrets)
     let reply: StagedReply = StagedReply(
       status: head.status, headers: head.headers, body: try writer.stage(stored), detail: detail)
-    return Fetched(address: address, reply: reply, hash: ContentHash.of(stored), original: stored == text ? nil : text)
+    return Fetched(
+      address: address, reply: reply, hash: ContentHash.of(stored), start: start, original: stored == text ? nil : text)
   }
 
   private mutating func write(_ piece: Data) throws {
     piece.withUnsafeBytes { hash.add($0) }
     try file?.append(piece)
+    #if os(Linux)
+      // This advice starts the disk on what has come so far, so that the flush at the end has little left to wait for.
+      guard let file, file.size - sentToDisk >= 16 << 20, let open = try? OpenFile.at(file.path) else { return }
+      posix_fadvise(open.descriptor, off_t(sentToDisk), off_t(file.size - sentToDisk), POSIX_FADV_DONTNEED)
+      sentToDisk = file.size
+    #endif
   }
 }
 
 /// One hop's reply, staged.
 struct Fetched: Sendable {
+  /// Enough bytes to tell a body's type by.
+  static let startSize: Int = 16
+
   var address: Address
   let reply: StagedReply
   let hash: String
+  var start: Data = Data()
   /// The body with its secrets, if it had any.
   var original: Data?
   /// Whether it is text that was too large to search for secrets.

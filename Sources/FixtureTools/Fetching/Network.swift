@@ -4,7 +4,7 @@ import LocalResources
 /// How one run uses the network. None of it is written down.
 package struct NetworkOptions: Sendable {
   package var jobs: Int = 32
-  package var perHost: Int = 16
+  package var perHost: Int = 24
   package var retries: Int = 3
   /// In seconds.
   package var stallTimeout: Int = 30

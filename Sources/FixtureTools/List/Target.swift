@@ -2,7 +2,7 @@ import Foundation
 import LocalResources
 
 /// A URL, and the key that it is stored and locked under.
-struct Address: Sendable {
+final class Address: Sendable {
   let url: URL
   let key: RequestKey
   /// The lock's spelling. It holds no secret.

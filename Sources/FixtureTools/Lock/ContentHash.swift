@@ -48,11 +48,27 @@ package struct ContentHash {
   }
 
   package static func of(_ file: OpenFile) throws -> String {
+    guard file.size < 16 << 20 else { return try ofLarge(file) }
     // Small enough to stay in the processor's cache between the copy and the hash.
     let step: Int = 128 << 10
     var hash: ContentHash = ContentHash()
     for start in stride(from: 0, to: file.size, by: step) {
       try file.read(start..<min(start + step, file.size)).withUnsafeBytes { hash.add($0) }
+    }
+    return hash.hex
+  }
+
+  /// Another thread reads each piece while the one before it is hashed.
+  private static func ofLarge(_ file: OpenFile) throws -> String {
+    let step: Int = 2 << 20
+    let reader: DispatchQueue = DispatchQueue(label: "LocalResources.read")
+    let next: Locked<Result<Data, any Error>> = Locked(.success(Data()))
+    var hash: ContentHash = ContentHash()
+    for start in stride(from: 0, to: file.size + step, by: step) {
+      let piece: Data = try reader.sync { next.current }.get()
+      let range: Range<Int> = min(start, file.size)..<min(start + step, file.size)
+      reader.async { next.withLock { $0 = Result { try file.read(range) } } }
+      piece.withUnsafeBytes { hash.add($0) }
     }
     return hash.hex
   }

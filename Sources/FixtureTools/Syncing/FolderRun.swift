@@ -49,6 +49,21 @@ struct FolderRun {
     return await Walk(from: steps, visitor: visitor, progress: settings.progress)
   }
 
+  /// Commits what a walk of the whole list brought. If that is nothing, it does not wait for the disk.
+  func store(_ walk: Walk, writesLock: Bool = true) throws -> Report {
+    var report: Report = walk.report
+    report.unneeded = unneeded(after: walk)
+    let hops: some Collection<Hop> = walk.chains.lazy.flatMap(\.hops)
+    if lock == found, hops.allSatisfy({ $0.fetched == nil }), walk.omissions.allSatisfy({ lock.omissions[$0] == $1 }) {
+      report.unchanged = Set(hops.map(\.address.id)).count
+      return report
+    }
+    return try commit(report, writesLock: writesLock) { placer in
+      try placer.store(walk)
+      return []
+    }
+  }
+
   /// - Parameter change: Returns the list's new entries by URL, in order; nil takes a URL off the list.
   func commit(_ report: Report, writesLock: Bool = true, _ change: (inout Placer) throws -> [(String, ListEntry?)])
     throws -> Report

@@ -50,11 +50,7 @@ package struct Prefetcher: Sendable {
     try await inExistingFolder { run in
       try run.lock.refuseConflicts(in: root)
       let walk: Walk = try await run.walk(run.listed.map { Step($0, mode: isLocked ? .locked : .missing) })
-      var report: Report = try run.commit(walk.report, writesLock: !isLocked) { placer in
-        try placer.store(walk)
-        return []
-      }
-      report.unneeded = run.unneeded(after: walk)
+      var report: Report = try run.store(walk, writesLock: !isLocked)
       if isLocked {
         let reason: String = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
         report.failures += report.unneeded.map { Report.Remark(url: $0, reason: reason) }
@@ -71,11 +67,7 @@ package struct Prefetcher: Sendable {
       run.lock.settleConflicts(in: root)
       let walk: Walk = try await run.walk(
         run.listed.map { Step($0, mode: named.isEmpty ? .renewing : .offline) }, renewing: named)
-      var report: Report = try run.commit(walk.report) { placer in
-        try placer.store(walk)
-        return []
-      }
-      report.unneeded = run.unneeded(after: walk)
+      var report: Report = try run.store(walk)
       guard !named.isEmpty else { return report }
       report.unchanged =
         Set(walk.chains.flatMap(\.hops).filter(\.isRenewed).map(\.address.id))

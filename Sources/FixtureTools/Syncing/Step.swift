@@ -55,7 +55,7 @@ struct Hop: Sendable {
   var isCurrent: Bool = false
   var differences: [String] = []
 
-  var start: Data { (try? OpenFile.at(path).read(0..<min(size, 16))) ?? Data() }
+  var start: Data { fetched?.start ?? (try? OpenFile.at(path).read(0..<min(size, Fetched.startSize))) ?? Data() }
 }
 
 /// What became of a step.

@@ -45,7 +45,7 @@ extension NetworkOptions {
 
 extension Option {
   fileprivate static let jobs: Option = Option("jobs", short: "j", value: "N", "Transfers at once (32)")
-  fileprivate static let perHost: Option = Option("per-host", value: "N", "Transfers at once to one host (16)")
+  fileprivate static let perHost: Option = Option("per-host", value: "N", "Transfers at once to one host (24)")
   fileprivate static let retries: Option = Option("retries", value: "N", "Further tries after a passing fault (3)")
   fileprivate static let timeout: Option = Option(
     "timeout", value: "SECONDS", "Give up on a transfer that stands still (30)")
