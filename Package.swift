@@ -6,6 +6,7 @@ let package: Package = Package(
   platforms: [.macOS(.v13), .iOS(.v16), .tvOS(.v16), .visionOS(.v1)],
   products: [
     .executable(name: "fixture-fetch", targets: ["fixture-fetch"]),
+    .plugin(name: "FixtureFetchPlugin", targets: ["FixtureFetchPlugin"]),
     .library(name: "LocalResources", targets: ["LocalResources"]),
     .library(name: "LocalResourcesServer", targets: ["LocalResourcesServer"]),
     .library(name: "LocalResourcesTesting", targets: ["LocalResourcesTesting"]),
@@ -31,6 +32,15 @@ let package: Package = Package(
         .target(name: "CZlib", condition: .when(platforms: [.linux])),
       ]),
     .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResources", "LocalResourcesServer"]),
+    .plugin(
+      name: "FixtureFetchPlugin",
+      capability: .command(
+        intent: .custom(verb: "fixture-fetch", description: "Prefetch remote files into a fixture folder"),
+        permissions: [
+          .writeToPackageDirectory(reason: "It writes the fixture folder."),
+          .allowNetworkConnections(scope: .all(), reason: "It downloads the URLs that you name."),
+        ]),
+      dependencies: ["fixture-fetch"]),
     .executableTarget(name: "OneLineApp", dependencies: ["LocalResources"], path: "Tests/OneLineApp"),
     .testTarget(name: "CommandTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch", "OneLineApp"]),
 
