@@ -1,0 +1,50 @@
+import Foundation
+import LocalResources
+import TestSupport
+import Testing
+
+/// Each folder in Tests/Released was written by a release, and every later one must read it. Never edit them.
+@Suite struct ReleasedFormatTests {
+  private struct Exchange: Decodable {
+    let scenario: String?
+    let method: String
+    let url: String
+    let headers: [String: String]
+    let body: String?
+    let status: Int
+    let reply: String
+  }
+
+  static let formats = ["format-1"].map { Project.root.appendingPathComponent("Tests/Released/" + $0) }
+
+  @Test(arguments: formats) func everyRequestGetsItsReply(format: URL) async throws {
+    let exchanges = try JSONDecoder().decode(
+      [Exchange].self, from: Data(contentsOf: format.appendingPathComponent("requests.json")))
+    for (scenario, exchanges) in Dictionary(grouping: exchanges, by: \.scenario) {
+      let options = FixtureOptions(scenario: scenario, ignoresModeVariable: true)
+      let fixtures = try FixtureService(
+        folder: format.appendingPathComponent("Fixtures"), mode: .offline, options: options)
+      for sent in exchanges {
+        let (data, response) = try await fixtures.data(
+          for: request(sent.method, sent.url, body: sent.body, headers: sent.headers))
+        #expect(response.statusCode == sent.status && data.text == sent.reply, "\(sent.method) \(sent.url)")
+      }
+      // The one image is checked by its hash in the lock.
+      if scenario == nil { #expect(try fixtures.unusedFixtures().map(\.lastPathComponent) == ["moon.png"]) }
+    }
+  }
+
+  @Test(arguments: formats) func theListAndTheLockStillHold(format: URL) async throws {
+    let copy = try Scratch()
+    try FileManager.default.copyItem(
+      at: format.appendingPathComponent("Fixtures"), to: copy.url.appendingPathComponent("Fixtures"))
+    let before = try copy.snapshot()
+    // Whatever listens on the port that the list names is not ours, so any request goes to this proxy instead.
+    let proxy = try ScriptedServer { _, connection in connection.reply(400) }
+    for arguments in [["verify"], ["sync", "--locked", "--proxy", proxy.origin]] {
+      let run = try await Subprocess.run([Project.product("fixture-fetch")] + arguments, in: copy.url)
+      #expect(run.status == 0, "\(run.err)")
+    }
+    #expect(try copy.snapshot() == before && proxy.requests.current.isEmpty)
+  }
+}
