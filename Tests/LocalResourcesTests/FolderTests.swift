@@ -110,6 +110,11 @@ import Testing
         "no fixture folder at \(first.path)/absent"))
   }
 
+  @Test func aRelativePathMayClimb() {
+    let parent = (FileManager.default.currentDirectoryPath as NSString).deletingLastPathComponent
+    #expect(FixtureRoot(path: "../Fixtures").path == (parent as NSString).appendingPathComponent("Fixtures"))
+  }
+
   @Test func aBundleOffersItsFixturesFolderAndItsTopLevelFiles() async throws {
     let files = try Scratch(["Fixtures/example.com/a.txt": "a", "b.txt": "b", "Other/c.txt": "c"])
     let fixtures = try FixtureService(bundle: #require(Bundle(path: files.path)), mode: .offline)

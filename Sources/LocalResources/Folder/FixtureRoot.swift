@@ -7,7 +7,7 @@ package struct FixtureRoot: Sendable, Hashable {
   let isTopLevelOnly: Bool
 
   package init(path: String, isTopLevelOnly: Bool = false) {
-    self.path = URL(fileURLWithPath: path, isDirectory: true).standardized.path
+    self.path = URL(fileURLWithPath: path, isDirectory: true).absoluteURL.standardized.path
     self.isTopLevelOnly = isTopLevelOnly
   }
 
