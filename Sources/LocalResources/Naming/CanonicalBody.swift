@@ -45,7 +45,7 @@ struct CanonicalBody {
   /// Bytes with no known structure might hold anything, so they are never shown.
   private static func opaque(_ data: Data) -> String { "<\(data.count) bytes \(Digest.of(data))>" }
 
-  private static func looksLikeForm(_ bytes: [UInt8]) -> Bool {
+  static func looksLikeForm(_ bytes: [UInt8]) -> Bool {
     guard let equals = bytes.firstIndex(of: UInt8(ascii: "=")), bytes.allSatisfy({ $0 >= 0x20 }) else { return false }
     return bytes[..<equals].allSatisfy { $0.isLetterOrDigit || "-_.%[]+&".utf8.contains($0) }
   }
@@ -55,7 +55,8 @@ struct CanonicalBody {
       let item: QueryItem = QueryItem(String(decoding: piece, as: UTF8.self).replacingOccurrences(of: "+", with: "%20"))
       let name: String = NameText.decoded(item.name)
       if rules.ignoresField(name, path: name) { return nil }
-      return rules.secrets.isSecret(field: name) ? QueryItem(name: item.name, value: Secrets.placeholder) : item
+      if rules.secrets.isSecret(field: name) { return QueryItem(name: item.name, value: Secrets.placeholder) }
+      return QueryItem(name: item.name, value: item.value.map { rules.secrets.redact(nestedIn: $0) ?? $0 })
     }
     return QueryItem.text(of: QueryItem.sorted(items))
   }

@@ -64,9 +64,12 @@ package final class KeyRules: Sendable {
   /// `query` less what is ignored or secret. A secret is left out whole, so one fixture serves any value or none.
   func significant(_ query: [QueryItem]) -> [QueryItem] {
     let isSigned: Bool = query.contains { secrets.isSignature($0.name) }
-    return query.filter { item in
-      !secrets.isSecret(parameter: item.name, value: item.value, inSignedURL: isSigned)
-        && (ignoreQuery.isEmpty || !ignoreQuery.contains { NameText.decoded(item.name).matches(glob: $0) })
+    return query.compactMap { item in
+      guard !secrets.isSecret(parameter: item.name, value: item.value, inSignedURL: isSigned),
+        ignoreQuery.isEmpty || !ignoreQuery.contains(where: NameText.decoded(item.name).matches(glob:))
+      else { return nil }
+      guard let value = item.value, let clean = secrets.redact(nestedIn: value) else { return item }
+      return QueryItem(name: item.name, value: clean)
     }
   }
 

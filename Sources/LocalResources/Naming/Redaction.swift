@@ -34,7 +34,9 @@ extension Secrets {
   package func redact(body: Data, contentType: String?) -> Data {
     guard Self.inspects(contentType: contentType), !body.prefix(512).contains(0) else { return body }
     var bytes: [UInt8] = Array(body)
-    if contentType.map(MediaType.essence) == CanonicalBody.formType {
+    // OAuth 1 servers often send a form as plain text or HTML.
+    let line: [UInt8] = Array(bytes.prefix(4096).prefix { $0 != 0x0A && $0 != 0x0D })
+    if contentType.map(MediaType.essence) == CanonicalBody.formType || CanonicalBody.looksLikeForm(line) {
       bytes = Array(redactLinks(in: [UInt8(ascii: "?")] + bytes).dropFirst())
     } else if EventFraming(contentType: contentType) != nil {
       let lines: [[UInt8]] = bytes.split(separator: 0x0A, omittingEmptySubsequences: false).map { line in
@@ -46,6 +48,19 @@ extension Secrets {
       bytes = redactFields(in: bytes)
     }
     return Data(redactLinks(in: bytes))
+  }
+
+  /// A parameter's value can be a link or JSON with secrets of its own. Nil if it has none; else in canonical text.
+  func redact(nestedIn value: String, depth: Int = 1) -> String? {
+    guard depth <= Self.nestingLimit, strchr(value, 0x25) != nil, let text = value.removingPercentEncoding else {
+      return nil
+    }
+    let bytes: [UInt8] = Array(text.utf8)
+    let clean: [UInt8] = redactLinks(in: redactFields(in: bytes), depth: depth + 1)
+    let result: String = String(decoding: clean, as: UTF8.self)
+    // A value that was blanked earlier must come out the same as one that is blanked now.
+    guard clean != bytes || result.contains(Self.placeholder) else { return nil }
+    return NameText.canonical(result.replacingOccurrences(of: "%", with: "%25"))
   }
 
   /// An empty value deletes the cookie, and must go on doing so.
@@ -75,14 +90,14 @@ extension Secrets {
     return isJSON ? ByteEdit.apply(edits, to: json) : json
   }
 
-  private func redactLinks(in text: [UInt8]) -> [UInt8] {
+  private func redactLinks(in text: [UInt8], depth: Int = 1) -> [UInt8] {
     var edits: [ByteEdit] = []
     var index: Int = 0
     while index < text.count {
       let byte: UInt8 = text[index]
       index += 1
       if byte == 0x3F || byte == 0x23 {
-        index = redactQuery(in: text, from: index, into: &edits)
+        index = redactQuery(in: text, from: index, depth: depth, into: &edits)
       } else if byte == 0x3A, let user = userInfo(in: text, afterColon: index) {
         edits.append(ByteEdit(user, ""))
         index = user.upperBound
@@ -96,11 +111,15 @@ extension Secrets {
     guard let slashes = ["//", "\\/\\/"].first(where: { text[start...].starts(with: $0.utf8) }) else { return nil }
     let first: Int = start + slashes.utf8.count
     let authority: ArraySlice<UInt8> = text[first...].prefix { !Self.endsLink($0) && !"/?#\\".utf8.contains($0) }
-    return authority.lastIndex(of: UInt8(ascii: "@")).map { first..<$0 + 1 }
+    guard let at = authority.lastIndex(of: UInt8(ascii: "@")) else { return nil }
+    let user: ArraySlice<UInt8> = authority[..<at].prefix { $0 != UInt8(ascii: ":") }
+    // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
+    let isHTTP: Bool = String(decoding: text[max(0, start - 6)..<start], as: UTF8.self).lowercased().contains("http")
+    return !user.contains(where: ",;|".utf8.contains) && (isHTTP || user.endIndex < at) ? first..<at + 1 : nil
   }
 
   /// Returns where the query ends. In JSON and HTML the `&` between items is often escaped.
-  private func redactQuery(in text: [UInt8], from start: Int, into edits: inout [ByteEdit]) -> Int {
+  private func redactQuery(in text: [UInt8], from start: Int, depth: Int, into edits: inout [ByteEdit]) -> Int {
     var items: [(name: String, value: Range<Int>)] = []
     var index: Int = start
     while true {
@@ -126,6 +145,8 @@ extension Secrets {
       guard !value.hasPrefix("{"), !value.hasPrefix("${") else { continue }
       if isSecret(parameter: name, value: value, inSignedURL: isSigned) {
         edits.append(ByteEdit(range, Self.placeholder))
+      } else if let clean = redact(nestedIn: value, depth: depth), clean != NameText.canonical(value) {
+        edits.append(ByteEdit(range, clean))
       }
     }
     return index

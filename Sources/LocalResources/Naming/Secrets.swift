@@ -4,6 +4,9 @@ import Foundation
 package final class Secrets: Sendable {
   package static let placeholder: String = "REDACTED"
 
+  /// How many links deep a secret is looked for, in a link that is another's parameter.
+  static let nestingLimit: Int = 3
+
   private enum Verdict {
     case open
     /// Secret wherever it appears.
@@ -23,7 +26,7 @@ package final class Secrets: Sendable {
   ]
   private static let credentialEndings: [String] = [
     "password", "passwordconfirmation", "secret", "apikey", "privatekey", "secretkey", "accesskey", "accesskeyid",
-    "subscriptionkey",
+    "subscriptionkey", "accesstoken", "authtoken", "refreshtoken", "sessiontoken", "apitoken",
   ]
   private static let paginationWords: [String] = [
     "page", "paging", "pagination", "next", "prev", "continu", "cursor", "skip", "sync", "delta", "scroll", "start",
