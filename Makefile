@@ -5,7 +5,7 @@ SWIFTFLAGS ?=
 
 LIBRARY := libcurl4-openssl-dev
 COMMAND := $(LIBRARY) libssl-dev zlib1g-dev
-TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git
+TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl
 
 .PHONY: demo test stress fuzz bench lint dist install
 

@@ -64,11 +64,60 @@ import Testing
       #"<a href="https://example.com/?a=1&amp;sig=REDACTED">Why?</a>"#
     ),
     ("text/event-stream", "data: {\"token\":\"s\"}\n\n", "data: {\"token\":\"REDACTED\"}\n\n"),
+    (
+      "text/plain", "oauth_token=s&oauth_token_secret=s&user=1\n",
+      "oauth_token=REDACTED&oauth_token_secret=REDACTED&user=1\n"
+    ),
+    (
+      "text/csv", "https://example.com,a@example.org,ssh://git@host/x",
+      "https://example.com,a@example.org,ssh://git@host/x"
+    ),
+    (
+      "application/json", #"{"page_access_token":"s","page_token":"p"}"#,
+      #"{"page_access_token":"REDACTED","page_token":"p"}"#
+    ),
     ("text/javascript", "get('?token=t')", "get('?token=t')"),
     ("application/json", #"["/a?token={token}&Expires=1"]"#, #"["/a?token={token}&Expires=1"]"#),
   ])
   func redactionChangesOnlyTheSecrets(type: String, body: String, expected: String) {
     #expect(KeyRules().secrets.redact(body: Data(body.utf8), contentType: type).text == expected)
+  }
+
+  @Test(arguments: [
+    "next=https://example.org/?access_token=VALUE", "next=%2Fback%3Fa%3D%2B%26token%3DVALUE",
+    "variables=%7B%22password%22%3A%22VALUE%22%7D",
+  ])
+  func aSecretInsideAParameterIsBlankedToo(item: String) async throws {
+    let sent = { (value: String) in
+      let item = item.replacingOccurrences(of: "VALUE", with: value)
+      return request("POST", "https://example.com/a?" + item, body: item)
+    }
+    let (files, other) = (try Scratch(), try Scratch())
+    let recording = try files.service(.record, transport: transport(["saved"]))
+    _ = try await recording.text(sent("SECRET"))
+    let miss = try #require(await other.service().failure(sent("SECRET")))
+    #expect(try !"\(files.everything()) \(recording.journal) \(miss)".contains("SECRET"))
+    for value in ["dummy", "REDACTED"] { #expect(try await files.service().text(sent(value)) == "saved") }
+  }
+
+  @Test func aRequestThatCarriesABlankedTokenIsNotRecorded() async throws {
+    let (files, network) = (try Scratch(), transport(["refused"]))
+    let sent = request("GET", "https://example.com/orders", headers: ["Authorization": "Bearer REDACTED"])
+    #expect(
+      try await files.service(.record, transport: network).failure(sent)?.localizedDescription.contains("rerecord")
+        == true)
+    #expect(network.requests.current.isEmpty && files.files.isEmpty)
+  }
+
+  @Test func laterRangesComeFromTheRecording() async throws {
+    let (files, network) = (try Scratch(), transport(["0123456789"]))
+    let fixtures = try files.service(.record, transport: network)
+    for start in 0..<5 {
+      #expect(
+        try await fixtures.text(
+          request("GET", "https://example.com/a.mp4", headers: ["Range": "bytes=\(start)-\(start)"])) == "\(start)")
+    }
+    #expect(network.requests.current.count == 1)
   }
 
   @Test func redactAndKeepChangeWhatIsSecret() {

@@ -19,7 +19,7 @@ import Testing
     ("*.example.org/**", false), ("api.example.com:8080/**", false), ("https://api.example.com:*/**", true),
     ("https://api.example.com", false),
     ("/users/1/posts?tag=a b", true), ("/users/1/posts?page=*&tag", true), ("/users/1/posts?page=3", false),
-    ("/users/1/posts?access_token=other", true),
+    ("/users/1/posts?access_token=other", false), ("/users/1/posts?access_token=*", true),
     ("posts", true), ("api.example.com", true), ("*.png", false), ("*", true), ("GET", true), ("DELETE", false),
   ])
   func patternsMatchAsDocumented(pattern: String, matches: Bool) async throws {
@@ -106,6 +106,19 @@ import Testing
       try await seen + [fixtures.text(job), other.text(job)] == [
         "pending", "ing", "working", "ing", "done", "done", "pending", "pending",
       ])
+  }
+
+  @Test func repliesOfASequenceHaveTheirOwnETags() async throws {
+    let files = try Scratch(["job~GET.txt": "pending", "job~GET~2.txt": "success"])
+    for name in files.files {
+      try FileManager.default.setAttributes(
+        [.modificationDate: Date(timeIntervalSince1970: 1)], ofItemAtPath: files.path + "/" + name)
+    }
+    let fixtures = try files.service()
+    let tag = try #require(
+      await fixtures.data(from: url("https://example.com/job")).1.value(forHTTPHeaderField: "ETag"))
+    #expect(
+      try await fixtures.text(request("GET", "https://example.com/job", headers: ["If-None-Match": tag])) == "success")
   }
 
   @Test func theJournalIsBounded() async throws {

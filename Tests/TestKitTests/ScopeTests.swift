@@ -44,6 +44,15 @@ private func service(answering text: String) throws -> FixtureService {
     #expect(seen == "\(number)")
   }
 
+  #if os(Linux)
+    @Test(arguments: 0..<10) func parallelTestsKeepTheirCookiesApart(number: Int) async throws {
+      let fixtures = try FixtureService(folders: [], mode: .offline)
+      fixtures.stub("*", .status(200, headers: ["Set-Cookie": "test\(number)=1"]))
+      try await fixtures.use { for _ in 0..<2 { _ = try await sharedText() } }
+      #expect(fixtures.journal.map { $0.request.value(forHTTPHeaderField: "Cookie") } == [nil, "test\(number)=1"])
+    }
+  #endif
+
   @Test func aNestedScopeShadowsItsParent() async throws {
     try await service(answering: "outer").use(exclusive: true) {
       let inner = try await service(answering: "inner").use { try await [sharedText(), textFromQueue()] }
@@ -128,6 +137,12 @@ private func service(answering text: String) throws -> FixtureService {
       issue.sourceLocation == test.sourceLocation
         && issue.comments.first?.rawValue.hasPrefix("No fixture answers GET \(who)") == true
     }
+  }
+
+  @Test func aSwallowedMissOfAFileCountsToo() throws {
+    let fixtures = try FixtureService(folders: [], mode: .offline)
+    _ = try? fixtures.fileURL(for: who)
+    #expect(fixtures.failures(allowingMisses: false).count == 1)
   }
 
   @Test func withoutTheTraitThereIsNoCurrentService() {

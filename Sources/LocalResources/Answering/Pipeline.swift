@@ -62,14 +62,14 @@ package final class Pipeline: Sendable {
   }
 
   private func withFaults(_ hop: Hop) -> Answer {
-    let hits: [PatternTable<Fault>.Hit] = faults.take(.max, for: hop.request, key: hop.key, rules: store.rules)
+    let hits: [PatternTable<Fault>.Hit] = faults.take(.max, for: hop.request, key: hop.key)
     guard !hits.isEmpty else { return source(hop) }
     return player.play(hits.reversed().reduce(Fault()) { $0.adding($1.value) }) { self.source(hop) }
   }
 
   private func source(_ hop: Hop) -> Answer {
     do {
-      let hits: [PatternTable<Stub>.Hit] = stubs.take(1, for: hop.request, key: hop.key, rules: store.rules)
+      let hits: [PatternTable<Stub>.Hit] = stubs.take(1, for: hop.request, key: hop.key)
       return try hits.isEmpty ? fromFilesOrNetwork(hop) : fromStub(hits[0], hop)
     } catch {
       return .failed(URLError(wrapping: error))
@@ -114,7 +114,9 @@ package final class Pipeline: Sendable {
     return try store.consistently(repairs: true) { tops in
       let match: Match? = try store.resolve(
         hop.key, tops: tops, usesPathTier: recorder == nil, onlyScenario: recorder?.scenario != nil)
-      switch try recorder?.decide(hop.key, match: match) ?? match.map(Recorder.Decision.replay) ?? .fetch(nil) {
+      switch try recorder?.decide(hop.key, continuesBody: hop.request.continuesBody, match: match) ?? match.map(
+        Recorder.Decision.replay) ?? .fetch(nil)
+      {
       case .fetch(let subject): return try fromNetwork(hop, savingAs: subject)
       case .replay(let match):
         let first: FixtureFile = match.files[0]

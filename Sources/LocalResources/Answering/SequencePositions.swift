@@ -8,7 +8,7 @@ final class SequencePositions: Sendable {
   /// - Parameter isPeek: For a HEAD that is answered from GET's files, which should not use one up.
   func next(in sequence: @autoclosure () -> String, count: Int, for request: HTTPRequest, isPeek: Bool = false) -> Int {
     guard count > 1 else { return 0 }
-    let continuesBody: Bool = request.headers["Range"].flatMap(ByteRange.init)?.startsAtBeginning == false
+    let continuesBody: Bool = request.continuesBody
     let name: String = sequence()
     return served.withLock { served in
       let done: Int = served[name] ?? 0

@@ -38,7 +38,7 @@ package final class CookieJar: Sendable {
   func store(from reply: HTTPReply, for url: URL) {
     guard accepts, reply.headers["Set-Cookie"] != nil else { return }
     let cookies: [HTTPCookie] = reply.headers.values("Set-Cookie").flatMap { line in
-      HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": line], for: url)
+      HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": Self.withMaxAgeAsExpiry(line)], for: url)
     }
     let storage: HTTPCookieStorage? = storage.withLock { storage in
       storage = storage ?? URLSessionConfiguration.ephemeral.httpCookieStorage
@@ -48,6 +48,18 @@ package final class CookieJar: Sendable {
   }
 
   func forgetAll() { storage.withLock { $0 = nil } }
+
+  /// Max-Age wins over Expires (RFC 6265, section 5.3). On Linux, Foundation obeys neither if it is there.
+  private static func withMaxAgeAsExpiry(_ line: String) -> String {
+    let parts: [String] = line.pieces(separatedBy: ";")
+    let name: (String) -> String = { $0.cut(at: "=").head.trimmed.lowercased() }
+    guard
+      let age = parts.dropFirst().last(where: { name($0) == "max-age" })?.cut(at: "=").tail.flatMap({ Int($0.trimmed) })
+    else { return line }
+    let expiry: Date = age > 0 ? Date() + TimeInterval(min(age, 400 * 24 * 3600)) : Date(timeIntervalSince1970: 0)
+    let others: [String] = parts.dropFirst().filter { name($0) != "max-age" && name($0) != "expires" }
+    return (parts.prefix(1) + others + [" Expires=" + HTTPDate.text(of: expiry)]).joined(separator: ";")
+  }
 
   private static func pairs(in request: HTTPRequest) -> [String] {
     (request.headers["Cookie"]?.pieces(separatedBy: ";") ?? []).map(\.trimmed).filter { !$0.isEmpty }

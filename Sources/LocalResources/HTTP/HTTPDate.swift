@@ -15,6 +15,8 @@ package enum HTTPDate {
       return formatter
     })
 
+  static func text(of date: Date) -> String { formatters.withLock { $0[0].string(from: date) } }
+
   package static func parse(_ text: String) -> Date? {
     guard text.utf8.count < 64 else { return nil }
     return formatters.withLock { $0.lazy.compactMap { $0.date(from: text) }.first }

@@ -9,6 +9,8 @@ package struct HTTPRequest: Sendable {
   package var body: Data
   /// Told the running total as a transport sends the body.
   var onUpload: (@Sendable (Int) -> Void)?
+  /// Told of each piece of a reply that is being held back, so that the wait does not count as a stall.
+  var onProgress: (@Sendable () -> Void)?
 
   package init(method: String = "GET", url: URL, headers: HTTPHeaders = HTTPHeaders(), body: Data = Data()) {
     self.method = method
@@ -32,6 +34,9 @@ package struct HTTPRequest: Sendable {
     if !body.isEmpty { request.httpBody = body }
     return request
   }
+
+  /// Whether it asks for a range that does not start at the beginning.
+  var continuesBody: Bool { headers["Range"].flatMap(ByteRange.init)?.startsAtBeginning == false }
 
   /// Whether the method only reads.
   var isSafe: Bool { method == "GET" || method == "HEAD" }

@@ -15,6 +15,7 @@ extension FixtureService {
       var whole: HTTPRequest = head
       if request.httpBodyStream != nil { whole.body = try await Upload(request).read {} }
       if !whole.body.isEmpty { whole.onUpload = { _ in flight.touch() } }
+      whole.onProgress = flight.touch
       let answer: Answer = follower.follow(whole)
       if case .ready(let reply) = answer, case .data(let data) = reply.body, flight.end() {
         return (data, try reply.response(for: head.url))
@@ -67,7 +68,9 @@ extension FixtureService {
       throw URLError(
         .httpTooManyRedirects, "The stored redirects for \(Wording.printable(store.rules.secrets.redact(url))) loop.")
     } catch {
-      throw URLError(wrapping: error)
+      let error: URLError = URLError(wrapping: error)
+      pipeline.journal.noteIfProblem(error)
+      throw error
     }
   }
 }

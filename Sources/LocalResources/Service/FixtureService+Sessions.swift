@@ -16,9 +16,9 @@ extension FixtureService {
   /// This is the way into libraries that make their own session, such as Alamofire, Nuke and Kingfisher.
   public func attach(to configuration: URLSessionConfiguration) {
     #if canImport(FoundationNetworking)
-      let route: Route = .service(pipeline, nil)
+      let route: Route = .service(pipeline)
     #else
-      let route: Route = .service(pipeline, configuration)
+      let route: Route = .service(pipeline, configuration: configuration)
     #endif
     let others: [AnyClass] = (configuration.protocolClasses ?? []).filter { !Bindings.isBound($0) }
     configuration.protocolClasses = [Bindings.newClass(for: route)] + others

@@ -10,7 +10,7 @@ import Foundation
 /// Services share nothing that a test could notice, and are cheap: make one for each test.
 public final class FixtureService: Sendable {
   package let pipeline: Pipeline
-  /// For ``data(for:)``. A session has its own.
+  /// For ``data(for:)`` and for scopes that run in parallel. A session has its own.
   let cookies: CookieJar = CookieJar()
 
   /// The mode in force, after `FIXTURES_MODE`.

@@ -6,12 +6,15 @@ final class Load: Sendable {
   private let pipeline: Pipeline
   private let client: any LoadingClient
   private let flight: Flight
+  /// Takes the place of the session's cookie storage.
+  private let ownCookies: CookieJar?
 
-  init(_ request: URLRequest, pipeline: Pipeline, client: any LoadingClient, flight: Flight) {
+  init(_ request: URLRequest, pipeline: Pipeline, client: any LoadingClient, flight: Flight, ownCookies: CookieJar?) {
     original = request
     self.pipeline = pipeline
     self.client = client
     self.flight = flight
+    self.ownCookies = ownCookies != nil && request.httpShouldHandleCookies ? ownCookies : nil
   }
 
   func start() {
@@ -48,7 +51,9 @@ final class Load: Sendable {
   }
 
   private func follow(body: Data, _ authenticator: Authenticator) throws -> Answer {
-    var follower: Follower = Follower(secrets: pipeline.store.rules.secrets, cookies: client.settings.cookies) {
+    var follower: Follower = Follower(
+      secrets: pipeline.store.rules.secrets, cookies: ownCookies ?? client.settings.cookies
+    ) {
       [self] hop in
       flight.touch()
       return pipeline.answer(hop)
@@ -62,7 +67,8 @@ final class Load: Sendable {
 
   private func request(body: Data) throws -> HTTPRequest {
     var request: HTTPRequest = try HTTPRequest(original)
-    client.settings.cookies?.removeStoredCookies(from: &request)
+    if ownCookies == nil && client.settings.addsCookies { client.settings.cookies?.removeStoredCookies(from: &request) }
+    request.onProgress = flight.touch
     if !client.settings.additionalHeaders.fields.isEmpty {
       request.headers.fields += client.settings.additionalHeaders.fields.filter { request.headers[$0.name] == nil }
     }
@@ -91,7 +97,7 @@ final class Load: Sendable {
     else { return nil }
     var next: HTTPRequest = try HTTPRequest(chosen)
     next.body = try await Upload(chosen).read(progress: flight.touch)
-    next.onUpload = proposed.onUpload
+    (next.onUpload, next.onProgress) = (proposed.onUpload, proposed.onProgress)
     return next
   }
 

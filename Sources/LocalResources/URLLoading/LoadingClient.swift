@@ -31,6 +31,8 @@ protocol LoadingClient: AnyObject, Sendable {
 struct SessionSettings: Sendable {
   var additionalHeaders: HTTPHeaders = HTTPHeaders()
   var cookies: CookieJar?
+  /// Whether the session may have put stored cookies in the request itself.
+  var addsCookies: Bool
   var credentials: URLCredentialStorage?
   var timeouts: Flight.Timeouts
 
@@ -47,6 +49,7 @@ struct SessionSettings: Sendable {
         accepts: handlesCookies && configuration.httpCookieAcceptPolicy != .never, mainDocument: request.mainDocumentURL
       )
     }
+    addsCookies = configuration.httpShouldSetCookies
     credentials = configuration.urlCredentialStorage
     let (own, shared): (TimeInterval, TimeInterval) = (request.timeoutInterval, configuration.timeoutIntervalForRequest)
     timeouts = Flight.Timeouts(

@@ -56,7 +56,7 @@ public class LocalFileURLProtocol: URLProtocol {
       scheme.equalsIgnoringCase("https") || scheme.equalsIgnoringCase("http"),
       request.value(forHTTPHeaderField: "Upgrade")?.equalsIgnoringCase("websocket") != true, let route = currentRoute()
     else { return false }
-    guard case .service(let pipeline, _) = route, pipeline.store.rules.hasPassthrough else { return true }
+    guard case .service(let pipeline, _, _) = route, pipeline.store.rules.hasPassthrough else { return true }
     return Origin(url).map(pipeline.store.rules.isPassthrough) != true
   }
 
@@ -78,9 +78,12 @@ public class LocalFileURLProtocol: URLProtocol {
     }
     loadingClient = started
     switch (route, flight) {
-    case (.service(let pipeline, _), let flight?):
-      Load(request, pipeline: pipeline, client: started, flight: flight).start()
-    case (.refused(let error), _): started.finish(error: error)
+    case (.service(let pipeline, _, let cookies), let flight?):
+      Load(request, pipeline: pipeline, client: started, flight: flight, ownCookies: cookies).start()
+    case (.refused(let error), _):
+      // No journal can tell of this, and apps often swallow the error of an image that does not load.
+      Wording.writeToStandardError(error.message)
+      started.finish(error: error)
     default: started.finish(error: URLError(.cancelled, "The fixture service was removed as the request began."))
     }
   }

@@ -2,34 +2,32 @@ import Foundation
 
 /// Where a request goes.
 enum Route: Sendable {
-  /// With the configuration that the service was attached to, where a protocol cannot ask its session for it.
-  case service(Pipeline, URLSessionConfiguration?)
+  /// The configuration is the one attached to, where a protocol cannot ask its session for it. The cookies are for a
+  /// test that runs beside others, and must not share theirs.
+  case service(Pipeline, configuration: URLSessionConfiguration? = nil, cookies: CookieJar? = nil)
   case refused(URLError)
 
   var configuration: URLSessionConfiguration? {
-    if case .service(_, let configuration) = self { configuration } else { nil }
+    if case .service(_, let configuration, _) = self { configuration } else { nil }
   }
 
   func startFlight(for request: URLRequest) -> Flight? {
-    guard case .service(let pipeline, _) = self, let url = request.url else { return nil }
+    guard case .service(let pipeline, _, _) = self, let url = request.url else { return nil }
     return Flight(method: request.httpMethod ?? "GET", url: url, activity: pipeline.activity)
   }
 }
 
 /// The service behind `registerClass`, made on first use.
 enum DefaultService {
-  private static let state: Locked<(pipeline: Pipeline?, hasWarned: Bool)> = Locked((nil, false))
+  private static let state: Locked<Pipeline?> = Locked(nil)
 
   static func route() -> Route {
     state.withLock { state in
       do {
-        let pipeline: Pipeline = try state.pipeline ?? FixtureService().pipeline
-        state.pipeline = pipeline
-        return .service(pipeline, nil)
+        let pipeline: Pipeline = try state ?? FixtureService().pipeline
+        state = pipeline
+        return .service(pipeline)
       } catch {
-        // Apps often swallow the error of an image that does not load.
-        if !state.hasWarned { Wording.writeToStandardError("\(error)") }
-        state.hasWarned = true
         return .refused(URLError(wrapping: error))
       }
     }

@@ -8,6 +8,8 @@ package enum SharedRouting {
     fileprivate let isExclusive: Bool
     fileprivate let parent: Scope? = SharedRouting.scope
 
+    fileprivate var route: Route { .service(service.pipeline, cookies: isExclusive ? nil : service.cookies) }
+
     fileprivate init(_ service: FixtureService, isExclusive: Bool) {
       self.service = service
       self.isExclusive = isExclusive
@@ -38,11 +40,11 @@ package enum SharedRouting {
   private static let state: Locked<State> = Locked(State())
 
   static func route() -> Route? {
-    if let scope { return .service(scope.service.pipeline, nil) }
+    if let scope { return scope.route }
     return state.withLock { state in
       let innermost: [Scope] = state.open.filter { scope in !state.open.contains { $0.parent === scope } }
       guard innermost.count > 1 else {
-        return (innermost.first?.service.pipeline ?? state.installed.last?.pipeline).map { .service($0, nil) }
+        return innermost.first?.route ?? state.installed.last.map { .service($0.pipeline) }
       }
       let message: String = """
         \(innermost.count) fixture scopes are open, and this request to URLSession.shared was not made on the task of \

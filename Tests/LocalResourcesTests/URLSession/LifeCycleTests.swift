@@ -238,6 +238,20 @@ import Testing
         && server.requests.current.count == 2)
   }
 
+  @Test func maxAgeEndsACookieAndACallersOwnCookieIsSent() async throws {
+    let fixtures = try FixtureService(folders: [], mode: .offline)
+    fixtures.stub(
+      "/in", .status(200, headers: ["Set-Cookie": "id=1; Max-Age=3600; Expires=Thu, 01 Jan 1970 00:00:00 GMT"]))
+    fixtures.stub("/out", .status(200, headers: ["Set-Cookie": "id=; Max-Age=0"]))
+    let (session, manual) = (fixtures.session(), URLSessionConfiguration.ephemeral)
+    for path in ["in", "out", "in"] { _ = try await session.data(from: url("https://example.com/" + path)) }
+    (manual.httpCookieStorage, manual.httpShouldSetCookies) = (session.configuration.httpCookieStorage, false)
+    fixtures.attach(to: manual)
+    _ = try await URLSession(configuration: manual).data(
+      for: request("GET", "https://example.com/in", headers: ["Cookie": "id=1"]))
+    #expect(fixtures.journal.map { $0.request.value(forHTTPHeaderField: "Cookie") } == [nil, "id=1", nil, "id=1"])
+  }
+
   @Test func aMissingUploadFileIsAnError() async throws {
     let session = try FixtureService(folders: [], mode: .offline).session()
     let error = await urlError {

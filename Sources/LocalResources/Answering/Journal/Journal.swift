@@ -46,7 +46,7 @@ package final class Journal: Sendable {
 
   func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
     var (sent, key): (HTTPRequest, RequestKey) = (request, key)
-    (sent.onUpload, key.body) = (nil, .any)
+    (sent.onUpload, sent.onProgress, key.body) = (nil, nil, .any)
     if sent.body.count > Self.bodyBudget { sent.body = Data() }
     let line: Line = Line(JournalEntry(sent: sent, key: key, rules: rules))
     state.withLock { state in
@@ -85,6 +85,15 @@ package final class Journal: Sendable {
     }
   }
 
+  func noteIfProblem(_ error: URLError) {
+    guard error.problem != nil else { return }
+    state.withLock { state in
+      guard state.problems.count < Self.problemLimit, !state.problems.contains(where: { $0.message == error.message })
+      else { return }
+      state.problems.append(error)
+    }
+  }
+
   /// Problems stay: starting over does not undo a miss.
   func clear() { state.withLock { $0 = State(problems: $0.problems, isClosed: $0.isClosed) } }
 
@@ -107,15 +116,7 @@ package final class Journal: Sendable {
     case .success(let status): outcome = .replied(status: status)
     case .failure(let error):
       outcome = error.problem == .miss ? .missed : .failed(error.code)
-      if error.problem != nil {
-        state.withLock { state in
-          if state.problems.count < Self.problemLimit
-            && !state.problems.contains(where: { $0.message == error.message })
-          {
-            state.problems.append(error)
-          }
-        }
-      }
+      noteIfProblem(error)
     }
     line.entry.withLock { $0.outcome = outcome }
     if logs { Wording.writeToStandardError(line.entry.current.description) }

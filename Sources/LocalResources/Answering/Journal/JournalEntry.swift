@@ -44,5 +44,5 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
     return "\(sent.method) \(shownURL) -> \(end)" + (source.isEmpty ? "" : " (\(source.joined(separator: ": ")))")
   }
 
-  package func matches(_ pattern: RequestPattern) -> Bool { pattern.match(sent, key: key, rules: rules) != nil }
+  package func matches(_ pattern: RequestPattern) -> Bool { pattern.match(sent, key: key) != nil }
 }

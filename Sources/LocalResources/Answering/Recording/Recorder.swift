@@ -25,7 +25,7 @@ final class Recorder: Sendable {
     self.run = run
   }
 
-  func decide(_ key: RequestKey, match: Match?) throws -> Decision {
+  func decide(_ key: RequestKey, continuesBody: Bool, match: Match?) throws -> Decision {
     var key: RequestKey = key
     let isOwnFile: Bool = match?.tier == .url && match?.files.first?.method == key.method
     // A file for any body is replaced as one, not joined by a file for this body.
@@ -37,6 +37,8 @@ final class Recorder: Sendable {
     guard let match else { return .fetch(subject) }
     guard isOwnFile, scenario != nil || !store.scenarioRoots.contains(match.root) else { return .replay(match) }
     if let tape = run.tapes.withLock({ $0[subject] }) {
+      // A player asks for many ranges, and each would fetch the whole file again.
+      if continuesBody && !tape.isUnfitForLiveUse { return .replay(match) }
       return tape.owner == id ? .fetch(subject) : tape.isUnfitForLiveUse ? .fetch(nil) : .replay(match)
     }
     return try replaces && isReplaceable(match) ? .fetch(subject) : .replay(match)
@@ -46,6 +48,7 @@ final class Recorder: Sendable {
   func fetch(_ request: HTTPRequest, savingAs subject: RecordingRun.Subject, over transport: any Transport) async throws
     -> HTTPReply
   {
+    try refuseBlankedSecret(in: request, for: subject.key)
     var whole: HTTPRequest = request
     if request.isSafe {
       whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
@@ -57,7 +60,9 @@ final class Recorder: Sendable {
     // A client may never read the body of a redirect or a challenge, and a range has to be cut from the whole.
     guard case .stream(let stream) = reply.body, head.status < 300, framing != nil || whole.headers == request.headers
     else {
-      let body: Data = try await reply.body.collect()
+      let watched: ObservedBody = ObservedBody(
+        reply.body.pieces(), onPiece: { _ in request.onProgress?() }, onEnd: { _ in })
+      let body: Data = try await ReplyBody.stream(watched).collect()
       try save(head, body: body, as: subject)
       reply.body = .data(body)
       return reply.served(to: request)
@@ -80,6 +85,15 @@ final class Recorder: Sendable {
     }
     reply.body = .stream(tee)
     return reply
+  }
+
+  /// The server would refuse a token that came from a replayed file, and its refusal would be saved.
+  private func refuseBlankedSecret(in request: HTTPRequest, for key: RequestKey) throws {
+    let texts: [String] = [request.url.absoluteString] + request.headers.fields.map(\.value)
+    guard texts.contains(where: { $0.contains(Secrets.placeholder) }) else { return }
+    throw FixtureError(
+      "\(key) cannot be recorded: it carries a secret that an earlier recording blanked. Use FIXTURES_MODE=rerecord to get a real one."
+    )
   }
 
   private func isReplaceable(_ match: Match) throws -> Bool {

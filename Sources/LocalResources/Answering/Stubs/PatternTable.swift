@@ -48,14 +48,14 @@ final class PatternTable<Value: Sendable>: Sendable {
   }
 
   /// Up to `limit` matches, the latest first. Each counts as a use.
-  func take(_ limit: Int, for request: HTTPRequest, key: RequestKey, rules: KeyRules) -> [Hit] {
+  func take(_ limit: Int, for request: HTTPRequest, key: RequestKey) -> [Hit] {
     let rows: [Row] = state.withLock { state in
       state.rows.isEmpty ? [] : (state.rows[key.url.path] ?? []) + (state.rows[""] ?? [])
     }
     guard !rows.isEmpty else { return [] }
     var hits: [Hit] = []
     for row in rows.count > 1 ? rows.sorted(by: { $0.id > $1.id }) : rows {
-      guard let parameters = row.pattern.match(request, key: key, rules: rules), use(row.id) else { continue }
+      guard let parameters = row.pattern.match(request, key: key), use(row.id) else { continue }
       hits.append(Hit(id: row.id, value: row.value, parameters: parameters))
       if hits.count == limit { break }
     }

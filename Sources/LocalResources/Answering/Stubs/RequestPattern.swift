@@ -60,12 +60,12 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   }
 
   /// The values of the `:name` segments, or nil if the request does not match.
-  func match(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> [String: String]? {
+  func match(_ request: HTTPRequest, key: RequestKey) -> [String: String]? {
     let url: NormalizedURL = key.url
     guard method == nil || method == key.method, isSecure == nil || isSecure == url.origin.isSecure,
       port == nil || port == url.origin.port, host.map(url.origin.host.matches(glob:)) ?? true,
       word.map({ url.leaf.matches(glob: $0) || url.origin.host.matches(glob: $0.lowercased()) }) ?? true,
-      query.isEmpty || rules.significant(query).allSatisfy({ Self.isMet($0, by: url.query) })
+      query.isEmpty || isQueryMet(by: request.url)
     else { return nil }
     var parameters: [String: String] = [:]
     if let segments {
@@ -110,8 +110,12 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
     strchr(text, 0x25) == nil ? text : text.replacingOccurrences(of: "%2A", with: "*")
   }
 
-  private static func isMet(_ wanted: QueryItem, by query: [QueryItem]) -> Bool {
-    query.contains { item in item.name == wanted.name && wanted.value.map((item.value ?? "").matches(glob:)) ?? true }
+  /// The key has lost its secret and ignored parameters, and a pattern may ask for those.
+  private func isQueryMet(by url: URL) -> Bool {
+    let sent: [QueryItem] = NormalizedURL(url)?.query ?? []
+    return query.allSatisfy { wanted in
+      sent.contains { item in item.name == wanted.name && wanted.value.map((item.value ?? "").matches(glob:)) ?? true }
+    }
   }
 
   /// On a mismatch only the latest `**` takes more, which finds every match without exponential backtracking.
