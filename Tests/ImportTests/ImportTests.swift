@@ -17,6 +17,16 @@ struct ImportTests {
     try await folder.service().hop(HTTPRequest(url: url(address)))
   }
 
+  @Test func vagueTypesAreRedactedAndSpoiltBinariesAreSkipped() throws {
+    let folder = try Scratch()
+    try folder.importing(
+      entry("https://example.com/a.m3u8", "#EXTM3U\ns.ts?X-Amz-Signature=hush\n", type: "binary/octet-stream"),
+      entry("https://example.com/b.json", #"{"access_token": "hush"}"#, type: "application/octet-stream"),
+      entry("https://example.com/c", "\u{8}\u{FFFD}\u{1}", type: "application/x-protobuf"))
+    #expect(folder.fixtures.filter { !$0.hasSuffix(".headers") } == ["example.com/a.m3u8", "example.com/b.json"])
+    #expect(try !folder.everything().contains("hush"))
+  }
+
   @Test func repeatsBecomeASequenceInOrderOfTimeLessThoseAtTheEnd() async throws {
     let at: (String, String) -> String = { entry(Self.address, $0, started: "2024-01-01T" + $1) }
     let rows = try folder.importing(

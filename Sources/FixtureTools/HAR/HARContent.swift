@@ -61,7 +61,9 @@ struct HARContent {
     }
     guard isPlain, let type, body.contains(where: { $0 >= 0x80 }) else { return body }
     let ext: String = MediaType.fileExtension(for: type)
-    if [.image, .audio, .video, .font].contains(MediaType.kind(ofExtension: ext)) && ext != "svg" {
+    let isMedia: Bool = [.image, .audio, .video, .font].contains(MediaType.kind(ofExtension: ext)) && ext != "svg"
+    let isText: Bool = Secrets.inspects(contentType: type) || ext == "js" || ext == "svg"
+    if isMedia || (!isText && body.range(of: Data("\u{FFFD}".utf8)) != nil) {
       throw Skip(.bodyMissing, "its binary body was saved as text, which spoilt it")
     }
     if HTTPHeaders.parameter("charset", in: type)?.equalsIgnoringCase("utf-8") == false {

@@ -99,6 +99,12 @@ package enum MediaType {
     return type(forExtension: signatures.first { start.dropFirst($0.offset).starts(with: $0.bytes) }?.ext)
   }
 
+  /// An object, or a list of objects or strings. A bracket alone starts many a log file.
+  static func startsLikeJSON(_ body: Data) -> Bool {
+    let start: [UInt8] = Array(body.prefix(64).filter { !$0.isSpace && $0 < 0x80 }.prefix(2))
+    return ["{\"", "[{", "[\""].contains { start.elementsEqual($0.utf8) }
+  }
+
   /// The type of a fixture whose side file names none.
   static func implied(fileExtension: String?, urlExtension: String?, start: () throws -> Data) rethrows -> String {
     try type(forExtension: fileExtension) ?? sniff(start()) ?? type(forExtension: urlExtension) ?? unknown

@@ -32,7 +32,9 @@ extension Secrets {
 
   /// Blanks password and token fields in JSON, event streams and forms, and secret parameters in the links of any text.
   package func redact(body: Data, contentType: String?) -> Data {
-    guard Self.inspects(contentType: contentType), !body.prefix(512).contains(0) else { return body }
+    guard !body.prefix(512).contains(0), Self.inspects(contentType: contentType) || Self.isTextInDisguise(body) else {
+      return body
+    }
     var bytes: [UInt8] = Array(body)
     // OAuth 1 servers often send a form as plain text or HTML.
     let line: [UInt8] = Array(bytes.prefix(4096).prefix { $0 != 0x0A && $0 != 0x0D })
@@ -48,6 +50,12 @@ extension Secrets {
       bytes = redactFields(in: bytes)
     }
     return Data(redactLinks(in: bytes))
+  }
+
+  /// Object stores often send playlists and JSON as `application/octet-stream`.
+  private static func isTextInDisguise(_ body: Data) -> Bool {
+    MediaType.fileExtension(for: MediaType.sniff(body)) == "m3u8"
+      || (MediaType.startsLikeJSON(body) && JSONScanner.scan(Array(body)) { _ in })
   }
 
   /// A parameter's value can be a link or JSON with secrets of its own. Nil if it has none; else in canonical text.
