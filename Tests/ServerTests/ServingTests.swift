@@ -4,6 +4,22 @@ import TestSupport
 import Testing
 
 struct ServingTests {
+  @Test(arguments: [true, false]) func anEditShowsDespiteRecordedCachingHeaders(rewritesLinks: Bool) async throws {
+    let date = "Wed, 01 Jan 2020 00:00:00 GMT"
+    let headers = "ETag: \"abc\"\nLast-Modified: \(date)\nCache-Control: max-age=31536000"
+    let site = try Site(
+      ["example.com/a.txt": "old", "example.com/a.txt.headers": headers], options: .init(rewritesLinks: rewritesLinks))
+    let first = try await site.ask("/example.com/a.txt")
+    let tag: HTTPHeaders = ["If-None-Match": first.headers["ETag"] ?? ""]
+    #expect(
+      try await site.ask("/example.com/a.txt", headers: tag).status == 304
+        && first.headers["Cache-Control"] == "no-cache")
+    try site.folder.write("example.com/a.txt", "newer")
+    for condition in [tag, ["If-Modified-Since": date]] {
+      #expect(try await site.ask("/example.com/a.txt", headers: condition).text == "newer")
+    }
+  }
+
   @Test func anOrdinarySessionLoadsFromTheServer() async throws {
     let folder = try Scratch(["cdn.example.com/live/main.m3u8": "#EXTM3U\n"])
     let (fixtures, streamURL) = (try folder.service(), url("https://cdn.example.com/live/main.m3u8"))

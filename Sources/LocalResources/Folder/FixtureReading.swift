@@ -37,11 +37,12 @@ extension FixtureFile {
       }
       reply.headers.append("Content-Type", type)
     }
-    if side.status == 200 && side.headers["ETag"] == nil {
+    if side.status == 200 {
       // After a checkout the replies of a sequence can have the same time and size.
       let tag: String =
         String(file.stamp.modified, radix: 16) + "-" + String(file.size, radix: 16) + "-" + String(name.position)
-      reply.headers.append("ETag", "\"" + tag + "\"")
+      if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
+      if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
     }
     return (LoadedFixture(reply: reply, fault: side.fault), file.stamp)
   }

@@ -7,6 +7,8 @@ package struct HTTPReply: Sendable {
   package var body: ReplyBody
   /// Where the reply came from, if a redirect led there.
   package var redirectedURL: URL?
+  /// For a fixture whose side file has validators, which an edit does not change: a tag that an edit does.
+  package var fileTag: String?
 
   package init(status: Int, headers: HTTPHeaders = HTTPHeaders(), body: ReplyBody = .data(Data())) {
     self.status = status

@@ -22,7 +22,7 @@ final class Exchange: Sendable {
   func finished(_ reply: HTTPReply) -> HTTPReply {
     var reply: HTTPReply = reply
     // Or a browser might go on showing a file that has been edited.
-    if reply.headers["Cache-Control"] == nil { reply.headers.append("Cache-Control", "no-cache") }
+    if reply.headers["Cache-Control"]?.contains("no-store") != true { reply.headers["Cache-Control"] = "no-cache" }
     responder.crossOrigin.apply(to: &reply.headers, for: request.headers, keepsStored: isProxied)
     return reply
   }

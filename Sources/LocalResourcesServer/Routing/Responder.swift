@@ -107,7 +107,7 @@ final class Responder: Sendable {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
     }
     let mayFetch: Bool = service.mode != .offline && addresses.fetched.contains(origin)
-    guard rewritesLinks else { return service.pipeline.answer(request, mayUseNetwork: mayFetch) }
+    guard rewritesLinks else { return service.pipeline.answer(request, mayUseNetwork: mayFetch) { $0.showingEdits } }
 
     let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
     let rewriter: LinkRewriter = LinkRewriter(
@@ -115,17 +115,28 @@ final class Responder: Sendable {
       origin: origin,
       isProxied: isProxied)
     guard mayFetch else {
-      return service.pipeline.answer(request, mayUseNetwork: false, edit: rewriter.rewrite(stored:))
+      return service.pipeline.answer(request, mayUseNetwork: false) { try rewriter.rewrite(stored: $0.showingEdits) }
     }
     let isStored: Locked<Bool> = Locked(false)
     let answer: Answer = service.pipeline.answer(request) { reply in
       isStored.withLock { $0 = true }
-      return try rewriter.rewrite(stored: reply)
+      return try rewriter.rewrite(stored: reply.showingEdits)
     }
     guard case .pending = answer else { return answer }
     return .pending {
       let reply: HTTPReply = try await answer.reply()
       return isStored.current ? reply : rewriter.rewrite(fetched: reply)
     }
+  }
+}
+
+extension HTTPReply {
+  /// Recorded validators would go on saying "not modified" after the file is edited, so the file's own replace them.
+  fileprivate var showingEdits: HTTPReply {
+    guard let fileTag else { return self }
+    var reply: HTTPReply = self
+    reply.headers["ETag"] = "\"\(fileTag)\""
+    reply.headers["Last-Modified"] = nil
+    return reply
   }
 }
