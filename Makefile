@@ -28,15 +28,15 @@ fuzz:
 bench:
 	@Scripts/need $(TESTS) curl wrk python3 time
 	swift build -c release --product benchmarks
-	swift build -c release --product fixture-fetch
+	Scripts/dist
 	swift build --product benchmarks
 	@echo "== The library, release"
 	@.build/release/benchmarks
 	@echo "== The library, debug"
 	@.build/debug/benchmarks
 	@echo "== The command"
-	@Benchmarks/fetch.sh .build/release/fixture-fetch
-	@Benchmarks/serve.sh .build/release/fixture-fetch
+	@Benchmarks/fetch.sh .build/dist/release/fixture-fetch
+	@Benchmarks/serve.sh .build/dist/release/fixture-fetch
 
 lint:
 	git ls-files -z '*.swift' | xargs -0 swift format lint --strict --parallel

@@ -53,6 +53,20 @@ import Testing
     try await workspace.run("verify")
   }
 
+  @Test func theOneLineSaysWhereItLookedAndLogsWhatAnswered() async throws {
+    let folder = try Scratch()
+    let run = {
+      try await Subprocess.run(
+        [Project.product("OneLineApp"), "https://example.com/a.txt"], in: folder.url,
+        environment: ["FIXTURES_MODE": "offline", "FIXTURES_LOG": "1"])
+    }
+    let lost = try await run()
+    #expect(lost.out.hasPrefix("URLError") && lost.err.contains("\(folder.path)/Fixtures does not exist"))
+    try folder.write("Fixtures/a.txt", "a")
+    #expect(
+      try await run().err == "[fixtures] GET https://example.com/a.txt -> 200 (name: \(folder.path)/Fixtures/a.txt)\n")
+  }
+
   @Test func aURLThatFailsLeavesNoFileAndTheOthersAreKept() async throws {
     let (nginx, workspace) = (try await Nginx(), try Workspace())
     let cutting = try ScriptedServer { _, connection in

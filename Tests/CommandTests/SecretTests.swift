@@ -38,6 +38,35 @@ import Testing
     #expect(site.drain().contains("/b.png?X-Amz-Signature=hush4"))
   }
 
+  @Test func differentCredentialsGetDifferentVariables() async throws {
+    let (site, workspace) = (try Site(["/a.png": "A", "/b.png": "B", "/c.png": "C", "/d.png": "D"]), try Workspace())
+    for path in ["/a.png?Signature=1", "/b.png?Signature=2"] { try await workspace.run("add", site(path)) }
+    try await workspace.run("add", site("/c.png?api_key=3"), site("/d.png?api_key=4"))
+    #expect(Set(TextFile.lines(of: try workspace.text("fixtures.txt")).compactMap { $0.cut(at: "$").tail }).count == 4)
+  }
+
+  @Test func addingAgainKeepsACredentialOrListsANewOne() async throws {
+    let (site, workspace) = (try Site(["/a.png": "A"]), try Workspace())
+    for words in [[site("/a.png")], [site("/a.png?api_key=${KEY}")], [site("/a.png"), "--max-size", "5MB"]] {
+      try await workspace.run("add", more: words)
+    }
+    #expect(try workspace.text("fixtures.txt").hasPrefix(site("/a.png?api_key=${KEY} --max-size ")))
+  }
+
+  @Test func aSharedLinkIsTriedWithEachDocumentsHeaders() async throws {
+    let server = try ScriptedServer { request, connection in
+      guard request.target == "/e.png" else {
+        return connection.reply(200, ["Content-Type: application/json"], text: #"["/e.png"]"#)
+      }
+      connection.reply(request.headers["X-Team"] == nil ? 401 : 200, ["Content-Type: image/png"], text: "E")
+    }
+    let workspace = try Workspace([
+      "fixtures.txt": "\(server.origin)/p --follow\n\(server.origin)/q --follow -H 'X-Team: blue'\n"
+    ])
+    try await workspace.run("sync")
+    #expect(try workspace.text("e.png") == "E" && server.requests.current.count == 4)
+  }
+
   @Test func variablesAreListedAsWrittenAndFilledInWhenFetching() async throws {
     let (site, workspace) = (try Site(["/me": "{}"]), try Workspace())
     let line = site("/me?api_key=${KEY}")

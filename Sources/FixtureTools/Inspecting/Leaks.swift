@@ -40,7 +40,8 @@ enum Leaks {
   }
 
   static func inList(_ target: Target, secrets: Secrets) throws -> Verification.Problem? {
-    guard try !target.entry.concealing(secrets, host: "").secrets.isEmpty else { return nil }
+    var values: [String: String] = [:]
+    guard try !target.entry.concealing(secrets, host: "", given: &values).secrets.isEmpty else { return nil }
     return Verification.Problem(
       kind: .secret, file: FixturePath.list,
       message: "line \(target.entry.line) holds a secret. Write ${NAME} in its place, and set that variable.")

@@ -37,13 +37,13 @@ final class Target: Sendable {
   }
 
   /// The entry that `add` was given, with its secrets taken out.
-  convenience init(concealing entry: ListEntry, rules: KeyRules) throws {
+  convenience init(concealing entry: ListEntry, rules: KeyRules, given: inout [String: String]) throws {
     let plain: Target = try Target(entry, rules: rules)
     guard strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id else {
       self.init(plain)
       return
     }
-    try self.init(entry.concealing(rules.secrets, host: plain.address.key.url.origin.host), rules: rules)
+    try self.init(entry.concealing(rules.secrets, host: plain.address.key.url.origin.host, given: &given), rules: rules)
   }
 
   private init(_ other: Target) { (entry, address, rules) = (other.entry, other.address, other.rules) }

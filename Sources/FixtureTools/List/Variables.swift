@@ -49,13 +49,19 @@ struct URLTemplate {
 extension ListEntry {
   /// The entry as it may be written down: each credential gives way to a variable, whose value is kept in memory.
   /// The host is part of the name, so that one server's credential is never sent to another.
-  func concealing(_ rules: Secrets, host: String) throws -> ListEntry {
+  /// - Parameter given: The values given so far in this run, by variable. Another value gets another name.
+  func concealing(_ rules: Secrets, host: String, given: inout [String: String]) throws -> ListEntry {
     var entry: ListEntry = self
-    func hide(_ value: String, as label: String) -> String {
-      let spelled: [UInt8] = (label + "_" + host).uppercased().utf8.map { $0.isLetterOrDigit ? $0 : 0x5F }
+    let place: String = URLTemplate(url.trimmed).location
+    func hide(_ value: String, as label: String, suffix: String = "") -> String {
+      let spelled: [UInt8] = (label + "_" + host + suffix).uppercased().utf8.map { $0.isLetterOrDigit ? $0 : 0x5F }
       var name: String = (spelled.first?.isDigit == true ? "_" : "") + String(decoding: spelled, as: UTF8.self)
-      while entry.secrets[name] != nil && entry.secrets[name] != value { name += "_" }
-      if value != Secrets.placeholder { entry.secrets[name] = value }
+      guard value != Secrets.placeholder else { return "${\(name)}" }
+      if given[name] != nil && given[name] != value {
+        name += "_" + ContentHash.of(Data(place.utf8)).prefix(8).uppercased()
+      }
+      while given[name] != nil && given[name] != value { name += "_" }
+      (entry.secrets[name], given[name]) = (value, value)
       return "${\(name)}"
     }
     var template: URLTemplate = URLTemplate(url.trimmed)
@@ -64,10 +70,13 @@ extension ListEntry {
     }
     if let items = template.query?.pieces(separatedBy: "&").map({ $0.cut(at: "=") }) {
       let isSigned: Bool = items.contains { rules.isSignature($0.head) }
+      // A signature is good for one URL only.
+      let suffix: String = isSigned ? "_" + ContentHash.of(Data(place.utf8)).prefix(8) : ""
       template.query = items.map { name, value in
         guard let value else { return name }
         let isSecret: Bool = rules.isSecret(parameter: name, value: value, inSignedURL: isSigned)
-        return name + "=" + (isSecret && !value.isEmpty && !Variables.occur(in: value) ? hide(value, as: name) : value)
+        return name + "="
+          + (isSecret && !value.isEmpty && !Variables.occur(in: value) ? hide(value, as: name, suffix: suffix) : value)
       }
       .joined(separator: "&")
     }

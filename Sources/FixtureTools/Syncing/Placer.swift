@@ -98,6 +98,10 @@ struct Placer {
     }
     let rivals: [String] = try transaction.files(for: key, in: area).map { root.relativePath(of: $0.path) }
     move.deletions = Set(rivals + old.map(\.path)).filter { path in !move.files.contains { $0.path == path } }.sorted()
+    // A side file that a person put beside the old body would be left behind with no body.
+    if let before = old.first?.path, before != path, !move.deletions.contains(before + FixtureName.headersSuffix) {
+      move.deletions.append(before + FixtureName.headersSuffix)
+    }
     for path in move.deletions + move.files.map(\.path) {
       try claim(path, for: hop)
       try check(path, old: old.first { $0.path == path }, new: move.files.first { $0.path == path })

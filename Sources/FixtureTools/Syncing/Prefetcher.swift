@@ -14,7 +14,8 @@ package struct Prefetcher: Sendable {
 
   package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
     let rules: KeyRules = try FixtureStore(roots: [root]).rules
-    let make: (ListEntry) throws -> Target = { try Target(concealing: $0, rules: rules) }
+    var values: [String: String] = [:]
+    let make: (ListEntry) throws -> Target = { try Target(concealing: $0, rules: rules, given: &values) }
     var seen: Set<String> = []
     let given: [Target] = try (entries.map(make) + lists.flatMap { try $0.targets(make) })
       .filter { seen.insert($0.address.id).inserted }
@@ -22,15 +23,10 @@ package struct Prefetcher: Sendable {
       try run.lock.refuseConflicts(in: root)
       let listed: [String: ListEntry] = Dictionary(run.listed.map { ($0.address.id, $0.entry) }) { first, _ in first }
       var news: [Target] = []
-      let steps: [Step] = try given.map { target in
-        let old: ListEntry? = listed[target.address.id]
-        if let old, target.options == EntryOptions(), old.options != target.options {
-          // A URL that is added again with no options keeps those that it has.
-          var entry: ListEntry = target.entry
-          entry.options = old.options
-          return Step(try Target(entry, rules: rules), mode: .retrying)
-        }
-        if old?.options != target.options { news.append(target) }
+      let steps: [Step] = try given.map { typed in
+        let old: ListEntry? = listed[typed.address.id]
+        let target: Target = try old.map { try Target(typed.entry.keepingWhatIsLeftOut(of: $0), rules: rules) } ?? typed
+        if old?.options != target.options || old?.url != target.entry.url { news.append(target) }
         let asksOtherwise: Bool = old.map { !$0.options.storesTheSame(as: target.options) } ?? false
         return Step(target, mode: asksOtherwise ? .renewing : .retrying)
       }
@@ -155,6 +151,16 @@ package struct Prefetcher: Sendable {
       }
       return id
     }
+  }
+}
+
+extension ListEntry {
+  /// A URL that is added again with no options, or with no credential, keeps those that it has.
+  fileprivate func keepingWhatIsLeftOut(of old: ListEntry) -> ListEntry {
+    var entry: ListEntry = self
+    if options == EntryOptions() { entry.options = old.options }
+    if !Variables.occur(in: url) { entry.url = old.url }
+    return entry
   }
 }
 

@@ -146,7 +146,10 @@ final class Visitor: Sendable {
           To accept the change, run: \(root.command("update", hop.address.id))
         """)
     }
-    hop.isCurrent = try isIntact(files) && pairs.isEmpty
+    // A type that the name implies is in no side file.
+    let lockedExtension: String? = body.flatMap { FixtureName(reading: ($0.path as NSString).lastPathComponent).ext }
+    let isRetyped: Bool = hop.isRenewed && lockedExtension != FixtureName(key: key, contentType: hop.contentType).ext
+    hop.isCurrent = try isIntact(files) && pairs.isEmpty && !isRetyped
     if let body, body.hash != fetched.hash {
       hop.differences = ["\(ByteCount.text(body.size)) -> \(ByteCount.text(hop.size))"]
       if let old = Self.shape(at: root.path + "/" + body.path), let new = Self.shape(at: hop.path) {

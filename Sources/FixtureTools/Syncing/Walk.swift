@@ -18,9 +18,15 @@ struct Walk {
     let mode: Step.Mode
     let sizeLimit: Int
     let allowsPrivate: Bool
+    /// The headers and the login that are sent, as they are listed.
+    let credentials: [String]
 
     init(_ step: Step) {
       (id, mode, sizeLimit, allowsPrivate) = (step.address.id, step.mode, step.sizeLimit, step.options.allowsPrivate)
+      let isOwnOrigin: Bool = step.address.key.url.origin == step.target.address.key.url.origin
+      let login: String? = strchr(step.target.entry.url, 0x40) == nil ? nil : URLTemplate(step.target.entry.url).user
+      credentials =
+        isOwnOrigin ? step.options.headers.map { $0.name + ": " + $0.value } + (login.map { [$0] } ?? []) : []
     }
   }
 
@@ -35,6 +41,7 @@ struct Walk {
 
   private let visitor: Visitor
   private var visits: [Likeness: Visit] = [:]
+  private var failedLinks: Set<String> = []
   private var budgets: [ObjectIdentifier: Budget] = [:]
 
   /// Whether `reached` is all that the list leads to.
@@ -67,7 +74,9 @@ struct Walk {
     }
     var said: Set<Report.Remark> = []
     report.leftOut.removeAll { (reached.contains($0.url) && omissions[$0.url] == nil) || !said.insert($0).inserted }
-    report.failures.removeAll { !said.insert($0).inserted }
+    // A link that two documents share needs to arrive for only one of them.
+    let recovered: Set<String> = failedLinks.isEmpty ? [] : failedLinks.intersection(chains.map(\.step.address.id))
+    report.failures.removeAll { recovered.contains($0.url) || !said.insert($0).inserted }
   }
 
   private func isSpent(_ step: Step) -> Bool {
@@ -82,7 +91,14 @@ struct Walk {
     case .reached(let hops):
       if step.source != nil {
         let total: Int = (budgets[owner]?.bytes ?? 0) + (hops.last?.size ?? 0)
-        guard total <= step.options.maxTotal else { return take(.omitted(.overTotal(step.options.maxTotal)), of: step) }
+        guard total <= step.options.maxTotal else {
+          if visitor.lock.files[id] != nil && hops.contains(where: { $0.isRenewed && !$0.isCurrent }) {
+            let reason: String =
+              "it has changed, and no longer fits --max-total. Raise that for its document, or --exclude it."
+            report.failures.append(Report.Remark(url: id, reason: reason))
+          }
+          return take(.omitted(.overTotal(step.options.maxTotal)), of: step)
+        }
         budgets[owner]?.bytes = total
       }
       for hop in hops.dropFirst() { reached.insert(hop.address.id) }
@@ -95,7 +111,9 @@ struct Walk {
       } else {
         leaveOut(id, omission.reason)
       }
-    case .failed(let reason): report.failures.append(Report.Remark(url: id, reason: reason))
+    case .failed(let reason):
+      if step.source != nil { failedLinks.insert(id) }
+      report.failures.append(Report.Remark(url: id, reason: reason))
     case .unknown(let ids, let isLocked):
       reached.formUnion(ids)
       if isLocked { unreadable += ids.suffix(1) } else { unlocked += ids.suffix(1) }
@@ -151,7 +169,14 @@ struct Walk {
       LinkFormat(contentType: hop.contentType, urlExtension: hop.address.key.url.fileExtension, start: start) != nil,
       let body = try? OpenFile.at(hop.path).read(0..<hop.size)
     else { return nil }
-    return DocumentLinks(body, contentType: hop.contentType, at: hop.address, rules: visitor.rules)
+    let document: DocumentLinks? = DocumentLinks(
+      body, contentType: hop.contentType, at: hop.address, rules: visitor.rules)
+    if hop.fetched != nil, document?.format == .json, document?.assets.isEmpty == true,
+      !JSONScanner.scan(Array(body), { _ in })
+    {
+      warn(hop, "it is not valid JSON, so no link in it was followed")
+    }
+    return document
   }
 
   private mutating func leaveOut(_ url: String, _ reason: String) {

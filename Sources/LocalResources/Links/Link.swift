@@ -52,7 +52,10 @@ package enum LinkFormat: Sendable, CaseIterable {
   package init?(contentType: String?, urlExtension: String?, start: Data) {
     let stated: String = MediaType.fileExtension(for: contentType)
     let sniffed: String = MediaType.fileExtension(for: MediaType.sniff(start))
-    switch sniffed == "m3u8" ? sniffed : stated == "bin" || stated == "txt" ? urlExtension ?? sniffed : stated {
+    let isVague: Bool = stated == "bin" || stated == "txt"
+    // PHP calls everything HTML unless it is told otherwise.
+    let isJSON: Bool = (isVague || stated == "html") && MediaType.startsLikeJSON(start)
+    switch sniffed == "m3u8" ? sniffed : isJSON ? "json" : isVague ? urlExtension ?? sniffed : stated {
     case "json", "webmanifest": self = .json
     case "m3u8": self = .hls
     case "html", "htm", "xhtml": self = .html

@@ -83,8 +83,8 @@ package final class FixtureWriter: Sendable {
     let transaction: Transaction = Transaction(writer: self)
     let value: Value = try change(transaction)
     guard !transaction.plan.steps.isEmpty else { return value }
-    if try needsAttributes(transaction.plan) {
-      try transaction.put(Data(Self.attributes.utf8), at: Self.attributesName)
+    if let attributes = try newAttributes(for: transaction.plan) {
+      try transaction.put(attributes, at: Self.attributesName)
     }
     let plan: NewFile = try stage(transaction.plan.encoded)
     if isDurable { lock.flush() }
@@ -92,12 +92,19 @@ package final class FixtureWriter: Sendable {
     return value
   }
 
-  /// Only a new folder or a first lock gets the file, so that deleting it is respected.
-  private func needsAttributes(_ plan: CommitPlan) throws -> Bool {
-    guard FileStamp(path: root.path + "/" + Self.attributesName) == nil else { return false }
-    if plan.steps[FixturePath.lock] != nil && FileStamp(path: root.path + "/" + FixturePath.lock) == nil { return true }
-    guard let top = try ListingCache.shared.listing(at: root.path) else { return true }
-    return top.folders.isEmpty && top.fileNames.allSatisfy(FixturePath.isControlFile)
+  /// Only a new folder or a first lock gets the lines, so that deleting them is respected. Lines already there stay.
+  private func newAttributes(for plan: CommitPlan) throws -> Data? {
+    if plan.steps[FixturePath.lock] == nil || FileStamp(path: root.path + "/" + FixturePath.lock) != nil {
+      let top: Listing? = try ListingCache.shared.listing(at: root.path)
+      let isNew: Bool = top.map { $0.folders.isEmpty && $0.fileNames.allSatisfy(FixturePath.isControlFile) } ?? true
+      guard isNew, FileStamp(path: root.path + "/" + Self.attributesName) == nil else { return nil }
+    }
+    let own: Data =
+      try OpenFile(ifPresent: root.path + "/" + Self.attributesName).map { try $0.read(0..<$0.size) } ?? Data()
+    let present: [String] = TextFile.lines(of: String(decoding: own, as: UTF8.self)).map(\.trimmed)
+    let missing: String = TextFile.lines(of: Self.attributes).filter { !present.contains($0) }.map { $0 + "\n" }
+      .joined()
+    return missing.isEmpty ? nil : own + Data(((own.last ?? 0x0A) == 0x0A ? missing : "\n" + missing).utf8)
   }
 
   private static func createFolder(_ path: String) throws {
