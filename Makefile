@@ -47,5 +47,6 @@ dist:
 
 install:
 	@Scripts/need $(COMMAND)
-	mkdir -p "$(PREFIX)"
-	archive=$$(Scripts/dist) && tar -xzf "$$archive" -C "$(PREFIX)" --strip-components 1 --no-same-owner
+	archive=$$(Scripts/dist) && unpacked=$$(mktemp -d) && tar -xzf "$$archive" -C "$$unpacked" --strip-components 1 \
+	  && mkdir -p "$(PREFIX)" && cp -Rf "$$unpacked"/* "$(PREFIX)" && rm -r "$$unpacked"
+	@echo "Installed $(PREFIX)/bin/fixture-fetch"
