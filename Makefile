@@ -4,8 +4,8 @@ PREFIX ?= /usr/local
 SWIFTFLAGS ?=
 
 LIBRARY := libcurl4-openssl-dev
-COMMAND := $(LIBRARY) libssl-dev zlib1g-dev
-TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl
+COMMAND := $(LIBRARY) libssl-dev
+TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd
 
 .PHONY: demo test stress fuzz bench lint dist install
 
@@ -40,6 +40,7 @@ bench:
 
 lint:
 	git ls-files -z '*.swift' | xargs -0 swift format lint --strict --parallel
+	@! git grep -nP '(?<!["`])\bCURL[A-Z]*_[A-Z_0-9]+' -- 'Sources/*.swift' || { echo "Declare these in CCurl/shim.h."; exit 1; }
 
 dist:
 	@Scripts/need $(COMMAND)

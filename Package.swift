@@ -1,6 +1,13 @@
 // swift-tools-version: 6.0
 import PackageDescription
 
+// Elsewhere the manifest means nothing, and would only put a resource bundle beside every app.
+#if canImport(Darwin)
+  let privacy: (exclude: [String], resources: [Resource]) = ([], [.copy("PrivacyInfo.xcprivacy")])
+#else
+  let privacy: (exclude: [String], resources: [Resource]) = (["PrivacyInfo.xcprivacy"], [])
+#endif
+
 let package: Package = Package(
   name: "LocalResources",
   platforms: [.macOS(.v13), .iOS(.v16), .tvOS(.v16), .visionOS(.v1)],
@@ -15,10 +22,11 @@ let package: Package = Package(
     // The library
     .systemLibrary(name: "CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
     .target(
-      name: "LocalResources", dependencies: [.target(name: "CCurl", condition: .when(platforms: [.linux, .macOS]))]),
+      name: "LocalResources", dependencies: [.target(name: "CCurl", condition: .when(platforms: [.linux, .macOS]))],
+      exclude: privacy.exclude, resources: privacy.resources),
     .target(name: "LocalResourcesTesting", dependencies: ["LocalResources"]),
     .target(name: "TestSupport", dependencies: ["LocalResources"], path: "Tests/TestSupport"),
-    .testTarget(name: "LocalResourcesTests", dependencies: ["LocalResources", "TestSupport"]),
+    .testTarget(name: "LocalResourcesTests", dependencies: ["LocalResources", "TestSupport", "stress"]),
     .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
     .executableTarget(name: "stress", dependencies: ["LocalResources", "TestSupport"], path: "Tests/Stress"),
     .executableTarget(name: "benchmarks", dependencies: ["LocalResources", "TestSupport"], path: "Benchmarks/Library"),
@@ -29,7 +37,6 @@ let package: Package = Package(
       name: "FixtureTools",
       dependencies: [
         "LocalResources", .target(name: "CCrypto", condition: .when(platforms: [.linux])),
-        .target(name: "CZlib", condition: .when(platforms: [.linux])),
       ]),
     .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResources", "LocalResourcesServer"]),
     .plugin(
@@ -48,8 +55,12 @@ let package: Package = Package(
     .target(name: "LocalResourcesServer", dependencies: ["LocalResources"]),
     .testTarget(name: "ServerTests", dependencies: ["LocalResourcesServer", "TestSupport", "fixture-fetch"]),
 
+    // It sees only what is public, as users do.
+    .testTarget(
+      name: "PromiseTests", dependencies: ["LocalResources", "LocalResourcesServer", "LocalResourcesTesting"],
+      packageAccess: false),
+
     // HAR import
-    .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
     .testTarget(name: "ImportTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch"]),
   ]
 )

@@ -24,7 +24,7 @@
       options.scenario = scenario ?? options.scenario
       let service: FixtureService = try .forTest(folder: folder, mode: mode, options: options, sourceFile: "\(file)")
       // XCTest runs one test at a time in a process, so there is no other test to tell this one from.
-      let registration: Registration = service.install()
+      let registration: Registration = service.installForOneTest()
       addTeardownBlock {
         registration.remove()
         for failure in service.failures(allowingMisses: allowsMisses) { XCTFail(failure, file: file, line: line) }

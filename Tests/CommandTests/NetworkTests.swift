@@ -1,3 +1,4 @@
+import FixtureTools
 import Foundation
 import LocalResources
 import TestSupport
@@ -84,6 +85,59 @@ import Testing
     try nginx.www.write("a.json", String(repeating: " ", count: 3_000_000))
     let output = try await workspace.run("add", nginx.http + "/a.json", "--max-size", "1MB", status: 1)
     #expect(output.err.contains("larger than 1.0 MB") && workspace.files.isEmpty)
+  }
+
+  @Test func aReplyThatInflatesFarIsStoredAndHalfOfOneIsNot() async throws {
+    let packed = try await compressed(Data(count: 100_000_000))
+    let server = try ScriptedServer { request, connection in
+      let body = request.target == "/whole.bin" ? packed : packed.prefix(1000)
+      connection.reply(200, ["Content-Encoding: gzip"], body: body)
+    }
+    let workspace = try Workspace()
+    try await workspace.run("add", server.origin + "/whole.bin", server.origin + "/half.bin", status: 1)
+    #expect(workspace.fixtures == ["whole.bin"])
+    #expect(try workspace.data("whole.bin").count == 100_000_000)
+  }
+
+  @Test(arguments: [407, 403]) func aProxysRefusalIsNamedAndNotRetried(status: Int) async throws {
+    let proxy = try ScriptedServer { _, connection in connection.reply(status) }
+    let output = try await Workspace().run(
+      "add", "https://127.0.0.1:\(proxy.port)/a", "--proxy", proxy.origin, status: 1)
+    #expect(output.err.contains("The proxy answered \(status)"), "\(output.err)")
+    #expect(proxy.requests.current.map(\.method) == ["CONNECT"])
+  }
+
+  @Test func aReplyWithNoBodyKeepsItsType() async throws {
+    let (site, workspace) = (try Site(["/done": Site.Page(status: 204)]), try Workspace())
+    try await workspace.run("add", site("/done"))
+    #expect(try workspace.text("done~GET.json.headers") == "HTTP/1.1 204\nContent-Type: application/json\n")
+
+    // Format 1 left the type out, and its locks must still sync.
+    let old = "HTTP/1.1 204\n"
+    let lines = try TextFile.lines(of: workspace.text("fixtures.lock")).map { line in
+      line.contains(".headers")
+        ? line.components(separatedBy: "sha256:")[0] + "sha256:\(ContentHash.of(Data(old.utf8))) \(old.count)" : line
+    }
+    try workspace.write("fixtures.lock", lines.joined(separator: "\n"))
+    try workspace.remove("done~GET.json.headers")
+    try await workspace.run("sync", "--locked")
+    #expect(try workspace.text("done~GET.json.headers") == old)
+  }
+
+  @Test func aReadOnlyFolderIsFineWhileThereIsNothingToWrite() async throws {
+    let (site, workspace) = (try Site(["/a.png": "A", "/b.png": "B"]), try Workspace())
+    try await workspace.run("add", site("/a.png"))
+    chmod(workspace.root.path, 0o555)
+    defer { chmod(workspace.root.path, 0o755) }
+    // Root obeys permissions only once it has given up the power to override them.
+    let command = (getuid() == 0 ? ["setpriv", "--bounding-set=-dac_override"] : []) + [Workspace.command]
+    for words in [["sync", "--locked"], ["sync"], ["prune"], ["update"], ["verify"], ["add", site("/a.png")]] {
+      let run = try await Subprocess.run(command + words, in: workspace.scratch.url)
+      #expect(run.status == 0, "\(words): \(run.err)")
+    }
+    let run = try await Subprocess.run(command + ["add", site("/b.png")], in: workspace.scratch.url)
+    #expect(run.status == 1)
+    #expect(run.err.contains("Check its permissions"))
   }
 
   @Test func aProxyAndNetrcAreUsed() async throws {

@@ -71,6 +71,23 @@ import Testing
     #expect(try await network.send(request, to: claimed, referrer: nil).status == 200)
   }
 
+  @Test(arguments: ["127.0.0.1", "other.test, 127.0.0.0/8", "*", "PUBLIC.test"])
+  func aHostThatBypassesTheProxyIsCheckedToo(exceptions: String) async throws {
+    let (site, proxy) = (try Site(["/a.png": "A"]), try ScriptedServer { _, connection in connection.reply(502) })
+    var options = NetworkOptions()
+    options.environment = Environment(["http_proxy": proxy.origin, "no_proxy": exceptions])
+    options.resolver = { _ in [IPAddress("203.0.113.1")].compactMap { $0 } }
+    let (network, request) = (try Network(options), HTTPRequest(url: url(site("/a.png"))))
+    let claimed = try #require(Origin(url("https://public.test")))
+    if exceptions == "PUBLIC.test" {
+      #expect(try await network.send(request, to: claimed, referrer: claimed).status == 502)
+    } else {
+      await #expect(throws: Omission.privateAddress) { try await network.send(request, to: claimed, referrer: claimed) }
+    }
+    #expect(site.requests.isEmpty)
+    proxy.stop()
+  }
+
   @Test func addressesAreClassified() {
     let inner = "0.0.0.0 127.9.9.9 172.31.0.1 192.168.1.1 169.254.0.1 100.64.0.1 ::1 fd00::1 fe80::1 64:ff9b::a00:1"
     for text in inner.pieces(separatedBy: " ") { #expect(IPAddress(text)?.isPrivate == true, "\(text)") }

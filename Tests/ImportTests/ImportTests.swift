@@ -192,14 +192,14 @@ struct ImportTests {
     ("[{\"log\": {\"entries\": []}}]", "no list at log.entries"), (String(repeating: "[", count: 9999), "goes wrong"),
   ])
   func aFileThatIsNoHARIsToldWhereItGoesWrong(text: String, hint: String) {
-    let error = #expect(throws: FixtureError.self) { try HARFile(Data(text.utf8), name: "a.har", folder: nil) }
+    let error = thrown(FixtureError.self) { try HARFile(Data(text.utf8), name: "a.har", folder: nil) }
     #expect(error?.description.hasPrefix("a.har is not a HAR file") == true && "\(error as Any)".contains(hint))
   }
 
   @Test func aFileOverTheLimitIsRefusedUnread() throws {
     try folder.write("a.har", "")
     try #require(truncate(folder.path + "/a.har", off_t(HARFile.sizeLimit + 1)) == 0)
-    let error = #expect(throws: FixtureError.self) { try HARFile(path: folder.path + "/a.har") }
+    let error = thrown(FixtureError.self) { try HARFile(path: folder.path + "/a.har") }
     #expect(error?.description.contains("the limit is 536870912") == true)
   }
 }

@@ -95,7 +95,7 @@ final class NotingClock: Clock {
     async let text = fixtures.text("https://example.com/a.txt?token=hunter2")
     try await gate.waitForRequests()
     #expect(!fixtures.isIdle && fixtures.journal.map(\.outcome) == [.loading])
-    let error = await #expect(throws: FixtureError.self) {
+    let error = await thrown(FixtureError.self) {
       try await fixtures.idle(quiet: .zero, timeout: .milliseconds(10))
     }
     #expect(error?.description.hasSuffix("\n  GET https://example.com/a.txt?token=REDACTED") == true)

@@ -246,6 +246,36 @@ import Testing
     )
   }
 
+  @Test func twoProcessesNeverSpliceASequence() async throws {
+    let files = try Scratch()
+    let (first, second) = (
+      try files.service(.rerecord, transport: transport(["A1", "A2", "A3", "A4"])),
+      try files.service(.rerecord, transport: transport(["B1", "B2", "B3"]))
+    )
+    for fixtures in [first, first, second, second, first, second, first] {
+      _ = try await fixtures.text("https://example.com/job")
+    }
+    let (replay, expected) = (try files.service(), ["B1", "B2", "B3", "B3"])
+    for reply in expected { #expect(try await replay.text("https://example.com/job") == reply) }
+  }
+
+  @Test(arguments: ["application/json", "text/plain", "application/octet-stream"])
+  func aReplyWithNoBodyKeepsItsType(type: String) async throws {
+    let files = try Scratch()
+    let network = FakeTransport { _ in HTTPReply("", type: type, status: 204) }
+    for fixtures in [try files.service(.record, transport: network), try files.service()] {
+      let response = try await fixtures.data(for: request("DELETE", "https://example.com/a")).1
+      #expect(response.value(forHTTPHeaderField: "Content-Type") == type)
+    }
+  }
+
+  @Test func aProxysRefusalIsNotRecordedAsTheServersReply() async throws {
+    let (files, network) = (try Scratch(), FakeTransport { _ in HTTPReply("who?", status: 407) })
+    let error = try await files.service(.record, transport: network).failure("http://example.com/a")
+    #expect(error?.localizedDescription.contains("proxy") == true)
+    #expect(files.files.isEmpty)
+  }
+
   /// Services with separate runs stand for separate processes: all that they share is the folder's lock.
   @Test(arguments: [true, false]) func parallelRecordersLeaveOneWholeSetForEachKey(inOneProcess: Bool) async throws {
     let (files, run) = (try Scratch(), RecordingRun())

@@ -4,11 +4,15 @@ import Testing
 
 @testable import LocalResources
 
+#if canImport(CCurl)
+  import CCurl
+#endif
+
 @Suite struct TransportTests {
   enum Kind: CaseIterable {
     case curl, session
 
-    var transport: any Transport { self == .curl ? CurlTransport.shared : SessionTransport.shared }
+    var transport: any Transport { self == .curl ? Transports.standard : SessionTransport.shared }
   }
 
   @Test(arguments: Kind.allCases) func decodesGzipAndCarriesLargeBodies(kind: Kind) async throws {
@@ -57,11 +61,11 @@ import Testing
     let nginx = try await Nginx()
     try nginx.www.write("a.txt", "secure")
     let request = HTTPRequest(url: url(nginx.https + "/a.txt"))
-    #expect(await urlError { _ = try await CurlTransport.shared.send(request) }?.code == .serverCertificateUntrusted)
+    #expect(await urlError { _ = try await Transports.standard.send(request) }?.code == .serverCertificateUntrusted)
 
-    var options = CurlTransport.Options()
+    var options = TransportOptions()
     options.certificateFile = nginx.certificateAuthority
-    let trusting = CurlTransport(options: options)
+    let trusting = try Transports.curl(options)
     try await withThrowingTaskGroup(of: String.self) { group in
       for _ in 0..<10 { group.addTask { try await trusting.send(request).body.collect().text } }
       for try await text in group { #expect(text == "secure") }
@@ -69,6 +73,36 @@ import Testing
     #expect(await eventually { nginx.log.count == 10 })
     #expect(Set(nginx.log).count == 1 && nginx.log[0].contains("HTTP/2"))
   }
+
+  @Test func theLimitForAHostDoesNotHoldBackStreamsThatShareAConnection() async throws {
+    let nginx = try await Nginx("limit_rate 1k;")
+    try nginx.www.write("slow.bin", Data(count: 1_000_000))
+    var options = TransportOptions()
+    options.certificateFile = nginx.certificateAuthority
+    let transport = try Transports.curl(options)
+    var sent = HTTPRequest(url: url(nginx.https + "/slow.bin"))
+    sent.connectionLimit = ConnectionLimit(session: ObjectIdentifier(nginx), perHost: 1)
+    var replies: [HTTPReply] = []
+    for _ in 0..<3 { replies.append(try await transport.send(sent)) }
+    #expect(nginx.log.isEmpty)
+    for reply in replies { reply.body.discard() }
+  }
+
+  @Test func theSystemsProxyIsUsedUnlessTheEnvironmentNamesOne() {
+    #expect(Transports.usesSystemProxy(["HTTPSEnable": 1], environment: Environment([:])))
+    #expect(Transports.usesSystemProxy(["ProxyAutoConfigEnable": 1], environment: Environment([:])))
+    #expect(!Transports.usesSystemProxy(["HTTPSEnable": 0, "FTPPassive": 1], environment: Environment([:])))
+    #expect(!Transports.usesSystemProxy(["HTTPSEnable": 1], environment: Environment(["https_proxy": "proxy"])))
+  }
+
+  #if canImport(CCurl)
+    @Test(.enabled(if: Environment.process["FIXTURES_TEST_LIBCURL"] != nil)) func theLibcurlUnderTestIsTheOneAskedFor()
+    {
+      let wanted = Environment.process["FIXTURES_TEST_LIBCURL"] ?? ""
+      #expect(LIBCURL_VERSION == wanted)
+      #expect(String(cString: curl_version()).hasPrefix("libcurl/\(wanted) "))
+    }
+  #endif
 
   @Test func mapsConnectionFailures() async throws {
     let (socket, port) = try ScriptedServer.bindFreePort()
@@ -80,7 +114,7 @@ import Testing
       silent.origin: .networkConnectionLost,
     ]
     for (address, code) in expected {
-      #expect(await urlError { _ = try await CurlTransport.shared.send(HTTPRequest(url: url(address))) }?.code == code)
+      #expect(await urlError { _ = try await Transports.standard.send(HTTPRequest(url: url(address))) }?.code == code)
     }
     withExtendedLifetime((garbage, silent)) {}
   }
@@ -88,7 +122,7 @@ import Testing
   @Test func refusesAHeaderThatWouldStartAnother() async throws {
     let server = try ScriptedServer { _, connection in connection.reply() }
     let request = HTTPRequest(url: url(server.origin), headers: ["X-Name": "a\r\nX-Other: b"])
-    #expect(await urlError { _ = try await CurlTransport.shared.send(request) }?.code == .badURL)
+    #expect(await urlError { _ = try await Transports.standard.send(request) }?.code == .badURL)
     #expect(server.requests.current.isEmpty)
   }
 }

@@ -50,6 +50,6 @@ struct ParserTests {
   ]
 
   @Test(arguments: refusals) func aRequestThatIsMalformedOrTooLargeIsRefused(text: String, status: Int) {
-    for step in [1, 1000] { #expect(#expect(throws: Refusal.self) { try parse(text, step: step) }?.status == status) }
+    for step in [1, 1000] { #expect(thrown(Refusal.self) { try parse(text, step: step) }?.status == status) }
   }
 }

@@ -143,7 +143,7 @@ struct SafetyTests {
 
   @Test(arguments: ["https://example.com/v2", "example.com", "ftp://example.com"])
   func anOriginThatIsNoneIsAnError(text: String) throws {
-    let error = #expect(throws: FixtureError.self) { try Site(options: .init(origin: url(text))) }
+    let error = thrown(FixtureError.self) { try Site(options: .init(origin: url(text))) }
     #expect(error?.description.contains("is not an origin") == true)
   }
 }

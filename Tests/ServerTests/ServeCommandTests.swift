@@ -15,6 +15,22 @@ struct ServeCommandTests {
     #expect(end.err.contains("No fixture answers GET https://cdn.example.com/img/dog.png"))
   }
 
+  /// The four run side by side, since the signal was lost only on a busy machine.
+  @Test(arguments: 0..<4) func aSignalRightAfterTheURLIsNeverLost(_: Int) async throws {
+    let folder = try Scratch(["Fixtures/a.txt": ""])
+    let script = """
+      mkfifo line
+      for round in $(seq 25); do
+        "$0" serve -q > line & read -r url < line; kill -TERM $!
+        for wait in $(seq 2000); do kill -0 $! 2>/dev/null || break; sleep 0.005; done
+        kill -KILL $! 2>/dev/null; wait $! || { echo "status $? in round $round"; exit; }
+      done
+      echo "all ended"
+      """
+    let run = try await Subprocess.run(["bash", "-c", script, Project.product("fixture-fetch")], in: folder.url)
+    #expect(run.out == "all ended\n")
+  }
+
   @Test func itsOptionsReachTheServer() async throws {
     let feed = #"["https://api.example.com/a.png"]"#
     let folder = try Scratch(["Assets/scenarios/one/api.example.com/feed~GET.json": feed])

@@ -185,7 +185,7 @@ struct ServingTests {
     await client.send(get("/a.txt"))
     try await gate.waitForRequests()
     let options = FixtureServer.Options(port: UInt16(site.server.url.port ?? 0))
-    let error = #expect(throws: FixtureError.self) { try FixtureServer(site.fixtures, options: options) }
+    let error = thrown(FixtureError.self) { try FixtureServer(site.fixtures, options: options) }
     #expect(error?.description.contains("Choose another port") == true)
     site.server.stop()
     site.server.stop()

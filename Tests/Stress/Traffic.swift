@@ -113,7 +113,7 @@ final class Traffic: Sendable {
   }
 }
 
-private func take(_ file: URL) throws -> Data {
+func take(_ file: URL) throws -> Data {
   defer { unlink(file.path) }
   return try Data(contentsOf: file)
 }

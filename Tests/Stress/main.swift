@@ -1,4 +1,5 @@
-// Sends mixed requests, 64 at a time, and cancels them at random moments. Usage: stress [COUNT] [--no-memory-check]
+// Sends mixed requests, 64 at a time, and cancels them at random moments. Then it makes many short-lived services.
+// Usage: stress [COUNT] [--no-memory-check] | stress burst KIND ORIGIN
 import Foundation
 import LocalResources
 import TestSupport
@@ -40,6 +41,12 @@ func stress(count: Int, checksMemory: Bool) async throws {
   print("\(outcomes.joined(separator: ", ")) in \(Int(-started.timeIntervalSinceNow)) s")
 }
 
-try await stress(
-  count: CommandLine.arguments.dropFirst().first.flatMap { Int($0) } ?? 100_000,
-  checksMemory: !CommandLine.arguments.contains("--no-memory-check"))
+let arguments = Array(CommandLine.arguments.dropFirst())
+if arguments.count == 3 && arguments[0] == "burst" {
+  do { try await burst(arguments[1], origin: arguments[2]) } catch { fail("\(error)") }
+} else {
+  let count = arguments.first.flatMap { Int($0) } ?? 100_000
+  let checksMemory = !arguments.contains("--no-memory-check")
+  try await stress(count: count, checksMemory: checksMemory)
+  try await shortLives(count: min(max(count / 10, 20), 4000), checksMemory: checksMemory)
+}

@@ -21,19 +21,26 @@ private struct FeedLoader {
 @Suite struct ManualSamples {
   private let folder = Project.root.appendingPathComponent("Fixtures")
 
-  @Test(.fixtures) func retriesAfterATimeout() async throws {
-    let fixtures = try FixtureService.current
-    fixtures.inject(.error(.timedOut), into: "GET /feed", times: 1)
-    let feed = try await FeedLoader(session: fixtures.session()).load()
-    #expect(feed.photos.count == 3)
-    fixtures.expect("GET /feed", count: 2)
-  }
+  #if compiler(>=6.1)
+    @Test(.fixtures) func retriesAfterATimeout() async throws {
+      let fixtures = try FixtureService.current
+      fixtures.inject(.error(.timedOut), into: "GET /feed", times: 1)
+      let feed = try await FeedLoader(session: fixtures.session()).load()
+      #expect(feed.photos.count == 3)
+      fixtures.expect("GET /feed", count: 2)
+    }
 
-  @Test(.fixtures(scenario: "flaky")) func survivesAServerError() async throws {
-    let feed = try await FeedLoader(session: .shared).load()
-    #expect(feed.photos.count == 1)
-    try FixtureService.current.expect("GET /feed", count: 2)
-  }
+    @Test(.fixtures(scenario: "flaky")) func survivesAServerError() async throws {
+      let feed = try await FeedLoader(session: .shared).load()
+      #expect(feed.photos.count == 1)
+      try FixtureService.current.expect("GET /feed", count: 2)
+    }
+
+  #else
+    @Test(.disabled("The .fixtures trait needs Swift 6.1")) func theSamplesThatUseTheTrait() {
+      Issue.record("These cannot run before Swift 6.1.")
+    }
+  #endif
 
   @Test func aScopeAndTheJournal() async throws {
     let fixtures = try FixtureService(folder: folder, mode: .offline)
@@ -47,15 +54,15 @@ private struct FeedLoader {
     #expect(feed.photos.count == 3 && body?.text == "1")
   }
 
-  @Test(.fixtures) func attaching() async throws {
-    let fixtures = try FixtureService.current
+  @Test func attaching() async throws {
+    let fixtures = try FixtureService(folder: folder, mode: .offline)
     let configuration = URLSessionConfiguration.default
     fixtures.attach(to: configuration)
     #expect(try await FeedLoader(session: URLSession(configuration: configuration)).load().photos.count == 3)
   }
 
-  @Test(.fixtures) func stubsAndFaults() async throws {
-    let fixtures = try FixtureService.current
+  @Test func stubsAndFaults() async throws {
+    let fixtures = try FixtureService(folder: folder, mode: .offline)
     fixtures.stub("DELETE /users/:id", .status(204))
     fixtures.stub("GET /me", .json(["name": "Tester"]))
     fixtures.stub("*.jpg", .file("moon.png"))

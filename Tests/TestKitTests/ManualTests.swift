@@ -52,7 +52,7 @@ import Testing
 
   @Test func theSampleMissIsTheRealMessage() throws {
     let fixtures = try FixtureService(folder: Project.root.appendingPathComponent("Fixtures"), mode: .offline)
-    let error = #expect(throws: URLError.self) { try fixtures.fileURL(for: url("https://api.example.com/feed?page=3")) }
+    let error = thrown(URLError.self) { try fixtures.fileURL(for: url("https://api.example.com/feed?page=3")) }
     let message = error?.localizedDescription.replacingOccurrences(
       of: Wording.shellWord(Project.root.path + "/Fixtures"), with: "/app/Fixtures")
     #expect(

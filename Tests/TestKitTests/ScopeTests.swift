@@ -53,6 +53,28 @@ private func service(answering text: String) throws -> FixtureService {
     }
   #endif
 
+  @Test(arguments: 0..<8) func anExclusiveScopeIsExclusiveInsideOneThatIsNot(number: Int) async throws {
+    let seen = try await service(answering: "outer").use(exclusive: false) {
+      try await Task.sleep(for: .milliseconds(20))
+      let inner = try await service(answering: "\(number)").use(exclusive: true) { try await textFromQueue() }
+      return [inner, try await service(answering: "after").use(exclusive: true) { try await textFromQueue() }]
+    }
+    #expect(seen == ["\(number)", "after"])
+  }
+
+  @Test func nothingPassesFromOneExclusiveScopeToTheNext() async throws {
+    for _ in 0..<2 {
+      let fixtures = try FixtureService(folders: [], mode: .offline)
+      let address = url("https://exclusive.example.invalid/")
+      fixtures.stub("*", .status(200, headers: ["Set-Cookie": "id=1"]))
+      try await fixtures.use(exclusive: true) {
+        for _ in 0..<2 { _ = try await sharedText(address) }
+        #expect(HTTPCookieStorage.shared.cookies(for: address)?.map(\.name) == ["id"])
+      }
+      #expect(fixtures.journal.map { $0.request.value(forHTTPHeaderField: "Cookie") } == [nil, "id=1"])
+    }
+  }
+
   @Test func aNestedScopeShadowsItsParent() async throws {
     try await service(answering: "outer").use(exclusive: true) {
       let inner = try await service(answering: "inner").use { try await [sharedText(), textFromQueue()] }
@@ -68,7 +90,7 @@ private func service(answering text: String) throws -> FixtureService {
         try await done.value()
       }
       try await opened.value()
-      let error = await #expect(throws: URLError.self) {
+      let error = await thrown(URLError.self) {
         try await service(answering: "second").use { try await textFromQueue() }
       }
       #expect(error?.localizedDescription.contains("2 fixture scopes are open") == true)
@@ -78,66 +100,76 @@ private func service(answering text: String) throws -> FixtureService {
   }
 }
 
-@Suite(.fixtures) struct TraitTests {
-  private let feed = url("https://api.example.com/feed")
+#if compiler(>=6.1)
+  @Suite(.fixtures) struct TraitTests {
+    private let feed = url("https://api.example.com/feed")
 
-  @Test func findsTheFolderAboveTheTestAndIsOffline() async throws {
-    let fixtures = try FixtureService.current
-    try #require(fixtures.mode == .offline)
-    #expect(try await sharedText(feed).contains("Sunrise"))
-    #expect(
-      fixtures.journal.map(\.file) == [Project.root.appendingPathComponent("Fixtures/api.example.com/feed~GET.json")])
+    @Test func findsTheFolderAboveTheTestAndIsOffline() async throws {
+      let fixtures = try FixtureService.current
+      try #require(fixtures.mode == .offline)
+      #expect(try await sharedText(feed).contains("Sunrise"))
+      #expect(
+        fixtures.journal.map(\.file) == [Project.root.appendingPathComponent("Fixtures/api.example.com/feed~GET.json")])
+    }
+
+    @Test(.fixtures(scenario: "flaky"), arguments: 0..<3) func aTestsOwnTraitWinsAndEachCaseStartsAfresh(_: Int)
+      async throws
+    {
+      #expect(try await sharedText(feed).contains("Try again"))
+      #expect(try await sharedText(feed).contains("Sunrise"))
+    }
+
+    @Test(.fixtures(allowsMisses: true)) func aMissCanBeAllowed() async throws {
+      await #expect(throws: URLError.self) { try await sharedText() }
+    }
+
+    @Test func expectationsPrintWhatDidHappen() async throws {
+      let fixtures = try FixtureService.current
+      for address in [feed, url("https://api.example.com/feed?page=2&access_token=hunter2")] {
+        _ = try await sharedText(address)
+      }
+      fixtures.expect("GET /feed", count: 2)
+      fixtures.expect("POST *", count: 0)
+      fixtures.expect(inOrder: ["/feed", "/feed?page=2"])
+      let isHelpful: @Sendable (Issue) -> Bool = { issue in
+        let text = issue.comments.map(\.rawValue).joined()
+        return text.contains("GET https://api.example.com/feed?page=2&access_token=REDACTED -> 200 (url: ")
+          && issue.sourceLocation?.fileID == #fileID
+      }
+      withKnownIssue {
+        fixtures.expect("/feed")
+      } matching: {
+        isHelpful($0)
+      }
+      withKnownIssue {
+        fixtures.expect(inOrder: ["/feed?page=2", "/feed"])
+      } matching: {
+        isHelpful($0)
+      }
+    }
   }
 
-  @Test(.fixtures(scenario: "flaky"), arguments: 0..<3) func aTestsOwnTraitWinsAndEachCaseStartsAfresh(_: Int)
-    async throws
-  {
-    #expect(try await sharedText(feed).contains("Try again"))
-    #expect(try await sharedText(feed).contains("Sunrise"))
+#else
+  @Suite(.disabled("The .fixtures trait needs Swift 6.1")) struct TraitTests {
+    @Test func theTraitScopesEachTest() { Issue.record("This suite cannot run before Swift 6.1.") }
   }
-
-  @Test(.fixtures(allowsMisses: true)) func aMissCanBeAllowed() async throws {
-    await #expect(throws: URLError.self) { try await sharedText() }
-  }
-
-  @Test func expectationsPrintWhatDidHappen() async throws {
-    let fixtures = try FixtureService.current
-    for address in [feed, url("https://api.example.com/feed?page=2&access_token=hunter2")] {
-      _ = try await sharedText(address)
-    }
-    fixtures.expect("GET /feed", count: 2)
-    fixtures.expect("POST *", count: 0)
-    fixtures.expect(inOrder: ["/feed", "/feed?page=2"])
-    let isHelpful: @Sendable (Issue) -> Bool = { issue in
-      let text = issue.comments.map(\.rawValue).joined()
-      return text.contains("GET https://api.example.com/feed?page=2&access_token=REDACTED -> 200 (url: ")
-        && issue.sourceLocation?.fileID == #fileID
-    }
-    withKnownIssue {
-      fixtures.expect("/feed")
-    } matching: {
-      isHelpful($0)
-    }
-    withKnownIssue {
-      fixtures.expect(inOrder: ["/feed?page=2", "/feed"])
-    } matching: {
-      isHelpful($0)
-    }
-  }
-}
+#endif
 
 @Suite struct MissReportingTests {
-  @Test func aSwallowedMissFailsTheTestAtItsOwnLine() async throws {
-    let test = try #require(Test.current)
-    try await withKnownIssue {
-      try await FixturesTrait.fixtures.provideScope(for: test, testCase: Test.Case.current) {
-        _ = try? await sharedText()
+  #if compiler(>=6.1)
+    @Test func aSwallowedMissFailsTheTestAtItsOwnLine() async throws {
+      let test = try #require(Test.current)
+      try await withKnownIssue {
+        try await FixturesTrait.fixtures.provideScope(for: test, testCase: Test.Case.current) {
+          _ = try? await sharedText()
+        }
+      } matching: { issue in
+        issue.sourceLocation == test.sourceLocation
+          && issue.comments.first?.rawValue.hasPrefix("No fixture answers GET \(who)") == true
       }
-    } matching: { issue in
-      issue.sourceLocation == test.sourceLocation
-        && issue.comments.first?.rawValue.hasPrefix("No fixture answers GET \(who)") == true
     }
-  }
+
+  #endif
 
   @Test func aSwallowedMissOfAFileCountsToo() throws {
     let fixtures = try FixtureService(folders: [], mode: .offline)

@@ -86,3 +86,24 @@ package func eventually(_ condition: () throws -> Bool) async rethrows -> Bool {
   }
   return false
 }
+
+/// The error that `work` throws. Swift Testing's own `#expect(throws:)` returns it only from Swift 6.1.
+package func thrown<Failure: Error>(_: Failure.Type, by work: () throws -> Any) -> Failure? {
+  do { _ = try work() } catch { return error as? Failure }
+  return nil
+}
+
+package func thrown<Failure: Error>(_: Failure.Type, by work: () async throws -> Any) async -> Failure? {
+  do { _ = try await work() } catch { return error as? Failure }
+  return nil
+}
+
+/// `data` as a real compressor packs it.
+/// - Parameter tool: `gzip`, `brotli` or `zstd`.
+package func compressed(_ data: Data, by tool: String = "gzip") async throws -> Data {
+  let folder = try Scratch()
+  try folder.write("plain", data)
+  let run = try await Subprocess.run(["sh", "-c", "\(tool) -1 -c plain > packed"], in: folder.url)
+  guard run.status == 0 else { throw FixtureError(run.err) }
+  return try folder.data("packed")
+}

@@ -10,7 +10,12 @@ package final class Subprocess: @unchecked Sendable {
     package let err: String
   }
 
-  private let process = Process()
+  #if os(Linux) || os(macOS)
+    private let process = Process()
+    package var identifier: Int32 { process.processIdentifier }
+  #else
+    package let identifier: Int32 = 0
+  #endif
   private let scratch: Scratch
   private let ending = Promise<Int32>()
 
@@ -20,24 +25,28 @@ package final class Subprocess: @unchecked Sendable {
     inputPipe: Pipe? = nil
   ) throws {
     scratch = try Scratch(["in": input, "out": "", "err": ""])
-    var variables = ProcessInfo.processInfo.environment.filter {
-      !$0.key.hasPrefix("FIXTURES_") && !$0.key.lowercased().hasSuffix("_proxy")
-    }
-    variables["PATH", default: "/usr/bin:/bin"] += ":/usr/sbin"
-    process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
-    process.arguments = command
-    process.environment = variables.merging(environment) { $1 }
-    if let folder { process.currentDirectoryURL = folder }
-    process.standardInput = try inputPipe ?? FileHandle(forReadingFrom: scratch.url.appendingPathComponent("in"))
-    process.standardOutput = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("out"))
-    process.standardError = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("err"))
-    process.terminationHandler = { [ending] in ending.fulfil($0.terminationStatus) }
-    // Dispatch's threads block every signal, and a child would inherit that.
-    var (none, blocked) = (sigset_t(), sigset_t())
-    sigemptyset(&none)
-    pthread_sigmask(SIG_SETMASK, &none, &blocked)
-    defer { pthread_sigmask(SIG_SETMASK, &blocked, nil) }
-    try Self.launching.withLock { _ in try process.run() }
+    #if os(Linux) || os(macOS)
+      var variables = ProcessInfo.processInfo.environment.filter {
+        !$0.key.hasPrefix("FIXTURES_") && !$0.key.lowercased().hasSuffix("_proxy")
+      }
+      variables["PATH", default: "/usr/bin:/bin"] += ":/usr/sbin"
+      process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
+      process.arguments = command
+      process.environment = variables.merging(environment) { $1 }
+      if let folder { process.currentDirectoryURL = folder }
+      process.standardInput = try inputPipe ?? FileHandle(forReadingFrom: scratch.url.appendingPathComponent("in"))
+      process.standardOutput = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("out"))
+      process.standardError = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("err"))
+      process.terminationHandler = { [ending] in ending.fulfil($0.terminationStatus) }
+      // Dispatch's threads block every signal, and a child would inherit that.
+      var (none, blocked) = (sigset_t(), sigset_t())
+      sigemptyset(&none)
+      pthread_sigmask(SIG_SETMASK, &none, &blocked)
+      defer { pthread_sigmask(SIG_SETMASK, &blocked, nil) }
+      try Self.launching.withLock { _ in try process.run() }
+    #else
+      throw FixtureError("This platform cannot start \(command[0]).")
+    #endif
   }
 
   /// On Linux, Foundation may change this process's own directory while it starts a child.
@@ -48,10 +57,9 @@ package final class Subprocess: @unchecked Sendable {
   package var out: String { (try? scratch.text("out")) ?? "" }
   package var err: String { (try? scratch.text("err")) ?? "" }
   package var hasEnded: Bool { ending.isResolved }
-  package var identifier: Int32 { process.processIdentifier }
 
   package func send(_ signal: Int32) {
-    if !hasEnded && process.processIdentifier > 0 { kill(process.processIdentifier, signal) }
+    if !hasEnded && identifier > 0 { kill(identifier, signal) }
   }
 
   package func wait() async throws -> Output { Output(status: try await ending.value(), out: out, err: err) }

@@ -105,12 +105,9 @@ struct Download {
   private mutating func write(_ piece: Data) throws {
     piece.withUnsafeBytes { hash.add($0) }
     try file?.append(piece)
-    #if os(Linux)
-      // This advice starts the disk on what has come so far, so that the flush at the end has little left to wait for.
-      guard let file, file.size - sentToDisk >= 16 << 20, let open = try? OpenFile.at(file.path) else { return }
-      posix_fadvise(open.descriptor, off_t(sentToDisk), off_t(file.size - sentToDisk), POSIX_FADV_DONTNEED)
-      sentToDisk = file.size
-    #endif
+    guard let file, file.size - sentToDisk >= 16 << 20 else { return }
+    file.startWritingOut(sentToDisk..<file.size)
+    sentToDisk = file.size
   }
 }
 
@@ -120,7 +117,7 @@ struct Fetched: Sendable {
   static let startSize: Int = 16
 
   var address: Address
-  let reply: StagedReply
+  var reply: StagedReply
   let hash: String
   var start: Data = Data()
   /// The body with its secrets, if it had any.

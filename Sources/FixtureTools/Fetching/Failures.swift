@@ -7,7 +7,7 @@ struct StatusFailure: Error, CustomStringConvertible {
   private static let longestWait: Double = 120
   private static let names: [Int: String] = [
     206: "Partial Content", 400: "Bad Request", 401: "Unauthorized", 403: "Forbidden", 404: "Not Found",
-    407: "Proxy Authentication Required", 410: "Gone", 429: "Too Many Requests", 500: "Internal Server Error",
+    410: "Gone", 429: "Too Many Requests", 500: "Internal Server Error",
     502: "Bad Gateway", 503: "Service Unavailable", 504: "Gateway Timeout",
   ]
 
@@ -27,6 +27,7 @@ struct StatusFailure: Error, CustomStringConvertible {
     if let wait, wait > Self.longestWait {
       return text + ", and asks to wait \(Int(min(wait, 1e9))) seconds. Try again then."
     }
+    if status == 407 { return "the proxy answered 407. Give it a login, as in --proxy http://user:password@proxy" }
     return status == 401 || status == 403 ? text + ". If it needs credentials, give them with -H or --netrc." : text
   }
 }

@@ -38,11 +38,11 @@ package struct IPAddress: Sendable {
     }
   }
 
-  package var isPrivate: Bool {
-    Self.privateBlocks.contains { block, bits in
-      block.bytes.count == bytes.count
-        && (0..<bits).allSatisfy { (block.bytes[$0 / 8] ^ bytes[$0 / 8]) & (0x80 >> ($0 % 8)) == 0 }
-    }
+  package var isPrivate: Bool { Self.privateBlocks.contains { isInBlock($0, bits: $1) } }
+
+  func isInBlock(_ block: IPAddress, bits: Int) -> Bool {
+    block.bytes.count == bytes.count
+      && (0..<min(bits, bytes.count * 8)).allSatisfy { (block.bytes[$0 / 8] ^ bytes[$0 / 8]) & (0x80 >> ($0 % 8)) == 0 }
   }
 
   /// What the system's resolver says, which also reads forms such as `0x7f.1`. Empty if it finds nothing.

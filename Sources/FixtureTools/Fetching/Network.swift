@@ -34,20 +34,25 @@ package final class Network: Sendable {
   package init(_ options: NetworkOptions) throws {
     self.options = options
     for file in [options.certificateFile, options.netrcFile].compactMap({ $0 }) { _ = try OpenFile.at(file) }
-    var curl: CurlTransport.Options = CurlTransport.Options()
-    (curl.proxy, curl.certificateFile, curl.netrcFile) = (options.proxy, options.certificateFile, options.netrcFile)
-    (curl.stallTimeout, curl.userAgent) = (options.stallTimeout, options.userAgent)
-    let transport: (Bool) -> any Transport = { [seenInPublic] isGuarded in
+    let proxies = ProxyChoice(given: options.proxy, environment: options.environment)
+    var curl = TransportOptions()
+    curl.proxy = { proxies.proxy(for: $0) }
+    curl.certificateFile = options.certificateFile
+    curl.netrcFile = options.netrcFile
+    curl.stallTimeout = options.stallTimeout
+    curl.userAgent = options.userAgent
+    let transport: (Bool) throws -> any Transport = { [seenInPublic] isGuarded in
       curl.admits = { url, socket in
         // A proxy's address says nothing about the server's.
-        guard let origin = Origin(url), !Self.usesProxy(for: origin, options: options) else { return true }
+        guard let origin = Origin(url), proxies.proxy(for: url) == nil else { return true }
         let isPublic: Bool = IPAddress(socket: socket)?.isPrivate == false
         if isPublic { seenInPublic.withLock { $0.insert(origin.host) } }
         return isPublic || !isGuarded
       }
-      return options.transport ?? CurlTransport(options: curl)
+      return try options.transport ?? Transports.curl(curl)
     }
-    (open, guarded) = (transport(false), transport(true))
+    open = try transport(false)
+    guarded = try transport(true)
   }
 
   /// - Parameter referrer: The server whose document or redirect led here. Nil if the user vouches for the request.
@@ -82,9 +87,4 @@ package final class Network: Sendable {
     return await lookUp.value
   }
 
-  private static func usesProxy(for origin: Origin, options: NetworkOptions) -> Bool {
-    let names: [String] =
-      (origin.isSecure ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]) + ["all_proxy", "ALL_PROXY"]
-    return options.proxy != nil || names.contains { options.environment[$0] != nil }
-  }
 }

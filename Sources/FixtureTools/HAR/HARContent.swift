@@ -50,8 +50,8 @@ struct HARContent {
       ? content["text"].text.flatMap { Self.chunks(in: $0, decode: Self.hexadecimal) } : nil
     if let chunks { body = chunks }
     // A stored Content-Encoding is usually stale, so the bytes decide. A .gz file may be sent compressed again.
-    if coding.contains("gzip") && Gzip.hasSignature(body) && MediaType.fileExtension(for: type) != "gz" {
-      guard let decoded = Gzip.decode(body, limit: HARFile.sizeLimit) else {
+    if coding.contains("gzip") && ContentCoding.hasGzipSignature(body) && MediaType.fileExtension(for: type) != "gz" {
+      guard let decoded = ContentCoding.gzip.decode(body, limit: HARFile.sizeLimit) else {
         throw Skip(.malformed, "its gzip body is damaged, or holds more than \(HARFile.sizeLimit) bytes")
       }
       return decoded

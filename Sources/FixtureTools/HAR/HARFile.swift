@@ -24,7 +24,7 @@ package struct HARFile {
   package init(_ data: Data, name: String, folder: String?) throws {
     self.folder = folder
     let refusal: (String) -> FixtureError = { FixtureError("\(Wording.printable(name)) is not a HAR file: \($0)") }
-    if data.starts(with: "PK".utf8) || Gzip.hasSignature(data) {
+    if data.starts(with: "PK".utf8) || ContentCoding.hasGzipSignature(data) {
       throw refusal("it is compressed. Unpack it, and import the .har file inside.")
     }
     try GitLFS.refusePointer(data, name: name)

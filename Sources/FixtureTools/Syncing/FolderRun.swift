@@ -19,11 +19,13 @@ struct FolderRun {
     let root: FixtureRoot = settings.root
     let isNew: Bool = !root.exists
     defer { if isNew { rmdir(root.path) } }
-    if settings.isDryRun { try FixtureStore(roots: [root]).consistently {} }
+    // In a read-only folder the run is rehearsed, and fails only if it turns out to have something to write.
+    let isRehearsal: Bool = settings.isDryRun || (!isNew && access(root.path, W_OK) != 0)
+    if isRehearsal { try FixtureStore(roots: [root]).consistently {} }
     let writer: FixtureWriter =
-      try settings.isDryRun ? FixtureWriter(rehearsingIn: root, rules: rules) : FixtureWriter(root: root, rules: rules)
+      try isRehearsal ? FixtureWriter(rehearsingIn: root, rules: rules) : FixtureWriter(root: root, rules: rules)
     defer { writer.close() }
-    let work: WorkFolder? = settings.isDryRun ? nil : try await WorkFolder(in: root, progress: settings.progress)
+    let work: WorkFolder? = isRehearsal ? nil : try await WorkFolder(in: root, progress: settings.progress)
     var isFinished: Bool = false
     defer { work?.close(keepingDownloads: !isFinished) }
     // The command that this one waited for may have died half way through its commit.
@@ -78,6 +80,9 @@ struct FolderRun {
       let edits: [(String, ListEntry?)] = try change(&placer)
       if writesLock && placer.lock != found { try transaction.put(Data(placer.lock.text.utf8), at: FixturePath.lock) }
       if !edits.isEmpty { try transaction.put(Data(editedList(edits).utf8), at: FixturePath.list) }
+      if writer.isRehearsal && !settings.isDryRun && !transaction.changedPaths.isEmpty {
+        throw FixtureError(cannot: "write to", root.path, code: EACCES)
+      }
       return placer.report
     }
   }

@@ -129,10 +129,14 @@ final class Visitor: Sendable {
 
   private func compare(_ hop: inout Hop, with files: [LockedFile], fetched: Fetched) throws {
     let key: RequestKey = hop.address.key
-    let side: Data? = try fetched.reply.sideFile(
-      for: key, named: FixtureName(key: key, contentType: hop.contentType), secrets: rules.secrets)
+    let name = FixtureName(key: key, contentType: hop.contentType)
+    var side: Data? = try fetched.reply.sideFile(for: key, named: name, secrets: rules.secrets)
     let body: LockedFile? = files.first { !$0.isSideFile }
     let lockedSide: String? = files.first { $0.path.hasSuffix(FixtureName.headersSuffix) }?.hash
+    if !hop.isRenewed && lockedSide != side.map(ContentHash.of) {
+      hop.fetched?.reply.isFormat1 = true
+      side = try hop.fetched?.reply.sideFile(for: key, named: name, secrets: rules.secrets)
+    }
     let pairs: [(part: String, locked: String?, found: String?)] = [
       ("bytes", body?.hash, fetched.hash), ("status or headers", lockedSide, side.map(ContentHash.of)),
     ]

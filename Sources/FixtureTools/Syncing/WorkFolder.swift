@@ -12,23 +12,14 @@ final class WorkFolder: Sendable {
   init(in root: FixtureRoot, progress: FetchProgress) async throws {
     path = root.path + "/.fixtures-work"
     while true {
-      guard mkdir(path, 0o777) == 0 || errno == EEXIST else { throw FixtureError(cannot: "write to", root.path) }
-      do {
-        if let held = try FolderLock.attempt(path), held.isOf(path) {
-          lock = held
-          break
-        }
-      } catch {
-        // Its last holder may just have removed it.
-        if FileStamp(path: path, followingLinks: false) != nil && access(path, R_OK) != 0 { throw error }
+      if let held = try FolderLock.attemptCreating(path) {
+        lock = held
+        break
       }
       progress.update { $0.phase = .waiting }
       try await Task.sleep(for: .milliseconds(20))
     }
     progress.update { $0.phase = .fetching }
-    guard FileStamp(path: path, followingLinks: false)?.isFolder == true else {
-      throw FixtureError("\(Wording.printable(path)) is a file or a link, not a folder. Delete it.")
-    }
     try? NewFile(path: path + "/" + Self.ignoreFile).append(Data("*\n".utf8))
   }
 

@@ -11,6 +11,7 @@ package final class Pipeline: Sendable {
   let player: FaultPlayer
   let positions: SequencePositions = SequencePositions()
   let usage: Usage
+  let clientStorage: ClientStorage = ClientStorage()
   private let recorder: Recorder?
   private let transport: any Transport
 
@@ -29,7 +30,9 @@ package final class Pipeline: Sendable {
   /// - Parameters:
   ///   - mayUseNetwork: False makes this one request as if offline, `passthrough` hosts included.
   ///   - edit: Changes a stub's or a file's whole reply, before ranges, conditions and faults apply to it.
-  package func answer(_ request: HTTPRequest, mayUseNetwork: Bool = true, edit: Edit? = nil) -> Answer {
+  package func answer(_ request: HTTPRequest, in flight: Flight? = nil, mayUseNetwork: Bool = true, edit: Edit? = nil)
+    -> Answer
+  {
     let key: RequestKey
     do { key = try RequestKey(request, rules: store.rules) } catch { return .failed(URLError(wrapping: error)) }
     if mayUseNetwork && store.rules.hasPassthrough && store.rules.isPassthrough(key.url.origin) {
@@ -38,6 +41,7 @@ package final class Pipeline: Sendable {
     let hop: Hop = Hop(
       request: request, key: key, mayUseNetwork: mayUseNetwork, edit: edit,
       line: journal.open(request, key: key, rules: store.rules))
+    flight?.observeFailure { [journal, line = hop.line] in journal.noteCallerGot($0, on: line) }
     let runsUserCode: Bool = stubs.hasPredicates || faults.hasPredicates
     return journal.track(
       runsUserCode ? .pending { try await self.withFaults(hop).reply() } : withFaults(hop), on: hop.line)

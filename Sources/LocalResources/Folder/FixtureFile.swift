@@ -41,7 +41,7 @@ final class Variants: Sendable {
   /// - Parameter body: Files that are for other bodies may be left out.
   func files(with query: [QueryItem], body: BodyIdentity, rules: KeyRules) -> [FixtureFile] {
     guard let byQuery else { return query.count == 0 ? files : [] }
-    if let bodies = byBody?[query] { return Set([body.selector, .empty, .any]).flatMap { bodies[$0] ?? [] } }
+    if let bodies = byBody?[query] { return Set(body.ownSelectors + [.any]).flatMap { bodies[$0] ?? [] } }
     if let exact = byQuery[query] { return exact }
     // A name may hold a parameter that has been listed as ignored or secret since it was written.
     guard rules.significant(parameters).count < parameters.count else { return [] }

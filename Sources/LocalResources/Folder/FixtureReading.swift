@@ -25,11 +25,13 @@ extension FixtureFile {
       throw FixtureError(
         "\(Wording.printable(sidePath ?? path)) ends on status \(side.status), which is no reply. Use 200 or more.")
     }
-    var reply: HTTPReply = HTTPReply(status: side.status, headers: side.headers, body: .file(file, 0..<file.size))
+    var reply: HTTPReply = HTTPReply(status: side.status, headers: side.headers, body: .data(Data()))
     if file.size <= Self.readLimit {
       let data: Data = try file.read(0..<file.size)
       try GitLFS.refusePointer(data, name: path)
       reply.body = .data(data)
+    } else {
+      reply.body = .file(file.forLater(), 0..<file.size)
     }
     if side.headers["Content-Type"] == nil && HTTPReply.allowsBody(status: side.status) {
       let type: String = try MediaType.implied(fileExtension: name.ext, urlExtension: urlExtension) {

@@ -140,8 +140,8 @@ extension [FixtureFile] {
   /// Those for this very body if there are any, else those for any body.
   func answering(_ body: BodyIdentity) -> [FixtureFile] {
     guard contains(where: { $0.name.body != .any }) else { return self }
-    let own: [FixtureFile] = filter { body.isAnswered(by: $0.name.body) }
-    return own.isEmpty ? filter { $0.name.body == .any } : own
+    let best: BodySelector = body.ownSelectors.first { selector in contains { $0.name.body == selector } } ?? .any
+    return filter { $0.name.body == best }
   }
 }
 

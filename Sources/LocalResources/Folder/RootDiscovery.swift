@@ -2,13 +2,14 @@ import Foundation
 
 /// Finds fixture folders when the caller names none.
 package enum RootDiscovery {
-  package static let folderName: String = "Fixtures"
+  private static let folderName: String = FixturePath.defaultRoot
 
   /// `FIXTURES_PATH`; else each resource bundle's `Fixtures/` and top-level files, then `./Fixtures`.
   package static func foundRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
     guard environment.fixturePaths.isEmpty else { return environment.fixturePaths.map { FixtureRoot(path: $0) } }
     let local: FixtureRoot = FixtureRoot(path: folderName)
-    return try resourceFolders().flatMap(roots(inResourceFolder:)) + (local.exists || isRecording ? [local] : [])
+    return try BundleLayout.resourceFolders(of: BundleLayout.loaded).flatMap(roots(inResourceFolder:))
+      + (local.exists || isRecording ? [local] : [])
   }
 
   /// Like ``foundRoots(environment:isRecording:)``, but finding none is an error that says where it looked.
@@ -28,23 +29,6 @@ package enum RootDiscovery {
     let inner: FixtureRoot = FixtureRoot(path: path + "/" + folderName)
     try refuseFlattened(path)
     return (inner.exists ? [inner] : []) + [FixtureRoot(path: path, isTopLevelOnly: true)]
-  }
-
-  private static func resourceFolders() -> [String] {
-    #if canImport(Darwin)
-      let hosts: [String] = Bundle.allBundles.compactMap(\.resourcePath)
-      let own: [String] = hosts
-    #else
-      // `allBundles` is empty here, and the main bundle is the build folder, whose files are no fixtures.
-      let hosts: [String] = [Bundle.main.bundlePath]
-      let own: [String] = []
-    #endif
-    return own
-      + hosts.flatMap { host in
-        ((try? ListingCache.shared.listing(at: host)?.folders) ?? [])
-          .filter { $0.hasSuffix(".resources") || $0.hasSuffix(".bundle") }
-          .compactMap { Bundle(path: host + "/" + $0)?.resourcePath }
-      }
   }
 
   /// `.process` moves every file to the top, where it would answer for every host. A lock or a `~GET` file gives it away.

@@ -52,7 +52,7 @@ package struct SideFile: Sendable {
 
   /// What to store of a reply, with secrets blanked.
   /// - Parameter impliedType: The Content-Type that the file would be served with if nothing were stored.
-  init(status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String, secrets: Secrets) {
+  init(status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String?, secrets: Secrets) {
     self.status = status
     for field in headers.fields where field.isValid {
       let name: String = field.name.lowercased()
@@ -111,7 +111,7 @@ package struct SideFile: Sendable {
   }
 
   /// JSON is UTF-8 whatever its header says.
-  private static func isImplied(_ type: String, by implied: String) -> Bool {
+  private static func isImplied(_ type: String, by implied: String?) -> Bool {
     MediaType.essence(type) == implied && (!type.contains(";") || implied == "application/json")
   }
 

@@ -20,6 +20,7 @@ package final class Flight: Sendable {
     var task: Task<Void, Never>?
     var body: (any BodyStream)?
     var onFailure: (@Sendable (URLError) -> Void)?
+    var observer: (@Sendable (URLError) -> Void)?
     var timer: (any DispatchSourceTimer)?
     var lastSign: DispatchTime = .distantFuture
     var pauses: Int = 0
@@ -69,6 +70,30 @@ package final class Flight: Sendable {
     last.onFailure?(error)
   }
 
+  /// Aborts the flight, and returns the error that its caller is to get: an earlier abort's, if there was one.
+  func fail(_ error: URLError) -> URLError {
+    abort(error)
+    let cause: URLError = state.withLock { $0.abortedBy } ?? error
+    noteCallerGot(cause)
+    return cause
+  }
+
+  /// `observer` learns of a failure before the caller does. It takes the place of the one for the hop before.
+  func observeFailure(_ observer: @escaping @Sendable (URLError) -> Void) {
+    let cause: URLError? = state.withLock { state in
+      state.observer = observer
+      return state.abortedBy
+    }
+    if let cause { observer(cause) }
+  }
+
+  /// For a failure that overtakes the flight's own end on its way to the caller.
+  func noteCallerGot(_ error: URLError) { state.withLock { $0.observer }?(error) }
+
+  func note(_ progress: HTTPRequest.Progress) {
+    if case .queued(let isQueued) = progress { setPaused(isQueued) } else { touch() }
+  }
+
   /// The body, with each piece counted as a sign of life. An abort stops it.
   package func watch(_ body: ReplyBody) -> ReplyBody {
     touch()
@@ -80,8 +105,6 @@ package final class Flight: Sendable {
     if let cause { stream.stop(cause) }
     return .stream(ObservedBody(stream, onPiece: { [self] _ in touch() }, onEnd: { _ in }))
   }
-
-  var isOver: Bool { state.withLock { $0.isOver } }
 
   func touch() { state.withLock { $0.lastSign = .now() } }
 
@@ -102,12 +125,15 @@ package final class Flight: Sendable {
   private func close(_ error: URLError?) -> State? {
     let last: State? = state.withLock { state in
       guard !state.isOver else { return nil }
-      defer { state = State(isOver: true, abortedBy: error) }
+      defer { state = State(isOver: true, abortedBy: error, observer: state.observer) }
       return state
     }
     guard let last else { return nil }
     last.timer?.cancel()
-    if let error { last.body?.stop(error) }
+    if let error {
+      last.observer?(error)
+      last.body?.stop(error)
+    }
     activity.remove(self)
     return last
   }

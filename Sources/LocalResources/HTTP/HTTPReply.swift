@@ -27,11 +27,6 @@ package struct HTTPReply: Sendable {
   }
 
   func response(for url: URL) throws -> HTTPURLResponse {
-    #if canImport(FoundationNetworking)
-      if let quick = QuickResponse.shared?.make(url: redirectedURL ?? url, status: status, headers: headers) {
-        return quick
-      }
-    #endif
     let response: HTTPURLResponse? = HTTPURLResponse(
       url: redirectedURL ?? url, statusCode: status, httpVersion: "HTTP/1.1", headerFields: headers.joined)
     guard let response else { throw URLError(.badServerResponse, "Foundation refused a reply with status \(status).") }

@@ -2,15 +2,27 @@ import Foundation
 
 /// One hop's request, with its whole body at hand.
 package struct HTTPRequest: Sendable {
+  /// What happens while a caller waits for the reply.
+  enum Progress: Sendable {
+    /// This much of the body has gone, in all.
+    case sent(Int)
+    /// A piece of a reply that is being held back has come, so the wait is no stall.
+    case received
+    /// Whether the request is waiting for one of its session's connections.
+    case queued(Bool)
+  }
+
+  static let formType: String = "application/x-www-form-urlencoded"
+
   package var method: String
   package var url: URL
   package var headers: HTTPHeaders
   /// Mapped from a file when it is large.
   package var body: Data
-  /// Told the running total as a transport sends the body.
-  var onUpload: (@Sendable (Int) -> Void)?
-  /// Told of each piece of a reply that is being held back, so that the wait does not count as a stall.
-  var onProgress: (@Sendable () -> Void)?
+  var onProgress: (@Sendable (Progress) -> Void)?
+  var connectionLimit: ConnectionLimit?
+  /// The app's own request, less its body. It carries the timeout, the cache policy and the other settings.
+  private var settings: URLRequest?
 
   package init(method: String = "GET", url: URL, headers: HTTPHeaders = HTTPHeaders(), body: Data = Data()) {
     self.method = method
@@ -25,14 +37,29 @@ package struct HTTPRequest: Sendable {
     self.init(
       method: request.httpMethod ?? "GET", url: url,
       headers: request.allHTTPHeaderFields.map { HTTPHeaders($0) } ?? HTTPHeaders(), body: request.httpBody ?? Data())
+    settings = request
+    if request.httpBodyStream != nil { settings?.httpBodyStream = nil }
+    if request.httpBody != nil { settings?.httpBody = nil }
   }
 
   var urlRequest: URLRequest {
-    var request: URLRequest = URLRequest(url: url)
+    var request: URLRequest = settings ?? URLRequest(url: url)
+    request.url = url
     request.httpMethod = method
+    for name in (request.allHTTPHeaderFields ?? [:]).keys { request.setValue(nil, forHTTPHeaderField: name) }
     for (name, value) in headers.joined { request.setValue(value, forHTTPHeaderField: name) }
     if !body.isEmpty { request.httpBody = body }
     return request
+  }
+
+  /// Gives the request its body by `URLSession`'s rules.
+  mutating func setBodyAsSessionsDo(_ data: Data) throws {
+    body = data
+    guard !body.isEmpty else { return }
+    guard method != "GET" else {
+      throw URLError(.dataLengthExceedsMaximum, "A GET cannot have a body. Set httpMethod.")
+    }
+    if method == "POST" && headers["Content-Type"] == nil { headers["Content-Type"] = Self.formType }
   }
 
   /// Whether it asks for a range that does not start at the beginning.
@@ -40,4 +67,10 @@ package struct HTTPRequest: Sendable {
 
   /// Whether the method only reads.
   var isSafe: Bool { method == "GET" || method == "HEAD" }
+}
+
+/// A session's `httpMaximumConnectionsPerHost`.
+struct ConnectionLimit: Hashable, Sendable {
+  let session: ObjectIdentifier
+  let perHost: Int
 }

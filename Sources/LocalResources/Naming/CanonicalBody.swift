@@ -4,7 +4,6 @@ import Foundation
 ///
 /// File names hold digests of this text. Its form is frozen by test vectors and must never change.
 struct CanonicalBody {
-  static let formType: String = "application/x-www-form-urlencoded"
   /// A larger JSON or form body is compared byte for byte.
   static let parsingLimit: Int = 16 << 20
 
@@ -30,7 +29,7 @@ struct CanonicalBody {
     {
       text = document.text
       label = document.operationName
-    } else if type == nil || type == Self.formType || type == "text/plain", Self.looksLikeForm(bytes) {
+    } else if type == nil || type == HTTPRequest.formType || type == "text/plain", Self.looksLikeForm(bytes) {
       text = Self.form(bytes, rules: rules)
     } else {
       text = Self.opaque(body)

@@ -2,6 +2,7 @@ import Foundation
 
 /// Where in a folder things go.
 package enum FixturePath {
+  package static let defaultRoot: String = "Fixtures"
   package static let list: String = "fixtures.txt"
   package static let lock: String = "fixtures.lock"
   package static let configuration: String = "fixtures.config.json"

@@ -27,7 +27,7 @@ extension Secrets {
     guard let type = contentType.map(MediaType.essence) else { return true }
     let ext: String = MediaType.fileExtension(for: type)
     return ["json", "xml", "m3u8", "mpd", "ndjson", "jsonl", "rss", "atom", "xhtml"].contains(ext)
-      || type == CanonicalBody.formType || (type.hasPrefix("text/") && ext != "js")
+      || type == HTTPRequest.formType || (type.hasPrefix("text/") && ext != "js")
   }
 
   /// Blanks password and token fields in JSON, event streams and forms, and secret parameters in the links of any text.
@@ -38,7 +38,7 @@ extension Secrets {
     var bytes: [UInt8] = Array(body)
     // OAuth 1 servers often send a form as plain text or HTML.
     let line: [UInt8] = Array(bytes.prefix(4096).prefix { $0 != 0x0A && $0 != 0x0D })
-    if contentType.map(MediaType.essence) == CanonicalBody.formType || CanonicalBody.looksLikeForm(line) {
+    if contentType.map(MediaType.essence) == HTTPRequest.formType || CanonicalBody.looksLikeForm(line) {
       bytes = Array(redactLinks(in: [UInt8(ascii: "?")] + bytes).dropFirst())
     } else if EventFraming(contentType: contentType) != nil {
       let lines: [[UInt8]] = bytes.split(separator: 0x0A, omittingEmptySubsequences: false).map { line in

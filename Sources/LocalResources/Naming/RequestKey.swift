@@ -50,6 +50,8 @@ package final class BodyIdentity: Sendable {
     var selector: BodySelector
     var label: String?
     var summary: String = ""
+    /// The name that format 1 gave the same request, where that differs.
+    var formerSelector: BodySelector?
   }
 
   private enum State {
@@ -72,7 +74,13 @@ package final class BodyIdentity: Sendable {
   /// The redacted headers and body, for people.
   var summary: String { facts.summary }
 
-  func isAnswered(by other: BodySelector) -> Bool { other == (selector == .any ? .empty : selector) }
+  /// The names of the files for this very body, the best first.
+  var ownSelectors: [BodySelector] {
+    let facts: Facts = facts
+    return [facts.selector == .any ? .empty : facts.selector] + (facts.formerSelector.map { [$0] } ?? [])
+  }
+
+  func isAnswered(by other: BodySelector) -> Bool { ownSelectors.contains(other) }
 
   private var facts: Facts {
     state.withLock { state in
@@ -86,7 +94,20 @@ package final class BodyIdentity: Sendable {
     }
   }
 
+  /// `URLSession` calls a POST with no type a form, so the two have one key. In format 1 that depended on the door.
   private static func read(_ request: HTTPRequest, rules: KeyRules) -> Facts {
+    guard request.method == "POST", !request.body.isEmpty, rules.matchHeaders.contains("content-type"),
+      request.headers["Content-Type"] ?? HTTPRequest.formType == HTTPRequest.formType
+    else { return digest(request, rules: rules) }
+    var request: HTTPRequest = request
+    request.headers["Content-Type"] = HTTPRequest.formType
+    var facts: Facts = digest(request, rules: rules)
+    request.headers["Content-Type"] = nil
+    facts.formerSelector = digest(request, rules: rules).selector
+    return facts
+  }
+
+  private static func digest(_ request: HTTPRequest, rules: KeyRules) -> Facts {
     var head: String = ""
     for name in rules.matchHeaders {
       let values: [String] = request.headers.values(name).map {

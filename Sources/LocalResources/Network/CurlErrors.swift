@@ -4,21 +4,23 @@
 
   extension URLError {
     private static let curlCodes: [(Code, [CURLcode])] = [
-      (.unsupportedURL, [CURLE_UNSUPPORTED_PROTOCOL]),
-      (.badURL, [CURLE_URL_MALFORMAT]),
-      (.cannotFindHost, [CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY]),
-      (.cannotConnectToHost, [CURLE_COULDNT_CONNECT]),
-      (.timedOut, [CURLE_OPERATION_TIMEDOUT]),
+      (.unsupportedURL, [ccurl_E_UNSUPPORTED_PROTOCOL]),
+      (.badURL, [ccurl_E_URL_MALFORMAT]),
+      (.cannotFindHost, [ccurl_E_COULDNT_RESOLVE_HOST, ccurl_E_COULDNT_RESOLVE_PROXY]),
+      (.cannotConnectToHost, [ccurl_E_COULDNT_CONNECT]),
+      (.timedOut, [ccurl_E_OPERATION_TIMEDOUT]),
       (
         .networkConnectionLost,
-        [CURLE_PARTIAL_FILE, CURLE_GOT_NOTHING, CURLE_SEND_ERROR, CURLE_RECV_ERROR, CURLE_HTTP2, CURLE_HTTP2_STREAM]
+        [
+          ccurl_E_PARTIAL_FILE, ccurl_E_GOT_NOTHING, ccurl_E_SEND_ERROR, ccurl_E_RECV_ERROR, ccurl_E_HTTP2,
+          ccurl_E_HTTP2_STREAM,
+        ]
       ),
-      (.badServerResponse, [CURLE_WEIRD_SERVER_REPLY, CURLE_WRITE_ERROR]),
-      (.cannotDecodeContentData, [CURLE_BAD_CONTENT_ENCODING]),
-      (.secureConnectionFailed, [CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CIPHER, CURLE_SSL_CACERT_BADFILE]),
-      (.serverCertificateUntrusted, [CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_ISSUER_ERROR]),
-      (.clientCertificateRejected, [CURLE_SSL_CERTPROBLEM]),
-      (.cancelled, [CURLE_ABORTED_BY_CALLBACK]),
+      (.badServerResponse, [ccurl_E_WEIRD_SERVER_REPLY, ccurl_E_WRITE_ERROR]),
+      (.secureConnectionFailed, [ccurl_E_SSL_CONNECT_ERROR, ccurl_E_SSL_CIPHER, ccurl_E_SSL_CACERT_BADFILE]),
+      (.serverCertificateUntrusted, [ccurl_E_PEER_FAILED_VERIFICATION, ccurl_E_SSL_ISSUER_ERROR]),
+      (.clientCertificateRejected, [ccurl_E_SSL_CERTPROBLEM]),
+      (.cancelled, [ccurl_E_ABORTED_BY_CALLBACK]),
     ]
 
     init(curl code: CURLcode, detail: String) {

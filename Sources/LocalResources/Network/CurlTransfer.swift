@@ -9,9 +9,11 @@
     private static let ownHeaders: [String] = ["Content-Length", "Transfer-Encoding", "Accept-Encoding", "Expect"]
 
     let easy: UnsafeMutableRawPointer
+    /// Whether the reply came by HTTP/2 or later.
+    private(set) var isMultiplexed: Bool = false
     private let request: HTTPRequest
     private let incoming: IncomingReply
-    private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: Int(CURL_ERROR_SIZE))
+    private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: ccurl_ERROR_SIZE)
     private var headerList: UnsafeMutablePointer<curl_slist>?
     private var head: HTTPReply = HTTPReply(status: 0)
     private var headerBytes: Int = 0
@@ -21,20 +23,20 @@
     private var admits: (@Sendable (URL, UnsafeRawPointer) -> Bool)?
     private var addressCounts: (admitted: Int, refused: Int) = (0, 0)
 
-    init?(_ request: HTTPRequest, options: CurlTransport.Options, incoming: IncomingReply) {
+    init?(_ request: HTTPRequest, options: TransportOptions, incoming: IncomingReply) {
       errorText.pointee = 0
       guard let easy = curl_easy_init() else { return nil }
       self.easy = easy
       self.request = request
       self.incoming = incoming
-      ccurl_set_string(easy, CURLOPT_URL, request.url.absoluteString)
-      ccurl_set_pointer(easy, CURLOPT_ERRORBUFFER, errorText)
+      ccurl_set_string(easy, ccurl_OPT_URL, request.url.absoluteString)
+      ccurl_set_pointer(easy, ccurl_OPT_ERRORBUFFER, errorText)
       ccurl_allow_only_http(easy)
-      ccurl_set_long(easy, CURLOPT_NOSIGNAL, 1)
-      ccurl_set_long(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
-      ccurl_set_long(easy, CURLOPT_BUFFERSIZE, 100 << 10)
+      ccurl_set_long(easy, ccurl_OPT_NOSIGNAL, 1)
+      ccurl_set_long(easy, ccurl_OPT_SUPPRESS_CONNECT_HEADERS, 1)
+      ccurl_set_long(easy, ccurl_OPT_BUFFERSIZE, 100 << 10)
       // Waiting to share an HTTP/2 connection pays only with TLS, where the handshake tells at once whether it can be.
-      if request.url.scheme?.equalsIgnoringCase("https") == true { ccurl_set_long(easy, CURLOPT_PIPEWAIT, 1) }
+      if request.url.scheme?.equalsIgnoringCase("https") == true { ccurl_set_long(easy, ccurl_OPT_PIPEWAIT, 1) }
       apply(options)
       setMethodAndHeaders()
       setCallbacks()
@@ -46,48 +48,64 @@
       errorText.deallocate()
     }
 
-    /// Tells the reader what this turn of the loop brought. A small reply is whole by then, and takes one hop.
-    func announce() {
-      guard hasNews else { return }
+    /// Tells the reader what this turn of the loop brought, and returns whether that was anything. A small reply is
+    /// whole by then, and takes one hop.
+    @discardableResult
+    func announce() -> Bool {
+      guard hasNews else { return false }
       hasNews = false
       if isHeadComplete { incoming.receive(head: head) }
       incoming.flush()
+      return true
     }
 
     func finish(_ code: CURLcode) {
-      guard code == CURLE_OK && head.status >= 200 else {
+      guard code == ccurl_E_OK && isHeadComplete else {
         announce()
-        if addressCounts.refused > 0 && addressCounts.admitted == 0 {
-          return incoming.finish(.failure(URLError(.dataNotAllowed, "The host's address is not allowed.")))
-        }
-        let code: CURLcode = code == CURLE_OK ? CURLE_WEIRD_SERVER_REPLY : code
-        return incoming.finish(.failure(URLError(curl: code, detail: String(cString: errorText))))
+        return incoming.finish(.failure(error(for: code)))
       }
       incoming.finish(.success(()))
       incoming.receive(head: head)
     }
 
-    private func apply(_ options: CurlTransport.Options) {
-      ccurl_set_string(easy, CURLOPT_USERAGENT, options.userAgent)
-      if let proxy = options.proxy { ccurl_set_string(easy, CURLOPT_PROXY, proxy) }
+    private func error(for code: CURLcode) -> URLError {
+      if addressCounts.refused > 0 && addressCounts.admitted == 0 {
+        return URLError(.dataNotAllowed, "The host's address is not allowed.")
+      }
+      let tunnelStatus: Int = ccurl_tunnel_status(easy)
+      guard tunnelStatus < 300 else {
+        let fix: String = tunnelStatus == 407 ? "Give it a login, as in http://user:password@proxy" : "Check its rules"
+        return URLError(.cannotConnectToHost, "The proxy answered \(tunnelStatus) when asked for a tunnel. \(fix).")
+      }
+      // libcurl takes a connection that closes inside the headers for a whole reply.
+      guard code != ccurl_E_OK else { return URLError(.networkConnectionLost, "The reply broke off in its headers.") }
+      return URLError(curl: code, detail: String(cString: errorText))
+    }
+
+    private func apply(_ options: TransportOptions) {
+      ccurl_set_string(easy, ccurl_OPT_USERAGENT, options.userAgent)
+      if let proxy = options.proxy {
+        ccurl_set_string(easy, ccurl_OPT_PROXY, proxy(request.url) ?? "")
+        ccurl_set_string(easy, ccurl_OPT_NOPROXY, "")
+      }
       // The curl command reads these variables; the library does not.
       let environment: Environment = .process
       if let file = options.certificateFile ?? environment["CURL_CA_BUNDLE"] ?? environment["SSL_CERT_FILE"] {
-        ccurl_set_string(easy, CURLOPT_CAINFO, file)
+        ccurl_set_string(easy, ccurl_OPT_CAINFO, file)
       }
-      if let folder = environment["SSL_CERT_DIR"] { ccurl_set_string(easy, CURLOPT_CAPATH, folder) }
+      if let folder = environment["SSL_CERT_DIR"] { ccurl_set_string(easy, ccurl_OPT_CAPATH, folder) }
       if let file = options.netrcFile {
-        ccurl_set_long(easy, CURLOPT_NETRC, Int(CURL_NETRC_OPTIONAL.rawValue))
-        ccurl_set_string(easy, CURLOPT_NETRC_FILE, file)
+        ccurl_set_long(easy, ccurl_OPT_NETRC, ccurl_NETRC_OPTIONAL)
+        ccurl_set_string(easy, ccurl_OPT_NETRC_FILE, file)
       }
       if let seconds = options.stallTimeout {
-        ccurl_set_long(easy, CURLOPT_CONNECTTIMEOUT, seconds)
-        ccurl_set_long(easy, CURLOPT_LOW_SPEED_LIMIT, 1)
-        ccurl_set_long(easy, CURLOPT_LOW_SPEED_TIME, seconds)
+        ccurl_set_long(easy, ccurl_OPT_CONNECTTIMEOUT, seconds)
+        ccurl_set_long(easy, ccurl_OPT_LOW_SPEED_LIMIT, 1)
+        ccurl_set_long(easy, ccurl_OPT_LOW_SPEED_TIME, seconds)
       }
       admits = options.admits
       if admits != nil {
-        ccurl_set_pointer(easy, CURLOPT_OPENSOCKETDATA, Unmanaged.passUnretained(self).toOpaque())
+        ccurl_set_pointer(easy, ccurl_OPT_OPENSOCKETDATA, Unmanaged.passUnretained(self).toOpaque())
         ccurl_set_socket_callback(easy) { context, _, peer in CurlTransfer.from(context).openSocket(to: peer) }
       }
     }
@@ -95,7 +113,7 @@
     private func openSocket(to peer: UnsafeMutablePointer<curl_sockaddr>) -> curl_socket_t {
       guard admits?(request.url, ccurl_address(peer)) == true else {
         addressCounts.refused += 1
-        return CURL_SOCKET_BAD
+        return ccurl_SOCKET_BAD
       }
       addressCounts.admitted += 1
       return socket(peer.pointee.family, peer.pointee.socktype, peer.pointee.protocol)
@@ -106,41 +124,41 @@
         !Self.ownHeaders.contains(where: $0.name.equalsIgnoringCase)
       }
       .map { $0.value.isEmpty ? $0.name + ";" : $0.name + ": " + $0.value }
-      // An empty list offers every encoding that this libcurl can decode. A part of an encoded body cannot be decoded.
+      // A part of an encoded body cannot be decoded.
       let wantsIdentity: Bool = request.headers["Range"] != nil || request.headers["Accept-Encoding"] == "identity"
-      ccurl_set_string(easy, CURLOPT_ACCEPT_ENCODING, wantsIdentity ? "identity" : "")
+      lines.append("Accept-Encoding: " + (wantsIdentity ? "identity" : ContentCoding.accepted))
       if request.method == "HEAD" {
-        ccurl_set_long(easy, CURLOPT_NOBODY, 1)
+        ccurl_set_long(easy, ccurl_OPT_NOBODY, 1)
       } else if request.method != "GET" || !request.body.isEmpty {
-        ccurl_set_string(easy, CURLOPT_CUSTOMREQUEST, request.method)
+        ccurl_set_string(easy, ccurl_OPT_CUSTOMREQUEST, request.method)
         if !request.body.isEmpty || ["POST", "PUT", "PATCH"].contains(request.method) {
-          ccurl_set_long(easy, CURLOPT_UPLOAD, 1)
-          ccurl_set_size(easy, CURLOPT_INFILESIZE_LARGE, curl_off_t(request.body.count))
+          ccurl_set_long(easy, ccurl_OPT_UPLOAD, 1)
+          ccurl_set_size(easy, ccurl_OPT_INFILESIZE_LARGE, curl_off_t(request.body.count))
           lines.append("Expect:")
         }
       }
       for line in lines { headerList = curl_slist_append(headerList, line) }
-      ccurl_set_pointer(easy, CURLOPT_HTTPHEADER, headerList)
+      ccurl_set_pointer(easy, ccurl_OPT_HTTPHEADER, headerList)
     }
 
     private func setCallbacks() {
-      for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_SEEKDATA] {
+      for option in [ccurl_OPT_HEADERDATA, ccurl_OPT_WRITEDATA, ccurl_OPT_READDATA, ccurl_OPT_SEEKDATA] {
         ccurl_set_pointer(easy, option, Unmanaged.passUnretained(self).toOpaque())
       }
-      ccurl_set_data_callback(easy, CURLOPT_HEADERFUNCTION) { bytes, _, count, context in
+      ccurl_set_data_callback(easy, ccurl_OPT_HEADERFUNCTION) { bytes, _, count, context in
         CurlTransfer.from(context).receiveHeader(UnsafeRawBufferPointer(start: bytes, count: count)) ? count : 0
       }
-      ccurl_set_data_callback(easy, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
+      ccurl_set_data_callback(easy, ccurl_OPT_WRITEFUNCTION) { bytes, _, count, context in
         CurlTransfer.from(context).receiveBody(UnsafeRawBufferPointer(start: bytes, count: count))
-          ? count : Int(CURL_WRITEFUNC_PAUSE)
+          ? count : ccurl_WRITEFUNC_PAUSE
       }
-      ccurl_set_data_callback(easy, CURLOPT_READFUNCTION) { bytes, _, count, context in
+      ccurl_set_data_callback(easy, ccurl_OPT_READFUNCTION) { bytes, _, count, context in
         CurlTransfer.from(context).sendBody(into: UnsafeMutableRawBufferPointer(start: bytes, count: count))
       }
       // libcurl rewinds when a connection that it reused turns out to be closed.
       ccurl_set_seek_callback(easy) { context, offset, _ in
         CurlTransfer.from(context).sent = Int(offset)
-        return CURL_SEEKFUNC_OK
+        return ccurl_SEEKFUNC_OK
       }
     }
 
@@ -158,6 +176,7 @@
         isHeadComplete = head.status >= 200
         hasNews = true
       } else if length > 5 && strncmp(start, "HTTP/", 5) == 0 {
+        isMultiplexed = strncmp(start, "HTTP/1", 6) != 0
         head = HTTPReply(
           status: String(bytes: start, count: length).pieces(separatedBy: " ").dropFirst().first?.wholeNumber ?? 0)
       } else if UInt8(bitPattern: start.pointee).isSpace, let last = head.headers.fields.popLast() {
@@ -172,7 +191,7 @@
 
     private func receiveBody(_ bytes: UnsafeRawBufferPointer) -> Bool {
       hasNews = true
-      guard incoming.hasRoom() else { return false }
+      guard !incoming.pauseIfFull() else { return false }
       incoming.append(bytes)
       return true
     }
@@ -183,7 +202,7 @@
       let start: Int = request.body.startIndex + sent
       request.body.copyBytes(to: buffer, from: start..<start + count)
       sent += count
-      request.onUpload?(sent)
+      request.onProgress?(.sent(sent))
       return count
     }
   }

@@ -14,10 +14,16 @@ final class IncomingReply: BodyStream {
 
   private let head: Promise<HTTPReply> = Promise()
   private let state: Locked<State> = Locked(State())
+  private let pause: @Sendable () -> Void
   private let resume: @Sendable () -> Void
   private let abort: @Sendable () -> Void
 
-  init(resume: @escaping @Sendable () -> Void, abort: @escaping @Sendable () -> Void) {
+  /// `pause` and `resume` are called strictly in turn, under the lock, and so must not call back.
+  init(
+    pause: @escaping @Sendable () -> Void = {}, resume: @escaping @Sendable () -> Void,
+    abort: @escaping @Sendable () -> Void
+  ) {
+    self.pause = pause
     self.resume = resume
     self.abort = abort
   }
@@ -28,11 +34,15 @@ final class IncomingReply: BodyStream {
 
   var hasHead: Bool { head.isResolved }
 
-  /// Returns false if the buffer is full. `resume` is then called once it has room.
-  func hasRoom() -> Bool {
+  /// Returns whether the buffer is full. `resume` is then called once it has room.
+  @discardableResult
+  func pauseIfFull() -> Bool {
     state.withLock { state in
-      state.isPaused = state.buffer.count >= Self.highWater
-      return !state.isPaused
+      if !state.isPaused && state.buffer.count >= Self.highWater {
+        state.isPaused = true
+        pause()
+      }
+      return state.isPaused
     }
   }
 
@@ -59,7 +69,6 @@ final class IncomingReply: BodyStream {
     reply.body = state.withLock { state in
       if case .success = state.end { .data(state.buffer) } else { .stream(self) }
     }
-    reply.forgetEncoding()
     return reply
   }
 
@@ -70,9 +79,9 @@ final class IncomingReply: BodyStream {
         let taken: State = state
         (state.buffer, state.isPaused) = (Data(), false)
         if taken.buffer.isEmpty { state.reader = arrival }
+        if taken.isPaused && taken.end == nil { resume() }
         return taken
       }
-      if taken.isPaused && taken.end == nil { resume() }
       if !taken.buffer.isEmpty { return taken.buffer }
       if let end = taken.end {
         try end.get()

@@ -4,7 +4,7 @@ import Foundation
 package final class SessionTransport: Transport {
   package static let shared: SessionTransport = SessionTransport()
 
-  private let relay: Relay = Relay()
+  private let relay: SessionRelay = SessionRelay(canPause: Platform.canPauseTransfers)
   private let session: URLSession
 
   private init() {
@@ -21,35 +21,62 @@ package final class SessionTransport: Transport {
     var outgoing: URLRequest = request.urlRequest
     // The caller keeps the time.
     outgoing.timeoutInterval = 7 * 24 * 3600
+    outgoing.cachePolicy = .useProtocolCachePolicy
     let task: URLSessionDataTask = session.dataTask(with: outgoing)
-    // `stop` can come from the queue that `cancel` waits for.
-    let incoming: IncomingReply = IncomingReply(
-      resume: { task.resume() }, abort: { DispatchQueue.global().async { task.cancel() } })
-    relay.replies.withLock { $0[task.taskIdentifier] = incoming }
-    task.resume()
-    return try await incoming.reply()
+    return try await relay.start(task)
   }
+
 }
 
-private final class Relay: NSObject, URLSessionDataDelegate, Sendable {
-  let replies: Locked<[Int: IncomingReply]> = Locked([:])
+/// What the relay needs of a `URLSessionTask`. Suspends nest: each takes a resume of its own.
+protocol RelayedTask: Sendable {
+  var taskIdentifier: Int { get }
+  func resume()
+  func suspend()
+  func cancel()
+}
+
+extension URLSessionTask: RelayedTask {}
+
+/// Turns a session's callbacks into replies.
+final class SessionRelay: NSObject, URLSessionDataDelegate, Sendable {
+  private let canPause: Bool
+  private let replies: Locked<[Int: IncomingReply]> = Locked([:])
+
+  init(canPause: Bool) { self.canPause = canPause }
+
+  func start(_ task: some RelayedTask) async throws -> HTTPReply {
+    // `stop` can come from the queue that `cancel` waits for.
+    let incoming = IncomingReply(
+      pause: { task.suspend() }, resume: { task.resume() }, abort: { DispatchQueue.global().async { task.cancel() } })
+    replies.withLock { $0[task.taskIdentifier] = incoming }
+    task.resume()
+    var reply: HTTPReply = try await incoming.reply()
+    reply.forgetEncoding()
+    return reply
+  }
+
+  func receive(_ response: HTTPURLResponse, for task: some RelayedTask) {
+    incoming(task)?.receive(head: HTTPReply(response))
+  }
+
+  func receive(_ data: Data, for task: some RelayedTask) {
+    guard let incoming = incoming(task) else { return }
+    data.withUnsafeBytes(incoming.append)
+    if canPause { incoming.pauseIfFull() }
+    incoming.flush()
+  }
 
   func urlSession(
     _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
     completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
   ) {
-    if let response = response as? HTTPURLResponse { incoming(dataTask)?.receive(head: HTTPReply(response)) }
+    if let response = response as? HTTPURLResponse { receive(response, for: dataTask) }
     completionHandler(.allow)
   }
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
-    guard let incoming = incoming(dataTask) else { return }
-    data.withUnsafeBytes(incoming.append)
-    // Foundation on Linux cannot pause a transfer.
-    #if canImport(Darwin)
-      if !incoming.hasRoom() { dataTask.suspend() }
-    #endif
-    incoming.flush()
+    receive(data, for: dataTask)
   }
 
   func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
@@ -81,7 +108,7 @@ private final class Relay: NSObject, URLSessionDataDelegate, Sendable {
     completionHandler(.cancelAuthenticationChallenge, nil)
   }
 
-  private func incoming(_ task: URLSessionTask) -> IncomingReply? { replies.withLock { $0[task.taskIdentifier] } }
+  private func incoming(_ task: some RelayedTask) -> IncomingReply? { replies.withLock { $0[task.taskIdentifier] } }
 }
 
 extension HTTPReply {

@@ -6,19 +6,19 @@ extension FixtureService {
   public func data(for request: URLRequest) async throws -> (Data, HTTPURLResponse) {
     let head: HTTPRequest = try HTTPRequest(request)
     let flight: Flight = Flight(method: head.method, url: head.url, activity: pipeline.activity)
-    let follower: Follower = Follower(secrets: pipeline.store.rules.secrets, cookies: cookies) { [pipeline] in
-      pipeline.answer($0)
+    let route = Route(pipeline)
+    let follower = Follower(secrets: pipeline.store.rules.secrets, cookies: pipeline.clientStorage.cookies) {
+      [pipeline] in
+      pipeline.answer($0, in: flight)
     }
-    defer { if !flight.isOver { flight.abort(URLError(.cancelled)) } }
     do {
       try Task.checkCancellation()
       var whole: HTTPRequest = head
-      if request.httpBodyStream != nil { whole.body = try await Upload(request).read {} }
-      if !whole.body.isEmpty { whole.onUpload = { _ in flight.touch() } }
-      whole.onProgress = flight.touch
+      try whole.setBodyAsSessionsDo(request.httpBodyStream == nil ? head.body : await Upload(request).read {})
+      whole.onProgress = flight.note
       let answer: Answer = follower.follow(whole)
       if case .ready(let reply) = answer, case .data(let data) = reply.body, flight.end() {
-        return (data, try reply.response(for: head.url))
+        return (data, try route.response(from: reply, for: head.url))
       }
       let result: Promise<(Data, HTTPURLResponse)> = Promise()
       flight.run(timeouts: Flight.Timeouts(idle: request.timeoutInterval)) { error in
@@ -26,13 +26,13 @@ extension FixtureService {
       } work: {
         let reply: HTTPReply = try await answer.reply()
         let loaded: (Data, HTTPURLResponse) = try await (
-          flight.watch(reply.body).collect(), reply.response(for: head.url)
+          flight.watch(reply.body).collect(), route.response(from: reply, for: head.url)
         )
         if flight.end() { result.fulfil(loaded) }
       }
       return try await result.value()
     } catch {
-      throw URLError(wrapping: error).failing(at: pipeline.store.rules.secrets.redact(head.url))
+      throw flight.fail(URLError(wrapping: error)).failing(at: pipeline.store.rules.secrets.redact(head.url))
     }
   }
 

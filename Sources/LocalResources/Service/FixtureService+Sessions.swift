@@ -8,25 +8,31 @@ extension FixtureService {
     let configuration: URLSessionConfiguration = .ephemeral
     configuration.urlCache = nil
     attach(to: configuration)
-    return URLSession(configuration: configuration, delegate: delegate, delegateQueue: delegateQueue)
+    let session = URLSession(configuration: configuration, delegate: delegate, delegateQueue: delegateQueue)
+    Bindings.handOver(to: session)
+    return session
   }
 
   /// Makes this service answer the sessions that are made from `configuration` afterwards, in place of any other.
   ///
   /// This is the way into libraries that make their own session, such as Alamofire, Nuke and Kingfisher.
   public func attach(to configuration: URLSessionConfiguration) {
-    #if canImport(FoundationNetworking)
-      let route: Route = .service(pipeline)
-    #else
-      let route: Route = .service(pipeline, configuration: configuration)
-    #endif
-    let others: [AnyClass] = (configuration.protocolClasses ?? []).filter { !Bindings.isBound($0) }
-    configuration.protocolClasses = [Bindings.newClass(for: route)] + others
+    Bindings.attach(pipeline, to: configuration)
   }
 
   /// Makes this service answer `URLSession.shared` until the registration is removed. The latest one installed wins.
   @discardableResult
-  public func install() -> Registration { SharedRouting.install(pipeline) }
+  public func install() -> Registration { SharedRouting.install(Route(pipeline)) }
+
+  /// Like ``install()``, but no cookie or credential stays behind for the next test.
+  package func installForOneTest() -> Registration {
+    let cookies: Registration = SharedSession.preserveCookies()
+    let installed: Registration = SharedRouting.install(Route(pipeline, isolation: .credentials))
+    return Registration {
+      installed.remove()
+      cookies.remove()
+    }
+  }
 
   /// Makes this service answer `URLSession.shared` for the current task and its children, while `body` runs.
   ///
@@ -40,11 +46,7 @@ extension FixtureService {
   public func use<Value>(
     exclusive: Bool? = nil, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async throws -> Value {
-    #if canImport(FoundationNetworking)
-      let isExclusive: Bool = exclusive ?? false
-    #else
-      let isExclusive: Bool = exclusive ?? true
-    #endif
-    return try await SharedRouting.withScope(self, isExclusive: isExclusive, isolation: isolation, body)
+    try await SharedRouting.withScope(
+      self, isExclusive: exclusive ?? !Platform.showsCallersTask, isolation: isolation, body)
   }
 }

@@ -10,8 +10,6 @@ import Foundation
 /// Services share nothing that a test could notice, and are cheap: make one for each test.
 public final class FixtureService: Sendable {
   package let pipeline: Pipeline
-  /// For ``data(for:)`` and for scopes that run in parallel. A session has its own.
-  let cookies: CookieJar = CookieJar()
 
   /// The mode in force, after `FIXTURES_MODE`.
   public var mode: FixtureMode { pipeline.mode }
@@ -56,6 +54,6 @@ public final class FixtureService: Sendable {
   public func reset() {
     pipeline.positions.reset()
     pipeline.journal.clear()
-    cookies.forgetAll()
+    pipeline.clientStorage.forgetAll()
   }
 }

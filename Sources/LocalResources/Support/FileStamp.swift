@@ -11,7 +11,7 @@ package struct FileStamp: Equatable, Sendable {
   package let isFolder: Bool
   package let isRegular: Bool
 
-  init(_ status: stat) {
+  private init(_ status: stat) {
     #if canImport(Darwin)
       let (modification, change): (timespec, timespec) = (status.st_mtimespec, status.st_ctimespec)
     #else
@@ -24,6 +24,12 @@ package struct FileStamp: Equatable, Sendable {
     changed = Int64(change.tv_sec) &* 1_000_000_000 &+ Int64(change.tv_nsec)
     isFolder = status.st_mode & S_IFMT == S_IFDIR
     isRegular = status.st_mode & S_IFMT == S_IFREG
+  }
+
+  init(descriptor: Int32) {
+    var status = stat()
+    fstat(descriptor, &status)
+    self.init(status)
   }
 
   /// Nil, with `errno` set, if there is nothing at `path`.

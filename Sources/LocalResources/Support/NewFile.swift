@@ -19,7 +19,10 @@ package final class NewFile: @unchecked Sendable {
 
   deinit { try? finish() }
 
+  /// After ``finish()`` it opens the file again, so a slow writer need hold no descriptor between pieces.
   package func append(_ data: Data) throws {
+    if descriptor < 0 { descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC) }
+    guard descriptor >= 0 else { throw FixtureError(cannot: "write", path) }
     try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
       guard let base = bytes.baseAddress else { return }
       var done: Int = 0
@@ -31,6 +34,13 @@ package final class NewFile: @unchecked Sendable {
       }
     }
     size += data.count
+  }
+
+  /// Starts the disk on a part of the file, so that a later flush has little left to wait for.
+  package func startWritingOut(_ range: Range<Int>) {
+    #if os(Linux)
+      posix_fadvise(descriptor, off_t(range.lowerBound), off_t(range.count), POSIX_FADV_DONTNEED)
+    #endif
   }
 
   /// Closes the file. Some file systems report a full disk only now.
@@ -62,11 +72,18 @@ package final class Spool: @unchecked Sendable {
       try overflow?.append(memory)
       memory = Data()
     }
-    if let overflow { try overflow.append(data) } else if memory.isEmpty { memory = data } else { memory.append(data) }
+    if let overflow {
+      try overflow.append(data)
+      try overflow.finish()
+    } else if memory.isEmpty {
+      memory = data
+    } else {
+      memory.append(data)
+    }
   }
 
   package func contents() throws -> Data {
     guard let overflow else { return memory }
-    return try OpenFile.at(overflow.path).contents(0..<overflow.size)
+    return try OpenFile.at(overflow.path).mapped()
   }
 }

@@ -5,7 +5,16 @@ final class Authenticator: Sendable {
   private let client: any LoadingClient
   private let tried: Locked<[(space: URLProtectionSpace, credential: URLCredential)]> = Locked([])
 
-  init(client: any LoadingClient) { self.client = client }
+  private let own: ClientStorage?
+
+  /// - Parameter own: Keeps the credentials that work, in place of the session's storage.
+  init(client: any LoadingClient, own: ClientStorage?) {
+    self.client = client
+    self.own = own
+  }
+
+  /// The first is the one written to.
+  private var storages: [URLCredentialStorage] { [own?.credentials, client.settings.credentials].compactMap { $0 } }
 
   /// The Authorization to try next, or nil to let the 401 stand.
   func authorization(for request: HTTPRequest, _ reply: HTTPReply, realm: String) async throws -> String? {
@@ -35,27 +44,36 @@ final class Authenticator: Sendable {
   /// Keeps the credential that worked, if it asks to be kept.
   func conclude(status: Int) {
     guard status != 401, let last = tried.current.last, last.credential.persistence != .none else { return }
-    client.settings.credentials?.set(last.credential, for: last.space)
+    if let storage = storages.first { storage.set(last.credential, for: storage.key(for: last.space)) }
   }
 
   private func protectionSpace(for origin: Origin, realm: String) -> URLProtectionSpace {
-    let space: URLProtectionSpace = URLProtectionSpace(
+    URLProtectionSpace(
       host: origin.host.trimmingCharacters(in: ["[", "]"]), port: origin.port,
       protocol: origin.isSecure ? "https" : "http", realm: realm,
       authenticationMethod: NSURLAuthenticationMethodHTTPBasic)
-    #if canImport(FoundationNetworking)
-      if let stored = client.settings.credentials?.storedSpace(like: space) { return stored }
-    #endif
-    return space
   }
 
   private func candidates(for space: URLProtectionSpace, url: URL) -> [URLCredential] {
-    let storage: URLCredentialStorage? = client.settings.credentials
     let inURL: URLCredential? = url.user(percentEncoded: false).map { user in
       URLCredential(user: user, password: url.password(percentEncoded: false) ?? "", persistence: .none)
     }
-    return [inURL, storage?.defaultCredential(for: space)].compactMap { $0 }
-      + (storage?.credentials(for: space) ?? [:]).sorted { $0.key < $1.key }.map(\.value)
+    let stored: [URLCredential] = storages.flatMap { storage in
+      let key: URLProtectionSpace = storage.key(for: space)
+      let all: [URLCredential] = (storage.credentials(for: key) ?? [:]).sorted { $0.key < $1.key }.map(\.value)
+      return (storage.defaultCredential(for: key).map { [$0] } ?? []) + all
+    }
+    return (inURL.map { [$0] } ?? []) + stored
+  }
+}
+
+extension URLCredentialStorage {
+  fileprivate func key(for space: URLProtectionSpace) -> URLProtectionSpace {
+    #if canImport(FoundationNetworking)
+      storedSpace(like: space) ?? space
+    #else
+      space
+    #endif
   }
 }
 

@@ -6,18 +6,58 @@ enum Bindings {
   private enum Zero<Rest> {}
   private enum One<Rest> {}
 
-  fileprivate static let routes: Locked<[ObjectIdentifier: Route]> = Locked([:])
+  /// A class is never freed, so it holds its service weakly. The session keeps the service alive.
+  private struct Binding {
+    weak var pipeline: Pipeline?
+    /// Where the session cannot.
+    var owner: Pipeline?
+    let route: @Sendable (Pipeline) -> Route
+  }
 
-  /// Classes are never freed, so neither is the route.
-  static func newClass(for route: Route) -> AnyClass {
-    routes.withLock { routes in
-      let bound: AnyClass = spell(routes.count, after: Void.self)
-      routes[ObjectIdentifier(bound)] = route
-      return bound
+  private static let bindings: Locked<[ObjectIdentifier: Binding]> = Locked([:])
+
+  static func attach(
+    _ pipeline: Pipeline, to configuration: URLSessionConfiguration,
+    route: @escaping @Sendable (Pipeline) -> Route = { Route($0) }
+  ) {
+    #if canImport(FoundationNetworking)
+      // Foundation never reads this dictionary on Linux, and every copy of the configuration keeps it.
+      var carrier: [AnyHashable: Any] = configuration.connectionProxyDictionary ?? [:]
+      carrier["LocalResources"] = pipeline
+      configuration.connectionProxyDictionary = carrier
+      let binding = Binding(pipeline: pipeline, route: route)
+    #else
+      let binding = Binding(pipeline: pipeline, owner: pipeline) { pipeline in
+        var known: Route = route(pipeline)
+        known.configuration = configuration
+        return known
+      }
+    #endif
+    bindings.withLock { bindings in
+      let bound: AnyClass = spell(bindings.count, after: Void.self)
+      let others: [AnyClass] = (configuration.protocolClasses ?? []).filter { bindings[ObjectIdentifier($0)] == nil }
+      bindings[ObjectIdentifier(bound)] = binding
+      configuration.protocolClasses = [bound] + others
     }
   }
 
-  static func isBound(_ candidate: AnyClass) -> Bool { routes.withLock { $0[ObjectIdentifier(candidate)] != nil } }
+  /// For a session whose configuration nobody else has: its service may go when it does.
+  static func handOver(to session: URLSession) {
+    #if canImport(ObjectiveC)
+      guard let bound = session.configuration.protocolClasses?.first else { return }
+      let owner: Pipeline? = bindings.withLock { $0[ObjectIdentifier(bound)]?.owner.take() }
+      objc_setAssociatedObject(session, Unmanaged.passUnretained(bindings).toOpaque(), owner, .OBJC_ASSOCIATION_RETAIN)
+    #endif
+  }
+
+  fileprivate static func route(of bound: AnyClass) throws -> Route {
+    guard let binding = bindings.withLock({ $0[ObjectIdentifier(bound)] }), let pipeline = binding.pipeline else {
+      throw FixtureError(
+        "The FixtureService of this session has been released. Keep it, or call attach(to:) last, on the configuration "
+          + "that the session is made from.")
+    }
+    return binding.route(pipeline)
+  }
 
   /// The runtime makes a new class for each generic argument, so a number is spelt as a type, in binary.
   private static func spell<Tag>(_ number: Int, after tag: Tag.Type) -> AnyClass {
@@ -27,5 +67,5 @@ enum Bindings {
 }
 
 private final class BoundProtocol<Tag>: LocalFileURLProtocol {
-  override class func currentRoute() -> Route? { Bindings.routes.withLock { $0[ObjectIdentifier(self)] } }
+  override class func currentRoute() throws -> Route? { try Bindings.route(of: self) }
 }

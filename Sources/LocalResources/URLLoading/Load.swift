@@ -3,24 +3,27 @@ import Foundation
 /// Carries one URLSession task through the pipeline and back to its client.
 final class Load: Sendable {
   private let original: URLRequest
-  private let pipeline: Pipeline
+  private let route: Route
   private let client: any LoadingClient
   private let flight: Flight
   /// Takes the place of the session's cookie storage.
   private let ownCookies: CookieJar?
+  private var pipeline: Pipeline { route.pipeline }
 
-  init(_ request: URLRequest, pipeline: Pipeline, client: any LoadingClient, flight: Flight, ownCookies: CookieJar?) {
+  init(_ request: URLRequest, route: Route, client: any LoadingClient, flight: Flight) {
     original = request
-    self.pipeline = pipeline
+    self.route = route
     self.client = client
     self.flight = flight
-    self.ownCookies = ownCookies != nil && request.httpShouldHandleCookies ? ownCookies : nil
+    let keepsCookies: Bool = route.isolation == .credentialsAndCookies || !client.settings.isSessionKnown
+    ownCookies = keepsCookies && request.httpShouldHandleCookies ? route.pipeline.clientStorage.cookies : nil
   }
 
   func start() {
     do {
       let upload: Upload = try client.upload()
-      let authenticator: Authenticator = Authenticator(client: client)
+      let authenticator: Authenticator = Authenticator(
+        client: client, own: route.isolation == .none ? nil : pipeline.clientStorage)
       guard case .data(let body) = upload else {
         return run { [self] in
           let body: Data = try await upload.read(progress: flight.touch)
@@ -32,12 +35,11 @@ final class Load: Sendable {
       if case .ready(let reply) = answer, case .data(let data) = reply.body,
         client.acceptsReplyAtOnce(sending: body.count)
       {
-        let response: HTTPURLResponse = try reply.response(for: flight.url)
+        let response: HTTPURLResponse = try route.response(from: reply, for: flight.url)
         if flight.end() { return client.finishAtOnce(response, body: data) }
       }
       run { [self] in try await deliver(answer, sent: body.count, authenticator) }
     } catch {
-      flight.end()
       fail(URLError(wrapping: error))
     }
   }
@@ -47,7 +49,7 @@ final class Load: Sendable {
   }
 
   private func fail(_ error: URLError) {
-    client.finish(error: error.failing(at: pipeline.store.rules.secrets.redact(flight.url)))
+    client.finish(error: flight.fail(error).failing(at: pipeline.store.rules.secrets.redact(flight.url)))
   }
 
   private func follow(body: Data, _ authenticator: Authenticator) throws -> Answer {
@@ -56,7 +58,7 @@ final class Load: Sendable {
     ) {
       [self] hop in
       flight.touch()
-      return pipeline.answer(hop)
+      return pipeline.answer(hop, in: flight)
     }
     follower.redirect = { [self] request, reply, next in try await redirect(request, reply, to: next) }
     follower.authorize = { [flight] request, reply, realm in
@@ -68,23 +70,15 @@ final class Load: Sendable {
   private func request(body: Data) throws -> HTTPRequest {
     var request: HTTPRequest = try HTTPRequest(original)
     if ownCookies == nil && client.settings.addsCookies { client.settings.cookies?.removeStoredCookies(from: &request) }
-    request.onProgress = flight.touch
+    request.connectionLimit = client.settings.connectionLimit
+    request.onProgress = { [flight, client, total = body.count] progress in
+      flight.note(progress)
+      if case .sent(let count) = progress { client.didSend(count, of: total) }
+    }
     if !client.settings.additionalHeaders.fields.isEmpty {
       request.headers.fields += client.settings.additionalHeaders.fields.filter { request.headers[$0.name] == nil }
     }
-    guard !body.isEmpty else { return request }
-    // Both as URLSession itself does.
-    guard request.method != "GET" else {
-      throw URLError(.dataLengthExceedsMaximum, "A GET cannot have a body. Set httpMethod.")
-    }
-    if request.method == "POST" && request.headers["Content-Type"] == nil {
-      request.headers["Content-Type"] = CanonicalBody.formType
-    }
-    request.body = body
-    request.onUpload = { [flight, client] sent in
-      flight.touch()
-      client.didSend(sent, of: body.count)
-    }
+    try request.setBodyAsSessionsDo(body)
     return request
   }
 
@@ -97,7 +91,8 @@ final class Load: Sendable {
     else { return nil }
     var next: HTTPRequest = try HTTPRequest(chosen)
     next.body = try await Upload(chosen).read(progress: flight.touch)
-    (next.onUpload, next.onProgress) = (proposed.onUpload, proposed.onProgress)
+    next.onProgress = proposed.onProgress
+    next.connectionLimit = proposed.connectionLimit
     return next
   }
 
@@ -106,7 +101,7 @@ final class Load: Sendable {
     let body: ReplyBody = flight.watch(reply.body)
     authenticator.conclude(status: reply.status)
     client.didSend(sent, of: sent)
-    let response: HTTPURLResponse = try reply.response(for: flight.url)
+    let response: HTTPURLResponse = try route.response(from: reply, for: flight.url)
     if try await flight.paused({ try await client.receive(response) }) {
       let pieces: any BodyStream = body.pieces()
       while let piece = try await pieces.next() { try await flight.paused { try await client.receive(piece) } }

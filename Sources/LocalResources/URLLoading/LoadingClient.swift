@@ -13,7 +13,8 @@ protocol LoadingClient: AnyObject, Sendable {
   /// Tells a suspended task from a cancelled one.
   var isOnlySuspended: Bool { get }
   func resumed()
-  func cancelled()
+  /// Nothing reaches the caller from now on.
+  func stopped() -> Stop
 
   // Called from any thread.
   func didSend(_ sent: Int, of total: Int)
@@ -27,17 +28,39 @@ protocol LoadingClient: AnyObject, Sendable {
   func finish(error: URLError?)
 }
 
+/// What it means that the loading system has stopped a load.
+enum Stop {
+  case cancelled
+  /// The caller has its result, or has gone on to where a redirect leads.
+  case overAlready
+}
+
 /// The parts of a session's configuration that a URLProtocol has to apply itself.
 struct SessionSettings: Sendable {
   var additionalHeaders: HTTPHeaders = HTTPHeaders()
   var cookies: CookieJar?
   /// Whether the session may have put stored cookies in the request itself.
-  var addsCookies: Bool
+  var addsCookies: Bool = false
   var credentials: URLCredentialStorage?
   var timeouts: Flight.Timeouts
+  var connectionLimit: ConnectionLimit?
+  /// If not, none of the session's storage can be used.
+  var isSessionKnown: Bool = true
 
-  /// - Parameter hasOwnTimeout: Asked when the request's timeout is the default, which the app may have set itself.
-  init(_ configuration: URLSessionConfiguration, request: URLRequest, hasOwnTimeout: () -> Bool = { false }) {
+  init(unknownSessionOf request: URLRequest) {
+    timeouts = Flight.Timeouts(idle: request.timeoutInterval)
+    isSessionKnown = false
+  }
+
+  /// - Parameters:
+  ///   - session: What tells this session's connections from those of others.
+  ///   - hasOwnTimeout: Asked when the request's timeout is the default, which the app may have set itself.
+  init(
+    _ configuration: URLSessionConfiguration, session: AnyObject, request: URLRequest,
+    hasOwnTimeout: () throws -> Bool
+  ) rethrows {
+    let perHost: Int = configuration.httpMaximumConnectionsPerHost
+    connectionLimit = perHost > 0 ? ConnectionLimit(session: ObjectIdentifier(session), perHost: perHost) : nil
     if let headers = configuration.httpAdditionalHeaders {
       additionalHeaders = HTTPHeaders(
         Dictionary(headers.map { ("\($0.key.base)", "\($0.value)") }) { first, _ in first })
@@ -53,7 +76,7 @@ struct SessionSettings: Sendable {
     credentials = configuration.urlCredentialStorage
     let (own, shared): (TimeInterval, TimeInterval) = (request.timeoutInterval, configuration.timeoutIntervalForRequest)
     timeouts = Flight.Timeouts(
-      idle: own != 60 || own == shared || hasOwnTimeout() ? own : shared,
+      idle: try own != 60 || own == shared || hasOwnTimeout() ? own : shared,
       total: configuration.timeoutIntervalForResource)
   }
 }

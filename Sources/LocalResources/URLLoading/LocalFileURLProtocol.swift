@@ -11,31 +11,18 @@ import Foundation
 /// It looks in the folders of `FIXTURES_PATH`; without that, in each resource bundle's `Fixtures` and top-level files,
 /// then in `./Fixtures`. For other folders and sessions, use a ``FixtureService``.
 public class LocalFileURLProtocol: URLProtocol {
-  // The loading system calls `startLoading` and `stopLoading` from one queue or thread, after `init`.
-  private let route: Route?
-  private let flight: Flight?
+  // The loading system calls `startLoading` and `stopLoading` from one queue or thread, after it has set `task`.
+  private var route: Result<Route, URLError>?
+  private var flight: Flight?
   private var loadingClient: (any LoadingClient)?
   private var hasStarted: Bool = false
   private var isSuspended: Bool = false
 
-  /// Where requests to this class go now. It is asked on the caller's task, where task-local values can be seen.
-  class func currentRoute() -> Route? { SharedRouting.route() ?? DefaultService.route() }
+  /// Where requests to this class go now. Nil leaves them to Foundation, and an error fails them.
+  class func currentRoute() throws -> Route? { try SharedRouting.route() ?? DefaultService.route() }
 
-  #if canImport(Darwin)
-    /// Called by the URL loading system.
-    public override init(request: URLRequest, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?) {
-      route = Self.currentRoute()
-      flight = route?.startFlight(for: request)
-      super.init(request: request, cachedResponse: cachedResponse, client: client)
-    }
-  #else
-    /// Called by the URL loading system.
-    public required init(request: URLRequest, cachedResponse: CachedURLResponse?, client: (any URLProtocolClient)?) {
-      route = Self.currentRoute()
-      flight = route?.startFlight(for: request)
-      super.init(request: request, cachedResponse: cachedResponse, client: client)
-    }
-  #endif
+  /// The configuration of the only session that uses this class, if that is known.
+  class var sessionConfiguration: URLSessionConfiguration? { nil }
 
   deinit { flight?.end() }
 
@@ -43,9 +30,14 @@ public class LocalFileURLProtocol: URLProtocol {
     /// Set by the URL loading system, inside the task's first `resume()`.
     public override var task: URLSessionTask? {
       didSet {
-        guard let task, EarlyStart.attempt(for: task, start: startLoading) == .finished else { return }
+        // This is the last moment on the caller's Swift task, where task-local values can be seen.
+        guard let task, case .success(let route) = chooseRoute(),
+          EarlyStart.attempt(for: task, internals: route.internals, start: startLoading) == .finished
+        else { return }
         // The task is about to keep this protocol, and will never let go of it.
-        (self.task, loadingClient) = (nil, nil)
+        self.task = nil
+        self.route = nil
+        loadingClient = nil
       }
     }
   #endif
@@ -54,10 +46,14 @@ public class LocalFileURLProtocol: URLProtocol {
   public override class func canInit(with request: URLRequest) -> Bool {
     guard let url = request.url, let scheme = url.scheme,
       scheme.equalsIgnoringCase("https") || scheme.equalsIgnoringCase("http"),
-      request.value(forHTTPHeaderField: "Upgrade")?.equalsIgnoringCase("websocket") != true, let route = currentRoute()
+      request.value(forHTTPHeaderField: "Upgrade")?.equalsIgnoringCase("websocket") != true
     else { return false }
-    guard case .service(let pipeline, _, _) = route, pipeline.store.rules.hasPassthrough else { return true }
-    return Origin(url).map(pipeline.store.rules.isPassthrough) != true
+    do {
+      guard let rules = try currentRoute()?.pipeline.store.rules else { return false }
+      return !rules.hasPassthrough || Origin(url).map(rules.isPassthrough) != true
+    } catch {
+      return true
+    }
   }
 
   /// The request, unchanged.
@@ -72,19 +68,20 @@ public class LocalFileURLProtocol: URLProtocol {
       return
     }
     hasStarted = true
-    guard let started = makeClient() else {
+    let choice: Result<Route, URLError> = chooseRoute()
+    guard let started = makeClient(for: try? choice.get()) else {
       flight?.end()
       return
     }
     loadingClient = started
-    switch (route, flight) {
-    case (.service(let pipeline, _, let cookies), let flight?):
-      Load(request, pipeline: pipeline, client: started, flight: flight, ownCookies: cookies).start()
-    case (.refused(let error), _):
+    switch choice {
+    case .success(let route):
+      guard let flight else { return started.finish(error: URLError(.badURL, "The request has no URL.")) }
+      Load(request, route: route, client: started, flight: flight).start()
+    case .failure(let error):
       // No journal can tell of this, and apps often swallow the error of an image that does not load.
-      Wording.writeToStandardError(error.message)
+      if error.code != .cancelled { Wording.writeToStandardError(error.message) }
       started.finish(error: error)
-    default: started.finish(error: URLError(.cancelled, "The fixture service was removed as the request began."))
     }
   }
 
@@ -95,14 +92,37 @@ public class LocalFileURLProtocol: URLProtocol {
       isSuspended = true
       return
     }
-    loadingClient?.cancelled()
+    guard loadingClient?.stopped() != .overAlready else {
+      flight?.end()
+      return
+    }
     flight?.abort(URLError(.cancelled))
+    flight?.noteCallerGot(URLError(.cancelled))
   }
 
-  private func makeClient() -> (any LoadingClient)? {
+  /// From the first call on, the service counts as loading.
+  private func chooseRoute() -> Result<Route, URLError> {
+    if let route { return route }
+    let choice: Result<Route, URLError>
+    do {
+      guard let found = try Self.currentRoute() else {
+        throw URLError(.cancelled, "The fixture service was removed as the request began.")
+      }
+      if let url = request.url {
+        flight = Flight(method: request.httpMethod ?? "GET", url: url, activity: found.pipeline.activity)
+      }
+      choice = .success(found)
+    } catch {
+      choice = .failure(URLError(wrapping: error))
+    }
+    route = choice
+    return choice
+  }
+
+  private func makeClient(for route: Route?) -> (any LoadingClient)? {
     #if canImport(FoundationNetworking)
-      if let task { return CorelibsClient.make(for: self, task: task) }
+      if let task { return CorelibsClient.make(for: self, task: task, internals: route?.internals ?? .shared) }
     #endif
-    return RunLoopClient(self, configuration: route?.configuration ?? URLSession.shared.configuration)
+    return RunLoopClient(self, configuration: route?.configuration ?? Self.sessionConfiguration)
   }
 }

@@ -1,19 +1,34 @@
 import Foundation
 
-/// Where a request goes.
-enum Route: Sendable {
-  /// The configuration is the one attached to, where a protocol cannot ask its session for it. The cookies are for a
-  /// test that runs beside others, and must not share theirs.
-  case service(Pipeline, configuration: URLSessionConfiguration? = nil, cookies: CookieJar? = nil)
-  case refused(URLError)
-
-  var configuration: URLSessionConfiguration? {
-    if case .service(_, let configuration, _) = self { configuration } else { nil }
+/// The service that a request goes to, and what is known of the session that it comes from.
+struct Route: Sendable {
+  /// What a request must keep to its service, and out of its session's storage.
+  enum Isolation {
+    case none, credentials, credentialsAndCookies
   }
 
-  func startFlight(for request: URLRequest) -> Flight? {
-    guard case .service(let pipeline, _, _) = self, let url = request.url else { return nil }
-    return Flight(method: request.httpMethod ?? "GET", url: url, activity: pipeline.activity)
+  let pipeline: Pipeline
+  var isolation: Isolation = .none
+  /// For Apple's platforms, where a protocol cannot ask its session for it.
+  var configuration: URLSessionConfiguration?
+  #if canImport(FoundationNetworking)
+    var internals: Internals = .shared
+  #endif
+
+  init(_ pipeline: Pipeline, isolation: Isolation = .none) {
+    self.pipeline = pipeline
+    self.isolation = isolation
+  }
+
+  func response(from reply: HTTPReply, for url: URL) throws -> HTTPURLResponse {
+    #if canImport(FoundationNetworking)
+      if let quick = internals.quickResponse?.make(
+        url: reply.redirectedURL ?? url, status: reply.status, headers: reply.headers)
+      {
+        return quick
+      }
+    #endif
+    return try reply.response(for: url)
   }
 }
 
@@ -21,15 +36,11 @@ enum Route: Sendable {
 enum DefaultService {
   private static let state: Locked<Pipeline?> = Locked(nil)
 
-  static func route() -> Route {
-    state.withLock { state in
-      do {
-        let pipeline: Pipeline = try state ?? FixtureService().pipeline
-        state = pipeline
-        return .service(pipeline)
-      } catch {
-        return .refused(URLError(wrapping: error))
-      }
+  static func route() throws -> Route {
+    try state.withLock { state in
+      let pipeline: Pipeline = try state ?? FixtureService().pipeline
+      state = pipeline
+      return Route(pipeline)
     }
   }
 }

@@ -1,28 +1,41 @@
 import Foundation
 
 /// Speaks to a `URLProtocolClient` as Apple documents it: on the thread and run loop that started the load.
-/// `urlProtocol` is touched only there.
+/// The variables are touched only there.
 final class RunLoopClient: LoadingClient, @unchecked Sendable {
+  /// How long a session's delegate has to allow a redirect.
+  private static let redirectPatience: Duration = .seconds(2)
+
   let settings: SessionSettings
   private let request: URLRequest
   private let runLoop: RunLoop = .current
   private let modes: [RunLoop.Mode] =
     [.default] + (RunLoop.current.currentMode.map { $0 == .default ? [] : [$0] } ?? [])
   private var urlProtocol: URLProtocol?
+  private var isRedirecting: Bool = false
+  private let stop: Promise<Void> = Promise()
 
-  init(_ urlProtocol: URLProtocol, configuration: URLSessionConfiguration) {
+  /// - Parameter configuration: Nil if the session is not known.
+  init(_ urlProtocol: URLProtocol, configuration: URLSessionConfiguration?) {
+    let request: URLRequest = urlProtocol.request
     self.urlProtocol = urlProtocol
-    request = urlProtocol.request
-    settings = SessionSettings(configuration, request: request)
+    self.request = request
+    settings =
+      configuration.map { SessionSettings($0, session: $0, request: request) { false } }
+      ?? SessionSettings(unknownSessionOf: request)
   }
 
   func upload() -> Upload { Upload(request) }
   func acceptsReplyAtOnce(sending bodySize: Int) -> Bool { true }
   var isOnlySuspended: Bool { false }
   func resumed() {}
-  func cancelled() { urlProtocol = nil }
   /// A URLProtocol has no way to report this.
   func didSend(_ sent: Int, of total: Int) {}
+
+  func stopped() -> Stop {
+    stop.fulfil(())
+    return urlProtocol.take() == nil || isRedirecting ? .overAlready : .cancelled
+  }
 
   func finishAtOnce(_ response: HTTPURLResponse, body: Data) {
     guard let own = urlProtocol.take() else { return }
@@ -31,9 +44,15 @@ final class RunLoopClient: LoadingClient, @unchecked Sendable {
     own.client?.urlProtocolDidFinishLoading(own)
   }
 
-  /// URLSession follows with a new load and stops this one. If its delegate refuses, the redirect is the reply.
+  /// URLSession follows with a new load, and stops this one a little later. If its delegate refuses, it says nothing
+  /// and waits for the redirect itself as the reply. Sent too early, that reply would overtake the new load.
   func redirect(from response: HTTPURLResponse, to request: URLRequest) async throws -> URLRequest? {
-    try await call { $0.client?.urlProtocol($0, wasRedirectedTo: request, redirectResponse: response) }
+    try await call { [self] own in
+      isRedirecting = true
+      own.client?.urlProtocol(own, wasRedirectedTo: request, redirectResponse: response)
+    }
+    _ = try await Polling.wait(timeout: Self.redirectPatience) { stop.isResolved }
+    try await call { [self] _ in isRedirecting = false }
     return nil
   }
 

@@ -33,9 +33,9 @@ final class Responder: Sendable {
   }
 
   func exchange(for request: IncomingRequest) -> Exchange {
-    func exchange(_ answer: @autoclosure () -> Answer, url: URL, isProxied: Bool = false) -> Exchange {
+    func exchange(_ answer: @autoclosure () -> Answer, url: URL) -> Exchange {
       let flight: Flight = Flight(method: request.method, url: url, activity: service.pipeline.activity)
-      return Exchange(request: request, flight: flight, answer: answer(), responder: self, isProxied: isProxied)
+      return Exchange(request: request, flight: flight, answer: answer(), responder: self, isProxied: false)
     }
     switch route(request) {
     case .direct(let reply): return exchange(.ready(reply), url: url)
@@ -47,9 +47,10 @@ final class Responder: Sendable {
       guard let remote = URL(string: origin.description + path) else {
         return exchange(.ready(Refusal(400, "The path and its host folder make no URL.").reply), url: url)
       }
-      let answer: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied) }
-      let isPrompt: Bool = request.body.count <= Self.promptBodyLimit
-      return exchange(isPrompt ? answer() : .pending { try await answer().reply() }, url: remote, isProxied: isProxied)
+      let flight = Flight(method: request.method, url: remote, activity: service.pipeline.activity)
+      let ask: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied, in: flight) }
+      let answer: Answer = request.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
+      return Exchange(request: request, flight: flight, answer: answer, responder: self, isProxied: isProxied)
     }
   }
 
@@ -99,7 +100,9 @@ final class Responder: Sendable {
 
   private func redirect(to path: String) -> Route { .direct(HTTPReply(status: 307, headers: ["Location": path])) }
 
-  private func ask(_ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool) -> Answer {
+  private func ask(_ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool, in flight: Flight)
+    -> Answer
+  {
     var request: HTTPRequest = HTTPRequest(
       method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
     let dropped: [String] = incoming.connectionOptions + ["Host", "Expect"]
@@ -107,7 +110,9 @@ final class Responder: Sendable {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
     }
     let mayFetch: Bool = service.mode != .offline && addresses.fetched.contains(origin)
-    guard rewritesLinks else { return service.pipeline.answer(request, mayUseNetwork: mayFetch) { $0.showingEdits } }
+    guard rewritesLinks else {
+      return service.pipeline.answer(request, in: flight, mayUseNetwork: mayFetch) { $0.showingEdits }
+    }
 
     let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
     let rewriter: LinkRewriter = LinkRewriter(
@@ -115,10 +120,12 @@ final class Responder: Sendable {
       origin: origin,
       isProxied: isProxied)
     guard mayFetch else {
-      return service.pipeline.answer(request, mayUseNetwork: false) { try rewriter.rewrite(stored: $0.showingEdits) }
+      return service.pipeline.answer(request, in: flight, mayUseNetwork: false) {
+        try rewriter.rewrite(stored: $0.showingEdits)
+      }
     }
     let isStored: Locked<Bool> = Locked(false)
-    let answer: Answer = service.pipeline.answer(request) { reply in
+    let answer: Answer = service.pipeline.answer(request, in: flight) { reply in
       isStored.withLock { $0 = true }
       return try rewriter.rewrite(stored: reply.showingEdits)
     }

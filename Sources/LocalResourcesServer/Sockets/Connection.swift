@@ -75,6 +75,8 @@ final class Connection: @unchecked Sendable {
 
   func close() {
     guard phase != .closed else { return }
+    // A client may hang up the moment that it has the last byte, before the stream's end is noticed here.
+    if phase == .streaming && outbox.isEmpty && (framing == .length(0) || framing == .noBody) { exchange?.flight.end() }
     (phase, outbox) = (.closed, Outbox())
     socket.release()
     exchange.take()?.flight.abort(URLError(.cancelled))

@@ -30,7 +30,7 @@ struct Outbox {
   }
 
   /// Sends one piece at most, so that other connections get their turn.
-  /// - Returns: How many bytes went. Nil if the client has gone, or the file has shrunk.
+  /// - Returns: How many bytes went. Nil if the client has gone, or the file has changed.
   mutating func send(to socket: Socket) -> Int? {
     if bytes.count < Self.pieceSize && (try? refill()) == nil { return nil }
     guard let count = bytes.withUnsafeBytes({ socket.transmit(UnsafeRawBufferPointer(rebasing: $0[sent...])) }) else {
@@ -48,7 +48,7 @@ struct Outbox {
       data.withUnsafeBytes { bytes.append(contentsOf: UnsafeRawBufferPointer(rebasing: $0.prefix(Self.pieceSize))) }
     case .file(let file, let range):
       if range.count > Self.pieceSize { rest = .file(file, range.dropFirst(Self.pieceSize)) }
-      try file.read(range.prefix(Self.pieceSize)).withUnsafeBytes { bytes.append(contentsOf: $0) }
+      try file.contents(range.prefix(Self.pieceSize)).withUnsafeBytes { bytes.append(contentsOf: $0) }
     case nil: break
     }
   }

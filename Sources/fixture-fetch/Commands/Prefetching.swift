@@ -12,9 +12,7 @@ extension Invocation {
     prefetcher.isForced = arguments.has(.force)
     prefetcher.isDryRun = onlyChecks || arguments.has(.dryRun)
     let display: ProgressDisplay = ProgressDisplay(of: prefetcher.progress, console: console)
-    let interruption: Interruption = Interruption()
-    let task: Task<Report, any Error> = Task { [prefetcher] in try await work(prefetcher) }
-    interruption.cancels(task)
+    let task: Task<Report, any Error> = try Interruption.cancelling { [prefetcher] in try await work(prefetcher) }
     let result: Result<Report, any Error> = await task.result
     display.stop()
     if case .failure(let error) = result, error is CancellationError { return .interrupted }

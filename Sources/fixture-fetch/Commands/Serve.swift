@@ -27,8 +27,7 @@ extension Command {
     }
     options.onFailure = { console.warn($0.cut(at: "\n").head) }
     raiseDescriptorLimit()
-    let running: Task<Void, any Error> = Task { try await Promise<Void>().value() }
-    Interruption().cancels(running)
+    let running: Task<Void, any Error> = try Interruption.cancelling { try await Promise<Void>().value() }
     let server: FixtureServer = try FixtureServer(fixtures, options: options)
     try console.output(server.url.absoluteString)
     let named: String = options.fetchedOrigins.compactMap(Origin.init).map(\.description).joined(separator: ", ")

@@ -32,6 +32,12 @@ extension Way: CustomTestStringConvertible {
     #expect(await way.run(site, configuration(offline)) == way.expected, "from fixtures: \(offline.journal)")
     #expect(network.requests.current.isEmpty && !offline.journal.contains { $0.tier != .url })
     #expect(try files.snapshot() == recorded)
+
+    #if canImport(FoundationNetworking)
+      let (slow, unhurried) = (configuration(), try files.service(.offline, options: options))
+      unhurried.attach(to: slow, hiding: [.protocolLock, .headerFields])
+      #expect(await way.run(site, slow) == way.expected, "with the speed-ups off")
+    #endif
   }
 
   @Test func theManualShowsTheSameTable() throws {

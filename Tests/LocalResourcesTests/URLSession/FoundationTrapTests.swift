@@ -39,34 +39,6 @@
       }
     }
 
-    @Test func everyPrivateNameIsStillThere() throws { _ = try Internals.shared.get() }
-
-    @Test func aFieldThatHasGoneOrChangedTypeIsAnErrorAndNotAWrite() {
-      let table = FieldTable<URLSessionTask>()
-      #expect(
-        message { _ = try table.field("gone") as PrivateField<URLSessionTask, Bool> }.contains(
-          "has changed URLSessionTask.gone"))
-      #expect(
-        message { _ = try table.field("suspendCount") as PrivateField<URLSessionTask, Bool> }.contains(
-          "Update LocalResources"))
-    }
-
-    @Test func withoutThePrivateNamesARequestFailsClearly() async {
-      final class Deprived: URLProtocol {
-        override class func canInit(with request: URLRequest) -> Bool { true }
-        override func stopLoading() {}
-        override func startLoading() {
-          _ = CorelibsClient.make(for: self, task: task!, internals: .failure(FieldTable<URLSessionTask>.changed("x")))
-        }
-      }
-      let configuration = URLSessionConfiguration.ephemeral
-      configuration.protocolClasses = [Deprived.self]
-      let error = await urlError {
-        _ = try await URLSession(configuration: configuration).data(from: url("http://127.0.0.1/"))
-      }
-      #expect(error?.localizedDescription.contains("This version of Foundation") == true)
-    }
-
     @Test func aHandlerGetsOnlyTheLastPieceAndNothingIsCountedOrStored() async throws {
       let session = Textbook.session()
       #expect(
@@ -74,7 +46,7 @@
           == "last")
       let task = try #require(Textbook.tasks.current["/pieces"])
       #expect(task.countOfBytesReceived == 0 && session.configuration.httpCookieStorage?.cookies == [])
-      #expect(try Internals.shared.get().completesInline[task])
+      #expect(try Internals.shared.essentials.get().completesInline[task])
     }
 
     @Test func aDownloadHandlerGetsNoFile() async throws {
@@ -109,7 +81,7 @@
     func aQuickResponseIsTheSameAsFoundationsOwn(headers: [String: String]) throws {
       let address = url("https://example.com/a.txt")
       let made = [
-        QuickResponse.shared?.make(url: address, status: 201, headers: HTTPHeaders(headers)),
+        Internals.shared.quickResponse?.make(url: address, status: 201, headers: HTTPHeaders(headers)),
         HTTPURLResponse(url: address, statusCode: 201, httpVersion: "HTTP/1.1", headerFields: headers),
       ]
       let (quick, own) = (try #require(made[0]), try #require(made[1]))

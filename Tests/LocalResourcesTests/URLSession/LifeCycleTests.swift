@@ -221,6 +221,16 @@ import Testing
     #expect(start.duration(to: .now) >= .seconds(3) && !observer.pieces.current.isEmpty)
   }
 
+  @Test func aRequestsOwnTimeoutOfSixtySecondsWinsOverItsSessions() async throws {
+    let (fixtures, configuration) = (try FixtureService(folders: [], mode: .offline), URLSessionConfiguration.ephemeral)
+    fixtures.stub("*", StubReply.text("late").with(.delay(.milliseconds(200))))
+    configuration.timeoutIntervalForRequest = 0.01
+    fixtures.attach(to: configuration)
+    var sent = request("GET", "https://example.com/")
+    sent.timeoutInterval = 60
+    #expect(try await URLSession(configuration: configuration).data(for: sent).0.text == "late")
+  }
+
   @Test func passthroughHostsOtherSchemesAndWebSocketsAreLeftToFoundation() async throws {
     let (server, files) = (
       try ScriptedServer { _, connection in connection.reply(text: "real") }, try Scratch(["a.txt": "fixture"])

@@ -41,7 +41,8 @@ final class Site: Sendable {
       location ~ ^/(echo|stall)$ { proxy_pass \(backend.origin); }
       """)
     for (name, text) in [
-      "digits.txt": "0123456789", "empty.txt": "", "private.txt": "members only", "denied.txt": "denied",
+      "digits.txt": "0123456789", "empty.txt": "", "one.txt": "1", "private.txt": "members only",
+      "denied.txt": "denied",
       "users": "member:{PLAIN}right\n",
     ] {
       try nginx.www.write(name, text)
@@ -95,34 +96,35 @@ struct Way: Sendable {
 
   static let all = tasks + replies + ranges + redirects + cookies + challenges + timeouts
 
-  private static let tasks: [Way] = Call.Style.allCases.flatMap { style -> [Way] in
-    let (large, size) = (summary(Site.large), Site.large.count)
-    let sent = "200 /echo | PUT \(large)" + (style == .delegate ? " | sent \(size)" : "")
+  private static let sizes = [
+    ("empty", "empty.txt", Data()), ("one byte", "one.txt", Data("1".utf8)), ("large", "large.bin", Site.large),
+  ]
+
+  private static let tasks: [Way] = Call.Style.allCases.flatMap { style in
+    sizes.flatMap { tasks(style: style, size: $0, file: $1, body: $2) }
+  }
+
+  private static func tasks(style: Call.Style, size: String, file: String, body: Data) -> [Way] {
+    let (name, count, showsProgress) = ("\(size), \(style)", body.count, style == .delegate && !body.isEmpty)
+    let got = "200 /\(file) | \(summary(body))"
+    let sent = "200 /echo | PUT \(summary(body))".trimmed + (showsProgress ? " | sent \(count)" : "")
     let put: @Sendable (Site, Call.Kind) -> Call = { site, kind in
       site.call("/echo", method: "PUT") { ($0.kind, $0.style) = (kind, style) }
     }
-    return [
-      Way("Data tasks", "small, \(style)", "200 /digits.txt | 0123456789") {
-        $0.call("/digits.txt") { $0.style = style }
+    let ways = [
+      Way("Data tasks", name, got) { $0.call("/" + file) { $0.style = style } },
+      Way("Download tasks", name, got + (showsProgress ? " | wrote \(count)/\(count)" : "")) {
+        $0.call("/" + file) { ($0.kind, $0.style) = (.download, style) }
       },
-      Way("Data tasks", "large, \(style)", "200 /large.bin | \(large)") { $0.call("/large.bin") { $0.style = style } },
-      Way(
-        "Download tasks", "large, \(style)",
-        "200 /large.bin | \(large)" + (style == .delegate ? " | wrote \(size)/\(size)" : "")
-      ) {
-        $0.call("/large.bin") { ($0.kind, $0.style) = (.download, style) }
+      Way("Uploads from data", name, sent) { put($0, .uploadData(body)) },
+      Way("Uploads from a file", name, sent) { put($0, .uploadFile($0.nginx.www.url.appendingPathComponent(file))) },
+      Way("Uploads by `httpBody`", name, sent) { site in
+        site.call("/echo", method: "PUT") { ($0.request.httpBody, $0.style) = (body, style) }
       },
-      Way("Download tasks", "empty, \(style)", "200 /empty.txt | ") {
-        $0.call("/empty.txt") { ($0.kind, $0.style) = (.download, style) }
-      },
-      Way("Upload tasks", "from data, \(style)", sent) { put($0, .uploadData(Site.large)) },
-      Way("Upload tasks", "from a file, \(style)", sent) {
-        put($0, .uploadFile($0.nginx.www.url.appendingPathComponent("large.bin")))
-      },
-      Way("Upload tasks", "httpBodyStream, \(style)", sent) { put($0, .bodyStream(Site.large)) },
+      Way("Uploads by `httpBodyStream`", name, sent) { put($0, .bodyStream(body)) },
     ]
-      + (style == .delegate
-        ? [Way("Upload tasks", "needNewBodyStream", sent) { put($0, .uploadStream(Site.large)) }] : [])
+    guard style == .delegate else { return ways }
+    return ways + [Way("Uploads by `needNewBodyStream`", name, sent) { put($0, .uploadStream(body)) }]
   }
 
   private static let replies: [Way] = [
@@ -160,6 +162,7 @@ struct Way: Sendable {
           configuration)
         return "\(seen.prefix(3)) \(seen.suffix(10))"
       },
+      Way("Ranges", "of a one-byte file", "206 /one.txt | 1") { $0.call("/one.txt", headers: ["Range": "bytes=0-"]) },
       Way("Ranges", "in a large file", "206 /large.bin | " + summary(Site.large[100_000...])) {
         $0.call("/large.bin", headers: ["Range": "bytes=100000-"])
       },
@@ -195,6 +198,12 @@ struct Way: Sendable {
         $0.call("/\(status)", method: "POST", body: "sent")
       }
     } + [
+      Way("Redirects", "307 after an empty upload", "200 /echo | PUT") {
+        $0.call("/307", method: "PUT") { $0.kind = .uploadData(Data()) }
+      },
+      Way("Redirects", "307 after an upload of one byte", "200 /echo | PUT 1", native: .differs) {
+        $0.call("/307", method: "PUT") { $0.kind = .uploadData(Data("1".utf8)) }
+      },
       Way("Redirects", "in a download", "200 /echo | GET") { $0.call("/302") { $0.kind = .download } },
       Way("Redirects", "refused by the delegate", "302 /302") { site, configuration in
         String(

@@ -46,7 +46,8 @@ package final class Journal: Sendable {
 
   func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
     var (sent, key): (HTTPRequest, RequestKey) = (request, key)
-    (sent.onUpload, sent.onProgress, key.body) = (nil, nil, .any)
+    sent.onProgress = nil
+    key.body = .any
     if sent.body.count > Self.bodyBudget { sent.body = Data() }
     let line: Line = Line(JournalEntry(sent: sent, key: key, rules: rules))
     state.withLock { state in
@@ -85,6 +86,8 @@ package final class Journal: Sendable {
     }
   }
 
+  func noteCallerGot(_ error: URLError, on line: Line) { close(line, with: .failure(error), isFinal: true) }
+
   func noteIfProblem(_ error: URLError) {
     guard error.problem != nil else { return }
     state.withLock { state in
@@ -110,7 +113,7 @@ package final class Journal: Sendable {
     return tracked
   }
 
-  private func close(_ line: Line, with result: Result<Int, URLError>) {
+  private func close(_ line: Line, with result: Result<Int, URLError>, isFinal: Bool = false) {
     let outcome: JournalEntry.Outcome
     switch result {
     case .success(let status): outcome = .replied(status: status)
@@ -118,7 +121,14 @@ package final class Journal: Sendable {
       outcome = error.problem == .miss ? .missed : .failed(error.code)
       noteIfProblem(error)
     }
-    line.entry.withLock { $0.outcome = outcome }
-    if logs { Wording.writeToStandardError(line.entry.current.description) }
+    let isNews: Bool = line.entry.withLock { entry in
+      guard isFinal || !entry.isFinal else { return false }
+      defer {
+        entry.outcome = outcome
+        entry.isFinal = isFinal
+      }
+      return logs && entry.outcome != outcome
+    }
+    if isNews { Wording.writeToStandardError(line.entry.current.description) }
   }
 }

@@ -27,6 +27,8 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
   package let key: RequestKey
   let rules: KeyRules
   var path: String?
+  /// Whether the outcome is the caller's own, which nothing that happens later in the pipeline may replace.
+  var isFinal: Bool = false
 
   /// The URL with secrets blanked.
   package var shownURL: String { Wording.printable(rules.secrets.redact(sent.url)) }

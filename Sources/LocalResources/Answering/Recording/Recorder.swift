@@ -55,13 +55,17 @@ final class Recorder: Sendable {
     }
     var reply: HTTPReply = try await transport.send(whole)
     let head: HTTPReply = HTTPReply(status: reply.status, headers: reply.headers)
+    guard head.status != 407 else {
+      reply.body.discard()
+      throw FixtureError("\(subject.key) was not recorded: the proxy answered 407. Put a login in the proxy's URL.")
+    }
     guard head.status != 206 && head.status != 304 else { return reply }
     let framing: EventFraming? = EventFraming(contentType: head.headers["Content-Type"])
     // A client may never read the body of a redirect or a challenge, and a range has to be cut from the whole.
     guard case .stream(let stream) = reply.body, head.status < 300, framing != nil || whole.headers == request.headers
     else {
       let watched: ObservedBody = ObservedBody(
-        reply.body.pieces(), onPiece: { _ in request.onProgress?() }, onEnd: { _ in })
+        reply.body.pieces(), onPiece: { _ in request.onProgress?(.received) }, onEnd: { _ in })
       let body: Data = try await ReplyBody.stream(watched).collect()
       try save(head, body: body, as: subject)
       reply.body = .data(body)
@@ -119,9 +123,14 @@ final class Recorder: Sendable {
       defer { writer.close() }
       let reply: StagedReply = StagedReply(
         status: head.status, headers: head.headers, body: try writer.stage(redacted), detail: .all)
-      let news: String? = try writer.commit { transaction in
-        try SequenceAppender(subject: subject, writer: writer, transaction: transaction).append(
-          reply, to: &tape, replaces: replaces)
+      var news: String?
+      try writer.commit { transaction in
+        let appender = SequenceAppender(subject: subject, writer: writer, transaction: transaction)
+        news = try appender.append(reply, to: &tape, replaces: replaces)
+      } afterwards: {
+        guard news != nil else { return }
+        var namer = Namer(root: subject.root, rules: store.rules)
+        tape.stamps = try namer.files(for: subject.key, in: subject.area).map { FileStamp(path: $0.path) }
       }
       if tape.count > 0 { run.tapes.withLock { $0[subject] = tape } }
       if let news { Wording.writeToStandardError(Wording.printable(news)) }

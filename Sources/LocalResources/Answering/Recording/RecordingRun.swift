@@ -10,8 +10,9 @@ package final class RecordingRun: Sendable {
 
   struct Tape {
     let owner: UUID
-    /// How many replies are on disk.
-    var count: Int = 0
+    /// The replies on disk, as this process left them. If they differ, another has recorded the request since.
+    var stamps: [FileStamp?] = []
+    var count: Int { stamps.count }
     /// How often the last one has come again since. Those are written only if a different one follows.
     var repeats: Int = 0
     /// Whether the files would mislead a test that goes on to the real server, as a blanked token would.

@@ -8,11 +8,11 @@ struct SequenceAppender {
   let writer: FixtureWriter
   let transaction: Transaction
 
-  /// Returns what to tell the user, if a file was written.
+  /// Returns what to tell the user, if the reply was stored.
   func append(_ reply: StagedReply, to tape: inout RecordingRun.Tape, replaces: Bool) throws -> String? {
     let stored: [FixtureFile] = try transaction.files(for: subject.key, in: subject.area)
-    // Another process got there first.
-    if tape.count == 0 && !stored.isEmpty && !replaces { return nil }
+    let isAnothers: Bool = tape.count == 0 ? !replaces : stored.map { FileStamp(path: $0.path) } != tape.stamps
+    if isAnothers && !stored.isEmpty { return nil }
     var replies: [StagedReply] = [reply]
     if let last = stored.first(where: { $0.name.position == tape.count }) {
       if try isRepeat(reply, of: last) {
@@ -25,12 +25,12 @@ struct SequenceAppender {
       }
       replies = try (0..<tape.repeats).map { _ in try copy(of: last) } + [reply]
     } else {
-      tape.count = 0
+      tape.stamps = []
     }
     let placed: [Placement] = try transaction.place(replies, for: subject.key, in: subject.area, from: tape.count + 1)
     let verb: String =
       transaction.changedPaths.isEmpty ? "unchanged" : tape.count == 0 && !stored.isEmpty ? "replaced" : "recorded"
-    (tape.count, tape.repeats) = (tape.count + replies.count, 0)
+    tape.repeats = 0
     return placed.last.map { "\(verb) \(subject.root.path)/\($0.path)" }
   }
 

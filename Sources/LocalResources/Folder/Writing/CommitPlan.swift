@@ -7,11 +7,19 @@ struct CommitPlan {
   /// By destination: the staged file that goes there, or "" to delete it. All paths are relative to the root.
   var steps: [String: String] = [:]
 
-  static func isPending(in root: String) -> Bool { FileStamp(path: root + "/" + fileName) != nil }
+  /// A writer locks its plan from before it is published until it has been carried out.
+  static func isAbandoned(in root: String) -> Bool {
+    let path: String = root + "/" + fileName
+    guard FileStamp(path: path) != nil, let lock = try? FolderLock.attempt(path, isExclusive: false) else {
+      return false
+    }
+    // The plan may have been finished between the look and the lock.
+    return FileStamp(path: path)?.inode == FileStamp(descriptor: lock.descriptor).inode
+  }
 
   /// The caller holds the root's lock.
-  static func finishPending(in root: String) throws {
-    guard let file = try OpenFile(ifPresent: root + "/" + fileName) else { return }
+  static func finishAbandoned(in root: String) throws {
+    guard isAbandoned(in: root), let file = try OpenFile(ifPresent: root + "/" + fileName) else { return }
     let words: [String] = String(decoding: try file.read(0..<file.size), as: UTF8.self).pieces(separatedBy: "\0")
     var plan: CommitPlan = CommitPlan()
     for index in stride(from: 0, to: words.count - 1, by: 2) {
@@ -30,10 +38,18 @@ struct CommitPlan {
   var encoded: Data { Data(steps.map { $0.key + "\0" + $0.value + "\0" }.joined().utf8) }
 
   /// - Parameter staged: A file that holds ``encoded``.
-  func carryOut(in root: String, staged: String, didPublish: () -> Void) throws {
+  func carryOut(in root: String, staged: String, isDurable: Bool) throws {
     try prepareFolders(in: root)
+    let claim: FolderLock? = try FolderLock.attempt(staged)
+    defer { claim?.release() }
     guard rename(staged, root + "/" + Self.fileName) == 0 else { throw FixtureError(cannot: "write to", root) }
-    didPublish()
+    if isDurable { Disk.flushNames(in: root) }
+    let lock: FolderLock = try FolderLock.forRenaming(root)
+    // The claim goes first, so that no reader takes a plan that failed half way for one that has yet to start.
+    defer {
+      claim?.release()
+      lock.release()
+    }
     try apply(in: root)
   }
 

@@ -13,8 +13,8 @@ package final class FixtureWriter: Sendable {
 
   package let root: FixtureRoot
   package let rules: KeyRules
+  package let isRehearsal: Bool
   private let isDurable: Bool
-  private let isRehearsal: Bool
   private let staging: String
   /// Held for life, which tells other writers that the staging folder is in use.
   private let stagingLock: FolderLock?
@@ -24,20 +24,21 @@ package final class FixtureWriter: Sendable {
   /// - Parameter isDurable: Whether commits must also survive a power cut, at the price of waiting for the disk.
   package init(root: FixtureRoot, rules: KeyRules, isDurable: Bool = true) throws {
     try Self.createFolder(root.path)
-    let lock: FolderLock = try FolderLock.forWriting(root.path)
-    defer { lock.release() }
-    for name in (try? FileManager.default.contentsOfDirectory(atPath: root.path)) ?? []
-    where name.hasPrefix(Self.stagingPrefix) {
-      let path: String = root.path + "/" + name
-      if (try? FolderLock.attempt(path)) != nil { try? FileManager.default.removeItem(atPath: path) }
+    let staging: String = root.path + "/" + Self.stagingPrefix + UUID().uuidString
+    stagingLock = try FolderLock.withWritersTurn(in: root.path) {
+      for name in (try? FileManager.default.contentsOfDirectory(atPath: root.path)) ?? []
+      where name.hasPrefix(Self.stagingPrefix) {
+        let path: String = root.path + "/" + name
+        if (try? FolderLock.attempt(path)) != nil { try? FileManager.default.removeItem(atPath: path) }
+      }
+      try Self.createFolder(staging)
+      return try FolderLock.attempt(staging)
     }
     self.root = root
     self.rules = rules
     self.isDurable = isDurable
+    self.staging = staging
     isRehearsal = false
-    staging = root.path + "/" + Self.stagingPrefix + UUID().uuidString
-    try Self.createFolder(staging)
-    stagingLock = try FolderLock.attempt(staging)
   }
 
   /// A writer that leaves `root` alone: it stages in the temporary folder, and its commits change nothing.
@@ -53,7 +54,7 @@ package final class FixtureWriter: Sendable {
 
   /// Removes whatever was staged and not committed. A commit that failed half way still needs its files.
   package func close() {
-    if isRehearsal || !CommitPlan.isPending(in: root.path) { try? FileManager.default.removeItem(atPath: staging) }
+    if isRehearsal || !CommitPlan.isAbandoned(in: root.path) { try? FileManager.default.removeItem(atPath: staging) }
   }
 
   /// A new file that a transaction can move into place.
@@ -72,24 +73,29 @@ package final class FixtureWriter: Sendable {
     return file
   }
 
-  /// Runs `change` with the folder locked against every other reader and writer, then makes all its changes or none.
+  /// Runs `change` while no other writer is at work, then makes all its changes or none.
+  /// - Parameter afterwards: Sees the folder as this commit left it.
   @discardableResult
-  package func commit<Value>(_ change: (Transaction) throws -> Value) throws -> Value {
+  package func commit<Value>(_ change: (Transaction) throws -> Value, afterwards: () throws -> Void = {}) throws
+    -> Value
+  {
     guard !isRehearsal else { return try change(Transaction(writer: self)) }
-    // The bodies go to disk before the lock is taken, so that readers do not wait for that.
-    if isDurable { stagingLock?.flush() }
-    let lock: FolderLock = try FolderLock.forWriting(root.path)
-    defer { lock.release() }
-    let transaction: Transaction = Transaction(writer: self)
-    let value: Value = try change(transaction)
-    guard !transaction.plan.steps.isEmpty else { return value }
-    if let attributes = try newAttributes(for: transaction.plan) {
-      try transaction.put(attributes, at: Self.attributesName)
+    // The bodies go to disk first, so that other writers do not wait for that.
+    if isDurable { Disk.flushFiles(in: staging) }
+    return try FolderLock.withWritersTurn(in: root.path) {
+      let transaction = Transaction(writer: self)
+      let value: Value = try change(transaction)
+      if !transaction.plan.steps.isEmpty {
+        if let attributes = try newAttributes(for: transaction.plan) {
+          try transaction.put(attributes, at: Self.attributesName)
+        }
+        let plan: NewFile = try stage(transaction.plan.encoded)
+        if isDurable { Disk.flushFiles(in: staging) }
+        try transaction.plan.carryOut(in: root.path, staged: plan.path, isDurable: isDurable)
+      }
+      try afterwards()
+      return value
     }
-    let plan: NewFile = try stage(transaction.plan.encoded)
-    if isDurable { lock.flush() }
-    try transaction.plan.carryOut(in: root.path, staged: plan.path) { if isDurable { lock.flushFolderEntries() } }
-    return value
   }
 
   /// Only a new folder or a first lock gets the lines, so that deleting them is respected. Lines already there stay.

@@ -6,6 +6,8 @@ package struct StagedReply: Sendable {
   package var headers: HTTPHeaders
   package var body: NewFile
   package var detail: SideFile.Detail
+  /// Whether to store it as format 1 did, which an older lock may ask for.
+  package var isFormat1: Bool = false
 
   package init(status: Int, headers: HTTPHeaders, body: NewFile, detail: SideFile.Detail) {
     self.status = status
@@ -20,7 +22,8 @@ package struct StagedReply: Sendable {
       try OpenFile.at(body.path).read(0..<min(body.size, 16))
     }
     let side: SideFile = SideFile(
-      status: status, headers: headers, isHead: key.method == "HEAD", detail: detail, impliedType: implied,
+      status: status, headers: headers, isHead: key.method == "HEAD", detail: detail,
+      impliedType: HTTPReply.allowsBody(status: status) || isFormat1 ? implied : nil,
       secrets: secrets)
     return side.text.map { Data($0.utf8) }
   }

@@ -14,15 +14,15 @@
 
     /// Nil if the task is over, or has just been failed because Foundation has changed. Call it from `startLoading`.
     static func make(
-      for urlProtocol: URLProtocol, task: URLSessionTask, internals: Result<Internals, URLError> = Internals.shared
+      for urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals
     ) -> CorelibsClient? {
       guard task.state == .running || task.state == .suspended else {
         // Foundation is about to fail the task itself.
-        (try? internals.get())?.completesInline[task] = false
+        (try? internals.essentials.get())?.completesInline[task] = false
         return nil
       }
       do {
-        return try CorelibsClient(urlProtocol, task: task, internals: internals.get())
+        return try CorelibsClient(urlProtocol, task: task, internals: internals)
       } catch {
         urlProtocol.client?.urlProtocol(urlProtocol, didFailWithError: error)
         urlProtocol.client = nil
@@ -33,10 +33,10 @@
     private init(_ urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals) throws {
       let request: URLRequest = urlProtocol.request
       self.request = request
-      session = try internals.session(of: task)
-      guarded = TaskGuard(urlProtocol, task: task, internals: internals)
-      settings = SessionSettings(session.configuration, request: request) {
-        Mirror(reflecting: request).descendant("isTimeoutIntervalSet") as? Bool == true
+      guarded = try TaskGuard(urlProtocol, task: task, internals: internals)
+      session = try guarded.fields.session(of: task)
+      settings = try SessionSettings(session.configuration, session: session, request: request) {
+        try internals.hasOwnTimeout.get()[request]
       }
     }
 
@@ -45,9 +45,16 @@
 
     func resumed() { guarded.resumed() }
 
-    func cancelled() { guarded.cancelled() }
+    func stopped() -> Stop { guarded.stopped() }
 
     func upload() throws -> Upload {
+      let upload: Upload = try body()
+      if case .data(let data) = upload, data.isEmpty { return upload }
+      _ = try guarded.internals.uploadCounters.get()
+      return upload
+    }
+
+    private func body() throws -> Upload {
       guard let upload = task as? URLSessionUploadTask else { return Upload(request) }
       if let known = try guarded.internals.body(of: upload) { return known }
       return .later { [self] in
@@ -96,7 +103,7 @@
         delegate.urlSession(
           session, task: task, willPerformHTTPRedirection: response, newRequest: request, completionHandler: reply)
       }
-      if let chosen { try await guarded.call { [guarded] _ in guarded.note(currentRequest: chosen) } }
+      if let chosen { try await guarded.call { [guarded] _ in try guarded.note(currentRequest: chosen) } }
       return chosen
     }
 
@@ -114,7 +121,12 @@
         return try self.caller()
       }
       guard let dataTask = task as? URLSessionDataTask else {
-        try download.withLock { $0 = try Self.writingDownload(NewFile.temporary) }
+        try download.withLock { file in
+          try Self.writingDownload {
+            file = try NewFile.temporary()
+            try file?.finish()
+          }
+        }
         return true
       }
       if let delegate = caller.delegate as? any URLSessionDataDelegate {
@@ -129,7 +141,12 @@
     }
 
     func receive(_ piece: Data) async throws {
-      try download.withLock { file in try Self.writingDownload { try file?.append(piece) } }
+      try download.withLock { file in
+        try Self.writingDownload {
+          try file?.append(piece)
+          try file?.finish()
+        }
+      }
       let (caller, total): (Caller, Int64) = try await guarded.call { [self] own in
         let total: Int64 = guarded.note(received: piece.count)
         guarded.updateProgress()

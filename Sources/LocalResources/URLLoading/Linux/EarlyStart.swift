@@ -15,12 +15,12 @@
 
     static func isUnderWay(for task: URLSessionTask) -> Bool { current == ObjectIdentifier(task) }
 
-    static func attempt(for task: URLSessionTask, start: () -> Void) -> Outcome {
+    static func attempt(for task: URLSessionTask, internals: Internals, start: () -> Void) -> Outcome {
       // With a URLCache the protocol is made on another thread, which has no Swift task, or without the lock.
-      guard withUnsafeCurrentTask(body: { $0?.isCancelled == false }), case .success(let internals) = Internals.shared,
-        internals.completesInline[task], task.state == .running
+      guard withUnsafeCurrentTask(body: { $0?.isCancelled == false }),
+        case .success(let essentials) = internals.essentials,
+        essentials.completesInline[task], task.state == .running, let lock = internals.protocolLock?[task]
       else { return .declined }
-      let lock: NSLock = internals.protocolLock[task]
       let wasFree: Bool = lock.try()
       lock.unlock()
       guard !wasFree else { return .declined }

@@ -1,101 +1,117 @@
 #if canImport(FoundationNetworking)
   import Foundation
 
-  /// Every private name of swift-corelibs-foundation that we rely on, and why.
+  /// The way to each ``PrivateName``. One that has gone fails only the requests that need it.
   final class Internals: Sendable {
-    static let shared: Result<Internals, URLError> = Result { try Internals() }.mapError(URLError.init(wrapping:))
+    /// What every request needs.
+    final class Essentials: Sendable {
+      let taskQueue: PrivateField<URLSessionTask, DispatchQueue>
+      let completesInline: PrivateField<URLSessionTask, Bool>
+      let suspendCount: PrivateField<URLSessionTask, Int>
+      let stateQueue: PrivateField<URLSessionTask, DispatchQueue>
+      let response: PrivateField<URLSessionTask, URLResponse?>
+      let bytesReceived: PrivateField<URLSessionTask, Int64>
+      let bytesToReceive: PrivateField<URLSessionTask, Int64>
+      private let session: OpaqueField<URLSessionTask>
 
-    /// The client is not thread-safe, and must be called here.
-    let taskQueue: PrivateField<URLSessionTask, DispatchQueue>
-    /// The session reads its configuration here.
-    let sessionQueue: PrivateField<URLSession, DispatchQueue>
-    /// While this is true, cancelling a Swift task as its request ends deadlocks every session in the process.
-    let completesInline: PrivateField<URLSessionTask, Bool>
-    /// A `resume()` that comes after the end asks a task registry that has forgotten the task, and traps.
-    let suspendCount: PrivateField<URLSessionTask, Int>
-    /// Held while a protocol is made, and needed again to finish a task.
-    let protocolLock: PrivateField<URLSessionTask, NSLock>
-    /// The client never sets it.
-    let error: PrivateField<URLSessionTask, (any Error)?>
+      fileprivate init(_ task: FieldTable<URLSessionTask>) throws {
+        taskQueue = try task.field(.taskQueue)
+        completesInline = try task.field(.completesInline)
+        suspendCount = try task.field(.suspendCount)
+        stateQueue = try task.field(.stateQueue)
+        response = try task.field(.response)
+        bytesReceived = try task.field(.bytesReceived)
+        bytesToReceive = try task.field(.bytesToReceive)
+        session = try task.opaqueField(.session)
+      }
 
-    // Only Foundation's own protocols can set these. `stateQueue` guards the first four.
-    let stateQueue: PrivateField<URLSessionTask, DispatchQueue>
-    let response: PrivateField<URLSessionTask, URLResponse?>
-    let currentRequest: PrivateField<URLSessionTask, URLRequest?>
-    let bytesReceived: PrivateField<URLSessionTask, Int64>
-    let bytesSent: PrivateField<URLSessionTask, Int64>
-    let bytesToReceive: PrivateField<URLSessionTask, Int64>
-    let bytesToSend: PrivateField<URLSessionTask, Int64>
-
-    private let session: OpaqueField<URLSessionTask>
-    private let knownBody: OpaqueField<URLSessionTask>
-    private let properties: OpaqueField<URLProtocol>
-    private let registry: OpaqueField<URLSession>
-    private let behaviours: OpaqueField<AnyObject>
-
-    private init() throws {
-      let task: FieldTable<URLSessionTask> = FieldTable()
-      let sessionFields: FieldTable<URLSession> = FieldTable()
-      taskQueue = try task.field("workQueue")
-      sessionQueue = try sessionFields.field("workQueue")
-      completesInline = try task.field("_callCompletionHandlerInline")
-      suspendCount = try task.field("suspendCount")
-      protocolLock = try task.field("_protocolLock")
-      error = try task.field("error")
-      stateQueue = try task.field("syncQ")
-      response = try task.field("_response")
-      currentRequest = try task.field("_currentRequest")
-      bytesReceived = try task.field("_countOfBytesReceived")
-      bytesSent = try task.field("_countOfBytesSent")
-      bytesToReceive = try task.field("countOfBytesExpectedToReceive")
-      bytesToSend = try task.field("countOfBytesExpectedToSend")
-      session = try task.opaqueField("session")
-      knownBody = try task.opaqueField("knownBody")
-      properties = try FieldTable<URLProtocol>().opaqueField("properties")
-      registry = try sessionFields.opaqueField("taskRegistry")
-      guard registry.type is AnyClass else { throw FieldTable<URLSession>.changed("taskRegistry") }
-      behaviours = try FieldTable<AnyObject>(registry.type).opaqueField("behaviours")
-    }
-
-    /// A protocol is given no way to its session, whose configuration and delegate it must obey.
-    func session(of task: URLSessionTask) throws -> URLSession {
-      guard let found = session[task] as? URLSession else { throw FieldTable<URLSessionTask>.changed("session") }
-      return found
-    }
-
-    /// An upload task's body is not in its request. Nil means that the delegate must supply a stream.
-    func body(of task: URLSessionUploadTask) throws -> Upload? {
-      guard let body = Mirror(reflecting: knownBody[task]).children.first?.value else { return nil }
-      switch Mirror(reflecting: body).children.first?.value {
-      case nil: return .data(Data())
-      case let data as DispatchData:
-        return .data(data.withUnsafeBytes { (bytes: UnsafePointer<UInt8>) in Data(bytes: bytes, count: data.count) })
-      case let url as URL: return .file(url)
-      case let stream as InputStream: return .stream(stream)
-      default: throw FieldTable<URLSessionTask>.changed("knownBody")
+      func session(of task: URLSessionTask) throws -> URLSession {
+        guard let found = session[task] as? URLSession else { throw PrivateName.session.absence }
+        return found
       }
     }
 
-    /// How the task was made. A completion handler gets only the last piece of a body, and the delegate of an async
-    /// call is kept nowhere else. Call it on the task's queue.
+    typealias Found<Value> = Result<Value, any Error>
+    typealias Counter = PrivateField<URLSessionTask, Int64>
+
+    static let shared: Internals = Internals()
+
+    let essentials: Found<Essentials>
+    let uploadCounters: Found<(sent: Counter, toSend: Counter)>
+    let currentRequest: Found<PrivateField<URLSessionTask, URLRequest?>>
+    let hasOwnTimeout: Found<PrivateField<URLRequest, Bool>>
+    let error: PrivateField<URLSessionTask, (any Error)?>?
+    let sessionQueue: PrivateField<URLSession, DispatchQueue>?
+    let protocolLock: PrivateField<URLSessionTask, NSLock>?
+    let quickResponse: QuickResponse?
+    private let knownBody: Found<OpaqueField<URLSessionTask>>
+    private let properties: Found<OpaqueField<URLProtocol>>
+    private let callers: Found<(registry: OpaqueField<URLSession>, behaviours: OpaqueField<AnyObject>)>
+    private let hidden: Set<PrivateName>
+
+    /// - Parameter hidden: Names to treat as gone, which is how the tests meet another Foundation.
+    init(hiding hidden: Set<PrivateName> = []) {
+      let task = FieldTable<URLSessionTask>(hiding: hidden)
+      let session = FieldTable<URLSession>(hiding: hidden)
+      self.hidden = hidden
+      essentials = Result { try Essentials(task) }
+      uploadCounters = Result { (try task.field(.bytesSent), try task.field(.bytesToSend)) }
+      currentRequest = Result { try task.field(.currentRequest) }
+      hasOwnTimeout = Result { try FieldTable(hiding: hidden).field(.hasOwnTimeout) }
+      error = try? task.field(.error)
+      sessionQueue = try? session.field(.sessionQueue)
+      protocolLock = try? task.field(.protocolLock)
+      quickResponse = try? QuickResponse(FieldTable(hiding: hidden))
+      knownBody = Result { try task.opaqueField(.knownBody) }
+      properties = Result { try FieldTable(hiding: hidden).opaqueField(.properties) }
+      callers = Result {
+        let registry: OpaqueField<URLSession> = try session.opaqueField(.registry)
+        guard registry.type is AnyClass else { throw PrivateName.registry.absence }
+        return (registry, try FieldTable(registry.type, hiding: hidden).opaqueField(.behaviours))
+      }
+    }
+
+    /// Nil means that the delegate must supply a stream.
+    func body(of task: URLSessionUploadTask) throws -> Upload? {
+      guard let body = Mirror(reflecting: try knownBody.get()[task]).children.first?.value else { return nil }
+      switch Mirror(reflecting: body).children.first?.value {
+      case nil: return .data(Data())
+      case let data as DispatchData: return .data(data.regions.reduce(into: Data()) { $0.append(contentsOf: $1) })
+      case let url as URL: return .file(url)
+      case let stream as InputStream: return .stream(stream)
+      default: throw PrivateName.knownBody.absence
+      }
+    }
+
+    /// Call it on the task's queue.
     func caller(of task: URLSessionTask, in session: URLSession) throws -> Caller {
+      let (registry, behaviours) = try callers.get()
       guard let table = behaviours[registry[session] as AnyObject] as? any PrivatelyTyped,
         let behaviour = table.value(forKey: task.taskIdentifier)
-      else { throw FieldTable<URLSession>.changed("taskRegistry.behaviours") }
+      else { throw PrivateName.behaviours.absence }
       guard let payload = Mirror(reflecting: behaviour).children.first else {
         return Caller(hasCompletionHandler: false, delegate: task.delegate)
       }
-      let own: (any URLSessionTaskDelegate)? =
-        payload.label?.hasSuffix("WithTaskDelegate") == true
-        ? Mirror(reflecting: payload.value).descendant(1) as? any URLSessionTaskDelegate : nil
-      return Caller(hasCompletionHandler: true, delegate: own ?? task.delegate)
+      let values = Mirror(reflecting: payload.value)
+      guard values.children.count > 1 else { return Caller(hasCompletionHandler: true, delegate: task.delegate) }
+      guard payload.label?.hasSuffix(try word(.delegateCaseEnding)) == true else {
+        throw PrivateName.delegateCaseEnding.absence
+      }
+      return Caller(
+        hasCompletionHandler: true, delegate: values.descendant(1) as? any URLSessionTaskDelegate ?? task.delegate)
     }
 
-    /// The client looks for a download's file here, and traps or hands over nil without it.
     func setDownloadedFile(_ url: URL, on urlProtocol: URLProtocol) throws {
-      guard let updated = (properties[urlProtocol] as? any PrivatelyTyped)?.setting(url, forRawKey: "temporaryFileURL"),
+      let properties: OpaqueField<URLProtocol> = try properties.get()
+      guard
+        let updated = (properties[urlProtocol] as? any PrivatelyTyped)?.setting(url, forRawKey: try word(.downloadKey)),
         properties.replace(in: urlProtocol, with: updated)
-      else { throw FieldTable<URLProtocol>.changed("properties") }
+      else { throw PrivateName.downloadKey.absence }
+    }
+
+    private func word(_ name: PrivateName) throws -> String {
+      guard !hidden.contains(name) else { throw name.absence }
+      return name.word
     }
   }
 

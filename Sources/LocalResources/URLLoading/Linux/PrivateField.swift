@@ -1,14 +1,16 @@
 #if canImport(FoundationNetworking)
   import Foundation
 
-  /// The stored properties of a class, from the metadata that `Mirror` reads.
+  /// The stored properties of a type, from the metadata that `Mirror` reads.
   ///
   /// A `Mirror` costs more than a whole request should, and cannot write. So each field is found once, and is used
   /// only if both its name and its type are as expected.
-  struct FieldTable<Owner: AnyObject> {
+  struct FieldTable<Owner> {
     private var fields: [String: (offset: Int, type: Any.Type)] = [:]
+    private let hidden: Set<PrivateName>
 
-    init(_ type: Any.Type = Owner.self) {
+    init(_ type: Any.Type = Owner.self, hiding hidden: Set<PrivateName> = []) {
+      self.hidden = hidden
       for index in 0..<reflectedFieldCount(type) {
         var metadata: ReflectedField = ReflectedField()
         let fieldType: Any.Type = reflectedFieldType(type, index, &metadata)
@@ -18,29 +20,28 @@
       }
     }
 
-    func field<Value>(_ name: String) throws -> PrivateField<Owner, Value> {
-      guard let found = fields[name], found.type == Value.self else { throw Self.changed(name) }
+    func field<Value>(_ name: PrivateName) throws -> PrivateField<Owner, Value> {
+      let found: OpaqueField<Owner> = try opaqueField(name)
+      guard found.type == Value.self else { throw name.absence }
       return PrivateField(offset: found.offset)
     }
 
     /// For a field whose type is private too.
-    func opaqueField(_ name: String) throws -> OpaqueField<Owner> {
-      guard let found = fields[name] else { throw Self.changed(name) }
+    func opaqueField(_ name: PrivateName) throws -> OpaqueField<Owner> {
+      guard let found = fields[name.word], !hidden.contains(name) else { throw name.absence }
       return OpaqueField(offset: found.offset, type: found.type)
-    }
-
-    static func changed(_ name: String) -> URLError {
-      URLError(
-        .unknown,
-        """
-        This version of Foundation has changed \(Owner.self).\(name), which LocalResources needs on Linux. Update \
-        LocalResources, or use FixtureService.data(for:), which needs no URLSession.
-        """, problem: .badFixture)
     }
   }
 
-  struct PrivateField<Owner: AnyObject, Value>: Sendable {
+  struct PrivateField<Owner, Value>: Sendable {
     fileprivate let offset: Int
+  }
+
+  extension PrivateField where Owner == URLRequest, Value == Bool {
+    subscript(owner: Owner) -> Value { withUnsafeBytes(of: owner) { $0.load(fromByteOffset: offset, as: Value.self) } }
+  }
+
+  extension PrivateField where Owner: AnyObject {
 
     subscript(owner: Owner) -> Value {
       get { withExtendedLifetime(owner) { address(in: owner).pointee } }
@@ -52,9 +53,12 @@
     }
   }
 
-  struct OpaqueField<Owner: AnyObject>: Sendable {
+  struct OpaqueField<Owner>: Sendable {
     fileprivate let offset: Int
     let type: Any.Type
+  }
+
+  extension OpaqueField where Owner: AnyObject {
 
     subscript(owner: Owner) -> Any {
       func read<Value>(_: Value.Type) -> Any { PrivateField<Owner, Value>(offset: offset)[owner] }

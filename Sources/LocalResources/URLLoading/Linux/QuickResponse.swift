@@ -4,11 +4,10 @@
   /// Builds the same `HTTPURLResponse` as its initialiser, which here takes longer than all the rest of a request.
   ///
   /// Foundation is asked once how it spells each name and reads each Content-Type, and the answers are filled in from
-  /// then on. If its fields have changed, ``shared`` is nil and the initialiser is used.
+  /// then on. If its fields have changed there is no such object, and the initialiser is used.
   final class QuickResponse: Sendable {
     private typealias ContentType = (mimeType: String?, encoding: String?)
 
-    static let shared: QuickResponse? = try? QuickResponse()
     private static let memoLimit: Int = 1024
 
     private let fields: PrivateField<HTTPURLResponse, [String: String]>
@@ -18,12 +17,11 @@
     private let spellings: Locked<[String: String]> = Locked([:])
     private let contentTypes: Locked<[String: ContentType]> = Locked([:])
 
-    private init() throws {
-      let table: FieldTable<HTTPURLResponse> = FieldTable()
-      fields = try table.field("_allHeaderFields")
-      length = try table.field("expectedContentLength")
-      mimeType = try table.field("mimeType")
-      encoding = try table.field("textEncodingName")
+    init(_ table: FieldTable<HTTPURLResponse>) throws {
+      fields = try table.field(.headerFields)
+      length = try table.field(.contentLength)
+      mimeType = try table.field(.mimeType)
+      encoding = try table.field(.textEncoding)
     }
 
     /// Nil for what is too rare to be worth it: a repeated name, or a suggested file name.

@@ -5,26 +5,29 @@
   // the task's queue.
   extension TaskGuard {
     func note(_ response: HTTPURLResponse) {
-      internals.stateQueue[task].sync { internals.response[task] = response }
-      internals.bytesToReceive[task] = response.expectedContentLength
+      fields.stateQueue[task].sync { fields.response[task] = response }
+      fields.bytesToReceive[task] = response.expectedContentLength
     }
 
-    func note(currentRequest request: URLRequest) {
-      internals.stateQueue[task].sync { internals.currentRequest[task] = request }
+    func note(currentRequest request: URLRequest) throws {
+      let field: PrivateField<URLSessionTask, URLRequest?> = try internals.currentRequest.get()
+      fields.stateQueue[task].sync { field[task] = request }
     }
 
+    /// A request with a body has failed before this, if the counters have gone.
     func note(sent: Int64, of total: Int64) {
-      internals.stateQueue[task].sync { internals.bytesSent[task] = sent }
-      internals.bytesToSend[task] = total
+      guard case .success(let counters) = internals.uploadCounters else { return }
+      fields.stateQueue[task].sync { counters.sent[task] = sent }
+      counters.toSend[task] = total
       updateProgress()
     }
 
     /// Returns the total so far.
     @discardableResult
     func note(received count: Int) -> Int64 {
-      internals.stateQueue[task].sync {
-        internals.bytesReceived[task] += Int64(count)
-        return internals.bytesReceived[task]
+      fields.stateQueue[task].sync {
+        fields.bytesReceived[task] += Int64(count)
+        return fields.bytesReceived[task]
       }
     }
 

@@ -6,12 +6,14 @@
   final class TaskGuard: @unchecked Sendable {
     let task: URLSessionTask
     let internals: Internals
+    let fields: Internals.Essentials
     /// Nil once the task has ended. Any call to the client would then trap.
     private var urlProtocol: URLProtocol?
     private var whileSuspended: [@Sendable (URLProtocol?) -> Void] = []
 
     /// Call it on the task's queue.
-    init(_ urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals) {
+    init(_ urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals) throws {
+      fields = try internals.essentials.get()
       self.urlProtocol = urlProtocol
       self.task = task
       self.internals = internals
@@ -19,7 +21,7 @@
 
     /// `step` is given nil if the task has ended or is being cancelled. While it is suspended, steps wait in order.
     func enqueue(_ step: @escaping @Sendable (URLProtocol?) -> Void) {
-      internals.taskQueue[task].async { self.run(step) }
+      fields.taskQueue[task].async { self.run(step) }
     }
 
     func call<Value: Sendable>(_ step: @escaping @Sendable (URLProtocol) throws -> Value) async throws -> Value {
@@ -43,19 +45,20 @@
     }
 
     /// Foundation fails a cancelled task itself.
-    func cancelled() {
-      urlProtocol = nil
-      internals.completesInline[task] = false
+    func stopped() -> Stop {
+      let stop: Stop = urlProtocol.take() == nil ? .overAlready : .cancelled
+      fields.completesInline[task] = false
       resumed()
+      return stop
     }
 
     func finish(error: (any Error)?) {
       guard let own = urlProtocol.take() else { return }
-      if !EarlyStart.isUnderWay(for: task) { internals.completesInline[task] = false }
+      if !EarlyStart.isUnderWay(for: task) { fields.completesInline[task] = false }
       // From now on no `resume()` can bring the count to zero.
-      internals.suspendCount[task] = Int.max / 2
+      fields.suspendCount[task] = Int.max / 2
       if let error {
-        internals.error[task] = error
+        internals.error?[task] = error
         own.client?.urlProtocol(own, didFailWithError: error)
       } else if let response = task.response as? UnchallengedResponse {
         response.hidingURL { own.client?.urlProtocolDidFinishLoading(own) }

@@ -1,0 +1,35 @@
+import Foundation
+
+/// Waits until what was written would survive a power cut.
+enum Disk {
+  /// For the files in `folder`. Flushing their whole file system at once is far cheaper than flushing each.
+  static func flushFiles(in folder: String) {
+    // Swift's libc module does not declare it, and Apple's systems lack it.
+    guard let symbol = dlsym(dlopen(nil, RTLD_NOW), "syncfs") else { return flushEachFile(in: folder) }
+    withDescriptor(of: folder, unsafeBitCast(symbol, to: (@convention(c) (Int32) -> Int32).self))
+  }
+
+  /// `sync()` would not do: it may return before anything is written.
+  static func flushEachFile(in folder: String, by flush: (Int32) -> Int32 = fsync) {
+    for name in (try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? [] {
+      withDescriptor(of: folder + "/" + name, flush)
+    }
+    flushNames(in: folder)
+  }
+
+  /// On Apple's systems `fsync` leaves everything in the drive's own cache, and this empties that too.
+  static func flushNames(in folder: String) {
+    #if canImport(Darwin)
+      withDescriptor(of: folder) { fcntl($0, F_FULLFSYNC) == 0 ? 0 : fsync($0) }
+    #else
+      withDescriptor(of: folder, fsync)
+    #endif
+  }
+
+  private static func withDescriptor(of path: String, _ use: (Int32) -> Int32) {
+    let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC)
+    guard descriptor >= 0 else { return }
+    _ = use(descriptor)
+    close(descriptor)
+  }
+}

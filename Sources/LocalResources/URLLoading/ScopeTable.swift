@@ -1,0 +1,68 @@
+/// A stretch of a task's life in which one service answers `URLSession.shared`.
+package final class Scope: Sendable {
+  package let service: FixtureService
+  let isExclusive: Bool
+  let parent: Scope?
+
+  init(_ service: FixtureService, isExclusive: Bool, parent: Scope?) {
+    self.service = service
+    self.isExclusive = isExclusive
+    self.parent = parent
+  }
+
+  var route: Route { Route(service.pipeline, isolation: isExclusive ? .credentials : .credentialsAndCookies) }
+
+  func isWithin(_ other: Scope) -> Bool { self === other || parent?.isWithin(other) == true }
+}
+
+/// The scopes that are open, and those that wait for their turn.
+struct ScopeTable {
+  private var open: [Scope] = []
+  private var waiting: [(scope: Scope, turn: Promise<Void>)] = []
+
+  /// The scopes that a request from no known task could belong to.
+  var candidates: [Scope] {
+    let exclusive: Scope? = open.last(where: \.isExclusive)
+    let active: [Scope] = open.filter { scope in exclusive.map(scope.isWithin) ?? true }
+    return active.filter { scope in !active.contains { $0.parent === scope } }
+  }
+
+  /// Returns the turns that have come.
+  mutating func add(_ scope: Scope, turn: Promise<Void>) -> [Promise<Void>] {
+    waiting.append((scope, turn))
+    return admit()
+  }
+
+  /// Returns the turns that have come.
+  mutating func remove(_ scope: Scope) -> [Promise<Void>] {
+    open.removeAll { $0 === scope }
+    waiting.removeAll { $0.scope === scope }
+    return admit()
+  }
+
+  /// Outermost scopes open in order of arrival, so that an exclusive one is not overtaken for ever. A nested one may
+  /// overtake, since its parent is open and must be able to finish.
+  private mutating func admit() -> [Promise<Void>] {
+    var admitted: [Promise<Void>] = []
+    var index = 0
+    while index < waiting.count {
+      let scope: Scope = waiting[index].scope
+      let isNested: Bool = scope.parent != nil && open.contains(where: scope.isWithin)
+      guard isNested || index == 0, open.allSatisfy({ mayOpen(scope, beside: $0, isNested: isNested) }) else {
+        index += 1
+        continue
+      }
+      open.append(scope)
+      admitted.append(waiting.remove(at: index).turn)
+    }
+    return admitted
+  }
+
+  private func mayOpen(_ scope: Scope, beside other: Scope, isNested: Bool) -> Bool {
+    if scope.isWithin(other) { return true }
+    guard !other.isExclusive else { return false }
+    guard scope.isExclusive else { return true }
+    // Two tests that each wait for an exclusive scope of their own would otherwise wait for each other.
+    return isNested && waiting.contains { $0.scope.isWithin(other) }
+  }
+}
