@@ -19,12 +19,25 @@ jobs:
       - run: apt-get update -qq && apt-get install -qq -y make
       - run: bash .ci/run
 
+  swift:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        swift: ['6.0', '6.1', '6.2', '6.3']
+    container: swift:${{ matrix.swift }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update -qq && apt-get install -qq -y make
+      - run: make demo test
+
   macos:
     runs-on: macos-15
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - run: brew install nginx
+      - run: brew install nginx brotli zstd
       - run: make test demo
 
   ios:

@@ -1,0 +1,39 @@
+// What Apple's SDKs have and Linux lacks, or has under another type, as far as this package uses it.
+@_exported import Foundation
+@_exported import FoundationNetworking
+
+public let F_FULLFSYNC: Int32 = 51
+public let SO_NOSIGPIPE: Int32 = 0x1022
+
+extension stat {
+  public var st_mtimespec: timespec { st_mtim }
+  public var st_ctimespec: timespec { st_ctim }
+}
+
+public final class RunLoopHandle {}
+public func CFRunLoopWakeUp(_ loop: RunLoopHandle) {}
+public func autoreleasepool<Result>(invoking body: () throws -> Result) rethrows -> Result { try body() }
+
+extension RunLoop {
+  public func getCFRunLoop() -> RunLoopHandle { RunLoopHandle() }
+}
+
+public enum AssociationPolicy {
+  // swift-format-ignore
+  case OBJC_ASSOCIATION_RETAIN
+}
+
+public func objc_setAssociatedObject(_ object: Any, _ key: UnsafeRawPointer, _ value: Any?, _ policy: AssociationPolicy)
+{}
+
+public struct SHA256 {
+  public init() {}
+  public mutating func update(bufferPointer: UnsafeRawBufferPointer) {}
+  public func finalize() -> some Sequence<UInt8> { [] }
+}
+
+#if macOS
+  public func CFNetworkCopySystemProxySettings() -> Unmanaged<NSDictionary>? { nil }
+#else
+  @available(*, unavailable) public final class Process {}
+#endif
