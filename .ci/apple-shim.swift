@@ -5,6 +5,7 @@
 public let F_FULLFSYNC: Int32 = 51
 public let SO_NOSIGPIPE: Int32 = 0x1022
 public let SOCK_STREAM: Int32 = 1
+public let RLIMIT_NOFILE: Int32 = 8
 
 extension stat {
   public var st_mtimespec: timespec { st_mtim }
