@@ -6,7 +6,7 @@ import TestSupport
 enum FreshProcess {
   /// The child's side. It prints microseconds, and the most private memory that it was seen to hold, in MB.
   static func run(_ how: String, folder: String, address: String, size: Int) async throws {
-    let peak: Locked<Int> = Locked(0)
+    let peak: Synchronized<Int> = Synchronized(0)
     if size > sampleBody.count {
       Thread.detachNewThread {
         while usleep(2000) == 0 { peak.withLock { $0 = max($0, Footprint().megabytes) } }
@@ -49,7 +49,7 @@ enum FreshProcess {
 
 private final class Counter: NSObject, URLSessionDataDelegate, Sendable {
   let total: Promise<Int> = Promise()
-  private let count: Locked<Int> = Locked(0)
+  private let count: Synchronized<Int> = Synchronized(0)
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
     count.withLock { $0 += data.count }

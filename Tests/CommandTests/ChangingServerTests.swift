@@ -14,7 +14,7 @@ import Testing
   }
 
   @Test func aNewTypeIsAChangeButDoesNotOrphanAHandMadeSideFile() async throws {
-    let (type, workspace) = (Locked("text/plain"), try Workspace())
+    let (type, workspace) = (Synchronized("text/plain"), try Workspace())
     let server = try ScriptedServer { _, connection in
       connection.reply(200, ["Content-Type: \(type.current)"], text: "[]")
     }

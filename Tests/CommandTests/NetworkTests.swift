@@ -6,7 +6,7 @@ import Testing
 
 @Suite struct NetworkTests {
   @Test func passingFaultsAreRetriedAndRetryAfterIsObeyed() async throws {
-    let times = Locked<[ContinuousClock.Instant]>([])
+    let times = Synchronized<[ContinuousClock.Instant]>([])
     let server = try ScriptedServer { _, connection in
       times.withLock { $0.append(.now) }
       switch times.current.count {
@@ -30,7 +30,7 @@ import Testing
   }
 
   @Test func aHostGetsItsLimitOfRequestsAtOnceAndNoMore() async throws {
-    let load = Locked((now: 0, peak: 0))
+    let load = Synchronized((now: 0, peak: 0))
     let server = try ScriptedServer { request, connection in
       guard request.target.hasSuffix(".txt") else { return connection.reply(302, ["Location: \(request.target).txt"]) }
       load.withLock { $0 = ($0.now + 1, max($0.peak, $0.now + 1)) }
@@ -59,7 +59,7 @@ import Testing
     async throws
   {
     var random = SeededGenerator(seed: 1)
-    let (old, new, count) = (random.data(count: 300_000), random.data(count: 300_000), Locked(0))
+    let (old, new, count) = (random.data(count: 300_000), random.data(count: 300_000), Synchronized(0))
     let server = try ScriptedServer { request, connection in
       count.withLock { $0 += 1 }
       let (body, tag) = count.current == 1 || kind == "resumes" ? (old, "ETag: \"1\"") : (new, "ETag: \"2\"")

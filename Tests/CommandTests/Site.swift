@@ -18,12 +18,12 @@ final class Site: Sendable {
     static func redirect(to location: String) -> Page { Page(status: 302, "Location: \(location)") }
   }
 
-  private let pages: Locked<[String: Page]>
+  private let pages: Synchronized<[String: Page]>
   private let server: ScriptedServer
 
   /// - Parameter pages: By path, with the query where that matters.
   init(_ pages: [String: Page] = [:]) throws {
-    let shared = Locked(pages)
+    let shared = Synchronized(pages)
     self.pages = shared
     server = try ScriptedServer { request, connection in
       let path = request.target.cut(at: "?").head

@@ -92,7 +92,7 @@ import Testing
     @Test(.enabled(if: has("script")), arguments: ["", "1"]) func aTerminalGetsProgressAndColour(noColor: String)
       async throws
     {
-      let (workspace, isSeen) = (try Workspace(), Locked(false))
+      let (workspace, isSeen) = (try Workspace(), Synchronized(false))
       let server = try ScriptedServer { _, connection in
         connection.sendHead(200, ["Content-Length: 2000"])
         connection.send(Data(count: 1000))

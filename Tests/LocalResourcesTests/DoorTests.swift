@@ -54,7 +54,7 @@ import Testing
   }
 
   @Test(arguments: Door.allCases) func aRequestKeepsItsSettings(door: Door) async throws {
-    let (fixtures, seen) = (try FixtureService(folders: [], mode: .offline), Locked<[URLRequest]>([]))
+    let (fixtures, seen) = (try FixtureService(folders: [], mode: .offline), Synchronized<[URLRequest]>([]))
     fixtures.stub("/old", .status(303, headers: ["Location": "https://example.org/new"]))
     fixtures.stub("/new") { call in
       seen.withLock { $0.append(call.request) }

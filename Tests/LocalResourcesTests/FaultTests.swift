@@ -13,7 +13,7 @@ final class NotingClock: Clock {
     static func < (left: Instant, right: Instant) -> Bool { left.offset < right.offset }
   }
 
-  let sleeps = Locked<[Duration]>([])
+  let sleeps = Synchronized<[Duration]>([])
   var now: Instant { Instant(offset: .zero) }
   var minimumResolution: Duration { .zero }
 

@@ -6,7 +6,7 @@ import Testing
 
 @Suite(.timeLimit(.minutes(2))) struct RecordingTests {
   private func transport(_ replies: [String]) -> FakeTransport {
-    let left = Locked(replies)
+    let left = Synchronized(replies)
     return FakeTransport { _ in HTTPReply(left.withLock { $0.count > 1 ? $0.removeFirst() : $0[0] }) }
   }
 

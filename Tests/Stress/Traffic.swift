@@ -11,7 +11,7 @@ func fail(_ problem: String) -> Never {
 /// Makes one request of a kind chosen by its number, and checks what comes back.
 final class Traffic: Sendable {
   let fixtures: FixtureService
-  let outcomes = Locked<[String: Int]>([:])
+  let outcomes = Synchronized<[String: Int]>([:])
   private let files: Scratch
   private let nginx: Nginx
   private let targets: [(address: String, body: Data)]
@@ -120,7 +120,7 @@ func take(_ file: URL) throws -> Data {
 
 private final class End: Sendable {
   let result = Promise<Data>()
-  private let reports = Locked(0)
+  private let reports = Synchronized(0)
 
   func report(_ outcome: Result<Data, any Error>) {
     reports.withLock { reports in
@@ -136,7 +136,7 @@ private final class End: Sendable {
 }
 
 private final class Collector: NSObject, URLSessionDataDelegate, URLSessionDownloadDelegate, Sendable {
-  let open = Locked<[Int: (end: End, body: Data)]>([:])
+  let open = Synchronized<[Int: (end: End, body: Data)]>([:])
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
     append(data, to: dataTask)

@@ -43,7 +43,7 @@ package struct SeededGenerator: RandomNumberGenerator, Sendable {
 
 /// Stands in for the network, for host names that must never be contacted.
 package final class FakeTransport: Transport {
-  package let requests = Locked<[HTTPRequest]>([])
+  package let requests = Synchronized<[HTTPRequest]>([])
   private let respond: @Sendable (HTTPRequest) async throws -> HTTPReply
 
   package init(_ respond: @escaping @Sendable (HTTPRequest) async throws -> HTTPReply) { self.respond = respond }

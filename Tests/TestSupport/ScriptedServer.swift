@@ -53,9 +53,9 @@ package final class ScriptedServer: Sendable {
   }
 
   package let port: Int
-  package let requests = Locked<[Request]>([])
+  package let requests = Synchronized<[Request]>([])
   package var origin: String { "http://127.0.0.1:\(port)" }
-  private let isStopped = Locked(false)
+  private let isStopped = Synchronized(false)
 
   package init(_ handler: @escaping @Sendable (Request, Connection) -> Void) throws {
     signal(SIGPIPE, SIG_IGN)

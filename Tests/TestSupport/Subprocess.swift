@@ -50,7 +50,7 @@ package final class Subprocess: @unchecked Sendable {
   }
 
   /// On Linux, Foundation may change this process's own directory while it starts a child.
-  private static let launching = Locked(())
+  private static let launching = Synchronized(())
 
   deinit { send(SIGKILL) }
 

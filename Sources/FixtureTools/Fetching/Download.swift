@@ -8,7 +8,7 @@ struct Download {
 
   let head: HTTPReply
   private(set) var size: Int = 0
-  private let address: Address
+  private let address: KeyedURL
   private let writer: FixtureWriter
   private let limit: Int
   private let length: Int?
@@ -22,7 +22,7 @@ struct Download {
   private var sentToDisk: Int = 0
 
   /// - Parameter partials: The folder in which large bodies survive this process.
-  init(head: HTTPReply, address: Address, writer: FixtureWriter, limit: Int, partials: String?) throws {
+  init(head: HTTPReply, address: KeyedURL, writer: FixtureWriter, limit: Int, partials: String?) throws {
     self.head = HTTPReply(status: head.status, headers: head.headers)
     (self.address, self.writer, self.limit, self.partials) = (address, writer, limit, partials)
     length = head.headers["Content-Length"]?.wholeNumber
@@ -116,7 +116,7 @@ struct Fetched: Sendable {
   /// Enough bytes to tell a body's type by.
   static let startSize: Int = 16
 
-  var address: Address
+  var address: KeyedURL
   var reply: StagedReply
   let hash: String
   var start: Data = Data()

@@ -5,8 +5,8 @@ import LocalResources
 final class Downloader: Sendable {
   /// One hop, across its attempts.
   private struct Attempt {
-    let address: Address
-    let target: Target
+    let address: KeyedURL
+    let target: ListedURL
     let referrer: Origin?
     let limit: Int
     var download: Download?
@@ -29,10 +29,10 @@ final class Downloader: Sendable {
 
   /// Each redirect, then the resource.
   /// - Parameter referrer: The server that led here; nil for a URL that the user named.
-  func fetch(_ start: Address, for target: Target, referrer: Origin?, limit: Int) async throws -> [Fetched] {
+  func fetch(_ start: KeyedURL, for target: ListedURL, referrer: Origin?, limit: Int) async throws -> [Fetched] {
     var hops: [Fetched] = []
-    var (address, referrer): (Address, Origin?) = (start, referrer)
-    for _ in 0...Follower.hopLimit {
+    var (address, referrer): (KeyedURL, Origin?) = (start, referrer)
+    for _ in 0...RedirectFollower.hopLimit {
       var attempt: Attempt = Attempt(
         address: address, target: target, referrer: target.options.allowsPrivate ? nil : referrer, limit: limit)
       let fetched: Fetched = try await persist(&attempt)
@@ -40,9 +40,9 @@ final class Downloader: Sendable {
       if let earlier = hops.firstIndex(where: { $0.address.id == address.id }) { hops.removeSubrange(earlier...) }
       hops.append(fetched)
       guard let next = attempt.next else { return hops }
-      (address, referrer) = (try Address(next, rules: writer.rules), address.key.url.origin)
+      (address, referrer) = (try KeyedURL(next, rules: writer.rules), address.key.url.origin)
     }
-    throw FixtureError("it redirects more than \(Follower.hopLimit) times. Look for a loop.")
+    throw FixtureError("it redirects more than \(RedirectFollower.hopLimit) times. Look for a loop.")
   }
 
   private func persist(_ attempt: inout Attempt) async throws -> Fetched {
@@ -78,7 +78,7 @@ final class Downloader: Sendable {
     let reply: HTTPReply = try await network.send(request, to: origin, referrer: attempt.referrer)
     defer { reply.body.discard() }
     let detail: SideFile.Detail = .essential(plus: attempt.target.options.keptHeaders)
-    if let next = try Follower.redirected(request, by: reply, secrets: writer.rules.secrets) {
+    if let next = try RedirectFollower.redirected(request, by: reply, secrets: writer.rules.secrets) {
       attempt.next = next.url
       var headers: HTTPHeaders = reply.headers
       headers["Content-Type"] = nil
@@ -109,7 +109,7 @@ final class Downloader: Sendable {
       try download?.append(whole)
       return
     }
-    var awaited: Int = min(reply.headers["Content-Length"]?.wholeNumber ?? 0, Lock.largestSize)
+    var awaited: Int = min(reply.headers["Content-Length"]?.wholeNumber ?? 0, Lockfile.largestSize)
     progress.update { $0.awaitedBytes += awaited }
     defer { progress.update { $0.awaitedBytes -= awaited } }
     let pieces: any BodyStream = reply.body.pieces()

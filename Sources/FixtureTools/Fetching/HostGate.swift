@@ -10,7 +10,7 @@ final class HostGate: Sendable {
   }
 
   private let limit: Int
-  private let hosts: Locked<[String: Host]> = Locked([:])
+  private let hosts: Synchronized<[String: Host]> = Synchronized([:])
 
   init(limit: Int) { self.limit = limit }
 

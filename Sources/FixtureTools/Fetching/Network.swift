@@ -28,8 +28,8 @@ package final class Network: Sendable {
   private let options: NetworkOptions
   private let open: any Transport
   private let guarded: any Transport
-  private let seenInPublic: Locked<Set<String>> = Locked([])
-  private let lookUps: Locked<[String: Task<[IPAddress], Never>]> = Locked([:])
+  private let seenInPublic: Synchronized<Set<String>> = Synchronized([])
+  private let lookUps: Synchronized<[String: Task<[IPAddress], Never>]> = Synchronized([:])
 
   package init(_ options: NetworkOptions) throws {
     self.options = options

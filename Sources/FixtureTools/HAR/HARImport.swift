@@ -32,7 +32,7 @@ package struct HARImport {
     var rows: [ImportedEntry] = har.entries.map { ImportedEntry($0, secrets: rules.secrets) }
     let locked: Set<String> = try LockedFiles.read(in: root.path)
     let area: Transaction.Area = scenario.map { .scenario($0) } ?? .hosts
-    var namer: Namer = Namer(root: root, rules: rules)
+    var chooser: PathChooser = PathChooser(root: root, rules: rules)
     var plans: [Planned] = []
     var writer: FixtureWriter?
     defer { writer?.close() }
@@ -40,7 +40,7 @@ package struct HARImport {
       let sequence: ReplySequence = ReplySequence(entries, folder: har.folder, secrets: rules.secrets)
       for (entry, skip) in sequence.skips { rows[entry - 1].note(skip) }
       guard !sequence.replies.isEmpty else { continue }
-      let stored: [FixtureFile] = try namer.files(for: key, in: area)
+      let stored: [FixtureFile] = try chooser.files(for: key, in: area)
       let paths: [String] = stored.map { root.relativePath(of: $0.path) }
       var plan: Planned = Planned(
         key: key, entries: sequence.replies.map(\.entry), repeats: sequence.repeats,

@@ -20,7 +20,7 @@ package enum Inventory {
     let store: FixtureStore = try FixtureStore(roots: [root])
     return try store.consistently {
       var urls: [String: String] = [:]
-      for (url, files) in try Lock(in: root, rules: store.rules).files {
+      for (url, files) in try Lockfile(in: root, rules: store.rules).files {
         for file in files { urls[file.path] = url }
       }
       return try (usageLog.map { try Usage.unused(in: root, logPath: $0) } ?? root.entries()).map { entry in

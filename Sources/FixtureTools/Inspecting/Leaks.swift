@@ -39,7 +39,7 @@ enum Leaks {
       message: "line \(line) holds a secret, after '\(String(decoding: name, as: UTF8.self))'. \(fix)")
   }
 
-  static func inList(_ target: Target, secrets: Secrets) throws -> Verification.Problem? {
+  static func inList(_ target: ListedURL, secrets: Secrets) throws -> Verification.Problem? {
     var values: [String: String] = [:]
     guard try !target.entry.concealing(secrets, host: "", given: &values).secrets.isEmpty else { return nil }
     return Verification.Problem(

@@ -5,7 +5,7 @@ import LocalResources
 final class SharedWork<Finding: Sendable>: Sendable {
   private let count: Int
   private let job: @Sendable (Int) -> Finding?
-  private let state: Locked<(next: Int, findings: [Finding])> = Locked((0, []))
+  private let state: Synchronized<(next: Int, findings: [Finding])> = Synchronized((0, []))
   private let group: DispatchGroup = DispatchGroup()
 
   init(count: Int, job: @escaping @Sendable (Int) -> Finding?) {

@@ -23,14 +23,14 @@ package struct Verification: Sendable, Encodable {
     try root.requireExisting()
     let store: FixtureStore = try FixtureStore(roots: [root])
     let rules: KeyRules = store.rules
-    let (lock, targets): (Lock, [Target]) = try store.consistently {
-      let lock: Lock = try Lock(in: root, rules: rules)
+    let (lock, targets): (Lockfile, [ListedURL]) = try store.consistently {
+      let lock: Lockfile = try Lockfile(in: root, rules: rules)
       try lock.refuseConflicts(in: root)
       return (lock, try check(root, lock: lock, rules: rules))
     }
     problems += try targets.compactMap { try Leaks.inList($0, secrets: rules.secrets) }
     let walk: Walk = await Walk(
-      from: targets.map { Step($0, mode: .offline) }, visitor: Visitor(root: root, rules: rules, lock: lock))
+      from: targets.map { CrawlItem($0, mode: .offline) }, visitor: ItemLoader(root: root, rules: rules, lock: lock))
     problems += walk.unlocked.map { url in
       Problem(
         kind: .unlocked, file: FixturePath.list,
@@ -46,8 +46,8 @@ package struct Verification: Sendable, Encodable {
   }
 
   /// Returns the listed URLs that need a closer look.
-  private mutating func check(_ root: FixtureRoot, lock: Lock, rules: KeyRules) throws -> [Target] {
-    let files: [LockedFile] = lock.files.values.flatMap { $0 }.sorted { $0.size > $1.size }
+  private mutating func check(_ root: FixtureRoot, lock: Lockfile, rules: KeyRules) throws -> [ListedURL] {
+    let files: [LockfileEntry] = lock.files.values.flatMap { $0 }.sorted { $0.size > $1.size }
     let hashing: SharedWork<Problem> = SharedWork(count: files.count) { Self.compare(files[$0], in: root) }
     defer { _ = hashing.finish() }
     let entries: [FixtureEntry] = try root.entries()
@@ -56,7 +56,7 @@ package struct Verification: Sendable, Encodable {
     problems = Clashes.ambiguities(in: entries, rules: rules) + Clashes.inCase(entries.map(\.relativePath))
     var list: URLList = try URLList(in: root)
     list.entries.removeAll { $0.options.headers.isEmpty && !$0.options.follows && lock.files[$0.url]?.count == 1 }
-    let targets: [Target] = try list.targets { try Target($0, rules: rules) }
+    let targets: [ListedURL] = try list.targets { try ListedURL($0, rules: rules) }
     let reading: SharedWork<Problem> = SharedWork(count: entries.count) { index in
       Self.read(entries[index], isLocked: paths.contains(entries[index].relativePath), secrets: rules.secrets)
     }
@@ -64,7 +64,7 @@ package struct Verification: Sendable, Encodable {
     return targets
   }
 
-  private static func compare(_ file: LockedFile, in root: FixtureRoot) -> Problem? {
+  private static func compare(_ file: LockfileEntry, in root: FixtureRoot) -> Problem? {
     do {
       switch try file.state(in: root) {
       case .intact: return nil

@@ -62,7 +62,7 @@ package struct ContentHash {
   private static func ofLarge(_ file: OpenFile) throws -> String {
     let step: Int = 2 << 20
     let reader: DispatchQueue = DispatchQueue(label: "LocalResources.read")
-    let next: Locked<Result<Data, any Error>> = Locked(.success(Data()))
+    let next: Synchronized<Result<Data, any Error>> = Synchronized(.success(Data()))
     var hash: ContentHash = ContentHash()
     for start in stride(from: 0, to: file.size + step, by: step) {
       let piece: Data = try reader.sync { next.current }.get()

@@ -11,17 +11,17 @@ final class Level: Sendable {
 
   private struct State {
     var turn: Int = 0
-    var visits: [Visit]
+    var visits: [ItemOutcome]
     var spending: [ObjectIdentifier: Spending]
   }
 
-  private let steps: [Step]
+  private let steps: [CrawlItem]
   private let order: [Int]
   private let hostCount: Int
-  private let state: Locked<State>
+  private let state: Synchronized<State>
 
   /// - Parameter spent: The bytes that the links of each listed URL have brought so far.
-  init(_ steps: [Step], spent: [ObjectIdentifier: Int]) {
+  init(_ steps: [CrawlItem], spent: [ObjectIdentifier: Int]) {
     var counts: [String: Int] = [:]
     let ranks: [Int] = steps.map { step in
       counts[step.address.key.url.origin.host, default: 0] += 1
@@ -30,10 +30,11 @@ final class Level: Sendable {
     self.steps = steps
     order = steps.indices.sorted { ranks[$0] < ranks[$1] }
     hostCount = counts.count
-    state = Locked(State(visits: steps.map { _ in .notStarted }, spending: spent.mapValues { Spending(bytes: $0) }))
+    state = Synchronized(
+      State(visits: steps.map { _ in .notStarted }, spending: spent.mapValues { Spending(bytes: $0) }))
   }
 
-  func run(with visitor: Visitor, progress: FetchProgress) async -> [Visit] {
+  func run(with visitor: ItemLoader, progress: FetchProgress) async -> [ItemOutcome] {
     progress.update { $0.total += steps.count }
     let options: NetworkOptions = visitor.downloader?.options ?? NetworkOptions()
     await withTaskGroup(of: Void.self) { group in
@@ -63,8 +64,8 @@ final class Level: Sendable {
     }
   }
 
-  private func record(_ visit: Visit, at index: Int) {
-    let step: Step = steps[index]
+  private func record(_ visit: ItemOutcome, at index: Int) {
+    let step: CrawlItem = steps[index]
     state.withLock { state in
       state.visits[index] = visit
       guard case .reached(let hops) = visit, let spending = state.spending[ObjectIdentifier(step.target)],

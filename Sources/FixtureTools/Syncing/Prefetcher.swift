@@ -15,27 +15,28 @@ package struct Prefetcher: Sendable {
   package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
     let rules: KeyRules = try FixtureStore(roots: [root]).rules
     var values: [String: String] = [:]
-    let make: (ListEntry) throws -> Target = { try Target(concealing: $0, rules: rules, given: &values) }
+    let make: (ListEntry) throws -> ListedURL = { try ListedURL(concealing: $0, rules: rules, given: &values) }
     var seen: Set<String> = []
-    let given: [Target] = try (entries.map(make) + lists.flatMap { try $0.targets(make) })
+    let given: [ListedURL] = try (entries.map(make) + lists.flatMap { try $0.targets(make) })
       .filter { seen.insert($0.address.id).inserted }
-    return try await FolderRun.perform(self, rules: rules) { run in
+    return try await CommandRun.perform(self, rules: rules) { run in
       try run.lock.refuseConflicts(in: root)
       let listed: [String: ListEntry] = Dictionary(run.listed.map { ($0.address.id, $0.entry) }) { first, _ in first }
-      var news: [Target] = []
-      let steps: [Step] = try given.map { typed in
+      var news: [ListedURL] = []
+      let steps: [CrawlItem] = try given.map { typed in
         let old: ListEntry? = listed[typed.address.id]
-        let target: Target = try old.map { try Target(typed.entry.keepingWhatIsLeftOut(of: $0), rules: rules) } ?? typed
+        let target: ListedURL =
+          try old.map { try ListedURL(typed.entry.keepingWhatIsLeftOut(of: $0), rules: rules) } ?? typed
         if old?.options != target.options || old?.url != target.entry.url { news.append(target) }
         let asksOtherwise: Bool = old.map { !$0.options.storesTheSame(as: target.options) } ?? false
-        return Step(target, mode: asksOtherwise ? .renewing : .retrying)
+        return CrawlItem(target, mode: asksOtherwise ? .renewing : .retrying)
       }
       let walk: Walk = try await run.walk(steps)
-      return try run.commit(walk.report) { placer in
-        try placer.store(walk)
-        let stored: Set<String> = Set(walk.chains.map(\.step.address.id)).subtracting(placer.refused)
+      return try run.commit(walk.report) { update in
+        try update.store(walk)
+        let stored: Set<String> = Set(walk.chains.map(\.step.address.id)).subtracting(update.refused)
         news.removeAll { !stored.contains($0.address.id) }
-        placer.report.variables = Set(news.flatMap(\.entry.secrets.keys)).sorted()
+        update.report.variables = Set(news.flatMap(\.entry.secrets.keys)).sorted()
         return news.map { ($0.address.id, $0.entry) }
       }
     }
@@ -45,7 +46,7 @@ package struct Prefetcher: Sendable {
   package func sync(isLocked: Bool = false) async throws -> Report {
     try await inExistingFolder { run in
       try run.lock.refuseConflicts(in: root)
-      let walk: Walk = try await run.walk(run.listed.map { Step($0, mode: isLocked ? .locked : .missing) })
+      let walk: Walk = try await run.walk(run.listed.map { CrawlItem($0, mode: isLocked ? .locked : .missing) })
       var report: Report = try run.store(walk, writesLock: !isLocked)
       if isLocked {
         let reason: String = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
@@ -62,7 +63,7 @@ package struct Prefetcher: Sendable {
       try run.lock.refuseConflicts(in: root) { named.isEmpty || named.contains($0) }
       run.lock.settleConflicts(in: root)
       let walk: Walk = try await run.walk(
-        run.listed.map { Step($0, mode: named.isEmpty ? .renewing : .offline) }, renewing: named)
+        run.listed.map { CrawlItem($0, mode: named.isEmpty ? .renewing : .offline) }, renewing: named)
       var report: Report = try run.store(walk)
       guard !named.isEmpty else { return report }
       report.unchanged =
@@ -82,27 +83,27 @@ package struct Prefetcher: Sendable {
       let named: Set<String> = Set(try known(urls, in: run))
       try run.lock.refuseConflicts(in: root) { named.contains($0) }
       run.lock.settleConflicts(in: root)
-      let going: [Target] = run.listed.filter { named.contains($0.address.id) }
-      let own: Walk = try await run.walk(going.map { Step($0, mode: .offline) })
+      let going: [ListedURL] = run.listed.filter { named.contains($0.address.id) }
+      let own: Walk = try await run.walk(going.map { CrawlItem($0, mode: .offline) })
       let rest: Walk = try await run.walk(
-        run.listed.filter { !named.contains($0.address.id) }.map { Step($0, mode: .offline) })
+        run.listed.filter { !named.contains($0.address.id) }.map { CrawlItem($0, mode: .offline) })
       guard !Task.isCancelled else { throw CancellationError() }
       var chains: [String: [String]] = [:]
       for (step, hops) in own.chains where step.source == nil { chains[step.address.id] = hops.map(\.address.id) }
       let listed: Set<String> = Set(going.map(\.address.id))
-      var report: Report = try run.commit(Report()) { placer in
+      var report: Report = try run.commit(Report()) { update in
         try named.sorted().compactMap { url in
           if rest.reached.contains(url) {
             let reason: String = "another listed URL leads to it, so its file stays. Give that URL an --exclude."
             let remark: Report.Remark = Report.Remark(url: url, reason: reason)
             if listed.contains(url) {
-              placer.report.warnings.append(remark)
+              update.report.warnings.append(remark)
             } else {
-              placer.report.failures.append(remark)
+              update.report.failures.append(remark)
             }
           }
           let unwanted: [String] = (chains[url] ?? [url]).filter { !rest.reached.contains($0) }
-          return try unwanted.reversed().allSatisfy { try placer.delete($0) } && listed.contains(url) ? (url, nil) : nil
+          return try unwanted.reversed().allSatisfy { try update.delete($0) } && listed.contains(url) ? (url, nil) : nil
         }
       }
       let settled: Set<String> = Set(report.changes.map(\.url))
@@ -119,32 +120,32 @@ package struct Prefetcher: Sendable {
         throw FixtureError(
           "There is no \(FixturePath.list), so every locked file would go. Restore it, or give --force.")
       }
-      let walk: Walk = try await run.walk(run.listed.map { Step($0, mode: .offline) })
+      let walk: Walk = try await run.walk(run.listed.map { CrawlItem($0, mode: .offline) })
       guard !Task.isCancelled else { throw CancellationError() }
       if let url = walk.unreadable.first ?? walk.report.failures.first?.url {
         throw FixtureError(
           "The file of \(url) is missing or edited, so it is not known what it leads to. Run `\(root.command("sync"))` first."
         )
       }
-      return try run.commit(Report()) { placer in
+      return try run.commit(Report()) { update in
         for url in Set(run.lock.files.keys).union(run.lock.omissions.keys).subtracting(walk.reached).sorted() {
-          try placer.delete(url)
+          try update.delete(url)
         }
         return []
       }
     }
   }
 
-  private func inExistingFolder(_ body: (inout FolderRun) async throws -> Report) async throws -> Report {
+  private func inExistingFolder(_ body: (inout CommandRun) async throws -> Report) async throws -> Report {
     try root.requireExisting()
-    return try await FolderRun.perform(self, rules: FixtureStore(roots: [root]).rules, body)
+    return try await CommandRun.perform(self, rules: FixtureStore(roots: [root]).rules, body)
   }
 
   /// The lock's spelling of URLs that a person gave.
-  private func known(_ urls: [String], in run: FolderRun) throws -> [String] {
+  private func known(_ urls: [String], in run: CommandRun) throws -> [String] {
     let all: Set<String> = Set(run.listed.map(\.address.id)).union(run.lock.files.keys).union(run.lock.omissions.keys)
     return try urls.map { text in
-      let id: String = try Target(ListEntry(url: text), rules: run.rules).address.id
+      let id: String = try ListedURL(ListEntry(url: text), rules: run.rules).address.id
       guard all.contains(id) else {
         throw FixtureError(
           "\(id) is in neither \(FixturePath.list) nor the lock. `\(root.command("list"))` shows what is.")

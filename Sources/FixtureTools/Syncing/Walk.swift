@@ -15,13 +15,13 @@ struct Walk {
   /// Steps that are alike in this share one visit.
   private struct Likeness: Hashable {
     let id: String
-    let mode: Step.Mode
+    let mode: CrawlItem.Mode
     let sizeLimit: Int
     let allowsPrivate: Bool
     /// The headers and the login that are sent, as they are listed.
     let credentials: [String]
 
-    init(_ step: Step) {
+    init(_ step: CrawlItem) {
       (id, mode, sizeLimit, allowsPrivate) = (step.address.id, step.mode, step.sizeLimit, step.options.allowsPrivate)
       let isOwnOrigin: Bool = step.address.key.url.origin == step.target.address.key.url.origin
       let login: String? = strchr(step.target.entry.url, 0x40) == nil ? nil : URLTemplate(step.target.entry.url).user
@@ -30,7 +30,7 @@ struct Walk {
     }
   }
 
-  private(set) var chains: [(step: Step, hops: [Hop])] = []
+  private(set) var chains: [(step: CrawlItem, hops: [LoadedReply])] = []
   /// Every URL that the list was seen to lead to, whether or not it has a file.
   private(set) var reached: Set<String> = []
   private(set) var omissions: [String: Omission] = [:]
@@ -39,8 +39,8 @@ struct Walk {
   private(set) var unreadable: [String] = []
   private(set) var report: Report = Report()
 
-  private let visitor: Visitor
-  private var visits: [Likeness: Visit] = [:]
+  private let visitor: ItemLoader
+  private var visits: [Likeness: ItemOutcome] = [:]
   private var failedLinks: Set<String> = []
   private var budgets: [ObjectIdentifier: Budget] = [:]
 
@@ -48,12 +48,12 @@ struct Walk {
   var isComplete: Bool { report.failures.isEmpty && unreadable.isEmpty && !report.interrupted }
 
   /// If the task is cancelled, it ends early with what has been fetched.
-  init(from steps: [Step], visitor: Visitor, progress: FetchProgress = FetchProgress()) async {
+  init(from steps: [CrawlItem], visitor: ItemLoader, progress: FetchProgress = FetchProgress()) async {
     self.visitor = visitor
-    var level: [Step] = steps
+    var level: [CrawlItem] = steps
     while !level.isEmpty {
       var fresh: Set<Likeness> = []
-      let due: [Step] = level.filter { visits[Likeness($0)] == nil && fresh.insert(Likeness($0)).inserted }
+      let due: [CrawlItem] = level.filter { visits[Likeness($0)] == nil && fresh.insert(Likeness($0)).inserted }
       let spent: [ObjectIdentifier: Int] = budgets.mapValues(\.bytes)
       for (step, visit) in zip(due, await Level(due, spent: spent).run(with: visitor, progress: progress)) {
         if case .notStarted = visit { continue }
@@ -79,11 +79,11 @@ struct Walk {
     report.failures.removeAll { recovered.contains($0.url) || !said.insert($0).inserted }
   }
 
-  private func isSpent(_ step: Step) -> Bool {
+  private func isSpent(_ step: CrawlItem) -> Bool {
     step.source != nil && budgets[ObjectIdentifier(step.target)]?.isSpent == true
   }
 
-  private mutating func take(_ visit: Visit, of step: Step) {
+  private mutating func take(_ visit: ItemOutcome, of step: CrawlItem) {
     let (id, owner): (String, ObjectIdentifier) = (step.address.id, ObjectIdentifier(step.target))
     guard !isSpent(step) else { return leaveOut(id, Omission.overTotal(0).reason) }
     reached.insert(id)
@@ -122,7 +122,9 @@ struct Walk {
   }
 
   /// - Parameter closed: The listed URLs whose links have reached their total size.
-  private mutating func links(of step: Step, in hops: [Hop], closed: inout Set<ObjectIdentifier>) -> [Step] {
+  private mutating func links(of step: CrawlItem, in hops: [LoadedReply], closed: inout Set<ObjectIdentifier>)
+    -> [CrawlItem]
+  {
     guard let hop = hops.last, let document = read(hop, of: step) else { return [] }
     let owner: ObjectIdentifier = ObjectIdentifier(step.target)
     var budget: Budget = budgets.removeValue(forKey: owner) ?? Budget()
@@ -141,7 +143,7 @@ struct Walk {
         return nil
       }
       budget.files += 1
-      let next: Step = Step(
+      let next: CrawlItem = CrawlItem(
         link: link, in: document.format, from: step, origin: hop.address.key.url.origin,
         mode: hop.isRenewed ? .renewing : step.mode)
       if case .overTotal = visitor.standingOmission(of: next) { closed.insert(owner) }
@@ -149,7 +151,7 @@ struct Walk {
     }
   }
 
-  private mutating func read(_ hop: Hop, of step: Step) -> DocumentLinks? {
+  private mutating func read(_ hop: LoadedReply, of step: CrawlItem) -> DocumentLinks? {
     if hop.fetched?.isUnsearched == true {
       let limit: String = ByteCount.text(LinkFormat.sizeLimit)
       warn(hop, "it is larger than \(limit), so it was searched neither for secrets nor for links")
@@ -183,7 +185,7 @@ struct Walk {
     report.leftOut.append(Report.Remark(url: url, reason: reason))
   }
 
-  private mutating func warn(_ hop: Hop, _ reason: String) {
+  private mutating func warn(_ hop: LoadedReply, _ reason: String) {
     report.warnings.append(Report.Remark(url: hop.address.id, reason: reason))
   }
 }

@@ -5,7 +5,7 @@ package final class Pipeline: Sendable {
   package let store: FixtureStore
   package let mode: FixtureMode
   package let journal: Journal
-  package let activity: Activity = Activity()
+  package let running: RunningRequests = RunningRequests()
   let stubs: PatternTable<Stub> = PatternTable()
   let faults: PatternTable<Fault> = PatternTable()
   let player: FaultPlayer
@@ -30,7 +30,9 @@ package final class Pipeline: Sendable {
   /// - Parameters:
   ///   - mayUseNetwork: False makes this one request as if offline, `passthrough` hosts included.
   ///   - edit: Changes a stub's or a file's whole reply, before ranges, conditions and faults apply to it.
-  package func answer(_ request: HTTPRequest, in flight: Flight? = nil, mayUseNetwork: Bool = true, edit: Edit? = nil)
+  package func answer(
+    _ request: HTTPRequest, in runner: RequestRunner? = nil, mayUseNetwork: Bool = true, edit: Edit? = nil
+  )
     -> Answer
   {
     let key: RequestKey
@@ -41,7 +43,7 @@ package final class Pipeline: Sendable {
     let hop: Hop = Hop(
       request: request, key: key, mayUseNetwork: mayUseNetwork, edit: edit,
       line: journal.open(request, key: key, rules: store.rules))
-    flight?.observeFailure { [journal, line = hop.line] in journal.noteCallerGot($0, on: line) }
+    runner?.observeFailure { [journal, line = hop.line] in journal.noteCallerGot($0, on: line) }
     let runsUserCode: Bool = stubs.hasPredicates || faults.hasPredicates
     return journal.track(
       runsUserCode ? .pending { try await self.withFaults(hop).reply() } : withFaults(hop), on: hop.line)

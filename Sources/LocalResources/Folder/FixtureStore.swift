@@ -13,7 +13,7 @@ package final class FixtureStore: Sendable {
   /// Searched first, through all the tiers.
   package let scenarioRoots: [FixtureRoot]
   package let rules: KeyRules
-  let quiet: Locked<Quiet?> = Locked(nil)
+  let quiet: Synchronized<Quiet?> = Synchronized(nil)
   private let created: UInt64 = DispatchTime.now().uptimeNanoseconds
 
   /// Reads each root's `fixtures.config.json`, and adds `rules` to them.

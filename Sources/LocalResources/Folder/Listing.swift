@@ -28,7 +28,7 @@ final class Listing: Sendable {
   private let hasSideFiles: Bool
   /// Side files whose suffix is not in lower case, by the name of their body.
   private let miscasedSideFiles: [String: String]
-  private let memo: Locked<Memo> = Locked(Memo())
+  private let memo: Synchronized<Memo> = Synchronized(Memo())
 
   init(path: String) throws {
     guard let stream = opendir(path) else { throw FixtureError(cannot: "list", path) }

@@ -12,7 +12,7 @@ final class ListingCache: Sendable {
   static let shared: ListingCache = ListingCache()
   private static let capacity: Int = 250_000
 
-  private let entries: Locked<[String: Entry]> = Locked([:])
+  private let entries: Synchronized<[String: Entry]> = Synchronized([:])
 
   /// Nil if there is no folder at `path`.
   func listing(at path: String) throws -> Listing? {

@@ -8,7 +8,7 @@ final class LooseIndex: Sendable {
     let segments: [String]
   }
 
-  private static let indexes: Locked<[FixtureRoot: LooseIndex]> = Locked([:])
+  private static let indexes: Synchronized<[FixtureRoot: LooseIndex]> = Synchronized([:])
   private static let capacity: Int = 1024
   /// Up to this many folders are checked on every request. More are checked when the caller asks, or after a pause.
   private static let checkedAlways: Int = 16
@@ -16,7 +16,7 @@ final class LooseIndex: Sendable {
 
   private let listings: [Listing]
   private let byStem: [String: [Entry]]
-  private let checked: Locked<UInt64> = Locked(DispatchTime.now().uptimeNanoseconds)
+  private let checked: Synchronized<UInt64> = Synchronized(DispatchTime.now().uptimeNanoseconds)
 
   /// - Parameter moment: An uptime in nanoseconds. Changes made before it are certain to be seen.
   static func of(_ root: FixtureRoot, top: Listing, checkedAfter moment: UInt64) throws -> LooseIndex {

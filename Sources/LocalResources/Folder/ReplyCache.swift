@@ -22,7 +22,7 @@ final class ReplyCache: Sendable {
   /// What an entry costs beyond its files, roughly.
   private static let overhead: Int = 512
 
-  private let state: Locked<(entries: [String: Entry], bytes: Int)> = Locked(([:], 0))
+  private let state: Synchronized<(entries: [String: Entry], bytes: Int)> = Synchronized(([:], 0))
 
   /// - Parameter read: Gives the fixture, and the stamp that its body had.
   func fixture(for file: FixtureFile, urlExtension: String?, read: () throws -> (LoadedFixture, FileStamp)) throws

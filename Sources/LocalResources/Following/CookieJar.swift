@@ -2,14 +2,14 @@ import Foundation
 
 /// Stores and sends cookies, which Foundation leaves to each URLProtocol.
 package final class CookieJar: Sendable {
-  private let storage: Locked<HTTPCookieStorage?>
+  private let storage: Synchronized<HTTPCookieStorage?>
   private let sends: Bool
   private let accepts: Bool
   private let mainDocument: URL?
 
   /// - Parameter storage: Nil makes one in memory when the first cookie comes.
   package init(storage: HTTPCookieStorage? = nil, sends: Bool = true, accepts: Bool = true, mainDocument: URL? = nil) {
-    self.storage = Locked(storage)
+    self.storage = Synchronized(storage)
     self.sends = sends
     self.accepts = accepts
     self.mainDocument = mainDocument

@@ -2,7 +2,7 @@ import Foundation
 
 package enum HTTPDate {
   /// HTTP's three forms, and the one with dashes that cookies use.
-  private static let formatters: Locked<[DateFormatter]> = Locked(
+  private static let formatters: Synchronized<[DateFormatter]> = Synchronized(
     [
       "EEE, dd MMM yyyy HH:mm:ss zzz", "EEEE, dd-MMM-yy HH:mm:ss zzz", "EEE MMM d HH:mm:ss yyyy",
       "EEE, dd-MMM-yy HH:mm:ss zzz",

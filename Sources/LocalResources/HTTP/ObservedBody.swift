@@ -6,13 +6,13 @@ final class ObservedBody: BodyStream {
 
   private let source: any BodyStream
   private let onPiece: (@Sendable (Data) throws -> Void)?
-  private let onEnd: Locked<EndHandler?>
+  private let onEnd: Synchronized<EndHandler?>
 
   /// An error that either closure throws reaches the reader.
   init(_ source: any BodyStream, onPiece: (@Sendable (Data) throws -> Void)? = nil, onEnd: @escaping EndHandler) {
     self.source = source
     self.onPiece = onPiece
-    self.onEnd = Locked(onEnd)
+    self.onEnd = Synchronized(onEnd)
   }
 
   func next() async throws -> Data? {

@@ -59,7 +59,7 @@ package enum ReplyBody: Sendable {
 private final class SlicedBody: BodyStream {
   private static let pieceSize: Int = 1 << 20
   private let body: ReplyBody
-  private let offset: Locked<Int> = Locked(0)
+  private let offset: Synchronized<Int> = Synchronized(0)
 
   init(_ body: ReplyBody) { self.body = body }
 

@@ -62,9 +62,9 @@ package final class BodyIdentity: Sendable {
   package static let any: BodyIdentity = BodyIdentity(.read(Facts(selector: .any)))
   private static let summaryLimit: Int = 64 << 10
 
-  private let state: Locked<State>
+  private let state: Synchronized<State>
 
-  private init(_ state: State) { self.state = Locked(state) }
+  private init(_ state: State) { self.state = Synchronized(state) }
 
   fileprivate convenience init(_ request: HTTPRequest, rules: KeyRules) { self.init(.unread(request, rules)) }
 

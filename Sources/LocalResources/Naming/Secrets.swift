@@ -41,7 +41,7 @@ package final class Secrets: Sendable {
 
   private let extra: [String]
   private let kept: [String]
-  private let memo: Locked<[String: Verdict]> = Locked([:])
+  private let memo: Synchronized<[String: Verdict]> = Synchronized([:])
 
   init(redact: [String], keep: [String]) {
     extra = redact.map { $0.lowercased() }

@@ -27,7 +27,7 @@
 
     private static let isInitialised: Bool = ccurl_global_init() == ccurl_E_OK
 
-    private let inbox: Locked<Inbox> = Locked(Inbox())
+    private let inbox: Synchronized<Inbox> = Synchronized(Inbox())
     private var transfers: [Int: CurlTransfer] = [:]
     private var ids: [UnsafeMutableRawPointer: Int] = [:]
     private var queue: ConnectionQueue<Job> = ConnectionQueue()

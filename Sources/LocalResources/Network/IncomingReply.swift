@@ -13,7 +13,7 @@ final class IncomingReply: BodyStream {
   private static let highWater: Int = 1 << 20
 
   private let head: Promise<HTTPReply> = Promise()
-  private let state: Locked<State> = Locked(State())
+  private let state: Synchronized<State> = Synchronized(State())
   private let pause: @Sendable () -> Void
   private let resume: @Sendable () -> Void
   private let abort: @Sendable () -> Void

@@ -41,7 +41,7 @@ extension URLSessionTask: RelayedTask {}
 /// Turns a session's callbacks into replies.
 final class SessionRelay: NSObject, URLSessionDataDelegate, Sendable {
   private let canPause: Bool
-  private let replies: Locked<[Int: IncomingReply]> = Locked([:])
+  private let replies: Synchronized<[Int: IncomingReply]> = Synchronized([:])
 
   init(canPause: Bool) { self.canPause = canPause }
 

@@ -5,34 +5,34 @@ extension FixtureService {
   /// - Throws: `URLError`.
   public func data(for request: URLRequest) async throws -> (Data, HTTPURLResponse) {
     let head: HTTPRequest = try HTTPRequest(request)
-    let flight: Flight = Flight(method: head.method, url: head.url, activity: pipeline.activity)
-    let route = Route(pipeline)
-    let follower = Follower(secrets: pipeline.store.rules.secrets, cookies: pipeline.clientStorage.cookies) {
+    let runner: RequestRunner = RequestRunner(method: head.method, url: head.url, running: pipeline.running)
+    let route = ServiceRoute(pipeline)
+    let follower = RedirectFollower(secrets: pipeline.store.rules.secrets, cookies: pipeline.clientStorage.cookies) {
       [pipeline] in
-      pipeline.answer($0, in: flight)
+      pipeline.answer($0, in: runner)
     }
     do {
       try Task.checkCancellation()
       var whole: HTTPRequest = head
       try whole.setBodyAsSessionsDo(request.httpBodyStream == nil ? head.body : await Upload(request).read {})
-      whole.onProgress = flight.note
+      whole.onProgress = runner.note
       let answer: Answer = follower.follow(whole)
-      if case .ready(let reply) = answer, case .data(let data) = reply.body, flight.end() {
+      if case .ready(let reply) = answer, case .data(let data) = reply.body, runner.end() {
         return (data, try route.response(from: reply, for: head.url))
       }
       let result: Promise<(Data, HTTPURLResponse)> = Promise()
-      flight.run(timeouts: Flight.Timeouts(idle: request.timeoutInterval)) { error in
+      runner.run(timeouts: RequestRunner.Timeouts(idle: request.timeoutInterval)) { error in
         result.resolve(.failure(error))
       } work: {
         let reply: HTTPReply = try await answer.reply()
         let loaded: (Data, HTTPURLResponse) = try await (
-          flight.watch(reply.body).collect(), route.response(from: reply, for: head.url)
+          runner.watch(reply.body).collect(), route.response(from: reply, for: head.url)
         )
-        if flight.end() { result.fulfil(loaded) }
+        if runner.end() { result.fulfil(loaded) }
       }
       return try await result.value()
     } catch {
-      throw flight.fail(URLError(wrapping: error)).failing(at: pipeline.store.rules.secrets.redact(head.url))
+      throw runner.fail(URLError(wrapping: error)).failing(at: pipeline.store.rules.secrets.redact(head.url))
     }
   }
 
@@ -48,7 +48,7 @@ extension FixtureService {
     let store: FixtureStore = pipeline.store
     var request: HTTPRequest = HTTPRequest(url: url)
     do {
-      for _ in 0...Follower.hopLimit {
+      for _ in 0...RedirectFollower.hopLimit {
         let key: RequestKey = try RequestKey(request, rules: store.rules)
         let (file, reply): (FixtureFile, HTTPReply) = try store.consistently {
           guard let match = try store.resolve(key) else {
@@ -58,7 +58,7 @@ extension FixtureService {
           return (match.files[0], try match.files[0].load().reply)
         }
         if reply.status < 300 { return URL(fileURLWithPath: file.path, isDirectory: false) }
-        guard let next = try Follower.redirected(request, by: reply, secrets: store.rules.secrets) else {
+        guard let next = try RedirectFollower.redirected(request, by: reply, secrets: store.rules.secrets) else {
           throw URLError(
             .badServerResponse,
             "\(Wording.printable(file.path)) is a reply with status \(reply.status), not the resource.")

@@ -18,14 +18,14 @@ extension FixtureService {
   }
 
   /// Whether nothing is loading at this moment.
-  public var isIdle: Bool { pipeline.activity.isIdle }
+  public var isIdle: Bool { pipeline.running.isIdle }
 
   /// Returns once nothing has been loading for `quiet`, which gives one reply time to start the next request.
   /// - Throws: A ``FixtureError`` that names what is still loading after `timeout`.
   public func idle(quiet: Duration = .milliseconds(50), timeout: Duration = .seconds(10)) async throws {
-    guard try await !pipeline.activity.waitUntilIdle(quiet: quiet, timeout: timeout) else { return }
+    guard try await !pipeline.running.waitUntilIdle(quiet: quiet, timeout: timeout) else { return }
     let secrets: Secrets = pipeline.store.rules.secrets
-    let loading: [String] = pipeline.activity.flights.map {
+    let loading: [String] = pipeline.running.runners.map {
       Wording.printable("\($0.method) \(secrets.redact($0.url))")
     }.sorted()
     let lines: [String] =

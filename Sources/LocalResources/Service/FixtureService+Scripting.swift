@@ -45,7 +45,7 @@ extension FixtureService {
   @discardableResult
   public func goOffline() -> Registration {
     let registration: Registration = inject(Fault(error: .notConnectedToInternet, isImmediate: true))
-    for flight in pipeline.activity.flights { flight.abort(URLError(.networkConnectionLost)) }
+    for runner in pipeline.running.runners { runner.abort(URLError(.networkConnectionLost)) }
     return registration
   }
 }

@@ -22,12 +22,12 @@ extension FixtureService {
 
   /// Makes this service answer `URLSession.shared` until the registration is removed. The latest one installed wins.
   @discardableResult
-  public func install() -> Registration { SharedRouting.install(Route(pipeline)) }
+  public func install() -> Registration { SharedRouting.install(ServiceRoute(pipeline)) }
 
   /// Like ``install()``, but no cookie or credential stays behind for the next test.
   package func installForOneTest() -> Registration {
     let cookies: Registration = SharedSession.preserveCookies()
-    let installed: Registration = SharedRouting.install(Route(pipeline, isolation: .credentials))
+    let installed: Registration = SharedRouting.install(ServiceRoute(pipeline, isolation: .credentials))
     return Registration {
       installed.remove()
       cookies.remove()

@@ -2,9 +2,9 @@
 ///
 /// Letting go of the value changes nothing.
 public final class Registration: Sendable {
-  private let undo: Locked<(@Sendable () -> Void)?>
+  private let undo: Synchronized<(@Sendable () -> Void)?>
 
-  package init(_ undo: @escaping @Sendable () -> Void) { self.undo = Locked(undo) }
+  package init(_ undo: @escaping @Sendable () -> Void) { self.undo = Synchronized(undo) }
 
   /// Takes it away. A second call does nothing.
   public func remove() { undo.withLock { $0.take() }?() }

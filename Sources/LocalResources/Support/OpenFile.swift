@@ -6,7 +6,7 @@ package final class OpenFile: Sendable {
   private static let mappingThreshold: Int = 16 << 20
   /// With more files open than this, one that is to be read later gives up its descriptor.
   private static let lingeringLimit: Int = 32
-  private static let openCount: Locked<Int> = Locked(0)
+  private static let openCount: Synchronized<Int> = Synchronized(0)
 
   package let path: String
   package let stamp: FileStamp

@@ -7,7 +7,7 @@ package final class Promise<Value: Sendable>: Sendable {
     var waiter: CheckedContinuation<Value, any Error>?
   }
 
-  private let state: Locked<State> = Locked(State())
+  private let state: Synchronized<State> = Synchronized(State())
 
   package init() {}
 

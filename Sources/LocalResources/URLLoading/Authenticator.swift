@@ -3,7 +3,7 @@ import Foundation
 /// Answers one task's Basic challenges from its delegate and the credential storage.
 final class Authenticator: Sendable {
   private let client: any LoadingClient
-  private let tried: Locked<[(space: URLProtectionSpace, credential: URLCredential)]> = Locked([])
+  private let tried: Synchronized<[(space: URLProtectionSpace, credential: URLCredential)]> = Synchronized([])
 
   private let own: ClientStorage?
 

@@ -11,14 +11,14 @@ enum Bindings {
     weak var pipeline: Pipeline?
     /// Where the session cannot.
     var owner: Pipeline?
-    let route: @Sendable (Pipeline) -> Route
+    let route: @Sendable (Pipeline) -> ServiceRoute
   }
 
-  private static let bindings: Locked<[ObjectIdentifier: Binding]> = Locked([:])
+  private static let bindings: Synchronized<[ObjectIdentifier: Binding]> = Synchronized([:])
 
   static func attach(
     _ pipeline: Pipeline, to configuration: URLSessionConfiguration,
-    route: @escaping @Sendable (Pipeline) -> Route = { Route($0) }
+    route: @escaping @Sendable (Pipeline) -> ServiceRoute = { ServiceRoute($0) }
   ) {
     #if canImport(FoundationNetworking)
       // Foundation never reads this dictionary on Linux, and every copy of the configuration keeps it.
@@ -28,7 +28,7 @@ enum Bindings {
       let binding = Binding(pipeline: pipeline, route: route)
     #else
       let binding = Binding(pipeline: pipeline, owner: pipeline) { pipeline in
-        var known: Route = route(pipeline)
+        var known: ServiceRoute = route(pipeline)
         known.configuration = configuration
         return known
       }
@@ -50,7 +50,7 @@ enum Bindings {
     #endif
   }
 
-  fileprivate static func route(of bound: AnyClass) throws -> Route {
+  fileprivate static func route(of bound: AnyClass) throws -> ServiceRoute {
     guard let binding = bindings.withLock({ $0[ObjectIdentifier(bound)] }), let pipeline = binding.pipeline else {
       throw FixtureError(
         "The FixtureService of this session has been released. Keep it, or call attach(to:) last, on the configuration "
@@ -67,5 +67,5 @@ enum Bindings {
 }
 
 private final class BoundProtocol<Tag>: LocalFileURLProtocol {
-  override class func currentRoute() throws -> Route? { try Bindings.route(of: self) }
+  override class func currentRoute() throws -> ServiceRoute? { try Bindings.route(of: self) }
 }

@@ -42,13 +42,13 @@ struct SessionSettings: Sendable {
   /// Whether the session may have put stored cookies in the request itself.
   var addsCookies: Bool = false
   var credentials: URLCredentialStorage?
-  var timeouts: Flight.Timeouts
+  var timeouts: RequestRunner.Timeouts
   var connectionLimit: ConnectionLimit?
   /// If not, none of the session's storage can be used.
   var isSessionKnown: Bool = true
 
   init(unknownSessionOf request: URLRequest) {
-    timeouts = Flight.Timeouts(idle: request.timeoutInterval)
+    timeouts = RequestRunner.Timeouts(idle: request.timeoutInterval)
     isSessionKnown = false
   }
 
@@ -75,7 +75,7 @@ struct SessionSettings: Sendable {
     addsCookies = configuration.httpShouldSetCookies
     credentials = configuration.urlCredentialStorage
     let (own, shared): (TimeInterval, TimeInterval) = (request.timeoutInterval, configuration.timeoutIntervalForRequest)
-    timeouts = Flight.Timeouts(
+    timeouts = RequestRunner.Timeouts(
       idle: try own != 60 || own == shared || hasOwnTimeout() ? own : shared,
       total: configuration.timeoutIntervalForResource)
   }

@@ -12,19 +12,19 @@ import Foundation
 /// then in `./Fixtures`. For other folders and sessions, use a ``FixtureService``.
 public class LocalFileURLProtocol: URLProtocol {
   // The loading system calls `startLoading` and `stopLoading` from one queue or thread, after it has set `task`.
-  private var route: Result<Route, URLError>?
-  private var flight: Flight?
+  private var route: Result<ServiceRoute, URLError>?
+  private var runner: RequestRunner?
   private var loadingClient: (any LoadingClient)?
   private var hasStarted: Bool = false
   private var isSuspended: Bool = false
 
   /// Where requests to this class go now. Nil leaves them to Foundation, and an error fails them.
-  class func currentRoute() throws -> Route? { try SharedRouting.route() ?? DefaultService.route() }
+  class func currentRoute() throws -> ServiceRoute? { try SharedRouting.route() ?? DefaultService.route() }
 
   /// The configuration of the only session that uses this class, if that is known.
   class var sessionConfiguration: URLSessionConfiguration? { nil }
 
-  deinit { flight?.end() }
+  deinit { runner?.end() }
 
   #if canImport(FoundationNetworking)
     /// Set by the URL loading system, inside the task's first `resume()`.
@@ -62,22 +62,22 @@ public class LocalFileURLProtocol: URLProtocol {
   /// Called by the URL loading system. On Linux that happens again on every `resume()`.
   public override func startLoading() {
     guard !hasStarted else {
-      if isSuspended { flight?.setPaused(false) }
+      if isSuspended { runner?.setPaused(false) }
       isSuspended = false
       loadingClient?.resumed()
       return
     }
     hasStarted = true
-    let choice: Result<Route, URLError> = chooseRoute()
+    let choice: Result<ServiceRoute, URLError> = chooseRoute()
     guard let started = makeClient(for: try? choice.get()) else {
-      flight?.end()
+      runner?.end()
       return
     }
     loadingClient = started
     switch choice {
     case .success(let route):
-      guard let flight else { return started.finish(error: URLError(.badURL, "The request has no URL.")) }
-      Load(request, route: route, client: started, flight: flight).start()
+      guard let runner else { return started.finish(error: URLError(.badURL, "The request has no URL.")) }
+      TaskLoader(request, route: route, client: started, runner: runner).start()
     case .failure(let error):
       // No journal can tell of this, and apps often swallow the error of an image that does not load.
       if error.code != .cancelled { Wording.writeToStandardError(error.message) }
@@ -88,28 +88,28 @@ public class LocalFileURLProtocol: URLProtocol {
   /// Called by the URL loading system. On Linux that happens on `suspend()` too.
   public override func stopLoading() {
     if loadingClient?.isOnlySuspended == true {
-      if !isSuspended { flight?.setPaused(true) }
+      if !isSuspended { runner?.setPaused(true) }
       isSuspended = true
       return
     }
     guard loadingClient?.stopped() != .overAlready else {
-      flight?.end()
+      runner?.end()
       return
     }
-    flight?.abort(URLError(.cancelled))
-    flight?.noteCallerGot(URLError(.cancelled))
+    runner?.abort(URLError(.cancelled))
+    runner?.noteCallerGot(URLError(.cancelled))
   }
 
   /// From the first call on, the service counts as loading.
-  private func chooseRoute() -> Result<Route, URLError> {
+  private func chooseRoute() -> Result<ServiceRoute, URLError> {
     if let route { return route }
-    let choice: Result<Route, URLError>
+    let choice: Result<ServiceRoute, URLError>
     do {
       guard let found = try Self.currentRoute() else {
         throw URLError(.cancelled, "The fixture service was removed as the request began.")
       }
       if let url = request.url {
-        flight = Flight(method: request.httpMethod ?? "GET", url: url, activity: found.pipeline.activity)
+        runner = RequestRunner(method: request.httpMethod ?? "GET", url: url, running: found.pipeline.running)
       }
       choice = .success(found)
     } catch {
@@ -119,7 +119,7 @@ public class LocalFileURLProtocol: URLProtocol {
     return choice
   }
 
-  private func makeClient(for route: Route?) -> (any LoadingClient)? {
+  private func makeClient(for route: ServiceRoute?) -> (any LoadingClient)? {
     #if canImport(FoundationNetworking)
       if let task { return CorelibsClient.make(for: self, task: task, internals: route?.internals ?? .shared) }
     #endif

@@ -10,7 +10,9 @@ package final class Scope: Sendable {
     self.parent = parent
   }
 
-  var route: Route { Route(service.pipeline, isolation: isExclusive ? .credentials : .credentialsAndCookies) }
+  var route: ServiceRoute {
+    ServiceRoute(service.pipeline, isolation: isExclusive ? .credentials : .credentialsAndCookies)
+  }
 
   func isWithin(_ other: Scope) -> Bool { self === other || parent?.isWithin(other) == true }
 }

@@ -5,10 +5,10 @@ import Foundation
 package enum SharedRouting {
   @TaskLocal package static var scope: Scope?
 
-  private static let scopes: Locked<ScopeTable> = Locked(ScopeTable())
-  private static let installed: Locked<[(id: UUID, route: Route)]> = Locked([])
+  private static let scopes: Synchronized<ScopeTable> = Synchronized(ScopeTable())
+  private static let installed: Synchronized<[(id: UUID, route: ServiceRoute)]> = Synchronized([])
 
-  static func route() throws -> Route? {
+  static func route() throws -> ServiceRoute? {
     if let scope { return scope.route }
     let candidates: [Scope] = scopes.withLock { $0.candidates }
     guard candidates.count > 1 else { return candidates.first?.route ?? installed.withLock { $0.last?.route } }
@@ -19,7 +19,7 @@ package enum SharedRouting {
     throw URLError(.resourceUnavailable, message)
   }
 
-  static func install(_ route: Route) -> Registration {
+  static func install(_ route: ServiceRoute) -> Registration {
     let id = UUID()
     installed.withLock { $0.append((id, route)) }
     SharedSession.retain(ScopedProtocol.self)
@@ -49,5 +49,5 @@ package enum SharedRouting {
 
 /// Like its superclass, but it declines a request when no service is in use.
 private final class ScopedProtocol: RegisteredProtocol {
-  override class func currentRoute() throws -> Route? { try SharedRouting.route() }
+  override class func currentRoute() throws -> ServiceRoute? { try SharedRouting.route() }
 }

@@ -13,16 +13,16 @@ final class AddressBook: Sendable {
   private let port: Int
   private let store: FixtureStore
   /// Origins that need no folder to count as the server's: only stubs or the network may answer for them.
-  private let introduced: Locked<Set<Origin>>
-  private let originsByFolder: Locked<[String: Origin?]> = Locked([:])
-  private let prefixes: Locked<[Origin: String]> = Locked([:])
+  private let introduced: Synchronized<Set<Origin>>
+  private let originsByFolder: Synchronized<[String: Origin?]> = Synchronized([:])
+  private let prefixes: Synchronized<[Origin: String]> = Synchronized([:])
 
   init(store: FixtureStore, options: FixtureServer.Options, port: Int) throws {
     self.store = store
     self.port = port
     root = try options.origin.map { try Self.origin(named: $0.absoluteString) }
     fetched = Set(try options.fetchedOrigins.map { try Self.origin(named: $0.absoluteString) })
-    introduced = Locked(fetched.union(root.map { [$0] } ?? []))
+    introduced = Synchronized(fetched.union(root.map { [$0] } ?? []))
     if let own = fetched.first(where: isOwn) {
       throw FixtureError("The server cannot fetch from \(own), which is its own address. Choose another port.")
     }

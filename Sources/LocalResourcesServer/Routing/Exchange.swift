@@ -5,14 +5,14 @@ import LocalResources
 final class Exchange: Sendable {
   let request: IncomingRequest
   /// Through it the service's `idle()` and `goOffline()` see the request.
-  let flight: Flight
+  let runner: RequestRunner
   let answer: Answer
   private let responder: Responder
   private let isProxied: Bool
 
-  init(request: IncomingRequest, flight: Flight, answer: Answer, responder: Responder, isProxied: Bool) {
+  init(request: IncomingRequest, runner: RequestRunner, answer: Answer, responder: Responder, isProxied: Bool) {
     self.request = request
-    self.flight = flight
+    self.runner = runner
     self.answer = answer
     self.responder = responder
     self.isProxied = isProxied
@@ -41,6 +41,6 @@ final class Exchange: Sendable {
       case .badFixture: 500
       case nil: error.code == .badURL ? 400 : 502
       }
-    return Refusal(status, error.message + (status == 404 ? responder.advice(onMissing: flight.url) : "")).reply
+    return Refusal(status, error.message + (status == 404 ? responder.advice(onMissing: runner.url) : "")).reply
   }
 }

@@ -157,11 +157,11 @@ struct LinkRewriter: Sendable {
 /// Reads a body to its end, and gives it out changed.
 private final class WholeBody: BodyStream {
   private let source: ReplyBody
-  private let change: Locked<(@Sendable (Data) -> Data)?>
+  private let change: Synchronized<(@Sendable (Data) -> Data)?>
 
   init(_ source: ReplyBody, change: @escaping @Sendable (Data) -> Data) {
     self.source = source
-    self.change = Locked(change)
+    self.change = Synchronized(change)
   }
 
   func next() async throws -> Data? {

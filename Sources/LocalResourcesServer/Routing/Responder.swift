@@ -3,7 +3,7 @@ import LocalResources
 
 /// Decides what a request means, and asks the service's pipeline.
 final class Responder: Sendable {
-  private enum Route {
+  private enum Destination {
     case remote(Origin, path: String, isProxied: Bool)
     case index(path: String)
     case direct(HTTPReply)
@@ -34,8 +34,8 @@ final class Responder: Sendable {
 
   func exchange(for request: IncomingRequest) -> Exchange {
     func exchange(_ answer: @autoclosure () -> Answer, url: URL) -> Exchange {
-      let flight: Flight = Flight(method: request.method, url: url, activity: service.pipeline.activity)
-      return Exchange(request: request, flight: flight, answer: answer(), responder: self, isProxied: false)
+      let runner: RequestRunner = RequestRunner(method: request.method, url: url, running: service.pipeline.running)
+      return Exchange(request: request, runner: runner, answer: answer(), responder: self, isProxied: false)
     }
     switch route(request) {
     case .direct(let reply): return exchange(.ready(reply), url: url)
@@ -47,10 +47,10 @@ final class Responder: Sendable {
       guard let remote = URL(string: origin.description + path) else {
         return exchange(.ready(Refusal(400, "The path and its host folder make no URL.").reply), url: url)
       }
-      let flight = Flight(method: request.method, url: remote, activity: service.pipeline.activity)
-      let ask: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied, in: flight) }
+      let runner = RequestRunner(method: request.method, url: remote, running: service.pipeline.running)
+      let ask: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied, in: runner) }
       let answer: Answer = request.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
-      return Exchange(request: request, flight: flight, answer: answer, responder: self, isProxied: isProxied)
+      return Exchange(request: request, runner: runner, answer: answer, responder: self, isProxied: isProxied)
     }
   }
 
@@ -62,7 +62,7 @@ final class Responder: Sendable {
     return service.mode == .offline ? "" : "\nThe server fetches only from the origins that it was given (--fetch)."
   }
 
-  private func route(_ request: IncomingRequest) -> Route {
+  private func route(_ request: IncomingRequest) -> Destination {
     guard request.method != "CONNECT" else {
       let advice: String = "Ask the proxy for the http:// URL, or ask \(url)/<host>/<path> with no proxy."
       return .direct(Refusal(501, "This server opens no tunnels, so it cannot be a proxy for https. " + advice).reply)
@@ -80,7 +80,7 @@ final class Responder: Sendable {
     return route(path: request.target, request)
   }
 
-  private func route(path: String, _ request: IncomingRequest) -> Route {
+  private func route(path: String, _ request: IncomingRequest) -> Destination {
     if let (origin, rest) = addresses.remote(at: path) {
       guard rest.utf8.first == 0x2F else { return redirect(to: addresses.prefix(of: origin) + "/" + rest) }
       return .remote(origin, path: rest, isProxied: false)
@@ -98,9 +98,11 @@ final class Responder: Sendable {
     return .remote(nameless, path: path, isProxied: false)
   }
 
-  private func redirect(to path: String) -> Route { .direct(HTTPReply(status: 307, headers: ["Location": path])) }
+  private func redirect(to path: String) -> Destination { .direct(HTTPReply(status: 307, headers: ["Location": path])) }
 
-  private func ask(_ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool, in flight: Flight)
+  private func ask(
+    _ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool, in runner: RequestRunner
+  )
     -> Answer
   {
     var request: HTTPRequest = HTTPRequest(
@@ -111,7 +113,7 @@ final class Responder: Sendable {
     }
     let mayFetch: Bool = service.mode != .offline && addresses.fetched.contains(origin)
     guard rewritesLinks else {
-      return service.pipeline.answer(request, in: flight, mayUseNetwork: mayFetch) { $0.showingEdits }
+      return service.pipeline.answer(request, in: runner, mayUseNetwork: mayFetch) { $0.showingEdits }
     }
 
     let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
@@ -120,12 +122,12 @@ final class Responder: Sendable {
       origin: origin,
       isProxied: isProxied)
     guard mayFetch else {
-      return service.pipeline.answer(request, in: flight, mayUseNetwork: false) {
+      return service.pipeline.answer(request, in: runner, mayUseNetwork: false) {
         try rewriter.rewrite(stored: $0.showingEdits)
       }
     }
-    let isStored: Locked<Bool> = Locked(false)
-    let answer: Answer = service.pipeline.answer(request, in: flight) { reply in
+    let isStored: Synchronized<Bool> = Synchronized(false)
+    let answer: Answer = service.pipeline.answer(request, in: runner) { reply in
       isStored.withLock { $0 = true }
       return try rewriter.rewrite(stored: reply.showingEdits)
     }

@@ -76,10 +76,10 @@ final class Connection: @unchecked Sendable {
   func close() {
     guard phase != .closed else { return }
     // A client may hang up the moment that it has the last byte, before the stream's end is noticed here.
-    if phase == .streaming && outbox.isEmpty && (framing == .length(0) || framing == .noBody) { exchange?.flight.end() }
+    if phase == .streaming && outbox.isEmpty && (framing == .length(0) || framing == .noBody) { exchange?.runner.end() }
     (phase, outbox) = (.closed, Outbox())
     socket.release()
-    exchange.take()?.flight.abort(URLError(.cancelled))
+    exchange.take()?.runner.abort(URLError(.cancelled))
   }
 
   // MARK: Requests
@@ -166,7 +166,7 @@ final class Connection: @unchecked Sendable {
     }
     drained.take()?.fulfil(())
     guard phase == .finishing else { return }
-    exchange.take()?.flight.end()
+    exchange.take()?.runner.end()
     phase = keepsAlive ? .reading : .lingering
     if !keepsAlive { socket.stopSending() }
   }
@@ -175,13 +175,14 @@ final class Connection: @unchecked Sendable {
 
   private func inBackground(_ exchange: Exchange, _ work: @escaping @Sendable () async throws -> Void) {
     isAbortable = true
-    exchange.flight.run(
-      timeouts: Flight.Timeouts(), onFailure: { [self] error in post(for: exchange) { self.fail(error) } }, work: work)
+    exchange.runner.run(
+      timeouts: RequestRunner.Timeouts(), onFailure: { [self] error in post(for: exchange) { self.fail(error) } },
+      work: work)
   }
 
   private func relay(_ exchange: Exchange) async throws {
     var reply: HTTPReply = try await exchange.answer.reply()
-    reply.body = exchange.flight.watch(reply.body)
+    reply.body = exchange.runner.watch(reply.body)
     // A client may hang up once it has the last byte. The stream must have ended by then, or it would not be recorded.
     var remaining: Int = reply.statedLength ?? .max
     if reply.body.length == nil

@@ -19,7 +19,7 @@ final class ProgressDisplay: Sendable {
   private let progress: FetchProgress
   private let console: Console
   private let start: DispatchTime = .now()
-  private let state: Locked<State> = Locked(State())
+  private let state: Synchronized<State> = Synchronized(State())
 
   init(of progress: FetchProgress, console: Console) {
     self.progress = progress

@@ -28,7 +28,7 @@ func fuzz(_ input: Data) throws {
   for case .success(.request(let request)) in whole {
     expect(request.body.count <= limits.bodySize, "a body keeps to the limit")
     let exchange = responder.exchange(for: request)
-    defer { exchange.flight.end() }
+    defer { exchange.runner.end() }
     guard case .ready(let reply) = exchange.answer else { continue }
     let head = ReplyHead(exchange.finished(reply), to: request, date: "now").bytes
     let lines = head.split(separator: 0x0A, omittingEmptySubsequences: false).dropLast(2)

@@ -6,7 +6,7 @@ import LocalResources
 /// Every input is read as `fixtures.lock` and as `fixtures.txt`.
 func fuzz(_ input: Data) throws {
   let text = try TextFile.decode(input, name: "input")
-  _ = try? Lock(text: text, name: "input", rules: KeyRules())
+  _ = try? Lockfile(text: text, name: "input", rules: KeyRules())
   let list = try URLList(text: text, name: "input")
   for entry in list.entries {
     guard let url = URL(link: entry.url).flatMap(NormalizedURL.init) else { continue }

@@ -10,7 +10,7 @@ final class LoadingSystem: NSObject, URLProtocolClient, @unchecked Sendable {
   var cancelsAfterResponse = false
 
   private let type: URLProtocol.Type
-  private let events = Locked<[String]>([])
+  private let events = Synchronized<[String]>([])
   // These belong to the loading thread.
   private var thread: pthread_t?
   private var current: URLProtocol?
@@ -23,7 +23,7 @@ final class LoadingSystem: NSObject, URLProtocolClient, @unchecked Sendable {
   convenience init(_ fixtures: FixtureService, configuration: URLSessionConfiguration? = .ephemeral) {
     let carrier = URLSessionConfiguration.ephemeral
     Bindings.attach(fixtures.pipeline, to: carrier) { pipeline in
-      var route = Route(pipeline)
+      var route = ServiceRoute(pipeline)
       route.configuration = configuration
       return route
     }

@@ -8,8 +8,8 @@ import Testing
   /// As Apple documents a task: it starts suspended, and each suspend takes a resume of its own.
   private final class NestingTask: RelayedTask {
     let taskIdentifier = 1
-    let suspends = Locked(1)
-    let pauses = Locked(0)
+    let suspends = Synchronized(1)
+    let pauses = Synchronized(0)
 
     func resume() { suspends.withLock { $0 = max($0 - 1, 0) } }
     func cancel() {}

@@ -88,9 +88,9 @@ func summary(_ body: Data) -> String { body.count > 200 ? "\(body.count) bytes \
 /// A delegate for every kind of task, which notes what it is told.
 final class Observer: NSObject, URLSessionDataDelegate, URLSessionDownloadDelegate, Sendable {
   let result = Promise<(Data, URLResponse?)>()
-  let pieces = Locked<[Data]>([])
+  let pieces = Synchronized<[Data]>([])
   private let call: Call
-  private let progress = Locked<[String: String]>([:])
+  private let progress = Synchronized<[String: String]>([:])
   private let onPiece: (@Sendable (URLSessionDataTask) -> Void)?
 
   init(

@@ -10,8 +10,8 @@
   @Suite(.timeLimit(.minutes(2))) struct FoundationTrapTests {
     /// Written as Apple's documentation describes.
     final class Textbook: URLProtocol {
-      static let calls = Locked<[String: [String]]>([:])
-      static let tasks = Locked<[String: URLSessionTask]>([:])
+      static let calls = Synchronized<[String: [String]]>([:])
+      static let tasks = Synchronized<[String: URLSessionTask]>([:])
 
       override class func canInit(with request: URLRequest) -> Bool { true }
       override func stopLoading() { Self.calls.withLock { $0[request.url!.path, default: []].append("stop") } }

@@ -7,8 +7,8 @@ import Testing
 @Suite(.timeLimit(.minutes(2))) struct LifeCycleTests {
   /// Sends until the client goes, and counts what the socket took.
   private final class Endless: Sendable {
-    let sent = Locked(0)
-    let hungUp = Locked(false)
+    let sent = Synchronized(0)
+    let hungUp = Synchronized(false)
     let server: ScriptedServer
 
     init() throws {
@@ -21,7 +21,7 @@ import Testing
   }
 
   @Test(arguments: [true, false]) func aCancelStopsTheTransfer(bySwiftTask: Bool) async throws {
-    let hungUp = Locked(false)
+    let hungUp = Synchronized(false)
     let server = try ScriptedServer { _, connection in
       connection.waitForHangUp()
       hungUp.withLock { $0 = true }
@@ -92,7 +92,7 @@ import Testing
 
   @Test func everyTaskEndsOnceHoweverItIsPoked() async throws {
     let files = try Scratch(["a.txt": "a"])
-    let (session, ends) = (try files.service().session(), Locked<[Int: [String]]>([:]))
+    let (session, ends) = (try files.service().session(), Synchronized<[Int: [String]]>([:]))
     var random = SeededGenerator(seed: 3)
     for number in 0..<1000 {
       let task = session.dataTask(with: url("https://example.com/a.txt")) { data, _, error in
@@ -146,7 +146,7 @@ import Testing
   @Test(arguments: [true, false]) func invalidatingASessionWithWorkInFlight(cancelling: Bool) async throws {
     let files = try Scratch(["a.txt": "a"])
     let fixtures = try files.service()
-    let (gate, session, ends) = (fixtures.hold(), fixtures.session(), Locked<[String]>([]))
+    let (gate, session, ends) = (fixtures.hold(), fixtures.session(), Synchronized<[String]>([]))
     session.dataTask(with: url("https://example.com/a.txt")) { data, _, _ in
       ends.withLock { $0.append(data?.text ?? "failed") }
     }.resume()

@@ -10,7 +10,7 @@
     func attach(to configuration: URLSessionConfiguration, hiding names: Set<PrivateName>) {
       let internals = Internals(hiding: names)
       Bindings.attach(pipeline, to: configuration) { pipeline in
-        var route = Route(pipeline)
+        var route = ServiceRoute(pipeline)
         route.internals = internals
         return route
       }

@@ -3,7 +3,7 @@ import Foundation
 /// Makes faults happen, on the service's clock.
 final class FaultPlayer: Sendable {
   private let clock: any Clock<Duration>
-  private let gates: Locked<[String: Gate]> = Locked([:])
+  private let gates: Synchronized<[String: Gate]> = Synchronized([:])
 
   init(clock: any Clock<Duration>) { self.clock = clock }
 

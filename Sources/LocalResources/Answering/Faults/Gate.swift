@@ -10,7 +10,7 @@ public final class Gate: Sendable {
     var held: [ObjectIdentifier: Promise<Void>] = [:]
   }
 
-  private let state: Locked<State> = Locked(State())
+  private let state: Synchronized<State> = Synchronized(State())
 
   /// Creates a closed gate.
   public init() {}

@@ -4,11 +4,11 @@ import Foundation
 package final class Journal: Sendable {
   /// The handle by which one entry is filled in.
   final class Line: Sendable {
-    fileprivate let entry: Locked<JournalEntry>
+    fileprivate let entry: Synchronized<JournalEntry>
     fileprivate let size: Int
 
     fileprivate init(_ entry: JournalEntry) {
-      self.entry = Locked(entry)
+      self.entry = Synchronized(entry)
       size = entry.sent.body.count
     }
 
@@ -31,7 +31,7 @@ package final class Journal: Sendable {
   private static let bodyBudget: Int = 32 << 20
   private static let problemLimit: Int = 50
 
-  private let state: Locked<State> = Locked(State())
+  private let state: Synchronized<State> = Synchronized(State())
   private let logs: Bool
 
   init(logs: Bool) { self.logs = logs }

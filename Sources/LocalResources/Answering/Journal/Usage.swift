@@ -5,7 +5,7 @@ package final class Usage: Sendable {
   package static let variable: String = "FIXTURES_USAGE"
   private static let sizeLimit: Int = 1 << 30
 
-  private let used: Locked<Set<String>> = Locked([])
+  private let used: Synchronized<Set<String>> = Synchronized([])
   private let logPath: String?
 
   init(environment: Environment) { logPath = environment[Self.variable] }

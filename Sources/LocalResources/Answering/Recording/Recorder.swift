@@ -15,7 +15,7 @@ final class Recorder: Sendable {
   private let store: FixtureStore
   private let replaces: Bool
   private let run: RecordingRun
-  private let lockedFiles: Locked<[FixtureRoot: Set<String>]> = Locked([:])
+  private let lockedFiles: Synchronized<[FixtureRoot: Set<String>]> = Synchronized([:])
 
   init(root: FixtureRoot, scenario: String?, store: FixtureStore, replaces: Bool, run: RecordingRun) {
     self.root = root
@@ -71,7 +71,7 @@ final class Recorder: Sendable {
       reply.body = .data(body)
       return reply.served(to: request)
     }
-    let spool: Locked<Spool> = Locked(Spool())
+    let spool: Synchronized<Spool> = Synchronized(Spool())
     let tee: ObservedBody = ObservedBody(stream) { piece in
       try spool.withLock { try $0.append(piece) }
     } onEnd: { [self] end in
@@ -129,8 +129,8 @@ final class Recorder: Sendable {
         news = try appender.append(reply, to: &tape, replaces: replaces)
       } afterwards: {
         guard news != nil else { return }
-        var namer = Namer(root: subject.root, rules: store.rules)
-        tape.stamps = try namer.files(for: subject.key, in: subject.area).map { FileStamp(path: $0.path) }
+        var chooser = PathChooser(root: subject.root, rules: store.rules)
+        tape.stamps = try chooser.files(for: subject.key, in: subject.area).map { FileStamp(path: $0.path) }
       }
       if tape.count > 0 { run.tapes.withLock { $0[subject] = tape } }
       if let news { Wording.writeToStandardError(Wording.printable(news)) }

@@ -21,9 +21,9 @@ package final class RecordingRun: Sendable {
 
   package static let process: RecordingRun = RecordingRun()
 
-  let tapes: Locked<[Subject: Tape]> = Locked([:])
+  let tapes: Synchronized<[Subject: Tape]> = Synchronized([:])
   /// Saves take turns. Lookups use only `tapes`, and never wait for the disk.
-  let saving: Locked<Void> = Locked(())
+  let saving: Synchronized<Void> = Synchronized(())
 
   package init() {}
 }

@@ -47,19 +47,19 @@ package final class Transaction {
   }
 
   private let writer: FixtureWriter
-  private var namer: Namer
+  private var chooser: PathChooser
   private(set) var plan: CommitPlan = CommitPlan()
   /// The paths that this transaction changes, creates or deletes.
   package var changedPaths: some Collection<String> { plan.steps.keys }
 
   init(writer: FixtureWriter) {
     self.writer = writer
-    namer = Namer(root: writer.root, rules: writer.rules)
+    chooser = PathChooser(root: writer.root, rules: writer.rules)
   }
 
   /// The files that hold replies for exactly this key, by position.
   package func files(for key: RequestKey, in area: Area = .hosts) throws -> [FixtureFile] {
-    try namer.files(for: key, in: area)
+    try chooser.files(for: key, in: area)
   }
 
   /// Stores the replies for a key as a sequence, in place of those it has. Call it once for a key.
@@ -83,7 +83,7 @@ package final class Transaction {
     -> Placement
   {
     let name: FixtureName = FixtureName(key: key, position: position, contentType: reply.headers["Content-Type"])
-    let path: String = try namer.path(for: name, key: key, in: area)
+    let path: String = try chooser.path(for: name, key: key, in: area)
     var sideFiles: [String: Data] = [:]
     sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(
       for: key, named: name, secrets: writer.rules.secrets)

@@ -56,7 +56,7 @@ final class Decoding {
 private final class DecodedBody: BodyStream, @unchecked Sendable {
   private let source: any BodyStream
   private let decoding: Decoding
-  private let stopCause: Locked<URLError?> = Locked(nil)
+  private let stopCause: Synchronized<URLError?> = Synchronized(nil)
   private var isInputOver: Bool = false
 
   init(_ source: any BodyStream, coding: ContentCoding) {

@@ -8,7 +8,7 @@
     private let guarded: TaskGuard
     private let session: URLSession
     private let request: URLRequest
-    private let download: Locked<NewFile?> = Locked(nil)
+    private let download: Synchronized<NewFile?> = Synchronized(nil)
     private var knownCaller: Caller?
     private var task: URLSessionTask { guarded.task }
 

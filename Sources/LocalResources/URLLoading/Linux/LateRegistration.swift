@@ -3,7 +3,7 @@
 
   /// Edits the shared session's live configuration, which is the only thing that it consults.
   enum LateRegistration {
-    private static let hiddenCache: Locked<URLCache?> = Locked(nil)
+    private static let hiddenCache: Synchronized<URLCache?> = Synchronized(nil)
 
     static func set(_ type: LocalFileURLProtocol.Type, isRegistered: Bool) {
       let session: URLSession = .shared

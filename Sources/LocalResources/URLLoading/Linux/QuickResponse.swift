@@ -14,8 +14,8 @@
     private let length: PrivateField<HTTPURLResponse, Int64>
     private let mimeType: PrivateField<HTTPURLResponse, String?>
     private let encoding: PrivateField<HTTPURLResponse, String?>
-    private let spellings: Locked<[String: String]> = Locked([:])
-    private let contentTypes: Locked<[String: ContentType]> = Locked([:])
+    private let spellings: Synchronized<[String: String]> = Synchronized([:])
+    private let contentTypes: Synchronized<[String: ContentType]> = Synchronized([:])
 
     init(_ table: FieldTable<HTTPURLResponse>) throws {
       fields = try table.field(.headerFields)

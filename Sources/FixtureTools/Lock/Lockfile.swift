@@ -2,14 +2,14 @@ import Foundation
 import LocalResources
 
 /// `fixtures.lock`. Each line stands alone and their order does not matter, so git can merge two locks by union.
-package struct Lock: Sendable, Equatable {
+package struct Lockfile: Sendable, Equatable {
   static let largestSize: Int = 1 << 50
   private static let format: Int = 1
   private static let sizeLimit: Int = 256 << 20
   private static let heading: String = "# Written by fixture-fetch. Each line: URL, file, SHA-256, size.\n"
 
   /// By URL: its body, then its side files.
-  package var files: [String: [LockedFile]] = [:]
+  package var files: [String: [LockfileEntry]] = [:]
   package var omissions: [String: Omission] = [:]
   /// URLs that are locked in two ways, with the two lines. `files` then holds both.
   private(set) var conflicts: [String: [Int]] = [:]
@@ -76,18 +76,18 @@ package struct Lock: Sendable, Equatable {
   /// Of each conflict, keeps the side that is on disk.
   mutating func settleConflicts(in root: FixtureRoot) {
     for url in conflicts.keys {
-      let present: [LockedFile] = files[url]?.filter { (try? $0.state(in: root)) == .intact } ?? []
+      let present: [LockfileEntry] = files[url]?.filter { (try? $0.state(in: root)) == .intact } ?? []
       if !present.isEmpty { files[url] = present }
     }
     conflicts = [:]
   }
 
   private mutating func add(
-    _ file: LockedFile, for url: String, line: Int, owners: inout [String: (url: String, line: Int)]
+    _ file: LockfileEntry, for url: String, line: Int, owners: inout [String: (url: String, line: Int)]
   ) {
-    let group: [LockedFile] = files[url] ?? []
+    let group: [LockfileEntry] = files[url] ?? []
     guard !group.contains(file) else { return }
-    let rival: LockedFile? = file.isSideFile ? nil : group.first { !$0.isSideFile }
+    let rival: LockfileEntry? = file.isSideFile ? nil : group.first { !$0.isSideFile }
     if let earlier = owners[file.path] ?? rival.flatMap({ owners[$0.path] }) { conflicts[url] = [earlier.line, line] }
     owners[file.path] = (url, line)
     files[url] = group.isEmpty ? [file] : (group + [file]).sorted { $0.path < $1.path }
@@ -112,7 +112,7 @@ package struct Lock: Sendable, Equatable {
     }
   }
 
-  private static func file(from words: [String]) -> LockedFile? {
+  private static func file(from words: [String]) -> LockfileEntry? {
     guard words.count == 4, words[0].hasPrefix("http"), let size = words[3].wholeNumber, size <= largestSize else {
       return nil
     }
@@ -127,7 +127,7 @@ package struct Lock: Sendable, Equatable {
     guard let hash, strstr(framed, "/.") == nil, strstr(framed, "//") == nil, !FixturePath.isControlFile(path) else {
       return nil
     }
-    return LockedFile(path: path, hash: hash, size: size)
+    return LockfileEntry(path: path, hash: hash, size: size)
   }
 
   /// The writer's own names hold no space, but it reuses a folder that a person has named.

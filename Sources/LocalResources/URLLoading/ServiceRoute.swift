@@ -1,7 +1,7 @@
 import Foundation
 
 /// The service that a request goes to, and what is known of the session that it comes from.
-struct Route: Sendable {
+struct ServiceRoute: Sendable {
   /// What a request must keep to its service, and out of its session's storage.
   enum Isolation {
     case none, credentials, credentialsAndCookies
@@ -34,13 +34,13 @@ struct Route: Sendable {
 
 /// The service behind `registerClass`, made on first use.
 enum DefaultService {
-  private static let state: Locked<Pipeline?> = Locked(nil)
+  private static let state: Synchronized<Pipeline?> = Synchronized(nil)
 
-  static func route() throws -> Route {
+  static func route() throws -> ServiceRoute {
     try state.withLock { state in
       let pipeline: Pipeline = try state ?? FixtureService().pipeline
       state = pipeline
-      return Route(pipeline)
+      return ServiceRoute(pipeline)
     }
   }
 }

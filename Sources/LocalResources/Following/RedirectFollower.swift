@@ -2,7 +2,7 @@ import Foundation
 
 /// A client's part in HTTP: redirects, cookies and challenges. Each hop is asked for afresh, so it may be a fixture
 /// or the network.
-package struct Follower: Sendable {
+package struct RedirectFollower: Sendable {
   /// As many as browsers allow.
   package static let hopLimit: Int = 20
 

@@ -1,7 +1,7 @@
 import Foundation
 
 /// Chooses paths for one transaction, so that no two names in a folder differ only in case.
-package struct Namer {
+package struct PathChooser {
   /// A folder as it is on disk, plus the names chosen so far.
   private final class Folder {
     let listing: Listing?

@@ -1,20 +1,20 @@
 import Foundation
 
 /// Carries one URLSession task through the pipeline and back to its client.
-final class Load: Sendable {
+final class TaskLoader: Sendable {
   private let original: URLRequest
-  private let route: Route
+  private let route: ServiceRoute
   private let client: any LoadingClient
-  private let flight: Flight
+  private let runner: RequestRunner
   /// Takes the place of the session's cookie storage.
   private let ownCookies: CookieJar?
   private var pipeline: Pipeline { route.pipeline }
 
-  init(_ request: URLRequest, route: Route, client: any LoadingClient, flight: Flight) {
+  init(_ request: URLRequest, route: ServiceRoute, client: any LoadingClient, runner: RequestRunner) {
     original = request
     self.route = route
     self.client = client
-    self.flight = flight
+    self.runner = runner
     let keepsCookies: Bool = route.isolation == .credentialsAndCookies || !client.settings.isSessionKnown
     ownCookies = keepsCookies && request.httpShouldHandleCookies ? route.pipeline.clientStorage.cookies : nil
   }
@@ -26,7 +26,7 @@ final class Load: Sendable {
         client: client, own: route.isolation == .none ? nil : pipeline.clientStorage)
       guard case .data(let body) = upload else {
         return run { [self] in
-          let body: Data = try await upload.read(progress: flight.touch)
+          let body: Data = try await upload.read(progress: runner.touch)
           try await deliver(follow(body: body, authenticator), sent: body.count, authenticator)
         }
       }
@@ -35,8 +35,8 @@ final class Load: Sendable {
       if case .ready(let reply) = answer, case .data(let data) = reply.body,
         client.acceptsReplyAtOnce(sending: body.count)
       {
-        let response: HTTPURLResponse = try route.response(from: reply, for: flight.url)
-        if flight.end() { return client.finishAtOnce(response, body: data) }
+        let response: HTTPURLResponse = try route.response(from: reply, for: runner.url)
+        if runner.end() { return client.finishAtOnce(response, body: data) }
       }
       run { [self] in try await deliver(answer, sent: body.count, authenticator) }
     } catch {
@@ -45,24 +45,24 @@ final class Load: Sendable {
   }
 
   private func run(_ work: @escaping @Sendable () async throws -> Void) {
-    flight.run(timeouts: client.settings.timeouts, onFailure: { self.fail($0) }, work: work)
+    runner.run(timeouts: client.settings.timeouts, onFailure: { self.fail($0) }, work: work)
   }
 
   private func fail(_ error: URLError) {
-    client.finish(error: flight.fail(error).failing(at: pipeline.store.rules.secrets.redact(flight.url)))
+    client.finish(error: runner.fail(error).failing(at: pipeline.store.rules.secrets.redact(runner.url)))
   }
 
   private func follow(body: Data, _ authenticator: Authenticator) throws -> Answer {
-    var follower: Follower = Follower(
+    var follower: RedirectFollower = RedirectFollower(
       secrets: pipeline.store.rules.secrets, cookies: ownCookies ?? client.settings.cookies
     ) {
       [self] hop in
-      flight.touch()
-      return pipeline.answer(hop, in: flight)
+      runner.touch()
+      return pipeline.answer(hop, in: runner)
     }
     follower.redirect = { [self] request, reply, next in try await redirect(request, reply, to: next) }
-    follower.authorize = { [flight] request, reply, realm in
-      try await flight.paused { try await authenticator.authorization(for: request, reply, realm: realm) }
+    follower.authorize = { [runner] request, reply, realm in
+      try await runner.paused { try await authenticator.authorization(for: request, reply, realm: realm) }
     }
     return follower.follow(try request(body: body))
   }
@@ -71,8 +71,8 @@ final class Load: Sendable {
     var request: HTTPRequest = try HTTPRequest(original)
     if ownCookies == nil && client.settings.addsCookies { client.settings.cookies?.removeStoredCookies(from: &request) }
     request.connectionLimit = client.settings.connectionLimit
-    request.onProgress = { [flight, client, total = body.count] progress in
-      flight.note(progress)
+    request.onProgress = { [runner, client, total = body.count] progress in
+      runner.note(progress)
       if case .sent(let count) = progress { client.didSend(count, of: total) }
     }
     if !client.settings.additionalHeaders.fields.isEmpty {
@@ -87,10 +87,10 @@ final class Load: Sendable {
   {
     client.didSend(request.body.count, of: request.body.count)
     let response: HTTPURLResponse = try reply.response(for: request.url)
-    guard let chosen = try await flight.paused({ try await client.redirect(from: response, to: proposed.urlRequest) })
+    guard let chosen = try await runner.paused({ try await client.redirect(from: response, to: proposed.urlRequest) })
     else { return nil }
     var next: HTTPRequest = try HTTPRequest(chosen)
-    next.body = try await Upload(chosen).read(progress: flight.touch)
+    next.body = try await Upload(chosen).read(progress: runner.touch)
     next.onProgress = proposed.onProgress
     next.connectionLimit = proposed.connectionLimit
     return next
@@ -98,17 +98,17 @@ final class Load: Sendable {
 
   private func deliver(_ answer: Answer, sent: Int, _ authenticator: Authenticator) async throws {
     let reply: HTTPReply = try await answer.reply()
-    let body: ReplyBody = flight.watch(reply.body)
+    let body: ReplyBody = runner.watch(reply.body)
     authenticator.conclude(status: reply.status)
     client.didSend(sent, of: sent)
-    let response: HTTPURLResponse = try route.response(from: reply, for: flight.url)
-    if try await flight.paused({ try await client.receive(response) }) {
+    let response: HTTPURLResponse = try route.response(from: reply, for: runner.url)
+    if try await runner.paused({ try await client.receive(response) }) {
       let pieces: any BodyStream = body.pieces()
-      while let piece = try await pieces.next() { try await flight.paused { try await client.receive(piece) } }
+      while let piece = try await pieces.next() { try await runner.paused { try await client.receive(piece) } }
     } else {
       let whole: Data = try await body.collect()
-      try await flight.paused { try await client.receive(whole) }
+      try await runner.paused { try await client.receive(whole) }
     }
-    if flight.end() { client.finish(error: nil) }
+    if runner.end() { client.finish(error: nil) }
   }
 }

@@ -2,18 +2,18 @@ import Foundation
 import LocalResources
 
 /// One command's turn at a folder: the list and lock as it found them, and the one commit that ends it.
-struct FolderRun {
+struct CommandRun {
   let settings: Prefetcher
   let rules: KeyRules
-  let listed: [Target]
-  var lock: Lock
-  private let found: Lock
+  let listed: [ListedURL]
+  var lock: Lockfile
+  private let found: Lockfile
   private let writer: FixtureWriter
   private let partials: String?
 
   var root: FixtureRoot { settings.root }
 
-  static func perform(_ settings: Prefetcher, rules: KeyRules, _ body: (inout FolderRun) async throws -> Report)
+  static func perform(_ settings: Prefetcher, rules: KeyRules, _ body: (inout CommandRun) async throws -> Report)
     async throws -> Report
   {
     let root: FixtureRoot = settings.root
@@ -30,7 +30,7 @@ struct FolderRun {
     defer { work?.close(keepingDownloads: !isFinished) }
     // The command that this one waited for may have died half way through its commit.
     if work != nil { try FixtureStore(roots: [root]).consistently(repairs: true) {} }
-    var run: FolderRun = try FolderRun(settings, writer: writer, partials: work?.path)
+    var run: CommandRun = try CommandRun(settings, writer: writer, partials: work?.path)
     let report: Report = try await body(&run)
     isFinished = report.failures.isEmpty && !report.interrupted
     return report
@@ -38,15 +38,15 @@ struct FolderRun {
 
   private init(_ settings: Prefetcher, writer: FixtureWriter, partials: String?) throws {
     (self.settings, self.writer, self.partials, rules) = (settings, writer, partials, writer.rules)
-    listed = try URLList(in: settings.root).targets { try Target($0, rules: writer.rules) }
-    found = try Lock(in: settings.root, rules: writer.rules)
+    listed = try URLList(in: settings.root).targets { try ListedURL($0, rules: writer.rules) }
+    found = try Lockfile(in: settings.root, rules: writer.rules)
     lock = found
   }
 
-  func walk(_ steps: [Step], renewing: Set<String> = []) async throws -> Walk {
+  func walk(_ steps: [CrawlItem], renewing: Set<String> = []) async throws -> Walk {
     let downloader: Downloader = try Downloader(
       options: settings.network, writer: writer, partials: partials, progress: settings.progress)
-    let visitor: Visitor = Visitor(
+    let visitor: ItemLoader = ItemLoader(
       root: root, rules: rules, lock: lock, downloader: downloader, isForced: settings.isForced, renewed: renewing)
     return await Walk(from: steps, visitor: visitor, progress: settings.progress)
   }
@@ -55,35 +55,37 @@ struct FolderRun {
   func store(_ walk: Walk, writesLock: Bool = true) throws -> Report {
     var report: Report = walk.report
     report.unneeded = unneeded(after: walk)
-    let hops: some Collection<Hop> = walk.chains.lazy.flatMap(\.hops)
+    let hops: some Collection<LoadedReply> = walk.chains.lazy.flatMap(\.hops)
     if lock == found, hops.allSatisfy({ $0.fetched == nil }), walk.omissions.allSatisfy({ lock.omissions[$0] == $1 }) {
       report.unchanged = Set(hops.map(\.address.id)).count
       return report
     }
-    return try commit(report, writesLock: writesLock) { placer in
-      try placer.store(walk)
+    return try commit(report, writesLock: writesLock) { update in
+      try update.store(walk)
       return []
     }
   }
 
   /// - Parameter change: Returns the list's new entries by URL, in order; nil takes a URL off the list.
-  func commit(_ report: Report, writesLock: Bool = true, _ change: (inout Placer) throws -> [(String, ListEntry?)])
+  func commit(
+    _ report: Report, writesLock: Bool = true, _ change: (inout FolderUpdate) throws -> [(String, ListEntry?)]
+  )
     throws -> Report
   {
     settings.progress.update { $0.phase = .saving }
     return try writer.commit { transaction in
-      guard try Lock(in: root, rules: rules) == found else {
+      guard try Lockfile(in: root, rules: rules) == found else {
         throw FixtureError("\(FixturePath.lock) was changed meanwhile, so nothing was written. Run the command again.")
       }
-      var placer: Placer = Placer(
+      var update: FolderUpdate = FolderUpdate(
         transaction: transaction, root: root, lock: lock, report: report, isForced: settings.isForced)
-      let edits: [(String, ListEntry?)] = try change(&placer)
-      if writesLock && placer.lock != found { try transaction.put(Data(placer.lock.text.utf8), at: FixturePath.lock) }
+      let edits: [(String, ListEntry?)] = try change(&update)
+      if writesLock && update.lock != found { try transaction.put(Data(update.lock.text.utf8), at: FixturePath.lock) }
       if !edits.isEmpty { try transaction.put(Data(editedList(edits).utf8), at: FixturePath.list) }
       if writer.isRehearsal && !settings.isDryRun && !transaction.changedPaths.isEmpty {
         throw FixtureError(cannot: "write to", root.path, code: EACCES)
       }
-      return placer.report
+      return update.report
     }
   }
 
@@ -92,7 +94,7 @@ struct FolderRun {
     let list: URLList = try URLList(in: root)
     let known: [String: String] = Dictionary(listed.map { ($0.entry.url, $0.address.id) }) { first, _ in first }
     let lines: [String: [ListEntry]] = try Dictionary(grouping: list.entries) {
-      try known[$0.url] ?? Target($0, rules: rules).address.id
+      try known[$0.url] ?? ListedURL($0, rules: rules).address.id
     }
     var changes: [Int: ListEntry?] = [:]
     var added: [ListEntry] = []

@@ -2,7 +2,7 @@ import Foundation
 import LocalResources
 
 /// A body or a side file, as it was fetched.
-package struct LockedFile: Sendable, Equatable {
+package struct LockfileEntry: Sendable, Equatable {
   package enum State: Sendable, Equatable {
     case intact
     case missing
@@ -37,7 +37,7 @@ package enum Omission: Error, Sendable, Equatable {
 
   init?(word: String) {
     let (kind, number): (String, String?) = word.cut(at: ":")
-    switch (kind, number?.wholeNumber.flatMap { $0 <= Lock.largestSize ? $0 : nil }) {
+    switch (kind, number?.wholeNumber.flatMap { $0 <= Lockfile.largestSize ? $0 : nil }) {
     case ("private", nil): self = .privateAddress
     case ("status", let status?): self = .status(status)
     case ("over-size", let limit?): self = .overSize(limit)

@@ -2,20 +2,20 @@ import Foundation
 import LocalResources
 
 /// Takes one step: from the folder where that will do, else from the network, checked against the lock.
-final class Visitor: Sendable {
+final class ItemLoader: Sendable {
   let root: FixtureRoot
   let rules: KeyRules
-  let lock: Lock
+  let lock: Lockfile
   let downloader: Downloader?
   private let isForced: Bool
   /// URLs to renew wherever they turn up.
   private let renewed: Set<String>
   /// By document: its links with their secrets in them.
-  private let liveLinks: Locked<[String: Task<[String: Address], any Error>]> = Locked([:])
-  private let originals: Locked<[String: Fetched]> = Locked([:])
+  private let liveLinks: Synchronized<[String: Task<[String: KeyedURL], any Error>]> = Synchronized([:])
+  private let originals: Synchronized<[String: Fetched]> = Synchronized([:])
 
   init(
-    root: FixtureRoot, rules: KeyRules, lock: Lock, downloader: Downloader? = nil, isForced: Bool = false,
+    root: FixtureRoot, rules: KeyRules, lock: Lockfile, downloader: Downloader? = nil, isForced: Bool = false,
     renewed: Set<String> = []
   ) {
     (self.root, self.rules, self.lock) = (root, rules, lock)
@@ -23,14 +23,14 @@ final class Visitor: Sendable {
   }
 
   /// What the lock says of a link that was left out, if that still stands.
-  func standingOmission(of step: Step) -> Omission? {
+  func standingOmission(of step: CrawlItem) -> Omission? {
     guard step.source != nil, step.mode != .retrying, step.mode != .renewing, !renewed.contains(step.address.id),
       let omission = lock.omissions[step.address.id]
     else { return nil }
     return omission.holds(for: step.options) ? omission : nil
   }
 
-  func visit(_ step: Step) async -> Visit {
+  func visit(_ step: CrawlItem) async -> ItemOutcome {
     if let omission = standingOmission(of: step) { return .omitted(omission) }
     do {
       return try await follow(step)
@@ -43,11 +43,11 @@ final class Visitor: Sendable {
     }
   }
 
-  private func follow(_ step: Step) async throws -> Visit {
-    var hops: [Hop] = []
-    var address: Address = step.address
-    while hops.count <= Follower.hopLimit {
-      let mode: Step.Mode = renewed.contains(address.id) ? .renewing : step.mode
+  private func follow(_ step: CrawlItem) async throws -> ItemOutcome {
+    var hops: [LoadedReply] = []
+    var address: KeyedURL = step.address
+    while hops.count <= RedirectFollower.hopLimit {
+      let mode: CrawlItem.Mode = renewed.contains(address.id) ? .renewing : step.mode
       guard mode != .renewing, let (hop, next) = try stored(address, for: step) else {
         let isLocked: Bool = lock.files[address.id] != nil
         if mode == .offline { return .unknown(hops.map(\.address.id) + [address.id], isLocked: isLocked) }
@@ -60,13 +60,13 @@ final class Visitor: Sendable {
       }
       hops.append(hop)
       guard let next else { return .reached(hops) }
-      address = try Address(next, rules: rules)
+      address = try KeyedURL(next, rules: rules)
     }
     return .failed("its stored redirects form a loop. Run `\(root.command("update", step.address.id))`.")
   }
 
   /// Nil unless the folder has the URL as it was locked.
-  private func stored(_ address: Address, for step: Step) throws -> (Hop, next: URL?)? {
+  private func stored(_ address: KeyedURL, for step: CrawlItem) throws -> (LoadedReply, next: URL?)? {
     guard let files = lock.files[address.id], let body = files.first(where: { !$0.isSideFile }) else { return nil }
     if step.mode == .offline {
       // Only the files that could lead further matter.
@@ -78,26 +78,29 @@ final class Visitor: Sendable {
     } else {
       guard try isIntact(files) else { return nil }
     }
-    var hop: Hop = Hop(address: address, path: root.path + "/" + body.path, size: body.size, isCurrent: true)
+    var hop: LoadedReply = LoadedReply(
+      address: address, path: root.path + "/" + body.path, size: body.size, isCurrent: true)
     hop.contentType = MediaType.type(forExtension: NameText.splitExtension(body.path).ext?.lowercased())
     guard files.contains(where: { $0.path == body.path + FixtureName.headersSuffix }) else { return (hop, nil) }
     let side: SideFile = try SideFile(contentsOf: hop.path + FixtureName.headersSuffix)
     hop.contentType = side.headers["Content-Type"] ?? hop.contentType
     let reply: HTTPReply = HTTPReply(status: side.status, headers: side.headers)
-    return (hop, try Follower.redirected(HTTPRequest(url: address.url), by: reply, secrets: rules.secrets)?.url)
+    return (hop, try RedirectFollower.redirected(HTTPRequest(url: address.url), by: reply, secrets: rules.secrets)?.url)
   }
 
   /// Throws for an edited file, unless that may be replaced.
-  private func isIntact(_ files: [LockedFile]) throws -> Bool {
+  private func isIntact(_ files: [LockfileEntry]) throws -> Bool {
     try files.map { file in
-      let state: LockedFile.State? = isForced ? try? file.state(in: root) : try file.state(in: root)
+      let state: LockfileEntry.State? = isForced ? try? file.state(in: root) : try file.state(in: root)
       if case .edited = state, !isForced { throw FixtureError(edited: file.path) }
       return state == .intact
     }
     .allSatisfy { $0 }
   }
 
-  private func fetch(_ address: Address, after previous: Hop?, for step: Step) async throws -> [Hop] {
+  private func fetch(_ address: KeyedURL, after previous: LoadedReply?, for step: CrawlItem) async throws
+    -> [LoadedReply]
+  {
     var chain: [Fetched] = try await download(address, referrer: previous?.address.key.url.origin, for: step)
     if step.options.isFlat && !step.options.follows, var last = chain.last {
       // A loose file answers by name, so it takes the name that was asked for.
@@ -107,7 +110,7 @@ final class Visitor: Sendable {
     var isRenewed: Bool = step.mode == .renewing
     return try chain.enumerated().map { index, fetched in
       isRenewed = isRenewed || renewed.contains(fetched.address.id)
-      var hop: Hop = Hop(
+      var hop: LoadedReply = LoadedReply(
         address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
         contentType: fetched.reply.headers["Content-Type"], fetched: fetched,
         isFlat: step.options.isFlat && index == chain.count - 1, isRenewed: isRenewed)
@@ -117,7 +120,7 @@ final class Visitor: Sendable {
     }
   }
 
-  private func download(_ address: Address, referrer: Origin?, for step: Step) async throws -> [Fetched] {
+  private func download(_ address: KeyedURL, referrer: Origin?, for step: CrawlItem) async throws -> [Fetched] {
     guard let downloader else { throw URLError(.notConnectedToInternet, "This command does not use the network.") }
     let chain: [Fetched] = try await downloader.fetch(
       address, for: step.target, referrer: referrer ?? step.source?.origin, limit: step.sizeLimit)
@@ -127,11 +130,11 @@ final class Visitor: Sendable {
     return chain
   }
 
-  private func compare(_ hop: inout Hop, with files: [LockedFile], fetched: Fetched) throws {
+  private func compare(_ hop: inout LoadedReply, with files: [LockfileEntry], fetched: Fetched) throws {
     let key: RequestKey = hop.address.key
     let name = FixtureName(key: key, contentType: hop.contentType)
     var side: Data? = try fetched.reply.sideFile(for: key, named: name, secrets: rules.secrets)
-    let body: LockedFile? = files.first { !$0.isSideFile }
+    let body: LockfileEntry? = files.first { !$0.isSideFile }
     let lockedSide: String? = files.first { $0.path.hasSuffix(FixtureName.headersSuffix) }?.hash
     if !hop.isRenewed && lockedSide != side.map(ContentHash.of) {
       hop.fetched?.reply.isFormat1 = true
@@ -173,18 +176,18 @@ final class Visitor: Sendable {
   }
 
   /// The step's URL with its secrets: from the variables, or from its document as the server has it now.
-  private func liveAddress(of step: Step) async throws -> Address {
+  private func liveAddress(of step: CrawlItem) async throws -> KeyedURL {
     guard let parent = step.source?.step else {
       return try step.target.liveAddress(environment: downloader?.options.environment ?? .process)
     }
     guard step.address.lacksSecret else { return step.address }
-    let links: Task<[String: Address], any Error> = liveLinks.withLock { known in
-      let task: Task<[String: Address], any Error> =
+    let links: Task<[String: KeyedURL], any Error> = liveLinks.withLock { known in
+      let task: Task<[String: KeyedURL], any Error> =
         known[parent.address.id] ?? Task { try await self.links(of: parent) }
       known[parent.address.id] = task
       return task
     }
-    let live: [String: Address] = try await withTaskCancellationHandler {
+    let live: [String: KeyedURL] = try await withTaskCancellationHandler {
       try await links.value
     } onCancel: {
       links.cancel()
@@ -196,7 +199,7 @@ final class Visitor: Sendable {
     return address
   }
 
-  private func links(of step: Step) async throws -> [String: Address] {
+  private func links(of step: CrawlItem) async throws -> [String: KeyedURL] {
     if originals.withLock({ $0[step.address.id] }) == nil {
       _ = try await download(liveAddress(of: step), referrer: nil, for: step)
     }

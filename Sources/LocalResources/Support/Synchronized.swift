@@ -1,7 +1,7 @@
 import Foundation
 
 /// A value that only one thread touches at a time. `lock` guards `value`.
-package final class Locked<Value>: @unchecked Sendable {
+package final class Synchronized<Value>: @unchecked Sendable {
   private let lock: NSLock = NSLock()
   private var value: Value
 

@@ -2,7 +2,7 @@ import Foundation
 import LocalResources
 
 /// A URL, and the key that it is stored and locked under.
-final class Address: Sendable {
+final class KeyedURL: Sendable {
   let url: URL
   let key: RequestKey
   /// The lock's spelling. It holds no secret.
@@ -19,9 +19,9 @@ final class Address: Sendable {
 }
 
 /// A list entry, made ready to fetch. Its key does not depend on any variable, so that `verify` needs no secrets.
-final class Target: Sendable {
+final class ListedURL: Sendable {
   let entry: ListEntry
-  let address: Address
+  let address: KeyedURL
   private let rules: KeyRules
   var options: EntryOptions { entry.options }
 
@@ -29,7 +29,7 @@ final class Target: Sendable {
     self.entry = entry
     self.rules = rules
     let text: String = strchr(entry.url, 0x40) == nil ? entry.url : URLTemplate(entry.url).withoutUser
-    address = try Address(URL(typed: Variables.blanked(text)), rules: rules)
+    address = try KeyedURL(URL(typed: Variables.blanked(text)), rules: rules)
     if Variables.occur(in: text) && address.id.uppercased().contains(Secrets.placeholder) {
       throw Self.misplacedVariable
     }
@@ -38,7 +38,7 @@ final class Target: Sendable {
 
   /// The entry that `add` was given, with its secrets taken out.
   convenience init(concealing entry: ListEntry, rules: KeyRules, given: inout [String: String]) throws {
-    let plain: Target = try Target(entry, rules: rules)
+    let plain: ListedURL = try ListedURL(entry, rules: rules)
     guard strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id else {
       self.init(plain)
       return
@@ -46,15 +46,15 @@ final class Target: Sendable {
     try self.init(entry.concealing(rules.secrets, host: plain.address.key.url.origin.host, given: &given), rules: rules)
   }
 
-  private init(_ other: Target) { (entry, address, rules) = (other.entry, other.address, other.rules) }
+  private init(_ other: ListedURL) { (entry, address, rules) = (other.entry, other.address, other.rules) }
 
-  func liveAddress(environment: Environment) throws -> Address {
+  func liveAddress(environment: Environment) throws -> KeyedURL {
     guard Variables.occur(in: entry.url) else { return address }
     let text: String = try Variables.expand(URLTemplate(entry.url).withoutUser) { name in
       try value(of: name, environment).replacingOccurrences(of: "&", with: "%26").replacingOccurrences(
         of: "#", with: "%23")
     }
-    guard let live = try? Address(URL(typed: text), rules: rules), live.id == address.id else {
+    guard let live = try? KeyedURL(URL(typed: text), rules: rules), live.id == address.id else {
       throw Self.misplacedVariable
     }
     return live
@@ -90,7 +90,7 @@ final class Target: Sendable {
 
 extension URLList {
   /// - Parameter make: Its errors are given the entry's line.
-  func targets(_ make: (ListEntry) throws -> Target) throws -> [Target] {
+  func targets(_ make: (ListEntry) throws -> ListedURL) throws -> [ListedURL] {
     try entries.map { entry in
       do {
         return try make(entry)

@@ -2,7 +2,7 @@ import Foundation
 import LocalResources
 
 /// One URL to bring into the folder: a listed one, or a link that leads from it.
-final class Step: Sendable {
+final class CrawlItem: Sendable {
   enum Mode: Sendable, Hashable {
     /// Only looks at the folder.
     case offline
@@ -16,20 +16,20 @@ final class Step: Sendable {
     case renewing
   }
 
-  let address: Address
-  let target: Target
+  let address: KeyedURL
+  let target: ListedURL
   let mode: Mode
   /// The step that found this link, and the server that its document came from.
-  let source: (step: Step, origin: Origin)?
+  let source: (step: CrawlItem, origin: Origin)?
   let depth: Int
   let mayBePage: Bool
 
-  init(_ target: Target, mode: Mode) {
+  init(_ target: ListedURL, mode: Mode) {
     (address, self.target, self.mode, source, depth) = (target.address, target, mode, nil, 0)
     mayBePage = MediaType.kind(ofExtension: address.key.url.fileExtension) == .data
   }
 
-  init(link address: Address, in format: LinkFormat, from parent: Step, origin: Origin, mode: Mode) {
+  init(link address: KeyedURL, in format: LinkFormat, from parent: CrawlItem, origin: Origin, mode: Mode) {
     (self.address, target, self.mode, source, depth) = (
       address, parent.target, mode, (parent, origin), parent.depth + 1
     )
@@ -41,8 +41,8 @@ final class Step: Sendable {
 }
 
 /// One reply of a chain of redirects: in the folder already, or just fetched.
-struct Hop: Sendable {
-  let address: Address
+struct LoadedReply: Sendable {
+  let address: KeyedURL
   /// Where the body is now.
   let path: String
   let size: Int
@@ -59,9 +59,9 @@ struct Hop: Sendable {
 }
 
 /// What became of a step.
-enum Visit: Sendable {
+enum ItemOutcome: Sendable {
   /// The redirects, then the resource.
-  case reached([Hop])
+  case reached([LoadedReply])
   case omitted(Omission)
   case failed(String)
   /// Offline, a hop is not in the lock, or its files cannot say where it leads. The chain's URLs are given.

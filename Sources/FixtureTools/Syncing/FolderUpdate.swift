@@ -3,17 +3,17 @@ import LocalResources
 
 /// Puts what was fetched into one transaction, and keeps the lock in step. It never replaces or deletes a person's
 /// work unless it is forced to.
-struct Placer {
+struct FolderUpdate {
   /// What storing one hop would do.
   private struct Move {
-    let hop: Hop
+    let hop: LoadedReply
     let body: NewFile
-    var files: [LockedFile] = []
+    var files: [LockfileEntry] = []
     var sideFiles: [String: Data] = [:]
     var deletions: [String] = []
   }
 
-  private(set) var lock: Lock
+  private(set) var lock: Lockfile
   var report: Report
   /// URLs that could not be stored.
   private(set) var refused: Set<String> = []
@@ -24,7 +24,7 @@ struct Placer {
   /// By path, and for a loose file also by the name that it answers.
   private var owners: [String: String] = [:]
 
-  init(transaction: Transaction, root: FixtureRoot, lock: Lock, report: Report, isForced: Bool) {
+  init(transaction: Transaction, root: FixtureRoot, lock: Lockfile, report: Report, isForced: Bool) {
     (self.transaction, self.root, self.lock, self.report, self.isForced) = (transaction, root, lock, report, isForced)
     for (url, files) in lock.files {
       for file in files { owners[file.path] = url }
@@ -33,10 +33,10 @@ struct Placer {
 
   mutating func store(_ walk: Walk) throws {
     var seen: Set<String> = []
-    let all: [Hop] = walk.chains.flatMap(\.hops)
-    let fetched: [Hop] = all.filter { $0.fetched != nil && seen.insert($0.address.id).inserted }
+    let all: [LoadedReply] = walk.chains.flatMap(\.hops)
+    let fetched: [LoadedReply] = all.filter { $0.fetched != nil && seen.insert($0.address.id).inserted }
     // Names that differ only in case depend on which comes first, so the order is fixed.
-    let ordered: [Hop] = fetched.sorted { strcmp($0.address.id, $1.address.id) < 0 }
+    let ordered: [LoadedReply] = fetched.sorted { strcmp($0.address.id, $1.address.id) < 0 }
     var moves: [Move] = []
     for hop in ordered.filter({ lock.files[$0.address.id] != nil })
       + ordered.filter({ lock.files[$0.address.id] == nil })
@@ -63,7 +63,7 @@ struct Placer {
   /// Returns whether the URL is gone from the lock.
   @discardableResult
   mutating func delete(_ url: String) throws -> Bool {
-    let files: [LockedFile] = lock.files[url] ?? []
+    let files: [LockfileEntry] = lock.files[url] ?? []
     if let edited = files.first(where: { !isExpendable($0) }) {
       report.failures.append(Report.Remark(url: url, reason: FixtureError(edited: edited.path).description))
       return false
@@ -77,8 +77,8 @@ struct Placer {
   }
 
   /// Nil if there is nothing to do.
-  private mutating func plan(_ hop: Hop) throws -> Move? {
-    let old: [LockedFile] = lock.files[hop.address.id] ?? []
+  private mutating func plan(_ hop: LoadedReply) throws -> Move? {
+    let old: [LockfileEntry] = lock.files[hop.address.id] ?? []
     let wasFlat: Bool = old.first.map { !$0.path.contains("/") } ?? hop.isFlat
     let isFlat: Bool = hop.isRenewed ? hop.isFlat : wasFlat
     guard let fetched = hop.fetched, !hop.isCurrent || isFlat != wasFlat else { return nil }
@@ -90,11 +90,11 @@ struct Placer {
     // What is restored goes where the lock says, whatever name it would be given today.
     let path: String = (hop.isRenewed ? nil : old.first?.path) ?? placement.path
     var move: Move = Move(
-      hop: hop, body: fetched.reply.body, files: [LockedFile(path: path, hash: fetched.hash, size: hop.size)])
+      hop: hop, body: fetched.reply.body, files: [LockfileEntry(path: path, hash: fetched.hash, size: hop.size)])
     for (name, contents) in placement.sideFiles.sorted(by: { $0.key < $1.key }) {
       let side: String = path + name.dropFirst(placement.path.count)
       move.sideFiles[side] = contents
-      move.files.append(LockedFile(path: side, hash: ContentHash.of(contents), size: contents.count))
+      move.files.append(LockfileEntry(path: side, hash: ContentHash.of(contents), size: contents.count))
     }
     let rivals: [String] = try transaction.files(for: key, in: area).map { root.relativePath(of: $0.path) }
     move.deletions = Set(rivals + old.map(\.path)).filter { path in !move.files.contains { $0.path == path } }.sorted()
@@ -113,14 +113,14 @@ struct Placer {
     return move
   }
 
-  private mutating func claim(_ name: String, for hop: Hop) throws {
+  private mutating func claim(_ name: String, for hop: LoadedReply) throws {
     if let owner = owners[name], owner != hop.address.id {
       throw FixtureError("its file name clashes with that of \(owner). Add one of them without --flat.")
     }
     owners[name] = hop.address.id
   }
 
-  private func check(_ path: String, old: LockedFile?, new: LockedFile?) throws {
+  private func check(_ path: String, old: LockfileEntry?, new: LockfileEntry?) throws {
     let stamp: FileStamp? = FileStamp(path: root.path + "/" + path, followingLinks: false)
     if stamp?.isFolder == true { throw FixtureError("the folder \(Wording.printable(path)) is in its way. Move that.") }
     guard stamp != nil, !isForced, !(old.map(isExpendable) ?? false), (try? new?.state(in: root)) != .intact else {
@@ -131,16 +131,16 @@ struct Placer {
       "\(Wording.printable(path)) was recorded or made by hand, and is left as it is. --force replaces it.")
   }
 
-  private func isExpendable(_ file: LockedFile) -> Bool {
+  private func isExpendable(_ file: LockfileEntry) -> Bool {
     isForced || [.intact, .missing].contains(try? file.state(in: root))
   }
 
   private mutating func carryOut(_ move: Move) throws {
-    let (url, body): (String, LockedFile) = (move.hop.address.id, move.files[0])
+    let (url, body): (String, LockfileEntry) = (move.hop.address.id, move.files[0])
     for path in move.deletions { try transaction.delete(path) }
     try transaction.put(move.body, at: body.path)
     for (path, contents) in move.sideFiles { try transaction.put(contents, at: path) }
-    let old: [LockedFile]? = lock.files.updateValue(move.files, forKey: url)
+    let old: [LockfileEntry]? = lock.files.updateValue(move.files, forKey: url)
     lock.omissions[url] = nil
     let moved: [String] = old?.first.flatMap { $0.path == body.path ? nil : ["it was \($0.path)"] } ?? []
     report.changes.append(

@@ -1,7 +1,7 @@
 import Foundation
 
 /// One request from its start to its last byte, across hops. It keeps the time, and can be aborted from any thread.
-package final class Flight: Sendable {
+package final class RequestRunner: Sendable {
   /// In seconds. Zero or less is no limit.
   package struct Timeouts: Sendable {
     /// The longest wait for the next sign of life.
@@ -32,15 +32,15 @@ package final class Flight: Sendable {
 
   let method: String
   package let url: URL
-  private let activity: Activity
-  private let state: Locked<State> = Locked(State())
+  private let running: RunningRequests
+  private let state: Synchronized<State> = Synchronized(State())
 
   /// The service counts as loading from now until ``end()`` or ``abort(_:)``.
-  package init(method: String, url: URL, activity: Activity) {
+  package init(method: String, url: URL, running: RunningRequests) {
     self.method = method
     self.url = url
-    self.activity = activity
-    activity.add(self)
+    self.running = running
+    running.add(self)
   }
 
   /// `work` must call ``end()`` when it succeeds. `onFailure` is called once at most, and never after that.
@@ -60,7 +60,7 @@ package final class Flight: Sendable {
     if let early { onFailure(early) }
   }
 
-  /// Returns false if the flight was aborted first.
+  /// Returns false if the runner was aborted first.
   @discardableResult
   package func end() -> Bool { close(nil) != nil }
 
@@ -70,7 +70,7 @@ package final class Flight: Sendable {
     last.onFailure?(error)
   }
 
-  /// Aborts the flight, and returns the error that its caller is to get: an earlier abort's, if there was one.
+  /// Aborts the runner, and returns the error that its caller is to get: an earlier abort's, if there was one.
   func fail(_ error: URLError) -> URLError {
     abort(error)
     let cause: URLError = state.withLock { $0.abortedBy } ?? error
@@ -87,7 +87,7 @@ package final class Flight: Sendable {
     if let cause { observer(cause) }
   }
 
-  /// For a failure that overtakes the flight's own end on its way to the caller.
+  /// For a failure that overtakes the runner's own end on its way to the caller.
   func noteCallerGot(_ error: URLError) { state.withLock { $0.observer }?(error) }
 
   func note(_ progress: HTTPRequest.Progress) {
@@ -134,7 +134,7 @@ package final class Flight: Sendable {
       last.observer?(error)
       last.body?.stop(error)
     }
-    activity.remove(self)
+    running.remove(self)
     return last
   }
 
