@@ -8,7 +8,7 @@ import PackageDescription
   let privacy: (exclude: [String], resources: [Resource]) = (["PrivacyInfo.xcprivacy"], [])
 #endif
 
-let package: Package = Package(
+let package = Package(
   name: "LocalResources",
   platforms: [.macOS(.v13), .iOS(.v16), .tvOS(.v16), .visionOS(.v1)],
   products: [
@@ -21,24 +21,25 @@ let package: Package = Package(
   targets: [
     // The library
     .systemLibrary(name: "CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
+    .target(name: "LocalResourcesCore"),
     .target(
-      name: "LocalResources", dependencies: [.target(name: "CCurl", condition: .when(platforms: [.linux, .macOS]))],
-      exclude: privacy.exclude, resources: privacy.resources),
+      name: "LocalResourcesNetwork",
+      dependencies: ["LocalResourcesCore", .target(name: "CCurl", condition: .when(platforms: [.linux, .macOS]))]),
+    .target(
+      name: "LocalResources", dependencies: ["LocalResourcesCore", "LocalResourcesNetwork"], exclude: privacy.exclude,
+      resources: privacy.resources),
     .target(name: "LocalResourcesTesting", dependencies: ["LocalResources"]),
-    .target(name: "TestSupport", dependencies: ["LocalResources"], path: "Tests/TestSupport"),
-    .testTarget(name: "LocalResourcesTests", dependencies: ["LocalResources", "TestSupport", "stress"]),
-    .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
-    .executableTarget(name: "stress", dependencies: ["LocalResources", "TestSupport"], path: "Tests/Stress"),
-    .executableTarget(name: "benchmarks", dependencies: ["LocalResources", "TestSupport"], path: "Benchmarks/Library"),
 
-    // The command
+    // The server and the command
+    .target(name: "LocalResourcesLinks", dependencies: ["LocalResourcesCore"]),
+    .target(name: "LocalResourcesServer", dependencies: ["LocalResources", "LocalResourcesLinks"]),
     .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),
     .target(
       name: "FixtureTools",
       dependencies: [
-        "LocalResources", .target(name: "CCrypto", condition: .when(platforms: [.linux])),
+        "LocalResourcesLinks", "LocalResourcesNetwork", .target(name: "CCrypto", condition: .when(platforms: [.linux])),
       ]),
-    .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResources", "LocalResourcesServer"]),
+    .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResourcesServer"]),
     .plugin(
       name: "FixtureFetchPlugin",
       capability: .command(
@@ -48,19 +49,19 @@ let package: Package = Package(
           .allowNetworkConnections(scope: .all(), reason: "It downloads the URLs that you name."),
         ]),
       dependencies: ["fixture-fetch"]),
+
+    // Tests and benchmarks
+    .target(name: "TestSupport", dependencies: ["LocalResources"], path: "Tests/TestSupport"),
+    .executableTarget(name: "stress", dependencies: ["TestSupport"], path: "Tests/Stress"),
+    .executableTarget(name: "benchmarks", dependencies: ["TestSupport"], path: "Benchmarks/Library"),
     .executableTarget(name: "OneLineApp", dependencies: ["LocalResources"], path: "Tests/OneLineApp"),
-    .testTarget(name: "CommandTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch", "OneLineApp"]),
-
-    // The server
-    .target(name: "LocalResourcesServer", dependencies: ["LocalResources"]),
-    .testTarget(name: "ServerTests", dependencies: ["LocalResourcesServer", "TestSupport", "fixture-fetch"]),
-
+    .testTarget(name: "LocalResourcesTests", dependencies: ["TestSupport", "stress"]),
+    .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
+    .testTarget(name: "CommandTests", dependencies: ["TestSupport", "fixture-fetch", "OneLineApp"]),
+    .testTarget(name: "ServerTests", dependencies: ["TestSupport", "fixture-fetch"]),
+    .testTarget(name: "ImportTests", dependencies: ["TestSupport", "fixture-fetch"]),
     // It sees only what is public, as users do.
     .testTarget(
-      name: "PromiseTests", dependencies: ["LocalResources", "LocalResourcesServer", "LocalResourcesTesting"],
-      packageAccess: false),
-
-    // HAR import
-    .testTarget(name: "ImportTests", dependencies: ["FixtureTools", "TestSupport", "fixture-fetch"]),
+      name: "PromiseTests", dependencies: ["LocalResourcesServer", "LocalResourcesTesting"], packageAccess: false),
   ]
 )

@@ -62,8 +62,12 @@ public final class FixtureServer: Sendable {
     do {
       guard let url = URL(string: "http://127.0.0.1:\(port)") else { throw FixtureError("Port \(port) makes no URL.") }
       self.url = url
-      addresses = try AddressBook(store: fixtures.pipeline.store, options: options, port: port)
-      let responder: Responder = try Responder(service: fixtures, addresses: addresses, options: options, url: url)
+      let gateway = ServerGateway(fixtures)
+      addresses = try AddressBook(gateway: gateway, root: options.origin, fetched: options.fetchedOrigins, port: port)
+      let responder = Responder(
+        gateway: gateway, addresses: addresses, url: url,
+        crossOrigin: try CrossOriginPolicy(origins: options.corsOrigins),
+        rewritesLinks: options.rewritesLinks, onFailure: options.onFailure)
       loop = EventLoop(listener: listener, context: try ServerContext(responder: responder, limits: options.limits))
     } catch {
       listener.release()

@@ -3,10 +3,10 @@ extension FixtureService {
   /// - Throws: `FixtureError` if there is none.
   public static var current: FixtureService {
     get throws {
-      guard let scope = SharedRouting.scope else {
+      guard let service = inScope else {
         throw FixtureError("No fixture service is in use on this task. Add the trait, as in @Test(.fixtures).")
       }
-      return scope.service
+      return service
     }
   }
 }

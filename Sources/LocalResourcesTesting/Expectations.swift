@@ -12,7 +12,7 @@ extension FixtureService {
     line: UInt = #line
   ) {
     let found: Int = requests(pattern).count
-    guard found != count || pipeline.journal.droppedCount > 0 else { return }
+    guard found != count || droppedJournalEntries > 0 else { return }
     fail(
       "Expected \(count) \(count == 1 ? "request" : "requests") for \(pattern), and found \(found).", fileID: fileID,
       file: file, line: line)
@@ -30,7 +30,7 @@ extension FixtureService {
   }
 
   private func fail(_ problem: String, fileID: String, file: StaticString, line: UInt) {
-    let (entries, dropped): ([JournalEntry], Int) = (journal, pipeline.journal.droppedCount)
+    let (entries, dropped): ([JournalEntry], Int) = (journal, droppedJournalEntries)
     let shown: ArraySlice<JournalEntry> = entries.suffix(50)
     var lines: [String] = [problem]
     if dropped > 0 {

@@ -22,7 +22,7 @@ extension FixtureService {
 
   /// What should fail the test, whether or not the app noticed.
   package func failures(allowingMisses: Bool) -> [String] {
-    pipeline.journal.problems.filter { !allowingMisses || $0.problem != .miss }.map(\.message)
+    problems.filter { !allowingMisses || $0.problem != .miss }.map(\.message)
   }
 
   /// The search ends at the top of the repository. A first recording starts the folder at the top of the package.

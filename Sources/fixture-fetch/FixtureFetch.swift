@@ -4,23 +4,7 @@ import LocalResources
 
 @main
 enum FixtureFetch {
-  static let name: String = "fixture-fetch"
-  static let version: String = "1.0.0"
-
-  /// Parsing, help and completions all come from this table.
-  static let commands: [Command] = [
-    .add,
-    .sync,
-    .update,
-    .verify,
-    .remove,
-    .prune,
-    .list,
-    .which,
-    .importHAR,
-    .serve,
-    .completions,
-  ]
+  private static let commands: [Command] = Command.all
 
   static func main() async {
     // A closed pipe or a file size limit must be an error to handle, not a death half way through.
@@ -30,7 +14,7 @@ enum FixtureFetch {
 
   private static func run(_ words: [String]) async -> ExitStatus {
     let console: Console = Console()
-    var helpCommand: String = name
+    var helpCommand: String = Command.program
     do {
       guard let (command, rest) = try choose(from: words, console: console) else { return .success }
       helpCommand += " " + command.name
@@ -58,9 +42,9 @@ enum FixtureFetch {
     while index < words.count && words[index].hasPrefix("-") { index += takesValue.contains(words[index]) ? 2 : 1 }
     guard index < words.count else {
       if words.contains("--version") {
-        try console.output("\(name) \(version)")
+        try console.output("\(Command.program) \(Command.version)")
       } else if words.contains("--help") || words.contains("-h") {
-        try console.output(Help.overview)
+        try console.output(Help.overview(of: commands))
       } else {
         _ = try Arguments(words, options: commands.flatMap(\.allOptions) + [.version])
         throw UsageError("Give a command: \(names.joined(separator: ", ")).")

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesLinks
 import TestSupport
 import Testing
 

@@ -1,6 +1,7 @@
 import FixtureTools
 import Foundation
 import LocalResources
+import LocalResourcesLinks
 import TestSupport
 import Testing
 

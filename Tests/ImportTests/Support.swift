@@ -38,7 +38,7 @@ extension Scratch {
 extension FixtureService {
   /// One hop, so that a redirect is seen as it was stored.
   func hop(_ request: HTTPRequest) async throws -> (status: Int, headers: HTTPHeaders, body: Data) {
-    let reply = try await pipeline.answer(request).reply()
+    let reply = try await ServerGateway(self).answer(request, in: nil, mayFetch: true).reply()
     return (reply.status, reply.headers, try await reply.body.collect())
   }
 }

@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// A request means the same, and leaves the same trace, through `URLSession` and through `data(for:)`.
 @Suite(.timeLimit(.minutes(2))) struct DoorTests {

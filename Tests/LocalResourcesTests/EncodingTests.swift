@@ -3,6 +3,8 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
+@testable import LocalResourcesNetwork
 
 @Suite(.timeLimit(.minutes(2))) struct EncodingTests {
   private static let tools = [("gzip", "gzip"), ("br", "brotli"), ("zstd", "zstd")]

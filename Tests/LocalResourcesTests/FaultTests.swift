@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// Never waits, and notes how long it was asked to.
 final class NotingClock: Clock {

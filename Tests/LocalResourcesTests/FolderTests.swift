@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 @Suite struct SideFileTests {
   static let text = "HTTP/2 201\nContent-Type: application/problem+json\nX-Name: café\nX-Tag: a\nX-Tag: b\n"

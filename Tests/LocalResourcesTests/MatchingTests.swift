@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// Each file holds its own path, so a reply says which file gave it.
 private func folder(_ paths: [String]) throws -> Scratch {

@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 @Suite struct MissTests {
   @Test func showsTheFixtureAndTheValueThatDiffers() async throws {

@@ -3,6 +3,8 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
+@testable import LocalResourcesLinks
 
 @Suite struct NamingTests {
   @Test(arguments: [

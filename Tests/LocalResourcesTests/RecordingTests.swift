@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 @Suite(.timeLimit(.minutes(2))) struct RecordingTests {
   private func transport(_ replies: [String]) -> FakeTransport {

@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// Memory, files, descriptors and connections.
 @Suite(.timeLimit(.minutes(3))) struct ResourceTests {

@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 @Suite struct StubTests {
   private let fixtures: FixtureService
@@ -148,7 +149,7 @@ import Testing
     }
     #expect(try services[0].unusedFixtures().map(\.lastPathComponent) == ["b.txt", "dead.txt"])
     #expect(
-      try Usage.unused(in: FixtureRoot(path: files.path), logPath: log.path + "/used").map(\.relativePath) == [
+      try UsageLog(path: log.path + "/used").unused(in: FixtureRoot(path: files.path)).map(\.relativePath) == [
         "dead.txt", "scenarios/t/d.txt",
       ])
   }

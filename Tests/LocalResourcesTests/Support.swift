@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 extension FixtureService {
   func text(_ address: String) async throws -> String { try await data(from: url(address)).0.text }

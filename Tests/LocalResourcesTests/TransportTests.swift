@@ -3,6 +3,8 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
+@testable import LocalResourcesNetwork
 
 #if canImport(CCurl)
   import CCurl

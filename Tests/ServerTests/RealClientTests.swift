@@ -1,7 +1,8 @@
 import Foundation
-import LocalResources
 import TestSupport
 import Testing
+
+@testable import LocalResources
 
 /// Each test prefetches from nginx, stops it, and gives `fixture-fetch serve` to a real client.
 @Suite(.enabled(if: Environment.process["FIXTURES_HEAVY_TESTS"] == "1"), .serialized)

@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesNetwork
 import LocalResourcesServer
 import TestSupport
 

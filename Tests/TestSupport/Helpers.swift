@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesNetwork
 
 package enum Project {
   package static let root = URL(fileURLWithPath: #filePath).deletingLastPathComponent().deletingLastPathComponent()

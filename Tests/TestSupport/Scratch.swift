@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesNetwork
 
 /// A temporary folder that goes when the value does.
 package final class Scratch: Sendable {

@@ -1,5 +1,6 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
+import LocalResourcesLinks
 
 /// One body on its way to a staged file, hashed as it comes. It outlives a cut connection, so that it can be resumed.
 struct Download {
@@ -67,7 +68,8 @@ struct Download {
   mutating func append(_ piece: Data) throws {
     guard piece.count <= limit - size else { throw Omission.overSize(limit) }
     if size == 0 {
-      isText = Documents.isText(contentType: head.headers["Content-Type"], url: address.key.url, start: piece)
+      isText = Secrets.isText(
+        contentType: head.headers["Content-Type"], urlExtension: address.key.url.fileExtension, start: piece)
     }
     if size < Fetched.startSize { start.append(contentsOf: Array(piece.prefix(Fetched.startSize - size))) }
     size += piece.count
@@ -95,7 +97,8 @@ struct Download {
       let reply: StagedReply = StagedReply(status: head.status, headers: head.headers, body: file, detail: detail)
       return Fetched(address: address, reply: reply, hash: hash.hex, start: start, isUnsearched: isText)
     }
-    let stored: Data = Documents.redact(text, contentType: head.headers["Content-Type"], secrets: writer.rules.secrets)
+    let stored: Data = writer.rules.secrets.redact(
+      body: text, contentType: head.headers["Content-Type"], urlExtension: address.key.url.fileExtension)
     let reply: StagedReply = StagedReply(
       status: head.status, headers: head.headers, body: try writer.stage(stored), detail: detail)
     return Fetched(
@@ -124,18 +127,4 @@ struct Fetched: Sendable {
   var original: Data?
   /// Whether it is text that was too large to search for secrets.
   var isUnsearched: Bool = false
-}
-
-/// Which bodies are searched for secrets: the library's choice, and whatever links are followed in.
-enum Documents {
-  static func isText(contentType: String?, url: NormalizedURL?, start: Data) -> Bool {
-    if let contentType, contentType.hasPrefix("image/") || contentType.hasPrefix("video/") { return false }
-    guard !start.prefix(512).contains(0) else { return false }
-    return Secrets.inspects(contentType: contentType)
-      || LinkFormat(contentType: contentType, urlExtension: url?.fileExtension, start: start) != nil
-  }
-
-  static func redact(_ text: Data, contentType: String?, secrets: Secrets) -> Data {
-    secrets.redact(body: text, contentType: Secrets.inspects(contentType: contentType) ? contentType : nil)
-  }
 }

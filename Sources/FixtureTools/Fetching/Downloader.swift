@@ -1,5 +1,6 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
+import LocalResourcesNetwork
 
 /// Fetches a URL and the hops that it redirects to, trying again where that may help.
 final class Downloader: Sendable {
@@ -11,7 +12,6 @@ final class Downloader: Sendable {
     let limit: Int
     var download: Download?
     var mayResume: Bool = true
-    var next: URL?
   }
 
   let options: NetworkOptions
@@ -30,19 +30,29 @@ final class Downloader: Sendable {
   /// Each redirect, then the resource.
   /// - Parameter referrer: The server that led here; nil for a URL that the user named.
   func fetch(_ start: KeyedURL, for target: ListedURL, referrer: Origin?, limit: Int) async throws -> [Fetched] {
-    var hops: [Fetched] = []
-    var (address, referrer): (KeyedURL, Origin?) = (start, referrer)
-    for _ in 0...RedirectFollower.hopLimit {
-      var attempt: Attempt = Attempt(
-        address: address, target: target, referrer: target.options.allowsPrivate ? nil : referrer, limit: limit)
-      let fetched: Fetched = try await persist(&attempt)
-      // A redirect that only adds a signature leads to its own key, and stored it would be a loop.
-      if let earlier = hops.firstIndex(where: { $0.address.id == address.id }) { hops.removeSubrange(earlier...) }
-      hops.append(fetched)
-      guard let next = attempt.next else { return hops }
-      (address, referrer) = (try KeyedURL(next, rules: writer.rules), address.key.url.origin)
+    let chain: Synchronized<[Fetched]> = .init([])
+    let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
+      let previous: Origin? = chain.current.last?.address.key.url.origin
+      let address: KeyedURL = previous == nil ? start : try KeyedURL(request.url, rules: writer.rules)
+      return .pending { [self] in
+        var attempt = Attempt(
+          address: address, target: target, referrer: target.options.allowsPrivate ? nil : previous ?? referrer,
+          limit: limit)
+        let fetched: Fetched = try await persist(&attempt)
+        chain.withLock { chain in
+          // A redirect that only adds a signature leads to its own key, and stored it would be a loop.
+          if let earlier = chain.firstIndex(where: { $0.address.id == address.id }) { chain.removeSubrange(earlier...) }
+          chain.append(fetched)
+        }
+        return HTTPReply(status: fetched.reply.status, headers: fetched.reply.headers)
+      }
     }
-    throw FixtureError("it redirects more than \(RedirectFollower.hopLimit) times. Look for a loop.")
+    do {
+      _ = try await follower.follow(HTTPRequest(url: start.url)).reply()
+    } catch let error as URLError where error.code == .httpTooManyRedirects {
+      throw FixtureError("it redirects more than \(RedirectFollower.hopLimit) times. Look for a loop.")
+    }
+    return chain.current
   }
 
   private func persist(_ attempt: inout Attempt) async throws -> Fetched {
@@ -78,8 +88,7 @@ final class Downloader: Sendable {
     let reply: HTTPReply = try await network.send(request, to: origin, referrer: attempt.referrer)
     defer { reply.body.discard() }
     let detail: SideFile.Detail = .essential(plus: attempt.target.options.keptHeaders)
-    if let next = try RedirectFollower.redirected(request, by: reply, secrets: writer.rules.secrets) {
-      attempt.next = next.url
+    if reply.redirectLocation != nil {
       var headers: HTTPHeaders = reply.headers
       headers["Content-Type"] = nil
       let staged: StagedReply = StagedReply(

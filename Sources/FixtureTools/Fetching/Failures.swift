@@ -1,15 +1,10 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// A reply that is neither a success nor a redirect.
 struct StatusFailure: Error, CustomStringConvertible {
   /// In seconds. A server that asks for more is not waited for.
   private static let longestWait: Double = 120
-  private static let names: [Int: String] = [
-    206: "Partial Content", 400: "Bad Request", 401: "Unauthorized", 403: "Forbidden", 404: "Not Found",
-    410: "Gone", 429: "Too Many Requests", 500: "Internal Server Error",
-    502: "Bad Gateway", 503: "Service Unavailable", 504: "Gateway Timeout",
-  ]
 
   let status: Int
   /// What `Retry-After` asks for, in seconds.
@@ -23,7 +18,7 @@ struct StatusFailure: Error, CustomStringConvertible {
   var isPassing: Bool { [408, 429, 500, 502, 503, 504].contains(status) && wait ?? 0 <= Self.longestWait }
 
   var description: String {
-    let text: String = "the server answered \(status)" + (Self.names[status].map { " " + $0 } ?? "")
+    let text: String = Wording.refusal(status: status)
     if let wait, wait > Self.longestWait {
       return text + ", and asks to wait \(Int(min(wait, 1e9))) seconds. Try again then."
     }

@@ -1,4 +1,4 @@
-import LocalResources
+import LocalResourcesCore
 
 /// How far a run has come. A display may read it from any thread.
 package final class FetchProgress: Sendable {

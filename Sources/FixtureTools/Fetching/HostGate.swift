@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// Limits the requests under way to each host, and holds them all back when one is told to wait.
 final class HostGate: Sendable {

@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesCore
 
 /// An IPv4 or IPv6 address.
 package struct IPAddress: Sendable {

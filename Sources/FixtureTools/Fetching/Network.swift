@@ -1,5 +1,6 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
+import LocalResourcesNetwork
 
 /// How one run uses the network. None of it is written down.
 package struct NetworkOptions: Sendable {

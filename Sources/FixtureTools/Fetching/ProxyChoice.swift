@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// Chooses each request's proxy by libcurl's rules. Choosing here, and telling libcurl, means that the check of a
 /// connection's address always knows whether that address is the server's.

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// The bytes of an entry's `content` or `postData`, in whichever way the tool stored them.
 struct HARContent {

@@ -1,5 +1,6 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
+import LocalResourcesLinks
 
 /// Why an entry cannot be replayed.
 package struct Skip: Error, Sendable, Equatable {
@@ -87,7 +88,7 @@ struct HAREntry {
     let isBodiless: Bool = method == "HEAD" || status == 204 || status == 205
     if isBodiless && status != 304 && status != 206 { return (status, headers, Data()) }
     // Browsers keep no body for a redirect, and no client needs one.
-    let isRedirect: Bool = [301, 302, 303, 307, 308].contains(status) && headers["Location"] != nil
+    let isRedirect: Bool = HTTPReply(status: status, headers: headers).redirectLocation != nil
     guard error == nil || isRedirect else { throw Skip(.failedRequest, "the transfer broke off" + cause) }
     let body: Data? = try HARContent(content, folder: folder).replyBody(headers: &headers)
     if status == 304 {

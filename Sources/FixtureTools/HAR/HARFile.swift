@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// An HTTP Archive, as browsers, proxies and test tools really write them.
 package struct HARFile {

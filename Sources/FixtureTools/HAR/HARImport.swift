@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// Turns a capture into fixtures, in one commit.
 package struct HARImport {
@@ -30,14 +30,14 @@ package struct HARImport {
   /// Returns a row for each entry, in the file's order.
   package func run(_ har: HARFile) throws -> [ImportedEntry] {
     var rows: [ImportedEntry] = har.entries.map { ImportedEntry($0, secrets: rules.secrets) }
-    let locked: Set<String> = try LockedFiles.read(in: root.path)
+    let locked: Set<String> = try LockfileText(in: root.path).lockedPaths
     let area: Transaction.Area = scenario.map { .scenario($0) } ?? .hosts
     var chooser: PathChooser = PathChooser(root: root, rules: rules)
     var plans: [Planned] = []
     var writer: FixtureWriter?
     defer { writer?.close() }
     for (key, entries) in group(har, rows: &rows) {
-      let sequence: ReplySequence = ReplySequence(entries, folder: har.folder, secrets: rules.secrets)
+      let sequence: ReplySequence = ReplySequence(entries, for: key, folder: har.folder, secrets: rules.secrets)
       for (entry, skip) in sequence.skips { rows[entry - 1].note(skip) }
       guard !sequence.replies.isEmpty else { continue }
       let stored: [FixtureFile] = try chooser.files(for: key, in: area)

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// What became of one entry of a HAR file. It is also a row of `import --json`, and holds no secret.
 package struct ImportedEntry: Sendable, Encodable {

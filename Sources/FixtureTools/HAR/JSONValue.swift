@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// A part of a JSON document. Strings stay in the document until they are asked for, since most never are.
 enum JSONValue {

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// The replies that one request got in a capture, in order and redacted, as a recording would have kept them.
 struct ReplySequence {
@@ -17,14 +17,13 @@ struct ReplySequence {
   private(set) var repeats: [Int] = []
   private(set) var skips: [(entry: Int, skip: Skip)] = []
 
-  /// - Parameter entries: All with the same key.
-  init(_ entries: [HAREntry], folder: String?, secrets: Secrets) {
+  init(_ entries: [HAREntry], for key: RequestKey, folder: String?, secrets: Secrets) {
     var (all, cached): ([Reply], [Reply]) = ([], [])
     for entry in Self.inOrderOfStart(entries) {
       do {
         var (status, headers, body): (Int, HTTPHeaders, Data) = try entry.reply(folder: folder)
         if let target = headers["Location"] { headers["Location"] = secrets.redact(link: target) }
-        body = secrets.redact(body: body, contentType: headers["Content-Type"])
+        body = secrets.redact(body: body, contentType: headers["Content-Type"], urlExtension: key.url.fileExtension)
         let reply: Reply = Reply(entry: entry.number, status: status, headers: headers, body: body)
         if entry.status == 304 { cached.append(reply) }
         all.append(reply)

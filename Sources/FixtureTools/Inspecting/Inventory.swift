@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// What a folder holds.
 package enum Inventory {
@@ -23,7 +23,7 @@ package enum Inventory {
       for (url, files) in try Lockfile(in: root, rules: store.rules).files {
         for file in files { urls[file.path] = url }
       }
-      return try (usageLog.map { try Usage.unused(in: root, logPath: $0) } ?? root.entries()).map { entry in
+      return try (usageLog.map { try UsageLog(path: $0).unused(in: root) } ?? root.entries()).map { entry in
         let path: String = entry.relativePath
         return Item(
           file: path, size: FileStamp(path: entry.file.path)?.size ?? 0,

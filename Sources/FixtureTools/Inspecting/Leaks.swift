@@ -1,5 +1,6 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
+import LocalResourcesLinks
 
 /// Finds what the writer would have blanked. A finding says where the secret is, and never what.
 enum Leaks {
@@ -25,10 +26,11 @@ enum Leaks {
     }
     let type: String? = reply.headers["Content-Type"]
     guard let size = reply.body.length, size <= LinkFormat.sizeLimit,
-      Documents.isText(contentType: type, url: entry.url, start: try read(reply.body, count: min(size, 512)))
+      Secrets.isText(
+        contentType: type, urlExtension: entry.url?.fileExtension, start: try read(reply.body, count: min(size, 512)))
     else { return nil }
     let text: Data = try read(reply.body, count: size)
-    let clean: Data = Documents.redact(text, contentType: type, secrets: secrets)
+    let clean: Data = secrets.redact(body: text, contentType: type, urlExtension: entry.url?.fileExtension)
     guard clean != text else { return nil }
     let same: Int = zip(text, clean).prefix { $0 == $1 }.count
     let line: Int = text.prefix(same).count { $0 == 0x0A } + 1

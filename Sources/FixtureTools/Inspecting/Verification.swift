@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// Checks a folder without the network.
 package struct Verification: Sendable, Encodable {
@@ -19,7 +19,13 @@ package struct Verification: Sendable, Encodable {
   package private(set) var fixtures: Int = 0
   package private(set) var problems: [Problem] = []
 
-  package init(of root: FixtureRoot) async throws {
+  package static func verify(_ root: FixtureRoot) async throws -> Verification {
+    var verification = Verification()
+    try await verification.run(in: root)
+    return verification
+  }
+
+  private mutating func run(in root: FixtureRoot) async throws {
     try root.requireExisting()
     let store: FixtureStore = try FixtureStore(roots: [root])
     let rules: KeyRules = store.rules
@@ -29,14 +35,14 @@ package struct Verification: Sendable, Encodable {
       return (lock, try check(root, lock: lock, rules: rules))
     }
     problems += try targets.compactMap { try Leaks.inList($0, secrets: rules.secrets) }
-    let walk: Walk = await Walk(
-      from: targets.map { CrawlItem($0, mode: .offline) }, visitor: ItemLoader(root: root, rules: rules, lock: lock))
-    problems += walk.unlocked.map { url in
+    let crawl: CrawlResult = await Crawler.crawl(
+      from: targets.map { CrawlItem($0, mode: .offline) }, with: ItemLoader(root: root, rules: rules, lock: lock))
+    problems += crawl.unlocked.map { url in
       Problem(
         kind: .unlocked, file: FixturePath.list,
         message: "it leads to \(url), which is not locked. Run `\(root.command("sync"))`.")
     }
-    problems += walk.report.failures.map {
+    problems += crawl.report.failures.map {
       Problem(kind: .unreadable, file: FixturePath.lock, message: "\($0.url): \($0.reason)")
     }
     var said: Set<[String]> = []
@@ -48,20 +54,36 @@ package struct Verification: Sendable, Encodable {
   /// Returns the listed URLs that need a closer look.
   private mutating func check(_ root: FixtureRoot, lock: Lockfile, rules: KeyRules) throws -> [ListedURL] {
     let files: [LockfileEntry] = lock.files.values.flatMap { $0 }.sorted { $0.size > $1.size }
-    let hashing: SharedWork<Problem> = SharedWork(count: files.count) { Self.compare(files[$0], in: root) }
-    defer { _ = hashing.finish() }
+    let hashed: Synchronized<[Problem]> = .init([])
+    let hashing = DispatchGroup()
+    DispatchQueue.global().async(group: hashing) {
+      let found: [Problem] = Self.problems(in: files) { Self.compare($0, in: root) }
+      hashed.withLock { $0 = found }
+    }
+    defer { hashing.wait() }
     let entries: [FixtureEntry] = try root.entries()
-    let paths: Set<String> = Set(files.lazy.map(\.path))
-    (locked, fixtures) = (files.count, entries.count)
+    let paths = Set(files.lazy.map(\.path))
+    locked = files.count
+    fixtures = entries.count
     problems = Clashes.ambiguities(in: entries, rules: rules) + Clashes.inCase(entries.map(\.relativePath))
-    var list: URLList = try URLList(in: root)
+    var list = try URLList(in: root)
     list.entries.removeAll { $0.options.headers.isEmpty && !$0.options.follows && lock.files[$0.url]?.count == 1 }
     let targets: [ListedURL] = try list.targets { try ListedURL($0, rules: rules) }
-    let reading: SharedWork<Problem> = SharedWork(count: entries.count) { index in
-      Self.read(entries[index], isLocked: paths.contains(entries[index].relativePath), secrets: rules.secrets)
+    problems += Self.problems(in: entries) {
+      Self.read($0, isLocked: paths.contains($0.relativePath), secrets: rules.secrets)
     }
-    problems += reading.finish() + hashing.finish()
+    hashing.wait()
+    problems += hashed.current
     return targets
+  }
+
+  /// In no order, since every core takes part.
+  private static func problems<Item: Sendable>(in items: [Item], _ check: @Sendable (Item) -> Problem?) -> [Problem] {
+    let found: Synchronized<[Problem]> = .init([])
+    DispatchQueue.concurrentPerform(iterations: items.count) { index in
+      if let problem = check(items[index]) { found.withLock { $0.append(problem) } }
+    }
+    return found.current
   }
 
   private static func compare(_ file: LockfileEntry, in root: FixtureRoot) -> Problem? {

@@ -1,5 +1,6 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
+import LocalResourcesLinks
 
 /// How one listed URL is fetched and stored. `add` takes these options, and writes them after the URL.
 package struct EntryOptions: Sendable, Equatable {

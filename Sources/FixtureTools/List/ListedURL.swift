@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// A URL, and the key that it is stored and locked under.
 final class KeyedURL: Sendable {

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// One URL to prefetch.
 package struct ListEntry: Sendable, Equatable {

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// `${NAME}` in a URL or a header of the list.
 enum Variables {

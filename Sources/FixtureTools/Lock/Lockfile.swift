@@ -1,11 +1,11 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
+import LocalResourcesLinks
 
 /// `fixtures.lock`. Each line stands alone and their order does not matter, so git can merge two locks by union.
 package struct Lockfile: Sendable, Equatable {
   static let largestSize: Int = 1 << 50
   private static let format: Int = 1
-  private static let sizeLimit: Int = 256 << 20
   private static let heading: String = "# Written by fixture-fetch. Each line: URL, file, SHA-256, size.\n"
 
   /// By URL: its body, then its side files.
@@ -18,17 +18,16 @@ package struct Lockfile: Sendable, Equatable {
 
   /// Empty if the folder has none.
   package init(in root: FixtureRoot, rules: KeyRules) throws {
-    let path: String = root.path + "/" + FixturePath.lock
-    try self.init(text: TextFile.read(path, limit: Self.sizeLimit) ?? "", name: path, rules: rules)
+    try self.init(LockfileText(in: root.path), rules: rules)
   }
 
-  package init(text: String, name: String, rules: KeyRules) throws {
+  package init(_ text: LockfileText, rules: KeyRules) throws {
+    let name: String = text.name
     var hasFormat: Bool = false
     var owners: [String: (url: String, line: Int)] = [:]
-    for (index, line) in TextFile.lines(of: text).enumerated() {
-      let words: [String] = Self.words(of: line)
-      guard let first = words.first, first.utf8.first != UInt8(ascii: "#") else { continue }
-      let place: () -> String = { "\(Wording.printable(name)), line \(index + 1)" }
+    try text.forEachLine { line, words in
+      let first: String = words[0]
+      let place: () -> String = { "\(Wording.printable(name)), line \(line)" }
       if first.equalsIgnoringCase("format"), words.count == 2, let stated = words[1].wholeNumber, stated >= 1 {
         guard stated == Self.format else {
           throw FixtureError(
@@ -43,7 +42,7 @@ package struct Lockfile: Sendable, Equatable {
       } else if words.count == 3, words[1] == "-", let omission = Omission(word: words[2]) {
         omissions[Self.current(first, rules: rules)] = omission
       } else if let file = Self.file(from: words) {
-        add(file, for: Self.current(first, rules: rules), line: index + 1, owners: &owners)
+        add(file, for: Self.current(first, rules: rules), line: line, owners: &owners)
       } else {
         throw FixtureError(
           "\(place()): this is not `URL FILE sha256:HASH SIZE` with a file inside the folder. Restore the lock from git, "
@@ -59,7 +58,7 @@ package struct Lockfile: Sendable, Equatable {
   var text: String {
     var lines: [String] = omissions.map { "\($0.key) - \($0.value.word)\n" }
     for (url, group) in files {
-      lines += group.map { "\(url) \(Self.escaped($0.path)) sha256:\($0.hash) \($0.size)\n" }
+      lines += group.map { "\(url) \(LockfileText.word(for: $0.path)) sha256:\($0.hash) \($0.size)\n" }
     }
     return Self.heading + "format \(Self.format)\n" + lines.sorted { strcmp($0, $1) < 0 }.joined()
   }
@@ -99,19 +98,6 @@ package struct Lockfile: Sendable, Equatable {
     return (try? RequestKey(url: parsed, rules: rules).url.description) ?? url
   }
 
-  private static func words(of line: String) -> [String] {
-    line.withCString { start in
-      var words: [String] = []
-      var cursor: UnsafePointer<CChar> = start + Int(strspn(start, " \t"))
-      while cursor.pointee != 0 {
-        let length: Int = Int(strcspn(cursor, " \t"))
-        words.append(String(bytes: cursor, count: length))
-        cursor += length + Int(strspn(cursor + length, " \t"))
-      }
-      return words
-    }
-  }
-
   private static func file(from words: [String]) -> LockfileEntry? {
     guard words.count == 4, words[0].hasPrefix("http"), let size = words[3].wholeNumber, size <= largestSize else {
       return nil
@@ -121,7 +107,7 @@ package struct Lockfile: Sendable, Equatable {
       if strspn(start + 7, "0123456789abcdef") == 64 { return String(cString: start + 7) }
       return strspn(start + 7, "0123456789abcdefABCDEF") == 64 ? String(cString: start + 7).lowercased() : nil
     }
-    let path: String = strchr(words[1], 0x5C) == nil ? words[1] : words[1].replacingOccurrences(of: "\\s", with: " ")
+    let path: String = LockfileText.path(from: words[1])
     // A hidden name covers `.` and `..`, and keeps a lock from naming anything in `.git`.
     let framed: String = "/" + path + "/"
     guard let hash, strstr(framed, "/.") == nil, strstr(framed, "//") == nil, !FixturePath.isControlFile(path) else {
@@ -130,26 +116,4 @@ package struct Lockfile: Sendable, Equatable {
     return LockfileEntry(path: path, hash: hash, size: size)
   }
 
-  /// The writer's own names hold no space, but it reuses a folder that a person has named.
-  private static func escaped(_ path: String) -> String {
-    strchr(path, 0x20) == nil ? path : path.replacingOccurrences(of: " ", with: "\\s")
-  }
-}
-
-extension FixtureRoot {
-  /// A command line for this folder that can be pasted into a shell.
-  package func command(_ words: String...) -> String {
-    let here: String = FileManager.default.currentDirectoryPath + "/"
-    let folder: String = path.hasPrefix(here) ? String(path.dropFirst(here.count)) : path
-    let isDefault: Bool = folder == "Fixtures" && Environment.process.fixturePaths.isEmpty
-    return (["fixture-fetch"] + words + (isDefault ? [] : ["-d", folder])).map(Wording.shellWord).joined(separator: " ")
-  }
-
-  /// For the commands that do not start a folder.
-  package func requireExisting() throws {
-    guard !exists else { return }
-    throw FixtureError(
-      "There is no fixture folder at \(Wording.printable(path)). Name one with -d, or start one with `\(command("add", "URL"))`."
-    )
-  }
 }

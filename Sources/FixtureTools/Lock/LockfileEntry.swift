@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// A body or a side file, as it was fetched.
 package struct LockfileEntry: Sendable, Equatable {
@@ -67,11 +67,17 @@ package enum Omission: Error, Sendable, Equatable {
 
   var reason: String {
     switch self {
-    case .status(let status): StatusFailure(status: status).description
+    case .status(let status): Wording.refusal(status: status)
     case .privateAddress: "a public server leads to a private address (--allow-private allows it)"
     case .overSize(let limit):
       "it is larger than \(ByteCount.text(limit)) (--max-size, and for a link --max-total, set the limit)"
     case .overTotal: "--max-total was reached"
     }
+  }
+}
+
+extension Wording {
+  static func refusal(status: Int) -> String {
+    "the server answered \(status)" + (HTTPReply.reason(for: status).map { " " + $0 } ?? "")
   }
 }

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// Words sorted into options and operands. It takes `--name value`, `--name=value`, `-n value`, `-nvalue`, `-ab` and `--`.
 package struct Arguments: Sendable {

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// One option, as the command line and the lines of `fixtures.txt` take it. Help and completions are made from it too.
 package struct Option: Sendable {

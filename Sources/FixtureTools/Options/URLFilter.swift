@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// Chooses URLs by host and by pattern. `*` stands for any run of characters.
 package struct URLFilter: Sendable, Equatable {

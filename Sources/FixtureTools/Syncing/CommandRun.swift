@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// One command's turn at a folder: the list and lock as it found them, and the one commit that ends it.
 struct CommandRun {
@@ -43,25 +43,27 @@ struct CommandRun {
     lock = found
   }
 
-  func walk(_ steps: [CrawlItem], renewing: Set<String> = []) async throws -> Walk {
+  func crawl(_ items: [CrawlItem], renewing: Set<String> = []) async throws -> CrawlResult {
     let downloader: Downloader = try Downloader(
       options: settings.network, writer: writer, partials: partials, progress: settings.progress)
-    let visitor: ItemLoader = ItemLoader(
+    let loader: ItemLoader = ItemLoader(
       root: root, rules: rules, lock: lock, downloader: downloader, isForced: settings.isForced, renewed: renewing)
-    return await Walk(from: steps, visitor: visitor, progress: settings.progress)
+    return await Crawler.crawl(from: items, with: loader, progress: settings.progress)
   }
 
-  /// Commits what a walk of the whole list brought. If that is nothing, it does not wait for the disk.
-  func store(_ walk: Walk, writesLock: Bool = true) throws -> Report {
-    var report: Report = walk.report
-    report.unneeded = unneeded(after: walk)
-    let hops: some Collection<LoadedReply> = walk.chains.lazy.flatMap(\.hops)
-    if lock == found, hops.allSatisfy({ $0.fetched == nil }), walk.omissions.allSatisfy({ lock.omissions[$0] == $1 }) {
-      report.unchanged = Set(hops.map(\.address.id)).count
+  /// Commits what a crawl of the whole list brought. If that is nothing, it does not wait for the disk.
+  func store(_ crawl: CrawlResult, writesLock: Bool = true) throws -> Report {
+    var report: Report = crawl.report
+    report.unneeded = unneeded(after: crawl)
+    let replies: some Collection<LoadedReply> = crawl.chains.lazy.flatMap(\.replies)
+    if lock == found, replies.allSatisfy({ $0.fetched == nil }),
+      crawl.omissions.allSatisfy({ lock.omissions[$0] == $1 })
+    {
+      report.unchanged = Set(replies.map(\.address.id)).count
       return report
     }
     return try commit(report, writesLock: writesLock) { update in
-      try update.store(walk)
+      try update.store(crawl)
       return []
     }
   }
@@ -107,8 +109,8 @@ struct CommandRun {
     return list.text(replacing: changes, adding: added)
   }
 
-  /// The locked URLs that a whole walk did not come to.
-  func unneeded(after walk: Walk) -> [String] {
-    walk.isComplete ? lock.files.keys.filter { !walk.reached.contains($0) }.sorted() : []
+  /// The locked URLs that a whole crawl did not come to.
+  func unneeded(after crawl: CrawlResult) -> [String] {
+    crawl.isComplete ? lock.files.keys.filter { !crawl.reached.contains($0) }.sorted() : []
   }
 }

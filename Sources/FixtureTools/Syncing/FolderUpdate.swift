@@ -1,12 +1,12 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
-/// Puts what was fetched into one transaction, and keeps the lock in step. It never replaces or deletes a person's
+/// Puts what was fetched into one transaction, and keeps the lock in item. It never replaces or deletes a person's
 /// work unless it is forced to.
 struct FolderUpdate {
-  /// What storing one hop would do.
+  /// What storing one reply would do.
   private struct Move {
-    let hop: LoadedReply
+    let reply: LoadedReply
     let body: NewFile
     var files: [LockfileEntry] = []
     var sideFiles: [String: Data] = [:]
@@ -31,31 +31,31 @@ struct FolderUpdate {
     }
   }
 
-  mutating func store(_ walk: Walk) throws {
+  mutating func store(_ crawl: CrawlResult) throws {
     var seen: Set<String> = []
-    let all: [LoadedReply] = walk.chains.flatMap(\.hops)
+    let all: [LoadedReply] = crawl.chains.flatMap(\.replies)
     let fetched: [LoadedReply] = all.filter { $0.fetched != nil && seen.insert($0.address.id).inserted }
     // Names that differ only in case depend on which comes first, so the order is fixed.
     let ordered: [LoadedReply] = fetched.sorted { strcmp($0.address.id, $1.address.id) < 0 }
     var moves: [Move] = []
-    for hop in ordered.filter({ lock.files[$0.address.id] != nil })
+    for reply in ordered.filter({ lock.files[$0.address.id] != nil })
       + ordered.filter({ lock.files[$0.address.id] == nil })
     {
       do {
-        if let move = try plan(hop) { moves.append(move) }
+        if let move = try plan(reply) { moves.append(move) }
       } catch let error as FixtureError {
-        refused.insert(hop.address.id)
-        report.failures.append(Report.Remark(url: hop.address.id, reason: error.description))
+        refused.insert(reply.address.id)
+        report.failures.append(Report.Remark(url: reply.address.id, reason: error.description))
       }
     }
     // A redirect is no use without what it leads to.
-    for (_, hops) in refused.isEmpty ? [] : walk.chains {
-      if let last = hops.lastIndex(where: { refused.contains($0.address.id) }) {
-        refused.formUnion(hops[..<last].map(\.address.id))
+    for (_, replies) in refused.isEmpty ? [] : crawl.chains {
+      if let last = replies.lastIndex(where: { refused.contains($0.address.id) }) {
+        refused.formUnion(replies[..<last].map(\.address.id))
       }
     }
-    for move in moves where !refused.contains(move.hop.address.id) { try carryOut(move) }
-    for (url, omission) in walk.omissions where lock.files[url] == nil { lock.omissions[url] = omission }
+    for move in moves where !refused.contains(move.reply.address.id) { try carryOut(move) }
+    for (url, omission) in crawl.omissions where lock.files[url] == nil { lock.omissions[url] = omission }
     seen.formUnion(all.lazy.map(\.address.id))
     report.unchanged = seen.count - refused.count - report.changes.count
   }
@@ -77,20 +77,20 @@ struct FolderUpdate {
   }
 
   /// Nil if there is nothing to do.
-  private mutating func plan(_ hop: LoadedReply) throws -> Move? {
-    let old: [LockfileEntry] = lock.files[hop.address.id] ?? []
-    let wasFlat: Bool = old.first.map { !$0.path.contains("/") } ?? hop.isFlat
-    let isFlat: Bool = hop.isRenewed ? hop.isFlat : wasFlat
-    guard let fetched = hop.fetched, !hop.isCurrent || isFlat != wasFlat else { return nil }
-    let (key, area): (RequestKey, Transaction.Area) = (hop.address.key, isFlat ? .flat : .hosts)
+  private mutating func plan(_ reply: LoadedReply) throws -> Move? {
+    let old: [LockfileEntry] = lock.files[reply.address.id] ?? []
+    let wasFlat: Bool = old.first.map { !$0.path.contains("/") } ?? reply.isFlat
+    let isFlat: Bool = reply.isRenewed ? reply.isFlat : wasFlat
+    guard let fetched = reply.fetched, !reply.isCurrent || isFlat != wasFlat else { return nil }
+    let (key, area): (RequestKey, Transaction.Area) = (reply.address.key, isFlat ? .flat : .hosts)
     if isFlat {
-      try claim("/" + key.url.leaf + "?" + key.url.query.map(\.description).joined(separator: "&"), for: hop)
+      try claim("/" + key.url.leaf + "?" + key.url.query.map(\.description).joined(separator: "&"), for: reply)
     }
     let placement: Placement = try transaction.placement(of: fetched.reply, for: key, in: area)
     // What is restored goes where the lock says, whatever name it would be given today.
-    let path: String = (hop.isRenewed ? nil : old.first?.path) ?? placement.path
+    let path: String = (reply.isRenewed ? nil : old.first?.path) ?? placement.path
     var move: Move = Move(
-      hop: hop, body: fetched.reply.body, files: [LockfileEntry(path: path, hash: fetched.hash, size: hop.size)])
+      reply: reply, body: fetched.reply.body, files: [LockfileEntry(path: path, hash: fetched.hash, size: reply.size)])
     for (name, contents) in placement.sideFiles.sorted(by: { $0.key < $1.key }) {
       let side: String = path + name.dropFirst(placement.path.count)
       move.sideFiles[side] = contents
@@ -103,7 +103,7 @@ struct FolderUpdate {
       move.deletions.append(before + FixtureName.headersSuffix)
     }
     for path in move.deletions + move.files.map(\.path) {
-      try claim(path, for: hop)
+      try claim(path, for: reply)
       try check(path, old: old.first { $0.path == path }, new: move.files.first { $0.path == path })
     }
     // A forced change takes with it the side files of the hand-made body that it replaces.
@@ -113,11 +113,11 @@ struct FolderUpdate {
     return move
   }
 
-  private mutating func claim(_ name: String, for hop: LoadedReply) throws {
-    if let owner = owners[name], owner != hop.address.id {
+  private mutating func claim(_ name: String, for reply: LoadedReply) throws {
+    if let owner = owners[name], owner != reply.address.id {
       throw FixtureError("its file name clashes with that of \(owner). Add one of them without --flat.")
     }
-    owners[name] = hop.address.id
+    owners[name] = reply.address.id
   }
 
   private func check(_ path: String, old: LockfileEntry?, new: LockfileEntry?) throws {
@@ -136,7 +136,7 @@ struct FolderUpdate {
   }
 
   private mutating func carryOut(_ move: Move) throws {
-    let (url, body): (String, LockfileEntry) = (move.hop.address.id, move.files[0])
+    let (url, body): (String, LockfileEntry) = (move.reply.address.id, move.files[0])
     for path in move.deletions { try transaction.delete(path) }
     try transaction.put(move.body, at: body.path)
     for (path, contents) in move.sideFiles { try transaction.put(contents, at: path) }
@@ -147,6 +147,6 @@ struct FolderUpdate {
       Report.Change(
         kind: old == nil ? .added : old == move.files ? .restored : .updated, url: url, file: body.path,
         size: body.size,
-        details: move.hop.differences + moved))
+        details: move.reply.differences + moved))
   }
 }

@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// The commands that change a folder. A cancelled task keeps what has been fetched so far.
 package struct Prefetcher: Sendable {
@@ -23,7 +23,7 @@ package struct Prefetcher: Sendable {
       try run.lock.refuseConflicts(in: root)
       let listed: [String: ListEntry] = Dictionary(run.listed.map { ($0.address.id, $0.entry) }) { first, _ in first }
       var news: [ListedURL] = []
-      let steps: [CrawlItem] = try given.map { typed in
+      let items: [CrawlItem] = try given.map { typed in
         let old: ListEntry? = listed[typed.address.id]
         let target: ListedURL =
           try old.map { try ListedURL(typed.entry.keepingWhatIsLeftOut(of: $0), rules: rules) } ?? typed
@@ -31,10 +31,10 @@ package struct Prefetcher: Sendable {
         let asksOtherwise: Bool = old.map { !$0.options.storesTheSame(as: target.options) } ?? false
         return CrawlItem(target, mode: asksOtherwise ? .renewing : .retrying)
       }
-      let walk: Walk = try await run.walk(steps)
-      return try run.commit(walk.report) { update in
-        try update.store(walk)
-        let stored: Set<String> = Set(walk.chains.map(\.step.address.id)).subtracting(update.refused)
+      let crawl: CrawlResult = try await run.crawl(items)
+      return try run.commit(crawl.report) { update in
+        try update.store(crawl)
+        let stored: Set<String> = Set(crawl.chains.map(\.item.address.id)).subtracting(update.refused)
         news.removeAll { !stored.contains($0.address.id) }
         update.report.variables = Set(news.flatMap(\.entry.secrets.keys)).sorted()
         return news.map { ($0.address.id, $0.entry) }
@@ -46,8 +46,9 @@ package struct Prefetcher: Sendable {
   package func sync(isLocked: Bool = false) async throws -> Report {
     try await inExistingFolder { run in
       try run.lock.refuseConflicts(in: root)
-      let walk: Walk = try await run.walk(run.listed.map { CrawlItem($0, mode: isLocked ? .locked : .missing) })
-      var report: Report = try run.store(walk, writesLock: !isLocked)
+      let crawl: CrawlResult = try await run.crawl(
+        run.listed.map { CrawlItem($0, mode: isLocked ? .locked : .missing) })
+      var report: Report = try run.store(crawl, writesLock: !isLocked)
       if isLocked {
         let reason: String = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
         report.failures += report.unneeded.map { Report.Remark(url: $0, reason: reason) }
@@ -62,14 +63,15 @@ package struct Prefetcher: Sendable {
       let named: Set<String> = Set(try known(urls, in: run))
       try run.lock.refuseConflicts(in: root) { named.isEmpty || named.contains($0) }
       run.lock.settleConflicts(in: root)
-      let walk: Walk = try await run.walk(
+      let crawl: CrawlResult = try await run.crawl(
         run.listed.map { CrawlItem($0, mode: named.isEmpty ? .renewing : .offline) }, renewing: named)
-      var report: Report = try run.store(walk)
+      var report: Report = try run.store(crawl)
       guard !named.isEmpty else { return report }
       report.unchanged =
-        Set(walk.chains.flatMap(\.hops).filter(\.isRenewed).map(\.address.id))
+        Set(crawl.chains.flatMap(\.replies).filter(\.isRenewed).map(\.address.id))
         .subtracting(report.changes.map(\.url) + report.failures.map(\.url)).count
-      report.failures += named.subtracting(walk.isComplete || !walk.unreadable.isEmpty ? walk.reached : named).sorted()
+      report.failures += named.subtracting(crawl.isComplete || !crawl.unreadable.isEmpty ? crawl.reached : named)
+        .sorted()
         .map {
           Report.Remark(url: $0, reason: "the list does not lead to it. Run `\(root.command("sync"))`, or add it.")
         }
@@ -84,12 +86,12 @@ package struct Prefetcher: Sendable {
       try run.lock.refuseConflicts(in: root) { named.contains($0) }
       run.lock.settleConflicts(in: root)
       let going: [ListedURL] = run.listed.filter { named.contains($0.address.id) }
-      let own: Walk = try await run.walk(going.map { CrawlItem($0, mode: .offline) })
-      let rest: Walk = try await run.walk(
+      let own: CrawlResult = try await run.crawl(going.map { CrawlItem($0, mode: .offline) })
+      let rest: CrawlResult = try await run.crawl(
         run.listed.filter { !named.contains($0.address.id) }.map { CrawlItem($0, mode: .offline) })
       guard !Task.isCancelled else { throw CancellationError() }
       var chains: [String: [String]] = [:]
-      for (step, hops) in own.chains where step.source == nil { chains[step.address.id] = hops.map(\.address.id) }
+      for (item, replies) in own.chains where !item.isLink { chains[item.address.id] = replies.map(\.address.id) }
       let listed: Set<String> = Set(going.map(\.address.id))
       var report: Report = try run.commit(Report()) { update in
         try named.sorted().compactMap { url in
@@ -120,15 +122,15 @@ package struct Prefetcher: Sendable {
         throw FixtureError(
           "There is no \(FixturePath.list), so every locked file would go. Restore it, or give --force.")
       }
-      let walk: Walk = try await run.walk(run.listed.map { CrawlItem($0, mode: .offline) })
+      let crawl: CrawlResult = try await run.crawl(run.listed.map { CrawlItem($0, mode: .offline) })
       guard !Task.isCancelled else { throw CancellationError() }
-      if let url = walk.unreadable.first ?? walk.report.failures.first?.url {
+      if let url = crawl.unreadable.first ?? crawl.report.failures.first?.url {
         throw FixtureError(
           "The file of \(url) is missing or edited, so it is not known what it leads to. Run `\(root.command("sync"))` first."
         )
       }
       return try run.commit(Report()) { update in
-        for url in Set(run.lock.files.keys).union(run.lock.omissions.keys).subtracting(walk.reached).sorted() {
+        for url in Set(run.lock.files.keys).union(run.lock.omissions.keys).subtracting(crawl.reached).sorted() {
           try update.delete(url)
         }
         return []

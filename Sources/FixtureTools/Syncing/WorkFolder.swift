@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesCore
 
 /// A hidden folder that is locked while a command runs, so that commands take turns, and in which large downloads
 /// wait for the next run. Readers of the fixtures are not held up by it.

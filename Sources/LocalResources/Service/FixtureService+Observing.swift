@@ -11,21 +11,21 @@ extension FixtureService {
   ///
   /// For a whole test run, set `FIXTURES_USAGE` and use `fixture-fetch list --unused`.
   public func unusedFixtures() throws -> [URL] {
-    let used: Set<String> = pipeline.usage.paths
+    let used: Set<String> = pipeline.files.usage.paths
     return try (pipeline.store.scenarioRoots + pipeline.store.roots).flatMap { try $0.entries() }
       .filter { $0.scenario == nil && !used.contains($0.file.path) }
       .map { URL(fileURLWithPath: $0.file.path, isDirectory: false) }
   }
 
   /// Whether nothing is loading at this moment.
-  public var isIdle: Bool { pipeline.running.isIdle }
+  public var isIdle: Bool { client.running.isIdle }
 
   /// Returns once nothing has been loading for `quiet`, which gives one reply time to start the next request.
   /// - Throws: A ``FixtureError`` that names what is still loading after `timeout`.
   public func idle(quiet: Duration = .milliseconds(50), timeout: Duration = .seconds(10)) async throws {
-    guard try await !pipeline.running.waitUntilIdle(quiet: quiet, timeout: timeout) else { return }
+    guard try await !client.running.waitUntilIdle(quiet: quiet, timeout: timeout) else { return }
     let secrets: Secrets = pipeline.store.rules.secrets
-    let loading: [String] = pipeline.running.runners.map {
+    let loading: [String] = client.running.runners.map {
       Wording.printable("\($0.method) \(secrets.redact($0.url))")
     }.sorted()
     let lines: [String] =

@@ -37,15 +37,17 @@ extension FixtureService {
   }
 
   /// The gate that side files name with `Fixture-Gate: name`.
-  public func gate(named name: String) -> Gate { pipeline.player.gate(named: name) }
+  public func gate(named name: String) -> Gate { pipeline.files.player.gate(named: name) }
 
   /// Acts as if the device lost its connection, until the registration is removed.
   ///
   /// What is loading fails with `networkConnectionLost`, and new requests with `notConnectedToInternet`.
   @discardableResult
   public func goOffline() -> Registration {
-    let registration: Registration = inject(Fault(error: .notConnectedToInternet, isImmediate: true))
-    for runner in pipeline.running.runners { runner.abort(URLError(.networkConnectionLost)) }
+    var offline: Fault = .error(.notConnectedToInternet)
+    offline.isImmediate = true
+    let registration: Registration = inject(offline)
+    for runner in client.running.runners { runner.abort(URLError(.networkConnectionLost)) }
     return registration
   }
 }

@@ -17,22 +17,12 @@ extension FixtureService {
   ///
   /// This is the way into libraries that make their own session, such as Alamofire, Nuke and Kingfisher.
   public func attach(to configuration: URLSessionConfiguration) {
-    Bindings.attach(pipeline, to: configuration)
+    Bindings.attach(client, to: configuration)
   }
 
   /// Makes this service answer `URLSession.shared` until the registration is removed. The latest one installed wins.
   @discardableResult
-  public func install() -> Registration { SharedRouting.install(ServiceRoute(pipeline)) }
-
-  /// Like ``install()``, but no cookie or credential stays behind for the next test.
-  package func installForOneTest() -> Registration {
-    let cookies: Registration = SharedSession.preserveCookies()
-    let installed: Registration = SharedRouting.install(ServiceRoute(pipeline, isolation: .credentials))
-    return Registration {
-      installed.remove()
-      cookies.remove()
-    }
-  }
+  public func install() -> Registration { SharedRouting.install(ServiceRoute(client)) }
 
   /// Makes this service answer `URLSession.shared` for the current task and its children, while `body` runs.
   ///
@@ -47,6 +37,6 @@ extension FixtureService {
     exclusive: Bool? = nil, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async throws -> Value {
     try await SharedRouting.withScope(
-      self, isExclusive: exclusive ?? !Platform.showsCallersTask, isolation: isolation, body)
+      client, owner: self, isExclusive: exclusive ?? !Platform.showsCallersTask, isolation: isolation, body)
   }
 }

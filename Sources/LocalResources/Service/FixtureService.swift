@@ -9,7 +9,8 @@ import Foundation
 ///
 /// Services share nothing that a test could notice, and are cheap: make one for each test.
 public final class FixtureService: Sendable {
-  package let pipeline: Pipeline
+  let client: PipelineClient
+  var pipeline: Pipeline { client.pipeline }
 
   /// The mode in force, after `FIXTURES_MODE`.
   public var mode: FixtureMode { pipeline.mode }
@@ -44,7 +45,7 @@ public final class FixtureService: Sendable {
 
   package init(mode: FixtureMode, options: FixtureOptions, roots: (FixtureMode) throws -> [FixtureRoot]) throws {
     let mode: FixtureMode = try mode.overridden(by: options)
-    pipeline = try Pipeline(roots: roots(mode), mode: mode, options: options)
+    client = PipelineClient(try Pipeline(roots: roots(mode), mode: mode, options: options))
   }
 
   /// Sessions may go on using the pipeline, but nobody can read its journal any more.
@@ -52,8 +53,8 @@ public final class FixtureService: Sendable {
 
   /// Starts every sequence over, and empties the journal. Stubs and faults stay.
   public func reset() {
-    pipeline.positions.reset()
+    pipeline.files.positions.reset()
     pipeline.journal.clear()
-    pipeline.clientStorage.forgetAll()
+    client.forgetCookiesAndCredentials()
   }
 }

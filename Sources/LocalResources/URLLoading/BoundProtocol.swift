@@ -8,27 +8,27 @@ enum Bindings {
 
   /// A class is never freed, so it holds its service weakly. The session keeps the service alive.
   private struct Binding {
-    weak var pipeline: Pipeline?
+    weak var service: PipelineClient?
     /// Where the session cannot.
-    var owner: Pipeline?
-    let route: @Sendable (Pipeline) -> ServiceRoute
+    var owner: PipelineClient?
+    let route: @Sendable (PipelineClient) -> ServiceRoute
   }
 
   private static let bindings: Synchronized<[ObjectIdentifier: Binding]> = Synchronized([:])
 
   static func attach(
-    _ pipeline: Pipeline, to configuration: URLSessionConfiguration,
-    route: @escaping @Sendable (Pipeline) -> ServiceRoute = { ServiceRoute($0) }
+    _ service: PipelineClient, to configuration: URLSessionConfiguration,
+    route: @escaping @Sendable (PipelineClient) -> ServiceRoute = { ServiceRoute($0) }
   ) {
     #if canImport(FoundationNetworking)
       // Foundation never reads this dictionary on Linux, and every copy of the configuration keeps it.
       var carrier: [AnyHashable: Any] = configuration.connectionProxyDictionary ?? [:]
-      carrier["LocalResources"] = pipeline
+      carrier["LocalResources"] = service
       configuration.connectionProxyDictionary = carrier
-      let binding = Binding(pipeline: pipeline, route: route)
+      let binding = Binding(service: service, route: route)
     #else
-      let binding = Binding(pipeline: pipeline, owner: pipeline) { pipeline in
-        var known: ServiceRoute = route(pipeline)
+      let binding = Binding(service: service, owner: service) { service in
+        var known: ServiceRoute = route(service)
         known.configuration = configuration
         return known
       }
@@ -45,18 +45,18 @@ enum Bindings {
   static func handOver(to session: URLSession) {
     #if canImport(ObjectiveC)
       guard let bound = session.configuration.protocolClasses?.first else { return }
-      let owner: Pipeline? = bindings.withLock { $0[ObjectIdentifier(bound)]?.owner.take() }
+      let owner: PipelineClient? = bindings.withLock { $0[ObjectIdentifier(bound)]?.owner.take() }
       objc_setAssociatedObject(session, Unmanaged.passUnretained(bindings).toOpaque(), owner, .OBJC_ASSOCIATION_RETAIN)
     #endif
   }
 
   fileprivate static func route(of bound: AnyClass) throws -> ServiceRoute {
-    guard let binding = bindings.withLock({ $0[ObjectIdentifier(bound)] }), let pipeline = binding.pipeline else {
+    guard let binding = bindings.withLock({ $0[ObjectIdentifier(bound)] }), let service = binding.service else {
       throw FixtureError(
         "The FixtureService of this session has been released. Keep it, or call attach(to:) last, on the configuration "
           + "that the session is made from.")
     }
-    return binding.route(pipeline)
+    return binding.route(service)
   }
 
   /// The runtime makes a new class for each generic argument, so a number is spelt as a type, in binary.

@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesNetwork
 
 /// Answers `URLSession` from fixture files, and fetches the rest.
 ///
@@ -49,7 +50,7 @@ public class LocalFileURLProtocol: URLProtocol {
       request.value(forHTTPHeaderField: "Upgrade")?.equalsIgnoringCase("websocket") != true
     else { return false }
     do {
-      guard let rules = try currentRoute()?.pipeline.store.rules else { return false }
+      guard let rules = try currentRoute()?.service.pipeline.store.rules else { return false }
       return !rules.hasPassthrough || Origin(url).map(rules.isPassthrough) != true
     } catch {
       return true
@@ -77,7 +78,7 @@ public class LocalFileURLProtocol: URLProtocol {
     switch choice {
     case .success(let route):
       guard let runner else { return started.finish(error: URLError(.badURL, "The request has no URL.")) }
-      TaskLoader(request, route: route, client: started, runner: runner).start()
+      TaskLoader(request, service: route.service, isolation: route.isolation, client: started, runner: runner).start()
     case .failure(let error):
       // No journal can tell of this, and apps often swallow the error of an image that does not load.
       if error.code != .cancelled { Wording.writeToStandardError(error.message) }
@@ -109,7 +110,7 @@ public class LocalFileURLProtocol: URLProtocol {
         throw URLError(.cancelled, "The fixture service was removed as the request began.")
       }
       if let url = request.url {
-        runner = RequestRunner(method: request.httpMethod ?? "GET", url: url, running: found.pipeline.running)
+        runner = RequestRunner(method: request.httpMethod ?? "GET", url: url, running: found.service.running)
       }
       choice = .success(found)
     } catch {

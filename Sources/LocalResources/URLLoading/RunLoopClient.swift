@@ -37,6 +37,8 @@ final class RunLoopClient: LoadingClient, @unchecked Sendable {
     return urlProtocol.take() == nil || isRedirecting ? .overAlready : .cancelled
   }
 
+  func response(from reply: HTTPReply, for url: URL) throws -> HTTPURLResponse { try reply.response(for: url) }
+
   func finishAtOnce(_ response: HTTPURLResponse, body: Data) {
     guard let own = urlProtocol.take() else { return }
     own.client?.urlProtocol(own, didReceive: response, cacheStoragePolicy: .notAllowed)

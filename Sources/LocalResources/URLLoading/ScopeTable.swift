@@ -1,17 +1,20 @@
 /// A stretch of a task's life in which one service answers `URLSession.shared`.
-package final class Scope: Sendable {
-  package let service: FixtureService
+final class Scope: Sendable {
+  /// The public face of the service, for the test that asks for it.
+  let owner: any AnyObject & Sendable
   let isExclusive: Bool
   let parent: Scope?
+  private let service: PipelineClient
 
-  init(_ service: FixtureService, isExclusive: Bool, parent: Scope?) {
+  init(_ service: PipelineClient, owner: any AnyObject & Sendable, isExclusive: Bool, parent: Scope?) {
     self.service = service
+    self.owner = owner
     self.isExclusive = isExclusive
     self.parent = parent
   }
 
   var route: ServiceRoute {
-    ServiceRoute(service.pipeline, isolation: isExclusive ? .credentials : .credentialsAndCookies)
+    ServiceRoute(service, isolation: isExclusive ? .credentials : .credentialsAndCookies)
   }
 
   func isWithin(_ other: Scope) -> Bool { self === other || parent?.isWithin(other) == true }

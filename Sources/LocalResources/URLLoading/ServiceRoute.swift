@@ -2,12 +2,7 @@ import Foundation
 
 /// The service that a request goes to, and what is known of the session that it comes from.
 struct ServiceRoute: Sendable {
-  /// What a request must keep to its service, and out of its session's storage.
-  enum Isolation {
-    case none, credentials, credentialsAndCookies
-  }
-
-  let pipeline: Pipeline
+  let service: PipelineClient
   var isolation: Isolation = .none
   /// For Apple's platforms, where a protocol cannot ask its session for it.
   var configuration: URLSessionConfiguration?
@@ -15,32 +10,31 @@ struct ServiceRoute: Sendable {
     var internals: Internals = .shared
   #endif
 
-  init(_ pipeline: Pipeline, isolation: Isolation = .none) {
-    self.pipeline = pipeline
+  init(_ service: PipelineClient, isolation: Isolation = .none) {
+    self.service = service
     self.isolation = isolation
-  }
-
-  func response(from reply: HTTPReply, for url: URL) throws -> HTTPURLResponse {
-    #if canImport(FoundationNetworking)
-      if let quick = internals.quickResponse?.make(
-        url: reply.redirectedURL ?? url, status: reply.status, headers: reply.headers)
-      {
-        return quick
-      }
-    #endif
-    return try reply.response(for: url)
   }
 }
 
 /// The service behind `registerClass`, made on first use.
 enum DefaultService {
-  private static let state: Synchronized<Pipeline?> = Synchronized(nil)
+  private static let state: Synchronized<PipelineClient?> = .init(nil)
 
   static func route() throws -> ServiceRoute {
     try state.withLock { state in
-      let pipeline: Pipeline = try state ?? FixtureService().pipeline
-      state = pipeline
-      return ServiceRoute(pipeline)
+      let service: PipelineClient = try state ?? make()
+      state = service
+      return ServiceRoute(service)
     }
+  }
+
+  private static func make() throws -> PipelineClient {
+    let options = FixtureOptions()
+    let mode: FixtureMode = try FixtureMode.online.overridden(by: options)
+    let roots: [FixtureRoot] = try RootDiscovery.defaultRoots(
+      environment: options.environment, isRecording: mode.isRecording)
+    let pipeline = try Pipeline(roots: roots, mode: mode, options: options)
+    pipeline.journal.shutDown()
+    return PipelineClient(pipeline)
   }
 }

@@ -2,8 +2,8 @@ import Foundation
 
 /// Decides which service answers `URLSession.shared`: the task's scope, else the only open scope, else the latest
 /// installed service.
-package enum SharedRouting {
-  @TaskLocal package static var scope: Scope?
+enum SharedRouting {
+  @TaskLocal static var scope: Scope?
 
   private static let scopes: Synchronized<ScopeTable> = Synchronized(ScopeTable())
   private static let installed: Synchronized<[(id: UUID, route: ServiceRoute)]> = Synchronized([])
@@ -30,9 +30,10 @@ package enum SharedRouting {
   }
 
   static func withScope<Value>(
-    _ service: FixtureService, isExclusive: Bool, isolation: isolated (any Actor)?, _ body: () async throws -> Value
+    _ service: PipelineClient, owner: any AnyObject & Sendable, isExclusive: Bool, isolation: isolated (any Actor)?,
+    _ body: () async throws -> Value
   ) async throws -> Value {
-    let new = Scope(service, isExclusive: isExclusive, parent: scope)
+    let new = Scope(service, owner: owner, isExclusive: isExclusive, parent: scope)
     let turn = Promise<Void>()
     SharedSession.retain(ScopedProtocol.self)
     defer {

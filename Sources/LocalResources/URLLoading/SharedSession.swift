@@ -43,7 +43,7 @@ enum SharedSession {
 
   fileprivate static func set(_ type: LocalFileURLProtocol.Type, isRegistered: Bool) {
     #if canImport(FoundationNetworking)
-      LateRegistration.set(type, isRegistered: isRegistered)
+      LateRegistration.set(type, isRegistered: isRegistered) { $0 is LocalFileURLProtocol.Type }
     #else
       if isRegistered {
         _ = URLProtocol.registerClass(type as AnyClass)

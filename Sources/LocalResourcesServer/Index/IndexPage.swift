@@ -33,7 +33,7 @@ struct IndexPage {
       <style nonce="\(text: nonce)">\(IndexAssets.style)</style>
       <header>
         <div><h1>Fixtures <span class="tag">\(text: mode.rawValue)</span></h1>
-        <p>\(text: Self.count(fixtures.count, "file")) in \(text: folders.isEmpty ? "no folder" : folders.joined(separator: ", "))</p></div>
+        <p>\(text: Wording.counted(fixtures.count, "file")) in \(text: folders.isEmpty ? "no folder" : folders.joined(separator: ", "))</p></div>
         <form action="\(text: AddressBook.indexPath)" role="search">
           <input type="search" name="q" value="\(text: filter)" placeholder="Filter by host, path or method" aria-label="Filter">
         </form>
@@ -63,7 +63,8 @@ struct IndexPage {
   private func note(_ text: String) -> Markup { "<p class=\"note\">\(text: text)</p>" }
 
   private func item(_ row: RequestRow) -> Markup {
-    let repeats: Markup? = row.count > 1 ? " <span class=\"tag\">\(text: Self.count(row.count, "time"))</span>" : nil
+    let repeats: Markup? =
+      row.count > 1 ? " <span class=\"tag\">\(text: Wording.counted(row.count, "time"))</span>" : nil
     return """
       <li class="\(text: row.isProblem ? "problem" : "answered")" data-search="\(text: row.searchText)">\
       <span class="outcome">\(text: row.outcome)</span>\
@@ -94,5 +95,4 @@ struct IndexPage {
       """
   }
 
-  private static func count(_ number: Int, _ noun: String) -> String { "\(number) \(noun)\(number == 1 ? "" : "s")" }
 }

@@ -5,10 +5,10 @@ import LocalResources
 struct IndexRoutes {
   private static let imagePrefix: String = AddressBook.indexPath + "/image/"
 
-  let service: FixtureService
+  let gateway: ServerGateway
   let addresses: AddressBook
 
-  private var roots: [FixtureRoot] { service.pipeline.store.roots }
+  private var roots: [FixtureRoot] { gateway.roots }
 
   func reply(at target: String) throws -> HTTPReply {
     let (path, query): (String, String?) = target.cut(at: "?")
@@ -17,8 +17,8 @@ struct IndexRoutes {
     let filter: String = NameText.decoded(String(typed.dropFirst(2)).replacing("+", with: " ")).trimmed
     let nonce: String = UUID().uuidString
     let page: IndexPage = IndexPage(
-      mode: service.mode, folders: roots.map(\.path), filter: filter, nonce: nonce,
-      requests: RequestRow.recent(in: service.pipeline), fixtures: try fixtures())
+      mode: gateway.service.mode, folders: roots.map(\.path), filter: filter, nonce: nonce,
+      requests: RequestRow.recent(in: gateway), fixtures: try fixtures())
     let policy: String =
       "default-src 'none'; img-src 'self' data:; form-action 'self'; style-src 'nonce-\(nonce)'; script-src 'nonce-\(nonce)'"
     let headers: HTTPHeaders = ["Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": policy]
@@ -26,7 +26,7 @@ struct IndexRoutes {
   }
 
   private func fixtures() throws -> [FixtureRow] {
-    let inForce: [String] = service.pipeline.store.scenarioRoots.map { $0.path + "/" }
+    let inForce: [String] = gateway.scenarioRoots.map { $0.path + "/" }
     return try roots.enumerated().flatMap { number, root in
       try root.entries().map { entry in
         FixtureRow(

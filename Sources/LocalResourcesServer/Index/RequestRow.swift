@@ -17,11 +17,11 @@ struct RequestRow {
   var searchText: String { ([method, url, outcome] + notes).joined(separator: " ") }
 
   /// Misses and failures first, and the latest first among each.
-  static func recent(in pipeline: Pipeline) -> [RequestRow] {
+  static func recent(in gateway: ServerGateway) -> [RequestRow] {
     var rows: [RequestRow] = []
     var places: [[String]: Int] = [:]
     var room: [Bool: Int] = [true: problemLimit, false: answeredLimit]
-    for entry in pipeline.journal.entries.reversed() {
+    for entry in gateway.service.journal.reversed() {
       let (outcome, isProblem): (String, Bool) =
         switch entry.outcome {
         case .loading: ("loading", false)
@@ -38,16 +38,16 @@ struct RequestRow {
         rows.append(
           RequestRow(
             method: entry.key.method, url: entry.shownURL, outcome: outcome, isProblem: isProblem,
-            notes: notes(on: entry, store: pipeline.store)))
+            notes: notes(on: entry, gateway: gateway)))
       }
     }
     return rows.filter(\.isProblem) + rows.filter { !$0.isProblem }
   }
 
   /// The journal keeps no explanation, so a miss is looked up again, which also shows whether it has been put right.
-  private static func notes(on entry: JournalEntry, store: FixtureStore) -> [String] {
+  private static func notes(on entry: JournalEntry, gateway: ServerGateway) -> [String] {
     let file: String? = entry.file.map { file in
-      store.roots.first { file.path.hasPrefix($0.path + "/") }?.relativePath(of: file.path) ?? file.path
+      gateway.roots.first { file.path.hasPrefix($0.path + "/") }?.relativePath(of: file.path) ?? file.path
     }
     let source: String = [entry.tier.map { "\($0.rawValue) tier" }, file].compactMap { $0 }.joined(separator: ": ")
     guard entry.outcome == .missed || entry.outcome == .failed(.cannotOpenFile) else {
@@ -55,15 +55,14 @@ struct RequestRow {
       return ["URLError \(code.rawValue). " + source]
     }
     do {
-      let request: HTTPRequest = entry.sent
-      let key: RequestKey = try RequestKey(request, rules: store.rules)
-      if let match = try store.resolve(key) {
-        for file in match.files { _ = try file.load() }
-        return ["Answered now by " + match.root.relativePath(of: match.files[0].path)]
+      switch try gateway.lookAgain(at: entry) {
+      case .answered(let file): return ["Answered now by " + file]
+      case .missing(let report):
+        let nearest: [String] = report.nearest.map { "Nearest is \($0.file): \($0.difference)" }
+        return (nearest.isEmpty ? ["No fixture is near it."] : nearest) + [
+          "To answer it, create " + report.suggestedFile
+        ]
       }
-      let report: MissReport = MissReport(url: request.url, key: key, store: store)
-      let nearest: [String] = report.nearest.map { "Nearest is \($0.file): \($0.difference)" }
-      return (nearest.isEmpty ? ["No fixture is near it."] : nearest) + ["To answer it, create " + report.suggestedFile]
     } catch {
       return TextFile.lines(of: URLError(wrapping: error).message)
     }

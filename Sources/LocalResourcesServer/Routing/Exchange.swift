@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesNetwork
 
 /// One request, from the moment it has been read to the last byte of its reply.
 final class Exchange: Sendable {

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesLinks
 
 /// Changes the links in one reply so that those to fixture hosts lead back to the server.
 struct LinkRewriter: Sendable {

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesNetwork
 
 /// Decides what a request means, and asks the service's pipeline.
 final class Responder: Sendable {
@@ -17,37 +18,40 @@ final class Responder: Sendable {
 
   let crossOrigin: CrossOriginPolicy
   let onFailure: (@Sendable (String) -> Void)?
-  /// The journal lives only as long as the service does.
-  private let service: FixtureService
+  private let gateway: ServerGateway
   private let addresses: AddressBook
   private let rewritesLinks: Bool
   private let rewrites: RewriteCache = RewriteCache()
   private let url: URL
 
-  init(service: FixtureService, addresses: AddressBook, options: FixtureServer.Options, url: URL) throws {
-    self.service = service
+  init(
+    gateway: ServerGateway, addresses: AddressBook, url: URL, crossOrigin: CrossOriginPolicy, rewritesLinks: Bool,
+    onFailure: (@Sendable (String) -> Void)?
+  ) {
+    self.gateway = gateway
     self.addresses = addresses
     self.url = url
-    crossOrigin = try CrossOriginPolicy(origins: options.corsOrigins)
-    (onFailure, rewritesLinks) = (options.onFailure, options.rewritesLinks)
+    self.crossOrigin = crossOrigin
+    self.rewritesLinks = rewritesLinks
+    self.onFailure = onFailure
   }
 
   func exchange(for request: IncomingRequest) -> Exchange {
     func exchange(_ answer: @autoclosure () -> Answer, url: URL) -> Exchange {
-      let runner: RequestRunner = RequestRunner(method: request.method, url: url, running: service.pipeline.running)
+      let runner: RequestRunner = gateway.runner(method: request.method, url: url)
       return Exchange(request: request, runner: runner, answer: answer(), responder: self, isProxied: false)
     }
     switch route(request) {
     case .direct(let reply): return exchange(.ready(reply), url: url)
     case .index(let path):
       return exchange(
-        .pending { [self] in try IndexRoutes(service: service, addresses: addresses).reply(at: path) }, url: url)
+        .pending { [self] in try IndexRoutes(gateway: gateway, addresses: addresses).reply(at: path) }, url: url)
     case .remote(let origin, let path, let isProxied):
       // The URL is built from the origin that was checked, so that no other reading of the target can reach the network.
       guard let remote = URL(string: origin.description + path) else {
         return exchange(.ready(Refusal(400, "The path and its host folder make no URL.").reply), url: url)
       }
-      let runner = RequestRunner(method: request.method, url: remote, running: service.pipeline.running)
+      let runner: RequestRunner = gateway.runner(method: request.method, url: remote)
       let ask: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied, in: runner) }
       let answer: Answer = request.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
       return Exchange(request: request, runner: runner, answer: answer, responder: self, isProxied: isProxied)
@@ -59,7 +63,8 @@ final class Responder: Sendable {
     if addresses.root == nil && Origin(remote) == Self.nameless {
       return "\nThe path names no host. Ask for /<host>/<path>, or give the server an origin (--origin)."
     }
-    return service.mode == .offline ? "" : "\nThe server fetches only from the origins that it was given (--fetch)."
+    return gateway.service.mode == .offline
+      ? "" : "\nThe server fetches only from the origins that it was given (--fetch)."
   }
 
   private func route(_ request: IncomingRequest) -> Destination {
@@ -111,9 +116,9 @@ final class Responder: Sendable {
     request.headers.fields.removeAll {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
     }
-    let mayFetch: Bool = service.mode != .offline && addresses.fetched.contains(origin)
+    let mayFetch: Bool = gateway.service.mode != .offline && addresses.fetched.contains(origin)
     guard rewritesLinks else {
-      return service.pipeline.answer(request, in: runner, mayUseNetwork: mayFetch) { $0.showingEdits }
+      return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, _ in reply.showingEdits }
     }
 
     let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
@@ -121,20 +126,8 @@ final class Responder: Sendable {
       addresses: addresses, cache: rewrites, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
       origin: origin,
       isProxied: isProxied)
-    guard mayFetch else {
-      return service.pipeline.answer(request, in: runner, mayUseNetwork: false) {
-        try rewriter.rewrite(stored: $0.showingEdits)
-      }
-    }
-    let isStored: Synchronized<Bool> = Synchronized(false)
-    let answer: Answer = service.pipeline.answer(request, in: runner) { reply in
-      isStored.withLock { $0 = true }
-      return try rewriter.rewrite(stored: reply.showingEdits)
-    }
-    guard case .pending = answer else { return answer }
-    return .pending {
-      let reply: HTTPReply = try await answer.reply()
-      return isStored.current ? reply : rewriter.rewrite(fetched: reply)
+    return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, isFetched in
+      isFetched ? rewriter.rewrite(fetched: reply) : try rewriter.rewrite(stored: reply.showingEdits)
     }
   }
 }

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesLinks
 
 /// Documents as they were last rewritten. Finding the links again would cost more than all the rest of a request.
 final class RewriteCache: Sendable {

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResources
+import LocalResourcesNetwork
 
 /// One client, whose requests are answered in order.
 ///
@@ -22,7 +23,6 @@ final class Connection: @unchecked Sendable {
   private var outbox: Outbox = Outbox()
   private var phase: Phase = .reading
   private var exchange: Exchange?
-  private var isAbortable: Bool = false
   private var framing: ReplyHead.Framing = .noBody
   private var keepsAlive: Bool = true
   /// Fulfilled when the outbox has emptied. That wait is what holds a stream back.
@@ -44,6 +44,11 @@ final class Connection: @unchecked Sendable {
   /// Whether there is something to do without waiting, as when requests come back to back.
   var hasWork: Bool { phase == .reading && hasUnparsedBytes }
 
+  /// The failure is on its way through the mailbox, and its reply is as good as ready.
+  private var hasFailed: Bool {
+    if phase == .awaitingReply, case .failed = exchange?.answer { true } else { false }
+  }
+
   var waitsForClient: Bool { phase == .reading || (phase != .closed && !outbox.isEmpty) }
 
   /// Reading goes on during a reply, to notice a client that hangs up, but only as far as one more head.
@@ -58,7 +63,7 @@ final class Connection: @unchecked Sendable {
     if events & POLLOUT != 0 && phase != .closed { flush() }
     if hasWork { readRequest() }
     // A client that has only stopped sending still gets what is ready. To wait on for it could be to wait for ever.
-    if hasInputEnded && phase != .finishing && !hasWork { close() }
+    if hasInputEnded && phase != .finishing && !hasWork && !hasFailed { close() }
   }
 
   func enforceTimeLimits() {
@@ -115,14 +120,9 @@ final class Connection: @unchecked Sendable {
   }
 
   private func start(_ exchange: Exchange) {
-    (self.exchange, phase, isAbortable) = (exchange, .awaitingReply, false)
-    switch exchange.answer {
-    case .failed(let error): fail(error)
-    case .ready(let reply) where reply.body.length != nil: begin(reply)
-    default: inBackground(exchange) { [self] in try await relay(exchange) }
-    }
-    // A large file is still going out, and `goOffline()` must be able to cut it.
-    if phase == .finishing && !isAbortable { inBackground(exchange) {} }
+    self.exchange = exchange
+    phase = .awaitingReply
+    exchange.runner.run(exchange.answer, for: Receiver(connection: self, exchange: exchange))
   }
 
   // MARK: Replies
@@ -173,16 +173,24 @@ final class Connection: @unchecked Sendable {
 
   // MARK: Off the server's thread
 
-  private func inBackground(_ exchange: Exchange, _ work: @escaping @Sendable () async throws -> Void) {
-    isAbortable = true
-    exchange.runner.run(
-      timeouts: RequestRunner.Timeouts(), onFailure: { [self] error in post(for: exchange) { self.fail(error) } },
-      work: work)
+  private struct Receiver: ReplyReceiver {
+    let connection: Connection
+    let exchange: Exchange
+
+    /// Unlike the others, this is called on the server's thread.
+    func takeAtOnce(_ reply: HTTPReply) -> Bool {
+      guard reply.body.length != nil else { return false }
+      connection.begin(reply)
+      return true
+    }
+
+    func take(_ reply: HTTPReply) async throws { try await connection.relay(reply, for: exchange) }
+
+    func fail(_ error: URLError) { connection.post(for: exchange) { connection.fail(error) } }
   }
 
-  private func relay(_ exchange: Exchange) async throws {
-    var reply: HTTPReply = try await exchange.answer.reply()
-    reply.body = exchange.runner.watch(reply.body)
+  private func relay(_ original: HTTPReply, for exchange: Exchange) async throws {
+    var reply: HTTPReply = original
     // A client may hang up once it has the last byte. The stream must have ended by then, or it would not be recorded.
     var remaining: Int = reply.statedLength ?? .max
     if reply.body.length == nil

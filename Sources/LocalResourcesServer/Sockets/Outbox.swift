@@ -3,7 +3,7 @@ import LocalResources
 
 /// What a connection has yet to send. Of a body, only one piece at a time is copied into memory.
 struct Outbox {
-  static let pieceSize: Int = 128 << 10
+  private static let pieceSize: Int = ReplyHead.roomForBody
 
   private enum Rest {
     case data(Data)

@@ -25,18 +25,8 @@ final class ServerContext {
   func readClocks() {
     now = .now
     let second: time_t = time(nil)
-    if second != dateSecond { (dateSecond, date) = (second, Self.httpDate(second)) }
-  }
-
-  /// Not `strftime`, whose names follow the app's locale.
-  private static func httpDate(_ time: time_t) -> String {
-    var (time, parts): (time_t, tm) = (time, tm())
-    gmtime_r(&time, &parts)
-    let name: (String, Int32) -> Substring = { names, index in names.dropFirst(Int(index) * 3).prefix(3) }
-    let padded: (Int32) -> String = { $0 < 10 ? "0\($0)" : "\($0)" }
-    let weekday: Substring = name("SunMonTueWedThuFriSat", parts.tm_wday)
-    let month: Substring = name("JanFebMarAprMayJunJulAugSepOctNovDec", parts.tm_mon)
-    let clock: String = [parts.tm_hour, parts.tm_min, parts.tm_sec].map(padded).joined(separator: ":")
-    return "\(weekday), \(padded(parts.tm_mday)) \(month) \(parts.tm_year + 1900) \(clock) GMT"
+    if second != dateSecond {
+      (dateSecond, date) = (second, HTTPDate.text(of: Date(timeIntervalSince1970: TimeInterval(second))))
+    }
   }
 }

@@ -8,21 +8,13 @@ struct ReplyHead {
     case length(Int)
   }
 
+  /// The start of the body goes out with the head, in one write.
+  static let roomForBody: Int = 128 << 10
   /// These belong to one connection, and are never passed on in either direction.
   private static let hopFields: [String] = [
     "Connection", "Content-Length", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "TE", "Trailer",
     "Transfer-Encoding", "Upgrade",
   ]
-  private static let reasons: [Int: String] = [
-    200: "OK", 201: "Created", 202: "Accepted", 204: "No Content", 206: "Partial Content", 301: "Moved Permanently",
-    302: "Found", 303: "See Other", 304: "Not Modified", 307: "Temporary Redirect", 308: "Permanent Redirect",
-    400: "Bad Request", 401: "Unauthorized", 403: "Forbidden", 404: "Not Found", 405: "Method Not Allowed",
-    408: "Request Timeout", 409: "Conflict", 412: "Precondition Failed", 413: "Content Too Large", 414: "URI Too Long",
-    416: "Range Not Satisfiable", 422: "Unprocessable Content", 429: "Too Many Requests",
-    431: "Request Header Fields Too Large", 500: "Internal Server Error", 501: "Not Implemented", 502: "Bad Gateway",
-    503: "Service Unavailable", 504: "Gateway Timeout", 505: "HTTP Version Not Supported",
-  ]
-
   let framing: Framing
   let keepsAlive: Bool
   private(set) var bytes: [UInt8] = []
@@ -39,8 +31,8 @@ struct ReplyHead {
     }
     keepsAlive = framing != .untilClose && request?.keepsAlive == true
 
-    bytes.reserveCapacity(512 + min(reply.body.length ?? 0, Outbox.pieceSize))
-    add("HTTP/1.1 " + String(reply.status) + " ", Self.reasons[reply.status] ?? "")
+    bytes.reserveCapacity(512 + min(reply.body.length ?? 0, Self.roomForBody))
+    add("HTTP/1.1 " + String(reply.status) + " ", HTTPReply.reason(for: reply.status) ?? "")
     for field in reply.headers.fields where !Self.isHopField(field.name) && field.isValid {
       append(field.name)
       add(": ", field.value)

@@ -99,15 +99,7 @@ struct RequestParser {
   }
 
   private func field(at line: Range<Int>) throws(Refusal) -> HTTPHeaders.Field {
-    let field: HTTPHeaders.Field? = input.withBytes(line) { start, count in
-      guard let colon = memchr(start, 0x3A, count).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }) else {
-        return nil
-      }
-      var (first, end): (Int, Int) = (colon + 1, count)
-      while first < end && (start[first] == 0x20 || start[first] == 0x09) { first += 1 }
-      while first < end && (start[end - 1] == 0x20 || start[end - 1] == 0x09) { end -= 1 }
-      return HTTPHeaders.Field(String(bytes: start, count: colon), String(bytes: start + first, count: end - first))
-    }
+    let field: HTTPHeaders.Field? = input.withBytes(line, HTTPHeaders.Field.init(bytes:count:))
     // The line itself is not quoted: it may hold a secret.
     guard let field, field.isValid else { throw Refusal(400, "A header is not `Name: value` on one line.") }
     return field

@@ -10,9 +10,10 @@ extension Command {
     ]
   ) { invocation in
     let (arguments, console): (Arguments, Console) = (invocation.arguments, invocation.console)
-    let log: String? = arguments.value(.usage) ?? (arguments.has(.unused) ? Environment.process[Usage.variable] : nil)
+    let log: String? =
+      arguments.value(.usage) ?? (arguments.has(.unused) ? Environment.process[UsageLog.variable] : nil)
     guard log != nil || !arguments.has(.unused) else {
-      throw UsageError("--unused needs the log of a test run. Set \(Usage.variable) for both, or give --usage FILE.")
+      throw UsageError("--unused needs the log of a test run. Set \(UsageLog.variable) for both, or give --usage FILE.")
     }
     let items: [Inventory.Item] = try Inventory.items(in: invocation.root, unusedIn: log)
     if arguments.has(.json) {
@@ -25,7 +26,7 @@ extension Command {
       try console.output(Console.columns(rows).joined(separator: "\n"))
     }
     let size: String = ByteCount.text(items.reduce(0) { $0 + $1.size })
-    console.note("\(counted(items.count, log == nil ? "fixture" : "unused fixture")), \(size)")
+    console.note("\(Wording.counted(items.count, log == nil ? "fixture" : "unused fixture")), \(size)")
     return .success
   }
 }

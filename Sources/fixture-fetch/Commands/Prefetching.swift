@@ -37,7 +37,7 @@ extension NetworkOptions {
     proxy = arguments.value(.proxy)
     certificateFile = arguments.value(.certificates)
     netrcFile = arguments.value(.netrcFile) ?? (arguments.has(.netrc) ? (environment["HOME"] ?? "") + "/.netrc" : nil)
-    userAgent = "\(FixtureFetch.name)/\(FixtureFetch.version)"
+    userAgent = "\(Command.program)/\(Command.version)"
   }
 }
 

@@ -7,12 +7,13 @@ extension Command {
     examples: [("verify", "In CI, with no network")]
   ) { invocation in
     let console: Console = invocation.console
-    let result: Verification = try await Verification(of: invocation.root)
+    let result: Verification = try await Verification.verify(invocation.root)
     if invocation.arguments.has(.json) { try console.output(json: result) }
     for problem in result.problems { console.error("\(Wording.printable(problem.file)): \(problem.message)") }
-    let verdict: String = result.problems.isEmpty ? "no problems" : counted(result.problems.count, "problem")
+    let verdict: String = result.problems.isEmpty ? "no problems" : Wording.counted(result.problems.count, "problem")
     console.note(
-      "Checked \(counted(result.fixtures, "fixture")) and \(counted(result.locked, "locked file")): \(verdict)")
+      "Checked \(Wording.counted(result.fixtures, "fixture")) and \(Wording.counted(result.locked, "locked file")): \(verdict)"
+    )
     return result.problems.isEmpty ? .success : .failure
   }
 }

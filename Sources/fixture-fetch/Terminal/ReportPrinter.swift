@@ -25,7 +25,7 @@ struct ReportPrinter {
     }
     if !report.unneeded.isEmpty && report.failures.isEmpty {
       let text: String =
-        "The list no longer leads to \(counted(report.unneeded.count, "locked URL")). To delete the files, run"
+        "The list no longer leads to \(Wording.counted(report.unneeded.count, "locked URL")). To delete the files, run"
       console.note("\(text) `\(root.command("prune"))`.", label: "note:", colour: .yellow)
     }
     console.note(summary + (traffic.map { " (\($0))" } ?? ""))
@@ -62,7 +62,7 @@ struct ReportPrinter {
   private func printLeftOut() {
     for (reason, group) in Dictionary(grouping: report.leftOut, by: \.reason).sorted(by: { $0.key < $1.key }) {
       let examples: String = Self.shortened(group.map(\.url), to: Self.exampleLimit)
-      console.note("\(counted(group.count, "link")): \(reason)\(examples)", label: "left out", colour: .yellow)
+      console.note("\(Wording.counted(group.count, "link")): \(reason)\(examples)", label: "left out", colour: .yellow)
     }
   }
 

@@ -4,6 +4,8 @@ import LocalResources
 
 /// One row of the command table.
 struct Command: Sendable {
+  static let program: String = "fixture-fetch"
+  static let version: String = "1.0.0"
   let name: String
   /// One line, with no full stop.
   let summary: String
@@ -19,14 +21,6 @@ struct Command: Sendable {
   var allOptions: [Option] { options + [.directory, .quiet, .showHelp] }
 }
 
-enum ExitStatus: Int32 {
-  case success = 0
-  /// Also a difference that was looked for and found.
-  case failure = 1
-  case usage = 64
-  case interrupted = 130
-}
-
 /// What a command was given. Throw `UsageError` for exit 64, and any other error for exit 1.
 struct Invocation: Sendable {
   let arguments: Arguments
@@ -37,7 +31,8 @@ struct Invocation: Sendable {
     console = Console(isQuiet: arguments.has(.quiet))
     guard command.operandCount.contains(arguments.operands.count) else {
       let wanted: String = command.operands.isEmpty ? "only options" : command.operands
-      throw UsageError("`\(command.name)` takes \(wanted), and was given \(counted(arguments.operands.count, "word")).")
+      throw UsageError(
+        "`\(command.name)` takes \(wanted), and was given \(Wording.counted(arguments.operands.count, "word")).")
     }
   }
 

@@ -1,7 +1,7 @@
 import FixtureTools
 
 enum Help {
-  static var overview: String {
+  static func overview(of commands: [Command]) -> String {
     """
     Prefetches remote files into a fixture folder, and locks them.
 
@@ -9,13 +9,13 @@ enum Help {
            fixture-fetch URL... [OPTIONS]    the same as add
 
     Commands:
-    \(table(FixtureFetch.commands.map { ($0.name, $0.summary) }))
+    \(table(commands.map { ($0.name, $0.summary) }))
 
     Options:
     \(table([Option.directory, .quiet, .showHelp, .version].map(row)))
 
     Examples:
-    \(examples(FixtureFetch.commands.prefix(4).compactMap(\.examples.first)))
+    \(examples(commands.prefix(4).compactMap(\.examples.first)))
 
     `fixture-fetch COMMAND --help` shows a command's options and examples.
     """

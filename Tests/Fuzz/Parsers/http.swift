@@ -1,6 +1,7 @@
 import Foundation
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 @testable import LocalResourcesServer
 
 private let limits: ServerLimits = {
@@ -15,10 +16,10 @@ private let responder: Responder? = {
     let url = URL(string: "http://127.0.0.1:1")
   else { return nil }
   service.stub("*", .json(["a": "https://example.com/a.png"]))
-  let options = FixtureServer.Options(corsOrigins: ["http://localhost:2"])
+  let gateway = ServerGateway(service)
   return try? Responder(
-    service: service, addresses: AddressBook(store: service.pipeline.store, options: options, port: 1),
-    options: options, url: url)
+    gateway: gateway, addresses: AddressBook(gateway: gateway, root: nil, fetched: [], port: 1), url: url,
+    crossOrigin: CrossOriginPolicy(origins: ["http://localhost:2"]), rewritesLinks: true, onFailure: nil)
 }()
 
 func fuzz(_ input: Data) throws {

@@ -1,6 +1,8 @@
 import Foundation
 
 @testable import LocalResources
+@testable import LocalResourcesCore
+@testable import LocalResourcesLinks
 @testable import LocalResourcesServer
 
 private let rewriter: LinkRewriter? = {

@@ -1,6 +1,7 @@
 import Foundation
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 private let rules = KeyRules(MatchingRules(ignoreQuery: ["utm_*"], ignoreBodyFields: ["meta.sent"]))
 private let endpoint = URL(string: "https://example.com/graphql")

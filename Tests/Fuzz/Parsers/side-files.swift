@@ -1,6 +1,7 @@
 import Foundation
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 private let secrets = KeyRules().secrets
 private let request = HTTPRequest(

@@ -1,12 +1,13 @@
 import Foundation
 import LocalResources
+import LocalResourcesLinks
 
 @testable import FixtureTools
 
 /// Every input is read as `fixtures.lock` and as `fixtures.txt`.
 func fuzz(_ input: Data) throws {
   let text = try TextFile.decode(input, name: "input")
-  _ = try? Lockfile(text: text, name: "input", rules: KeyRules())
+  _ = try? Lockfile(LockfileText(text, name: "input"), rules: KeyRules())
   let list = try URLList(text: text, name: "input")
   for entry in list.entries {
     guard let url = URL(link: entry.url).flatMap(NormalizedURL.init) else { continue }

@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 @Suite struct BundleLayoutTests {
   struct Layout: Sendable, CustomTestStringConvertible {
@@ -15,7 +16,7 @@ import Testing
   private static let tool = "Xcode.app/Contents/Developer/usr/bin"
   private static let manifest = "LocalResources_LocalResources.bundle/PrivacyInfo.xcprivacy"
 
-  @Test(arguments: [
+  static let layouts = [
     Layout(
       testDescription: "swift test on a Mac",
       files: [
@@ -49,8 +50,9 @@ import Testing
     Layout(
       testDescription: "Linux", files: ["debug/AppPackageTests.xctest", "debug/App_AppTests.resources/a.txt"],
       loaded: ["debug"], expected: ["debug/App_AppTests.resources"]),
-  ])
-  func resourcesAreFoundWhereTheBuildPutsThem(layout: Layout) throws {
+  ]
+
+  @Test(arguments: layouts) func resourcesAreFoundWhereTheBuildPutsThem(layout: Layout) throws {
     let build = try Scratch(Dictionary(uniqueKeysWithValues: layout.files.map { ($0, "") }))
     let found = BundleLayout.resourceFolders(of: layout.loaded.map { build.path + "/" + $0 })
     #expect(found == layout.expected.map { build.path + "/" + $0 })

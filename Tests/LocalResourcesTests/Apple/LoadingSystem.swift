@@ -2,6 +2,7 @@ import Foundation
 import TestSupport
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// Drives a URLProtocol as Apple's URL loading system does. It asks `canInit` several times, turns a body into a
 /// stream, wants every call on the thread that started the load, and stops a redirected load only some time later.
@@ -22,8 +23,8 @@ final class LoadingSystem: NSObject, URLProtocolClient, @unchecked Sendable {
   /// As on Apple's platforms, the route carries the configuration.
   convenience init(_ fixtures: FixtureService, configuration: URLSessionConfiguration? = .ephemeral) {
     let carrier = URLSessionConfiguration.ephemeral
-    Bindings.attach(fixtures.pipeline, to: carrier) { pipeline in
-      var route = ServiceRoute(pipeline)
+    Bindings.attach(fixtures.client, to: carrier) { service in
+      var route = ServiceRoute(service)
       route.configuration = configuration
       return route
     }

@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// The client that Apple platforms use, driven as their loading system drives it.
 @Suite(.timeLimit(.minutes(2))) struct RunLoopClientTests {

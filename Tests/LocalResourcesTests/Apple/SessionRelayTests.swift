@@ -3,6 +3,8 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
+@testable import LocalResourcesNetwork
 
 @Suite(.timeLimit(.minutes(2))) struct SessionRelayTests {
   /// As Apple documents a task: it starts suspended, and each suspend takes a resume of its own.

@@ -2,6 +2,7 @@ import Foundation
 import TestSupport
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// One use of URLSession, and what its caller sees.
 struct Call: Sendable {

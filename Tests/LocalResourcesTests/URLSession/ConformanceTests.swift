@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 extension Way: CustomTestStringConvertible {
   var testDescription: String { "\(group): \(name)" }

@@ -4,6 +4,7 @@
   import Testing
 
   @testable import LocalResources
+  @testable import LocalResourcesCore
 
   /// Each test shows that a fault we work around is still in Foundation. When one goes red, its workaround in
   /// URLLoading/Linux can go, or must change.

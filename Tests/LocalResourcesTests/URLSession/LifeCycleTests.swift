@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 @Suite(.timeLimit(.minutes(2))) struct LifeCycleTests {
   /// Sends until the client goes, and counts what the socket took.

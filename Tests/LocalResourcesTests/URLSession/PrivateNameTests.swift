@@ -4,13 +4,14 @@
   import Testing
 
   @testable import LocalResources
+  @testable import LocalResourcesCore
 
   extension FixtureService {
     /// As if Foundation had dropped these names.
     func attach(to configuration: URLSessionConfiguration, hiding names: Set<PrivateName>) {
       let internals = Internals(hiding: names)
-      Bindings.attach(pipeline, to: configuration) { pipeline in
-        var route = ServiceRoute(pipeline)
+      Bindings.attach(client, to: configuration) { service in
+        var route = ServiceRoute(service)
         route.internals = internals
         return route
       }

@@ -2,6 +2,7 @@ import Foundation
 import TestSupport
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// nginx, with a scripted server behind it for the replies that must reflect the request.
 final class Site: Sendable {

@@ -5,42 +5,37 @@ import Foundation
 /// Give faults to ``FixtureService/inject(_:into:times:)`` or ``StubReply/with(_:)``. They combine: an ``error(_:)``
 /// beside a cut is the error that the cut ends in.
 public struct Fault: Sendable {
-  enum Cut {
-    case bytes(Int)
-    case events(Int)
-  }
-
-  var delay: Duration?
-  var hangs: Bool = false
+  var script: ReplyScript = .init()
   var gates: [Gate] = []
-  var gateNames: [String] = []
-  var error: URLError.Code?
-  var bytesPerSecond: Int?
-  var interval: Duration?
-  var cut: Cut?
   /// Whether the error comes before any wait or cut that it is combined with.
   var isImmediate: Bool = false
 
   /// Waits before replying.
-  public static func delay(_ duration: Duration) -> Fault { Fault(delay: duration) }
+  public static func delay(_ duration: Duration) -> Fault { Fault(script: ReplyScript { $0.delay = duration }) }
 
   /// Sends the body no faster than this.
-  public static func bandwidth(bytesPerSecond: Int) -> Fault { Fault(bytesPerSecond: max(1, bytesPerSecond)) }
+  public static func bandwidth(bytesPerSecond: Int) -> Fault {
+    Fault(script: ReplyScript { $0.bytesPerSecond = max(1, bytesPerSecond) })
+  }
 
   /// Waits between the events of a stream, or between 16 KiB pieces of any other body.
-  public static func interval(_ duration: Duration) -> Fault { Fault(interval: duration) }
+  public static func interval(_ duration: Duration) -> Fault { Fault(script: ReplyScript { $0.interval = duration }) }
 
   /// Fails with this `URLError` instead of replying.
-  public static func error(_ code: URLError.Code) -> Fault { Fault(error: code) }
+  public static func error(_ code: URLError.Code) -> Fault { Fault(script: ReplyScript { $0.error = code }) }
 
   /// Loses the connection once this many bytes of the body have been sent.
-  public static func cut(afterBytes count: Int) -> Fault { Fault(cut: .bytes(max(0, count))) }
+  public static func cut(afterBytes count: Int) -> Fault {
+    Fault(script: ReplyScript { $0.cut = .bytes(max(0, count)) })
+  }
 
   /// Loses the connection once this many server-sent events or JSON lines have been sent.
-  public static func cut(afterEvents count: Int) -> Fault { Fault(cut: .events(max(0, count))) }
+  public static func cut(afterEvents count: Int) -> Fault {
+    Fault(script: ReplyScript { $0.cut = .events(max(0, count)) })
+  }
 
   /// Never replies. The request ends when it is cancelled or times out.
-  public static var hang: Fault { Fault(hangs: true) }
+  public static var hang: Fault { Fault(script: ReplyScript { $0.hangs = true }) }
 
   /// Holds the reply until the test opens the gate.
   public static func gate(_ gate: Gate) -> Fault { Fault(gates: [gate]) }
@@ -48,12 +43,9 @@ public struct Fault: Sendable {
   /// Waits add up. For the rest, `other` wins.
   func adding(_ other: Fault) -> Fault {
     if isImmediate || other.isImmediate { return isImmediate ? self : other }
-    return Fault(
-      delay: delay.map { $0 + (other.delay ?? .zero) } ?? other.delay, hangs: hangs || other.hangs,
-      gates: gates + other.gates, gateNames: gateNames + other.gateNames, error: other.error ?? error,
-      bytesPerSecond: other.bytesPerSecond ?? bytesPerSecond, interval: other.interval ?? interval,
-      cut: other.cut ?? cut)
+    var sum: Fault = self
+    sum.script.add(other.script)
+    sum.gates += other.gates
+    return sum
   }
-
-  var shapesBody: Bool { bytesPerSecond != nil || interval != nil || cut != nil }
 }

@@ -9,7 +9,7 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
 
   private let source: any BodyStream
   private let framing: EventFraming?
-  private let fault: Fault
+  private let script: ReplyScript
   private let clock: any Clock<Duration>
   private var unsplit: Data = Data()
   private var queue: ArraySlice<Data> = []
@@ -17,33 +17,33 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
   private var sentBytes: Int = 0
   private var sentEvents: Int = 0
 
-  init(_ source: any BodyStream, framing: EventFraming?, fault: Fault, clock: any Clock<Duration>) {
+  init(_ source: any BodyStream, framing: EventFraming?, script: ReplyScript, clock: any Clock<Duration>) {
     self.source = source
     self.framing = framing
-    self.fault = fault
+    self.script = script
     self.clock = clock
   }
 
   func next() async throws -> Data? {
     var allowance: Int = .max
-    switch fault.cut {
+    switch script.cut {
     case .bytes(let limit): allowance = limit - sentBytes
     case .events(let limit) where sentEvents >= limit && current.isEmpty: allowance = 0
     default: break
     }
     guard allowance > 0 else {
-      let error: URLError = URLError(fault.error ?? .networkConnectionLost)
+      let error: URLError = URLError(script.error ?? .networkConnectionLost)
       source.stop(URLError(.networkConnectionLost))
       throw error
     }
     if current.isEmpty {
       guard let event = try await nextEvent() else { return nil }
-      if let interval = fault.interval, sentEvents > 0 { try await clock.sleep(for: interval) }
+      if let interval = script.interval, sentEvents > 0 { try await clock.sleep(for: interval) }
       current = event
       sentEvents += 1
     }
-    let size: Int = min(current.count, allowance, fault.bytesPerSecond.map { max(1, $0 / 20) } ?? .max)
-    if let rate = fault.bytesPerSecond { try await clock.sleep(for: .seconds(size) / rate) }
+    let size: Int = min(current.count, allowance, script.bytesPerSecond.map { max(1, $0 / 20) } ?? .max)
+    if let rate = script.bytesPerSecond { try await clock.sleep(for: .seconds(size) / rate) }
     defer { current = current.dropFirst(size) }
     sentBytes += size
     return Data(current.prefix(size))

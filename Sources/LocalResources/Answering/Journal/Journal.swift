@@ -1,7 +1,7 @@
 import Foundation
 
 /// The latest requests of a service, within fixed bounds.
-package final class Journal: Sendable {
+final class Journal: Sendable {
   /// The handle by which one entry is filled in.
   final class Line: Sendable {
     fileprivate let entry: Synchronized<JournalEntry>
@@ -27,7 +27,7 @@ package final class Journal: Sendable {
     var isClosed: Bool = false
   }
 
-  package static let entryLimit: Int = 10_000
+  static let entryLimit: Int = 10_000
   private static let bodyBudget: Int = 32 << 20
   private static let problemLimit: Int = 50
 
@@ -36,13 +36,13 @@ package final class Journal: Sendable {
 
   init(logs: Bool) { self.logs = logs }
 
-  package var entries: [JournalEntry] { state.current.lines.compactMap { $0?.entry.current } }
+  var entries: [JournalEntry] { state.current.lines.compactMap { $0?.entry.current } }
 
   /// How many entries have made way for newer ones.
-  package var droppedCount: Int { state.withLock { $0.dropped } }
+  var droppedCount: Int { state.withLock { $0.dropped } }
 
   /// The first misses and unreadable fixtures, explained. A test fails on these even if the app swallowed the error.
-  package var problems: [URLError] { state.withLock { $0.problems } }
+  var problems: [URLError] { state.withLock { $0.problems } }
 
   func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
     var (sent, key): (HTTPRequest, RequestKey) = (request, key)
@@ -72,7 +72,7 @@ package final class Journal: Sendable {
     switch answer {
     case .ready(let reply): return .ready(track(reply, on: line))
     case .failed(let error):
-      close(line, with: .failure(error))
+      close(line, with: .failure(URLError(wrapping: error)))
       return answer
     case .pending:
       return .pending { [self] in

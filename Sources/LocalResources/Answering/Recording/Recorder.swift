@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesNetwork
 
 /// Decides what the `record` and `rerecord` modes fetch, and saves it as it passes.
 final class Recorder: Sendable {
@@ -102,18 +103,19 @@ final class Recorder: Sendable {
 
   private func isReplaceable(_ match: Match) throws -> Bool {
     let locked: Set<String> = try lockedFiles.withLock { known in
-      let files: Set<String> = try known[match.root] ?? LockedFiles.read(in: match.root.path)
+      let files: Set<String> = try known[match.root] ?? LockfileText(in: match.root.path).lockedPaths
       known[match.root] = files
       return files
     }
     return try match.files.allSatisfy { file in
-      try !locked.contains(match.root.relativePath(of: file.path)) && file.sideFile().fault == nil
+      try !locked.contains(match.root.relativePath(of: file.path)) && file.sideFile().script == nil
     }
   }
 
   private func save(_ head: HTTPReply, body: Data, as subject: RecordingRun.Subject) throws {
     let secrets: Secrets = store.rules.secrets
-    let redacted: Data = secrets.redact(body: body, contentType: head.headers["Content-Type"])
+    let redacted: Data = secrets.redact(
+      body: body, contentType: head.headers["Content-Type"], urlExtension: subject.key.url.fileExtension)
     let hadSecrets: Bool = redacted != body || head.headers.fields.contains { secrets.redact($0) != $0 }
     try run.saving.withLock { _ in
       var tape: RecordingRun.Tape = run.tapes.withLock { $0[subject] } ?? RecordingRun.Tape(owner: id)

@@ -65,6 +65,10 @@
       }
     }
 
+    func response(from reply: HTTPReply, for url: URL) throws -> HTTPURLResponse {
+      try guarded.internals.response(from: reply, for: url)
+    }
+
     func acceptsReplyAtOnce(sending bodySize: Int) -> Bool {
       bodySize == 0 && session.delegate == nil && task is URLSessionDataTask
     }

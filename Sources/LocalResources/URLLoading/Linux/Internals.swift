@@ -71,6 +71,11 @@
       }
     }
 
+    func response(from reply: HTTPReply, for url: URL) throws -> HTTPURLResponse {
+      try quickResponse?.make(url: reply.redirectedURL ?? url, status: reply.status, headers: reply.headers)
+        ?? reply.response(for: url)
+    }
+
     /// Nil means that the delegate must supply a stream.
     func body(of task: URLSessionUploadTask) throws -> Upload? {
       guard let body = Mirror(reflecting: try knownBody.get()[task]).children.first?.value else { return nil }

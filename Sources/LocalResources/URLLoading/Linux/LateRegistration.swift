@@ -5,7 +5,8 @@
   enum LateRegistration {
     private static let hiddenCache: Synchronized<URLCache?> = Synchronized(nil)
 
-    static func set(_ type: LocalFileURLProtocol.Type, isRegistered: Bool) {
+    /// - Parameter isOurs: Picks out the classes that need to see the caller's scope.
+    static func set(_ type: AnyClass, isRegistered: Bool, isOurs: @escaping (AnyClass) -> Bool) {
       let session: URLSession = .shared
       let edit: () -> Void = {
         let configuration: URLSessionConfiguration = session.configuration
@@ -14,7 +15,7 @@
         configuration.protocolClasses = classes
         // With a cache, Foundation makes the protocol on another thread, where the caller's scope cannot be seen.
         hiddenCache.withLock { hidden in
-          if classes.contains(where: { $0 is LocalFileURLProtocol.Type }) {
+          if classes.contains(where: isOurs) {
             hidden = configuration.urlCache.take() ?? hidden
           } else {
             configuration.urlCache = hidden.take() ?? configuration.urlCache

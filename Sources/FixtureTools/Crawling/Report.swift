@@ -1,0 +1,34 @@
+import Foundation
+import LocalResourcesCore
+
+/// What a command did, or in a dry run would do. `--json` prints it as it is, so its field names are a promise.
+package struct Report: Sendable, Encodable {
+  package struct Change: Sendable, Encodable {
+    package enum Kind: String, Sendable, Encodable, CaseIterable {
+      case added, restored, updated, removed
+    }
+
+    package let kind: Kind
+    package let url: String
+    package let file: String
+    package let size: Int
+    /// For an update: what differs.
+    package var details: [String] = []
+  }
+
+  package struct Remark: Sendable, Encodable, Hashable {
+    package let url: String
+    package let reason: String
+  }
+
+  package var changes: [Change] = []
+  package var unchanged: Int = 0
+  package var failures: [Remark] = []
+  package var leftOut: [Remark] = []
+  package var warnings: [Remark] = []
+  /// Locked URLs that the list no longer leads to.
+  package var unneeded: [String] = []
+  /// Variables that now stand for secrets in the list.
+  package var variables: [String] = []
+  package var interrupted: Bool = false
+}

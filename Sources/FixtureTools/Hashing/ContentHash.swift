@@ -1,0 +1,77 @@
+import Foundation
+import LocalResourcesCore
+
+#if canImport(CryptoKit)
+  internal import CryptoKit
+#else
+  internal import CCrypto
+#endif
+
+/// SHA-256, from the system.
+package struct ContentHash {
+  #if canImport(CryptoKit)
+    private var state: SHA256 = SHA256()
+
+    package init() {}
+
+    package mutating func add(_ bytes: UnsafeRawBufferPointer) { state.update(bufferPointer: bytes) }
+
+    private var digest: [UInt8] { Array(state.finalize()) }
+  #else
+    private var state: SHA256_CTX = SHA256_CTX()
+
+    package init() { SHA256_Init(&state) }
+
+    package mutating func add(_ bytes: UnsafeRawBufferPointer) { SHA256_Update(&state, bytes.baseAddress, bytes.count) }
+
+    private var digest: [UInt8] {
+      var copy: SHA256_CTX = state
+      var digest: [UInt8] = Array(repeating: 0, count: 32)
+      SHA256_Final(&digest, &copy)
+      return digest
+    }
+  #endif
+
+  package var hex: String {
+    String(unsafeUninitializedCapacity: 64) { text in
+      for (index, byte) in digest.enumerated() {
+        (text[2 * index], text[2 * index + 1]) = (Self.digit(byte >> 4), Self.digit(byte & 15))
+      }
+      return 64
+    }
+  }
+
+  package static func of(_ data: Data) -> String {
+    var hash: ContentHash = ContentHash()
+    data.withUnsafeBytes { hash.add($0) }
+    return hash.hex
+  }
+
+  package static func of(_ file: OpenFile) throws -> String {
+    guard file.size < 16 << 20 else { return try ofLarge(file) }
+    // Small enough to stay in the processor's cache between the copy and the hash.
+    let step: Int = 128 << 10
+    var hash: ContentHash = ContentHash()
+    for start in stride(from: 0, to: file.size, by: step) {
+      try file.read(start..<min(start + step, file.size)).withUnsafeBytes { hash.add($0) }
+    }
+    return hash.hex
+  }
+
+  /// Another thread reads each piece while the one before it is hashed.
+  private static func ofLarge(_ file: OpenFile) throws -> String {
+    let step: Int = 2 << 20
+    let reader: DispatchQueue = DispatchQueue(label: "LocalResources.read")
+    let next: Synchronized<Result<Data, any Error>> = Synchronized(.success(Data()))
+    var hash: ContentHash = ContentHash()
+    for start in stride(from: 0, to: file.size + step, by: step) {
+      let piece: Data = try reader.sync { next.current }.get()
+      let range: Range<Int> = min(start, file.size)..<min(start + step, file.size)
+      reader.async { next.withLock { $0 = Result { try file.read(range) } } }
+      piece.withUnsafeBytes { hash.add($0) }
+    }
+    return hash.hex
+  }
+
+  private static func digit(_ value: UInt8) -> UInt8 { value + (value < 10 ? 0x30 : 0x57) }
+}

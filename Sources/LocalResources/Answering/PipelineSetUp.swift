@@ -1,0 +1,51 @@
+import Foundation
+
+extension Pipeline {
+  /// Checks the folders, and works out where recordings go.
+  /// - Parameter mode: With `FIXTURES_MODE` applied already.
+  convenience init(roots given: [FixtureRoot], mode: FixtureMode, options: FixtureOptions) throws {
+    let target: FixtureRoot? =
+      mode.isRecording ? try Self.recordingRoot(among: given, environment: options.environment) : nil
+    if let missing = given.first(where: { $0 != target && !$0.exists }) {
+      throw FixtureError(
+        "There is no fixture folder at \(Wording.printable(missing.path)). Check the path, or start one with "
+          + "`fixture-fetch add URL -d \(Wording.shellWord(missing.path))` or FIXTURES_MODE=record.")
+    }
+    // The source folder goes first, or the last build's copy of it would hide what has just been recorded.
+    let roots: [FixtureRoot] = (target.map { [$0] } ?? []) + given.filter { $0 != target }
+    let store: FixtureStore = try FixtureStore(roots: roots, scenario: options.scenario, rules: options.rules)
+    let isNamed: Bool = options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == options.scenario
+    let recorder: Recorder? = target.map { root in
+      Recorder(
+        root: root, scenario: isNamed ? options.scenario : nil, store: store, replaces: mode == .rerecord,
+        run: options.recordingRun)
+    }
+    if let scenario = options.scenario, recorder?.scenario == nil, !store.scenarioRoots.contains(where: \.exists) {
+      throw Self.unknownScenario(scenario, store: store)
+    }
+    self.init(store: store, mode: mode, recorder: recorder, options: options)
+  }
+
+  private static func recordingRoot(among roots: [FixtureRoot], environment: Environment) throws -> FixtureRoot {
+    let candidates: [FixtureRoot] = roots + environment.fixturePaths.map { FixtureRoot(path: $0) }
+    guard let root = candidates.first(where: { !$0.isTopLevelOnly && !$0.isBuildProduct }) else {
+      let cause: String =
+        roots.first.map {
+          "\(Wording.printable($0.path)) is a build product, where the next build would erase recordings."
+        }
+        ?? "There is no folder to record into."
+      throw FixtureError(cause + " Set FIXTURES_PATH to the source folder, or pass that as `folder:`.")
+    }
+    return root
+  }
+
+  private static func unknownScenario(_ name: String, store: FixtureStore) -> FixtureError {
+    let folders: [String] = store.roots.filter { !$0.isTopLevelOnly }.map { $0.path + "/" + FixturePath.scenarios }
+    let known: [String] = store.scenarioNames
+    return FixtureError(
+      Wording.printable(
+        "There is no scenario '\(name)' in \(folders.joined(separator: ", ")).\(Wording.suggestion(for: name, in: known)) "
+          + "Create its folder, or record it with FIXTURES_MODE=record FIXTURES_RECORD_SCENARIO=\(Wording.shellWord(name))."
+      ))
+  }
+}

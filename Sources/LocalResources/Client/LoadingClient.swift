@@ -1,0 +1,84 @@
+import Foundation
+import LocalResourcesNetwork
+
+/// What a load needs from the URL loading system. It hides how each platform must be spoken to.
+protocol LoadingClient: AnyObject, Sendable {
+  typealias ChallengeAnswer = (disposition: URLSession.AuthChallengeDisposition, credential: URLCredential?)
+
+  // Called from `startLoading` and `stopLoading` only.
+  var settings: SessionSettings { get }
+  func upload() throws -> Upload
+  /// Whether ``finishAtOnce(_:body:)`` will do, because nobody wants to follow the progress.
+  func acceptsReplyAtOnce(sending bodySize: Int) -> Bool
+  func finishAtOnce(_ response: HTTPURLResponse, body: Data)
+  /// Tells a suspended task from a cancelled one.
+  var isOnlySuspended: Bool { get }
+  func resumed()
+  /// Nothing reaches the caller from now on.
+  func stopped() -> Stop
+
+  // Called from any thread.
+  func response(from reply: HTTPReply, for url: URL) throws -> HTTPURLResponse
+  func didSend(_ sent: Int, of total: Int)
+  /// Nil leaves the redirect as the reply.
+  func redirect(from response: HTTPURLResponse, to request: URLRequest) async throws -> URLRequest?
+  func answer(_ challenge: URLAuthenticationChallenge) async throws -> ChallengeAnswer
+  /// Returns whether the caller takes the body in pieces. If not, it must get exactly one.
+  func receive(_ response: HTTPURLResponse) async throws -> Bool
+  /// Returns when the caller is ready for more.
+  func receive(_ piece: Data) async throws
+  func finish(error: URLError?)
+}
+
+/// What it means that the loading system has stopped a load.
+enum Stop {
+  case cancelled
+  /// The caller has its result, or has gone on to where a redirect leads.
+  case overAlready
+}
+
+/// The parts of a session's configuration that a URLProtocol has to apply itself.
+struct SessionSettings: Sendable {
+  var additionalHeaders: HTTPHeaders = HTTPHeaders()
+  var cookies: CookieJar?
+  /// Whether the session may have put stored cookies in the request itself.
+  var addsCookies: Bool = false
+  var credentials: URLCredentialStorage?
+  var timeouts: RequestRunner.Timeouts
+  var connectionLimit: ConnectionLimit?
+  /// If not, none of the session's storage can be used.
+  var isSessionKnown: Bool = true
+
+  init(unknownSessionOf request: URLRequest) {
+    timeouts = RequestRunner.Timeouts(idle: request.timeoutInterval)
+    isSessionKnown = false
+  }
+
+  /// - Parameters:
+  ///   - session: What tells this session's connections from those of others.
+  ///   - hasOwnTimeout: Asked when the request's timeout is the default, which the app may have set itself.
+  init(
+    _ configuration: URLSessionConfiguration, session: AnyObject, request: URLRequest,
+    hasOwnTimeout: () throws -> Bool
+  ) rethrows {
+    let perHost: Int = configuration.httpMaximumConnectionsPerHost
+    connectionLimit = perHost > 0 ? ConnectionLimit(session: ObjectIdentifier(session), perHost: perHost) : nil
+    if let headers = configuration.httpAdditionalHeaders {
+      additionalHeaders = HTTPHeaders(
+        Dictionary(headers.map { ("\($0.key.base)", "\($0.value)") }) { first, _ in first })
+    }
+    let handlesCookies: Bool = request.httpShouldHandleCookies
+    cookies = configuration.httpCookieStorage.map { storage in
+      CookieJar(
+        storage: storage, sends: handlesCookies && configuration.httpShouldSetCookies,
+        accepts: handlesCookies && configuration.httpCookieAcceptPolicy != .never, mainDocument: request.mainDocumentURL
+      )
+    }
+    addsCookies = configuration.httpShouldSetCookies
+    credentials = configuration.urlCredentialStorage
+    let (own, shared): (TimeInterval, TimeInterval) = (request.timeoutInterval, configuration.timeoutIntervalForRequest)
+    timeouts = RequestRunner.Timeouts(
+      idle: try own != 60 || own == shared || hasOwnTimeout() ? own : shared,
+      total: configuration.timeoutIntervalForResource)
+  }
+}

@@ -1,0 +1,56 @@
+import Foundation
+import LocalResourcesNetwork
+
+/// One service as the app meets it: the pipeline, what is loading, and the service's own cookies and credentials. Those
+/// are for requests that have no session, or must not share their session's.
+final class PipelineClient: Sendable {
+  let pipeline: Pipeline
+  let running: RunningRequests = .init()
+  let cookies: CookieJar = .init()
+  private let madeCredentials: Synchronized<URLCredentialStorage?> = .init(nil)
+
+  init(_ pipeline: Pipeline) { self.pipeline = pipeline }
+
+  var secrets: Secrets { pipeline.store.rules.secrets }
+
+  var credentials: URLCredentialStorage? {
+    madeCredentials.withLock { storage in
+      storage = storage ?? URLSessionConfiguration.ephemeral.urlCredentialStorage
+      return storage
+    }
+  }
+
+  func forgetCookiesAndCredentials() {
+    cookies.forgetAll()
+    madeCredentials.withLock { $0 = nil }
+  }
+
+  /// The last hop's reply. A body that is a stream or a file is read whole first.
+  /// - Parameter prepare: Makes the first hop's request, given the body.
+  func answer(
+    sending upload: Upload, in runner: RequestRunner, cookies: CookieJar?,
+    delegate: (any RedirectFollower.Delegate)? = nil,
+    prepare: @escaping @Sendable (Data) throws -> HTTPRequest
+  ) -> Answer {
+    let follower = RedirectFollower(secrets: secrets, cookies: cookies, delegate: delegate) { [pipeline] hop in
+      runner.touch()
+      return pipeline.answer(hop, in: runner)
+    }
+    if case .data(let body) = upload { return Answer { follower.follow(try prepare(body)) } }
+    return .pending { try await follower.follow(prepare(upload.read(progress: runner.touch))).reply() }
+  }
+}
+
+/// What a request must keep to its service, and out of its session's storage.
+enum Isolation {
+  case none, credentials, credentialsAndCookies
+}
+
+extension HTTPReply {
+  func response(for url: URL) throws -> HTTPURLResponse {
+    let response = HTTPURLResponse(
+      url: redirectedURL ?? url, statusCode: status, httpVersion: "HTTP/1.1", headerFields: headers.joined)
+    guard let response else { throw URLError(.badServerResponse, "Foundation refused a reply with status \(status).") }
+    return response
+  }
+}

@@ -1,0 +1,51 @@
+import Foundation
+
+/// A fixture's reply, before any range or fault is applied.
+package struct LoadedFixture: Sendable {
+  package var reply: HTTPReply
+  package var script: ReplyScript?
+}
+
+extension FixtureFile {
+  /// A smaller body is read at once; a larger one stays in its file until it is wanted.
+  private static let readLimit: Int = 256 << 10
+
+  /// Empty if there is none.
+  package func sideFile() throws -> SideFile { try sidePath.map(SideFile.init(contentsOf:)) ?? SideFile() }
+
+  /// - Parameter urlExtension: The last resort for the Content-Type.
+  package func load(urlExtension: String? = nil) throws -> LoadedFixture {
+    try ReplyCache.shared.fixture(for: self, urlExtension: urlExtension) { try read(urlExtension: urlExtension) }
+  }
+
+  private func read(urlExtension: String?) throws -> (LoadedFixture, FileStamp) {
+    let file: OpenFile = try OpenFile.at(path)
+    let side: SideFile = try sideFile()
+    guard side.status >= 200 else {
+      throw FixtureError(
+        "\(Wording.printable(sidePath ?? path)) ends on status \(side.status), which is no reply. Use 200 or more.")
+    }
+    var reply: HTTPReply = HTTPReply(status: side.status, headers: side.headers, body: .data(Data()))
+    if file.size <= Self.readLimit {
+      let data: Data = try file.read(0..<file.size)
+      try GitLFS.refusePointer(data, name: path)
+      reply.body = .data(data)
+    } else {
+      reply.body = .file(file.forLater(), 0..<file.size)
+    }
+    if side.headers["Content-Type"] == nil && HTTPReply.allowsBody(status: side.status) {
+      let type: String = try MediaType.implied(fileExtension: name.ext, urlExtension: urlExtension) {
+        try file.read(0..<min(file.size, 16))
+      }
+      reply.headers.append("Content-Type", type)
+    }
+    if side.status == 200 {
+      // After a checkout the replies of a sequence can have the same time and size.
+      let tag: String =
+        String(file.stamp.modified, radix: 16) + "-" + String(file.size, radix: 16) + "-" + String(name.position)
+      if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
+      if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
+    }
+    return (LoadedFixture(reply: reply, script: side.script), file.stamp)
+  }
+}

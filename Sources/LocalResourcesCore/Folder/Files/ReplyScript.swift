@@ -1,0 +1,114 @@
+import Foundation
+
+/// How a reply is to be delayed, paced or broken: what the `Fixture-*` lines of a side file say, or a `Fault` in code.
+package struct ReplyScript: Sendable {
+  package enum Cut: Sendable {
+    case bytes(Int)
+    case events(Int)
+  }
+
+  package var delay: Duration?
+  package var hangs: Bool = false
+  package var gateNames: [String] = []
+  package var error: URLError.Code?
+  package var bytesPerSecond: Int?
+  package var interval: Duration?
+  package var cut: Cut?
+
+  package init() {}
+
+  package init(_ configure: (inout ReplyScript) -> Void) { configure(&self) }
+
+  package var shapesBody: Bool { bytesPerSecond != nil || interval != nil || cut != nil }
+
+  /// Waits add up. For the rest, `other` wins.
+  package mutating func add(_ other: ReplyScript) {
+    if let more = other.delay { delay = more + (delay ?? .zero) }
+    hangs = hangs || other.hangs
+    gateNames += other.gateNames
+    error = other.error ?? error
+    bytesPerSecond = other.bytesPerSecond ?? bytesPerSecond
+    interval = other.interval ?? interval
+    cut = other.cut ?? cut
+  }
+}
+
+extension ReplyScript {
+  private static let scriptNames: [String] = [
+    "Fixture-Delay", "Fixture-Interval", "Fixture-Error", "Fixture-Bandwidth", "Fixture-Cut", "Fixture-Gate",
+  ]
+
+  private static let errorNames: [String: URLError.Code] = [
+    "offline": .notConnectedToInternet, "unknown": .unknown, "cancelled": .cancelled, "badURL": .badURL,
+    "timedOut": .timedOut, "unsupportedURL": .unsupportedURL, "cannotFindHost": .cannotFindHost,
+    "cannotConnectToHost": .cannotConnectToHost, "networkConnectionLost": .networkConnectionLost,
+    "dnsLookupFailed": .dnsLookupFailed, "httpTooManyRedirects": .httpTooManyRedirects,
+    "resourceUnavailable": .resourceUnavailable, "notConnectedToInternet": .notConnectedToInternet,
+    "redirectToNonExistentLocation": .redirectToNonExistentLocation, "badServerResponse": .badServerResponse,
+    "userCancelledAuthentication": .userCancelledAuthentication,
+    "userAuthenticationRequired": .userAuthenticationRequired,
+    "zeroByteResource": .zeroByteResource, "cannotDecodeRawData": .cannotDecodeRawData,
+    "cannotDecodeContentData": .cannotDecodeContentData, "cannotParseResponse": .cannotParseResponse,
+    "dataLengthExceedsMaximum": .dataLengthExceedsMaximum, "secureConnectionFailed": .secureConnectionFailed,
+    "serverCertificateHasBadDate": .serverCertificateHasBadDate,
+    "serverCertificateUntrusted": .serverCertificateUntrusted,
+    "serverCertificateHasUnknownRoot": .serverCertificateHasUnknownRoot,
+    "serverCertificateNotYetValid": .serverCertificateNotYetValid,
+    "clientCertificateRejected": .clientCertificateRejected,
+    "clientCertificateRequired": .clientCertificateRequired, "cannotLoadFromNetwork": .cannotLoadFromNetwork,
+    "internationalRoamingOff": .internationalRoamingOff, "callIsActive": .callIsActive,
+    "dataNotAllowed": .dataNotAllowed,
+    "requestBodyStreamExhausted": .requestBodyStreamExhausted,
+  ]
+
+  private static let seconds: [String: Double] = ["ms": 0.001, "s": 1, "min": 60]
+  private static let bytes: [String: Double] = [
+    "b": 1, "byte": 1, "bytes": 1, "kb": 1e3, "mb": 1e6, "kib": 1024, "mib": 1_048_576,
+  ]
+
+  /// Reads a `Fixture-*` line of a side file.
+  init(line field: HTTPHeaders.Field) throws {
+    let value: String = field.value.lowercased()
+    func need<Value>(_ read: Value?, example: @autoclosure () -> String) throws -> Value {
+      guard let read else {
+        throw FixtureError("\(field.name) cannot be '\(Wording.printable(field.value))'. Write \(example()).")
+      }
+      return read
+    }
+    self.init()
+    switch field.name.lowercased() {
+    case "fixture-delay" where value == "forever": hangs = true
+    case "fixture-delay":
+      delay = .seconds(try need(Self.amount(value, units: Self.seconds), example: "300ms, 1.5s or forever"))
+    case "fixture-interval":
+      interval = .seconds(try need(Self.amount(value, units: Self.seconds), example: "50ms or 1.5s"))
+    case "fixture-bandwidth":
+      let rate: Double? = value.hasSuffix("/s") ? Self.amount(String(value.dropLast(2)), units: Self.bytes) : nil
+      bytesPerSecond = Int(try need(rate.flatMap { $0 >= 1 ? $0 : nil }, example: "50KB/s"))
+    case "fixture-cut":
+      let events: Cut? = Self.amount(value, units: ["event": 1, "events": 1]).map { .events(Int($0)) }
+      let bytes: Cut? = Self.amount(value, units: Self.bytes).map { .bytes(Int($0)) }
+      cut = try need(events ?? bytes, example: "100 bytes or 3 events")
+    case "fixture-gate": gateNames = [try need(value.isEmpty ? nil : field.value, example: "a name")]
+    case "fixture-error":
+      let named: URLError.Code? = Self.errorNames.first { $0.key.equalsIgnoringCase(value) }?.value
+      let numbered: URLError.Code? = Int(value).flatMap { $0 < 0 ? URLError.Code(rawValue: $0) : nil }
+      var likely: String { Wording.closest(to: value, in: Self.errorNames.keys.sorted()) ?? "timedOut" }
+      error = try need(named ?? numbered, example: "the name or number of a URLError code, such as \(likely)")
+    default:
+      throw FixtureError(
+        "\(field.name) is unknown.\(Wording.suggestion(for: field.name, in: Self.scriptNames)) "
+          + "There are \(Self.scriptNames.joined(separator: ", ")).")
+    }
+  }
+
+  /// A number and a unit. The bound keeps later conversions from overflowing.
+  private static func amount(_ text: String, units: [String: Double]) -> Double? {
+    let digits: Substring = text.prefix { $0 == "." || ($0.isASCII && $0.isNumber) }
+    guard let number = Double(digits), number < 1e9, let unit = units[String(text.dropFirst(digits.count)).trimmed]
+    else {
+      return nil
+    }
+    return number * unit
+  }
+}

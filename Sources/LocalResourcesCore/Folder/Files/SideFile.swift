@@ -1,0 +1,129 @@
+import Foundation
+
+/// A `.headers` file: an optional status line, header lines, and `Fixture-*` lines that script timing and faults.
+package struct SideFile: Sendable {
+  /// Which of a reply's headers are worth storing.
+  package enum Detail: Sendable {
+    /// Location, a Content-Type that the name does not imply, and the headers named.
+    case essential(plus: [String])
+    case all
+  }
+
+  package var status: Int = 200
+  package var headers: HTTPHeaders = HTTPHeaders()
+  /// What the `Fixture-*` lines ask for.
+  package private(set) var script: ReplyScript?
+
+  private static let sizeLimit: Int = 1 << 20
+  private static let scriptPrefix: String = "fixture-"
+
+  /// These describe how one body travelled, and would be lies about the stored one.
+  private static let framing: Set<String> = [
+    "connection", "keep-alive", "proxy-connection", "transfer-encoding", "content-encoding", "trailer", "upgrade",
+  ]
+  /// These change from one transfer to the next, and would only make diffs noisy.
+  private static let volatile: Set<String> = [
+    "date", "age", "expires", "accept-ranges", "via", "alt-svc", "server-timing", "report-to", "reporting-endpoints",
+    "nel", "traceparent", "tracestate", "cf-ray", "cf-cache-status", "x-cache", "x-cache-hits", "x-served-by",
+    "x-timer",
+    "x-runtime", "x-response-time", "x-varnish", "x-amz-id-2", "x-amz-cf-id", "x-amz-cf-pop", "x-cloud-trace-context",
+    "x-envoy-upstream-service-time", "x-vercel-id",
+  ]
+  private static let volatileEndings: [String] = ["request-id", "requestid", "trace-id", "correlation-id"]
+
+  package init() {}
+
+  /// An empty side file if there is none at `path`.
+  package init(contentsOf path: String) throws {
+    self = try TextFile.read(path, limit: Self.sizeLimit).map { try SideFile(text: $0, name: path) } ?? SideFile()
+  }
+
+  /// - Parameter name: What to call the file in an error.
+  package init(text: String, name: String) throws {
+    for (index, raw) in TextFile.lines(of: text).enumerated() {
+      do {
+        try read(raw)
+      } catch let error as FixtureError {
+        throw FixtureError("\(Wording.printable(name)), line \(index + 1): \(error)")
+      }
+    }
+    headers.fields.removeAll { Self.framing.contains($0.name.lowercased()) }
+  }
+
+  /// What to store of a reply, with secrets blanked.
+  /// - Parameter impliedType: The Content-Type that the file would be served with if nothing were stored.
+  package init(status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String?, secrets: Secrets)
+  {
+    self.status = status
+    for field in headers.fields where field.isValid {
+      let name: String = field.name.lowercased()
+      let isKept: Bool =
+        switch (name, detail) {
+        case ("content-type", .all): field.value != impliedType
+        case ("content-type", _): !Self.isImplied(field.value, by: impliedType)
+        case ("content-length", _): isHead
+        case ("location", _): true
+        case _ where Self.framing.contains(name) || name.hasPrefix(Self.scriptPrefix): false
+        case (_, .essential(let extra)):
+          extra.contains { name.matches(glob: $0.lowercased()) } && !Self.isVolatile(name)
+        case (_, .all): !Self.isVolatile(name)
+        }
+      guard isKept else { continue }
+      let value: String = name == "set-cookie" ? Self.withoutFutureExpiry(field.value) : field.value
+      self.headers.fields.append(secrets.redact(HTTPHeaders.Field(field.name, value)))
+    }
+  }
+
+  /// Nil if there is nothing to say.
+  package var text: String? {
+    let lines: [String] =
+      (status == 200 ? [] : ["HTTP/1.1 \(status)"]) + headers.fields.map { "\($0.name): \($0.value)" }
+    return lines.isEmpty ? nil : lines.joined(separator: "\n") + "\n"
+  }
+
+  private mutating func read(_ raw: String) throws {
+    let line: String = raw.trimmed
+    guard !line.isEmpty, !line.hasPrefix("#") else { return }
+    if line.uppercased().hasPrefix("HTTP/") {
+      let words: [Substring] = line.split { $0.isWhitespace }
+      guard words.count > 1, let code = String(words[1]).wholeNumber, (100...999).contains(code) else {
+        throw FixtureError("the status line needs a status of three digits, as in `HTTP/1.1 404`.")
+      }
+      // `curl -D` writes a block for each interim reply and redirect. The last belongs to the body.
+      (status, headers) = (code, HTTPHeaders())
+    } else if let field = HTTPHeaders.Field(line: line) {
+      if field.name.lowercased().hasPrefix(Self.scriptPrefix) {
+        script = script ?? ReplyScript()
+        script?.add(try ReplyScript(line: field))
+      } else {
+        headers.fields.append(field)
+      }
+    } else if raw.utf8.first?.isSpace == true, let last = headers.fields.last,
+      let folded = HTTPHeaders.Field(line: "\(last.name): \(last.value) \(line)")
+    {
+      headers.fields[headers.fields.count - 1] = folded
+    } else {
+      // The line itself is not quoted: it may hold a secret.
+      throw FixtureError("this is neither `Name: value` nor a status line such as `HTTP/1.1 404`.")
+    }
+  }
+
+  private static func isVolatile(_ name: String) -> Bool {
+    volatile.contains(name) || volatileEndings.contains(where: name.hasSuffix)
+  }
+
+  /// JSON is UTF-8 whatever its header says.
+  private static func isImplied(_ type: String, by implied: String?) -> Bool {
+    MediaType.essence(type) == implied && (!type.contains(";") || implied == "application/json")
+  }
+
+  /// A stored date would pass, and the cookie would stop working. A date already past deletes a cookie, and stays.
+  private static func withoutFutureExpiry(_ cookie: String) -> String {
+    let parts: [String] = cookie.pieces(separatedBy: ";")
+    let attributes: [String] = parts.dropFirst().filter { attribute in
+      let (name, value): (String, String?) = attribute.trimmed.cut(at: "=")
+      return !name.equalsIgnoringCase("expires") || value.flatMap(HTTPDate.parse).map { $0 < Date() } ?? true
+    }
+    return (parts.prefix(1) + attributes).joined(separator: ";")
+  }
+}

@@ -1,0 +1,55 @@
+import Foundation
+
+/// Why no fixture answers a request, and what would.
+package struct MissReport: Sendable, CustomStringConvertible {
+  private static let stubLimit: Int = 5
+
+  private let key: RequestKey
+  private let shownURL: String
+  private let roots: [FixtureRoot]
+  /// Their patterns.
+  private let stubs: [String]
+  package let nearest: [NearMiss]
+
+  package init(url: URL, key: RequestKey, store: FixtureStore, stubs: [String] = []) {
+    self.key = key
+    self.stubs = stubs
+    shownURL = store.rules.secrets.redact(url)
+    roots = store.scenarioRoots + store.roots
+    nearest = NearMiss.find(for: key, in: store)
+  }
+
+  package var error: URLError { URLError(.resourceUnavailable, description, problem: .miss) }
+
+  package var description: String {
+    var lines: [String] = ["No fixture answers \(key.method) \(shownURL)", "Searched:"]
+    lines += roots.map { "  " + $0.path + ($0.isTopLevelOnly ? " (top-level files)" : $0.exists ? "" : " (missing)") }
+    if roots.isEmpty { lines.append("  no folder") }
+    if !stubs.isEmpty {
+      let more: String = stubs.count > Self.stubLimit ? ", and \(stubs.count - Self.stubLimit) more" : ""
+      lines.append("  stubs for " + stubs.prefix(Self.stubLimit).joined(separator: ", ") + more)
+    }
+    if !nearest.isEmpty { lines += ["Nearest:"] + nearest.map { "  \($0.file): \($0.difference)" } }
+    let folder: String? = roots.last { !$0.isBuildProduct && !$0.isTopLevelOnly }?.path
+    if key.method == "GET" {
+      let command: String =
+        "  fixture-fetch add " + Wording.shellWord(shownURL) + (folder.map { " -d " + Wording.shellWord($0) } ?? "")
+      lines += [
+        shownURL.contains(Secrets.placeholder) ? "To fetch it, put the secrets back and run:" : "To fetch it, run:",
+        command,
+      ]
+    } else {
+      lines.append("To record it, run again with FIXTURES_MODE=record.")
+    }
+    lines += ["Or create the file:", "  " + (folder.map { $0 + "/" } ?? "") + suggestedFile]
+    return lines.map(Wording.printable).joined(separator: "\n")
+  }
+
+  /// The name for any body, which is the one that a person can write by hand.
+  package var suggestedFile: String {
+    var general: RequestKey = key
+    general.body = .any
+    let type: String = MediaType.type(forExtension: key.url.fileExtension) ?? "application/json"
+    return FixturePath.preferred(for: key.url, name: FixtureName(key: general, contentType: type))
+  }
+}

@@ -1,0 +1,125 @@
+import Foundation
+
+/// The one way that files get into a fixture folder. They are staged in a hidden folder, then committed together.
+package final class FixtureWriter: Sendable {
+  private static let attributesName: String = ".gitattributes"
+  private static let attributes: String = """
+    * -text
+    \(FixturePath.list) merge=union
+    \(FixturePath.lock) merge=union
+
+    """
+
+  package let root: FixtureRoot
+  package let rules: KeyRules
+  package let isRehearsal: Bool
+  private let isDurable: Bool
+  private let staging: String
+  /// Held for life, which tells other writers that the staging folder is in use.
+  private let stagingLock: FolderLock?
+  private let counter: Synchronized<Int> = Synchronized(0)
+
+  /// Creates the folder if need be, finishes an interrupted commit, and clears away what dead writers left.
+  /// - Parameter isDurable: Whether commits must also survive a power cut, at the price of waiting for the disk.
+  package init(root: FixtureRoot, rules: KeyRules, isDurable: Bool = true) throws {
+    try Self.createFolder(root.path)
+    let staging: String = root.path + "/" + FixturePath.stagingPrefix + UUID().uuidString
+    stagingLock = try FolderLock.withWritersTurn(in: root.path) {
+      for name in (try? FileManager.default.contentsOfDirectory(atPath: root.path)) ?? []
+      where name.hasPrefix(FixturePath.stagingPrefix) {
+        let path: String = root.path + "/" + name
+        if (try? FolderLock.attempt(path)) != nil { try? FileManager.default.removeItem(atPath: path) }
+      }
+      try Self.createFolder(staging)
+      return try FolderLock.attempt(staging)
+    }
+    self.root = root
+    self.rules = rules
+    self.isDurable = isDurable
+    self.staging = staging
+    isRehearsal = false
+  }
+
+  /// A writer that leaves `root` alone: it stages in the temporary folder, and its commits change nothing.
+  package init(rehearsingIn root: FixtureRoot, rules: KeyRules) throws {
+    self.root = root
+    self.rules = rules
+    (isDurable, isRehearsal, stagingLock) = (false, true, nil)
+    staging = FileManager.default.temporaryDirectory.path + "/" + FixturePath.stagingPrefix + UUID().uuidString
+    guard mkdir(staging, 0o700) == 0 else { throw FixtureError(cannot: "create the folder", staging) }
+  }
+
+  deinit { close() }
+
+  /// Removes whatever was staged and not committed. A commit that failed half way still needs its files.
+  package func close() {
+    if isRehearsal || !CommitPlan.isAbandoned(in: root.path) { try? FileManager.default.removeItem(atPath: staging) }
+  }
+
+  /// A new file that a transaction can move into place.
+  package func stage() throws -> NewFile {
+    let number: Int = counter.withLock { count in
+      count += 1
+      return count
+    }
+    return try NewFile(path: staging + "/" + String(number))
+  }
+
+  package func stage(_ data: Data) throws -> NewFile {
+    let file: NewFile = try stage()
+    try file.append(data)
+    try file.finish()
+    return file
+  }
+
+  /// Runs `change` while no other writer is at work, then makes all its changes or none.
+  /// - Parameter afterwards: Sees the folder as this commit left it.
+  @discardableResult
+  package func commit<Value>(_ change: (Transaction) throws -> Value, afterwards: () throws -> Void = {}) throws
+    -> Value
+  {
+    guard !isRehearsal else { return try change(Transaction(writer: self)) }
+    // The bodies go to disk first, so that other writers do not wait for that.
+    if isDurable { Disk.flushFiles(in: staging) }
+    return try FolderLock.withWritersTurn(in: root.path) {
+      let transaction = Transaction(writer: self)
+      let value: Value = try change(transaction)
+      if !transaction.plan.steps.isEmpty {
+        if let attributes = try newAttributes(for: transaction.plan) {
+          try transaction.put(attributes, at: Self.attributesName)
+        }
+        let plan: NewFile = try stage(transaction.plan.encoded)
+        if isDurable { Disk.flushFiles(in: staging) }
+        try transaction.plan.carryOut(in: root.path, staged: plan.path, isDurable: isDurable)
+      }
+      try afterwards()
+      return value
+    }
+  }
+
+  /// Only a new folder or a first lock gets the lines, so that deleting them is respected. Lines already there stay.
+  private func newAttributes(for plan: CommitPlan) throws -> Data? {
+    if plan.steps[FixturePath.lock] == nil || FileStamp(path: root.path + "/" + FixturePath.lock) != nil {
+      let top: Listing? = try ListingCache.shared.listing(at: root.path)
+      let isNew: Bool = top.map { $0.folders.isEmpty && $0.fileNames.allSatisfy(FixturePath.isControlFile) } ?? true
+      guard isNew, FileStamp(path: root.path + "/" + Self.attributesName) == nil else { return nil }
+    }
+    let own: Data =
+      try OpenFile(ifPresent: root.path + "/" + Self.attributesName).map { try $0.read(0..<$0.size) } ?? Data()
+    let present: [String] = TextFile.lines(of: String(decoding: own, as: UTF8.self)).map(\.trimmed)
+    let missing: String = TextFile.lines(of: Self.attributes).filter { !present.contains($0) }.map { $0 + "\n" }
+      .joined()
+    return missing.isEmpty ? nil : own + Data(((own.last ?? 0x0A) == 0x0A ? missing : "\n" + missing).utf8)
+  }
+
+  private static func createFolder(_ path: String) throws {
+    if mkdir(path, 0o777) == 0 || FileStamp(path: path)?.isFolder == true { return }
+    let parent: String = (path as NSString).deletingLastPathComponent
+    if FileStamp(path: parent) == nil && !parent.isEmpty && parent != path { try createFolder(parent) }
+    guard mkdir(path, 0o777) == 0 else {
+      let code: Int32 = errno
+      if FileStamp(path: path)?.isFolder == true { return }
+      throw FixtureError(cannot: "create the folder", path, code: code)
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import Foundation
+
+/// Undoes one coding a piece at a time, so that a body takes little memory however far it inflates.
+final class Decoding {
+  private static let pieceSize: Int = 256 << 10
+
+  private let coding: ContentCoding
+  private let output: UnsafeMutableRawBufferPointer = .allocate(byteCount: pieceSize, alignment: 16)
+  private var input: Data = Data()
+  /// Nil between streams.
+  private var decompressor: (any Decompressor)?
+  private var hasEnded: Bool = false
+
+  init(_ coding: ContentCoding) { self.coding = coding }
+
+  deinit { output.deallocate() }
+
+  func add(_ more: Data) { input = input.isEmpty ? more : input + more }
+
+  /// Nil when more input is needed, or at the end.
+  func next(isInputOver: Bool) throws -> Data? {
+    while let decompressor = try decompressor ?? nextStream(isInputOver: isInputOver) {
+      guard let step = input.withUnsafeBytes({ decompressor.step(input: $0, output: output) }) else {
+        throw failure("is damaged")
+      }
+      input = input.dropFirst(step.consumed)
+      hasEnded = step.isEnd
+      self.decompressor = step.isEnd ? nil : decompressor
+      if step.produced > 0 { return Data(UnsafeRawBufferPointer(rebasing: output[..<step.produced])) }
+      guard step.consumed == 0 && !step.isEnd else { continue }
+      if isInputOver { throw failure("breaks off") }
+      break
+    }
+    return nil
+  }
+
+  /// gzip and zstd streams may follow each other. Anything else after the end is ignored, as browsers do.
+  private func nextStream(isInputOver: Bool) throws -> (any Decompressor)? {
+    guard input.count >= (isInputOver ? 1 : 2) else { return nil }
+    guard !hasEnded || coding == .zstd || (coding == .gzip && ContentCoding.hasGzipSignature(input)) else {
+      input = Data()
+      return nil
+    }
+    guard let decompressor = coding.decompressor(for: Array(input.prefix(2))) else {
+      throw failure("cannot be read here")
+    }
+    return decompressor
+  }
+
+  private func failure(_ problem: String) -> URLError {
+    URLError(.cannotDecodeContentData, "The body is compressed with \(coding.rawValue), and \(problem).")
+  }
+}
+
+/// A stream has one reader, which is all that guards the state; `stop` does not touch it.
+private final class DecodedBody: BodyStream, @unchecked Sendable {
+  private let source: any BodyStream
+  private let decoding: Decoding
+  private let stopCause: Synchronized<URLError?> = Synchronized(nil)
+  private var isInputOver: Bool = false
+
+  init(_ source: any BodyStream, coding: ContentCoding) {
+    self.source = source
+    decoding = Decoding(coding)
+  }
+
+  func next() async throws -> Data? {
+    do {
+      while true {
+        if let cause = stopCause.current { throw cause }
+        if let piece = try decoding.next(isInputOver: isInputOver) { return piece }
+        guard !isInputOver else { return nil }
+        if let more = try await source.next() { decoding.add(more) } else { isInputOver = true }
+      }
+    } catch {
+      source.stop(URLError(wrapping: error))
+      throw error
+    }
+  }
+
+  func stop(_ cause: URLError) {
+    stopCause.withLock { $0 = $0 ?? cause }
+    source.stop(cause)
+  }
+}
+
+extension HTTPReply {
+  private static let codingLimit: Int = 5
+
+  /// The reply with its `Content-Encoding` undone.
+  package func decoded() throws -> HTTPReply {
+    guard headers["Content-Encoding"] != nil else { return self }
+    let codings: [ContentCoding] = ContentCoding.list(in: headers)
+    guard codings.count <= Self.codingLimit else {
+      body.discard()
+      throw URLError(.cannotDecodeContentData, "The body is compressed more than \(Self.codingLimit) times.")
+    }
+    var reply: HTTPReply = self
+    reply.headers["Content-Encoding"] = nil
+    if !codings.isEmpty { reply.headers["Content-Length"] = nil }
+    guard body.length != 0 else { return reply }
+    for coding in codings.reversed() { reply.body = .stream(DecodedBody(reply.body.pieces(), coding: coding)) }
+    return reply
+  }
+}

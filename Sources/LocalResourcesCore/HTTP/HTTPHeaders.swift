@@ -1,0 +1,106 @@
+import Foundation
+
+/// Header fields in order, with repeats. Names compare without regard to case.
+package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral {
+  package struct Field: Sendable, Equatable {
+    package let name: String
+    package let value: String
+
+    package init(_ name: String, _ value: String) {
+      self.name = name
+      self.value = value
+    }
+
+    /// Splits `Name: value` as it came over the wire. The result may not be valid.
+    package init?(bytes start: UnsafePointer<CChar>, count: Int) {
+      guard let found = memchr(start, 0x3A, count) else { return nil }
+      let colon: Int = UnsafeRawPointer(found) - UnsafeRawPointer(start)
+      var first: Int = colon + 1
+      var end: Int = count
+      while first < end && (start[first] == 0x20 || start[first] == 0x09) { first += 1 }
+      while first < end && (start[end - 1] == 0x20 || start[end - 1] == 0x09) { end -= 1 }
+      self.init(String(bytes: start, count: colon), String(bytes: start + first, count: end - first))
+    }
+
+    /// Reads `Name: value` as a person wrote it. Nil unless it is valid.
+    package init?(line: String) {
+      guard let field = line.withCString({ Field(bytes: $0, count: line.utf8.count) }) else { return nil }
+      self.init(field.name.trimmed, field.value.trimmed)
+      guard isValid else { return nil }
+    }
+
+    /// Whether the field can be written on one line without starting another.
+    package var isValid: Bool {
+      HTTPHeaders.isToken(name) && !value.utf8.contains { ($0 < 0x20 && $0 != 0x09) || $0 == 0x7F }
+    }
+  }
+
+  package var fields: [Field]
+
+  package init(_ fields: [Field] = []) { self.fields = fields }
+
+  package init(dictionaryLiteral pairs: (String, String)...) { fields = pairs.map { Field($0.0, $0.1) } }
+
+  package init(_ dictionary: [String: String]) {
+    fields = dictionary.isEmpty ? [] : dictionary.map { Field($0.key, $0.value) }.sorted { $0.name < $1.name }
+  }
+
+  package static func isToken(_ text: String) -> Bool {
+    !text.isEmpty && text.utf8.allSatisfy { $0.isLetterOrDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) }
+  }
+
+  /// The first value. Setting replaces every field of that name.
+  package subscript(name: String) -> String? {
+    get {
+      guard let index = firstIndex(of: name) else { return nil }
+      return fields[index].value
+    }
+    set {
+      if firstIndex(of: name) != nil { fields.removeAll { $0.name.equalsIgnoringCase(name) } }
+      if let newValue { append(name, newValue) }
+    }
+  }
+
+  // A plain loop that compares lengths first: this runs a dozen times a request, mostly in unoptimised builds.
+  package func firstIndex(of name: String) -> Int? {
+    let count: Int = fields.count
+    guard count > 0 else { return nil }
+    let length: Int = name.utf8.count
+    var index: Int = 0
+    while index < count {
+      let other: String = fields[index].name
+      if other.utf8.count == length && (other == name || strcasecmp(other, name) == 0) { return index }
+      index &+= 1
+    }
+    return nil
+  }
+
+  package func values(_ name: String) -> [String] { fields.filter { $0.name.equalsIgnoringCase(name) }.map(\.value) }
+
+  package mutating func append(_ name: String, _ value: String) { fields.append(Field(name, value)) }
+
+  /// Repeats joined by commas, as Foundation's types hold them.
+  package var joined: [String: String] {
+    var result: [String: String] = [:]
+    var spellings: [String: String] = [:]
+    for field in fields {
+      let folded: String = field.name.lowercased()
+      let name: String = spellings[folded] ?? field.name
+      spellings[folded] = name
+      result[name] = result[name].map { $0 + ", " + field.value } ?? field.value
+    }
+    return result
+  }
+
+  /// The value of `name=value` or `name="value"` among the parameters of a header.
+  package static func parameter(_ name: String, in header: String) -> String? {
+    var rest: Substring = header[...]
+    while let found = rest.range(of: name + "=", options: .caseInsensitive) {
+      let startsWord: Bool = rest[..<found.lowerBound].last.map { " ;,\t".contains($0) } ?? true
+      rest = rest[found.upperBound...]
+      guard startsWord else { continue }
+      return String(rest.first == "\"" ? rest.dropFirst().prefix { $0 != "\"" } : rest.prefix { !" ;,".contains($0) })
+    }
+    return nil
+  }
+}

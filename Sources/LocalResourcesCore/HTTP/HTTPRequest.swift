@@ -1,0 +1,81 @@
+import Foundation
+
+/// One hop's request, with its whole body at hand.
+package struct HTTPRequest: Sendable {
+  /// What happens while a caller waits for the reply.
+  package enum Progress: Sendable {
+    /// This much of the body has gone, in all.
+    case sent(Int)
+    /// A piece of a reply that is being held back has come, so the wait is no stall.
+    case received
+    /// Whether the request is waiting for one of its session's connections.
+    case queued(Bool)
+  }
+
+  static let formType: String = "application/x-www-form-urlencoded"
+
+  package var method: String
+  package var url: URL
+  package var headers: HTTPHeaders
+  /// Mapped from a file when it is large.
+  package var body: Data
+  package var onProgress: (@Sendable (Progress) -> Void)?
+  package var connectionLimit: ConnectionLimit?
+  /// The app's own request, less its body. It carries the timeout, the cache policy and the other settings.
+  private var settings: URLRequest?
+
+  package init(method: String = "GET", url: URL, headers: HTTPHeaders = HTTPHeaders(), body: Data = Data()) {
+    self.method = method
+    self.url = url
+    self.headers = headers
+    self.body = body
+  }
+
+  /// Leaves out a streamed body, which takes time to read.
+  package init(_ request: URLRequest) throws {
+    guard let url = request.url else { throw URLError(.badURL, "The request has no URL.") }
+    self.init(
+      method: request.httpMethod ?? "GET", url: url,
+      headers: request.allHTTPHeaderFields.map { HTTPHeaders($0) } ?? HTTPHeaders(), body: request.httpBody ?? Data())
+    settings = request
+    if request.httpBodyStream != nil { settings?.httpBodyStream = nil }
+    if request.httpBody != nil { settings?.httpBody = nil }
+  }
+
+  package var urlRequest: URLRequest {
+    var request: URLRequest = settings ?? URLRequest(url: url)
+    request.url = url
+    request.httpMethod = method
+    for name in (request.allHTTPHeaderFields ?? [:]).keys { request.setValue(nil, forHTTPHeaderField: name) }
+    for (name, value) in headers.joined { request.setValue(value, forHTTPHeaderField: name) }
+    if !body.isEmpty { request.httpBody = body }
+    return request
+  }
+
+  /// Gives the request its body by `URLSession`'s rules.
+  package mutating func setBodyAsSessionsDo(_ data: Data) throws {
+    body = data
+    guard !body.isEmpty else { return }
+    guard method != "GET" else {
+      throw URLError(.dataLengthExceedsMaximum, "A GET cannot have a body. Set httpMethod.")
+    }
+    if method == "POST" && headers["Content-Type"] == nil { headers["Content-Type"] = Self.formType }
+  }
+
+  /// Whether it asks for a range that does not start at the beginning.
+  package var continuesBody: Bool { headers["Range"].flatMap(ByteRange.init)?.startsAtBeginning == false }
+
+  /// Whether the method only reads.
+  package var isSafe: Bool { method == "GET" || method == "HEAD" }
+}
+
+/// A session's `httpMaximumConnectionsPerHost`.
+package struct ConnectionLimit: Hashable, Sendable {
+  package let session: ObjectIdentifier
+  package let perHost: Int
+
+  package init(session: ObjectIdentifier, perHost: Int) {
+    self.session = session
+    self.perHost = perHost
+  }
+}

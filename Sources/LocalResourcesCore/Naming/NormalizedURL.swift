@@ -1,0 +1,97 @@
+import Foundation
+
+/// One item of a query, in canonical text. A flag has no value.
+package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
+  package let name: String
+  package let value: String?
+
+  package init(name: String, value: String?) {
+    self.name = name
+    self.value = value
+  }
+
+  package init(_ text: String) {
+    self = text.withCString { start in
+      let length: Int = Int(strcspn(start, "="))
+      return QueryItem(
+        name: NameText.canonical(String(bytes: start, count: length)),
+        value: start[length] == 0 ? nil : NameText.canonical(String(cString: start + length + 1)))
+    }
+  }
+
+  package var description: String {
+    (strchr(name, 0x3D) == nil ? name : name.replacingOccurrences(of: "=", with: "%3D"))
+      + (value.map { "=" + $0 } ?? "")
+  }
+
+  /// By name, with repeats of one name left in their order.
+  package static func sorted(_ items: [QueryItem]) -> [QueryItem] {
+    items.count < 2 ? items : items.sorted { $0.name < $1.name }
+  }
+
+  package static func text(of items: [QueryItem]) -> String {
+    items.isEmpty ? "" : items.map(\.description).joined(separator: "&")
+  }
+}
+
+/// An http(s) URL without the differences that do not change what it names. Every part is canonical text.
+package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
+  package var origin: Origin
+  package var folders: [String] = []
+  /// Empty after a trailing slash.
+  package var leaf: String = ""
+  package var query: [QueryItem] = []
+
+  /// Nil unless `url` is http or https and has a host.
+  package init?(_ url: URL) {
+    guard let parsed = url.absoluteString.withCString(Self.init(text:)) else { return nil }
+    self = parsed
+  }
+
+  package init(origin: Origin, folders: [String], leaf: String, query: [QueryItem]) {
+    self.origin = origin
+    self.folders = folders
+    self.leaf = leaf
+    self.query = query
+  }
+
+  // libc does the scanning, because it is fast in unoptimised builds too.
+  private init?(text: UnsafePointer<CChar>) {
+    let isSecure: Bool = strncasecmp(text, "https://", 8) == 0
+    guard isSecure || strncasecmp(text, "http://", 7) == 0 else { return nil }
+    var cursor: UnsafePointer<CChar> = text + (isSecure ? 8 : 7)
+    var length: Int = Int(strcspn(cursor, "@/?#"))
+    while cursor[length] == 0x40 {
+      cursor += length + 1
+      length = Int(strcspn(cursor, "@/?#"))
+    }
+    guard let origin = Origin(isSecure: isSecure, authority: String(bytes: cursor, count: length)) else { return nil }
+    self.origin = origin
+    cursor += length
+    while cursor.pointee == 0x2F {
+      length = Int(strcspn(cursor + 1, "/?#"))
+      let segment: String = NameText.canonical(String(bytes: cursor + 1, count: length))
+      cursor += length + 1
+      if segment == ".." {
+        _ = folders.popLast()
+      } else if segment != "." {
+        if cursor.pointee == 0x2F { folders.append(segment) } else { leaf = segment }
+      }
+    }
+    guard cursor.pointee == 0x3F else { return }
+    repeat {
+      length = Int(strcspn(cursor + 1, "&#"))
+      if length > 0 { query.append(QueryItem(String(bytes: cursor + 1, count: length))) }
+      cursor += length + 1
+    } while cursor.pointee == 0x26
+    query = QueryItem.sorted(query)
+  }
+
+  package var path: String { "/" + (folders + [leaf]).joined(separator: "/") }
+
+  /// The digest in a `~long` name is taken of this text, so its form must never change.
+  package var description: String { origin.description + path + (query.isEmpty ? "" : "?" + QueryItem.text(of: query)) }
+
+  /// In lower case.
+  package var fileExtension: String? { NameText.splitExtension(leaf).ext?.lowercased() }
+}

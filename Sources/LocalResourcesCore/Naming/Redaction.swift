@@ -1,0 +1,167 @@
+import Foundation
+
+// Replaces secrets and leaves every other byte where it was, so that a recording still looks like the original.
+extension Secrets {
+  /// The URL without its user and password, and with secret parameters blanked.
+  package func redact(_ url: URL) -> String { redact(link: url.absoluteString) }
+
+  package func redact(link: String) -> String { String(decoding: redactLinks(in: Array(link.utf8)), as: UTF8.self) }
+
+  package func redact(_ field: HTTPHeaders.Field) -> HTTPHeaders.Field {
+    guard isSecret(header: field.name) else { return HTTPHeaders.Field(field.name, redact(link: field.value)) }
+    var parts: [String] = field.value.pieces(separatedBy: ";")
+    switch field.name.lowercased() {
+    case "cookie": parts = parts.map(redact(cookie:))
+    case "set-cookie": parts[0] = redact(cookie: parts[0])
+    case "authorization", "proxy-authorization":
+      let (scheme, credential): (String, String?) = field.value.cut(at: " ")
+      parts = [credential == nil ? Self.placeholder : scheme + " " + Self.placeholder]
+    default: parts = [Self.placeholder]
+    }
+    return HTTPHeaders.Field(field.name, parts.joined(separator: ";"))
+  }
+
+  /// Whether a body is text to search for secrets.
+  package static func isText(contentType: String?, urlExtension: String?, start: Data) -> Bool {
+    guard !start.prefix(512).contains(0) else { return false }
+    let ext: String = MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: start)
+    return inspects(contentType: contentType)
+      || ["json", "webmanifest", "m3u8", "html", "htm", "xhtml", "css"].contains(ext)
+  }
+
+  /// Whether the type itself says that a body is such text. Scripts are left alone: what looks like a parameter in one
+  /// is code.
+  package static func inspects(contentType: String?) -> Bool {
+    guard let type = contentType.map(MediaType.essence) else { return true }
+    let ext: String = MediaType.fileExtension(for: type)
+    return ["json", "xml", "m3u8", "mpd", "ndjson", "jsonl", "rss", "atom", "xhtml"].contains(ext)
+      || type == HTTPRequest.formType || (type.hasPrefix("text/") && ext != "js")
+  }
+
+  /// Blanks password and token fields in JSON, event streams and forms, and secret parameters in the links of any text.
+  package func redact(body: Data, contentType: String?, urlExtension: String? = nil) -> Data {
+    guard Self.isText(contentType: contentType, urlExtension: urlExtension, start: body) else { return body }
+    var bytes: [UInt8] = Array(body)
+    // OAuth 1 servers often send a form as plain text or HTML.
+    let line: [UInt8] = Array(bytes.prefix(4096).prefix { $0 != 0x0A && $0 != 0x0D })
+    if contentType.map(MediaType.essence) == HTTPRequest.formType || CanonicalBody.looksLikeForm(line) {
+      bytes = Array(redactLinks(in: [UInt8(ascii: "?")] + bytes).dropFirst())
+    } else if EventFraming(contentType: contentType) != nil {
+      let lines: [[UInt8]] = bytes.split(separator: 0x0A, omittingEmptySubsequences: false).map { line in
+        let lead: Int = line.starts(with: "data:".utf8) ? 5 : 0
+        return line.prefix(lead) + redactFields(in: Array(line.dropFirst(lead)))
+      }
+      bytes = Array(lines.joined(separator: [0x0A]))
+    } else {
+      bytes = redactFields(in: bytes)
+    }
+    return Data(redactLinks(in: bytes))
+  }
+
+  /// A parameter's value can be a link or JSON with secrets of its own. Nil if it has none; else in canonical text.
+  package func redact(nestedIn value: String, depth: Int = 1) -> String? {
+    guard depth <= Self.nestingLimit, strchr(value, 0x25) != nil, let text = value.removingPercentEncoding else {
+      return nil
+    }
+    let bytes: [UInt8] = Array(text.utf8)
+    let clean: [UInt8] = redactLinks(in: redactFields(in: bytes), depth: depth + 1)
+    let result: String = String(decoding: clean, as: UTF8.self)
+    // A value that was blanked earlier must come out the same as one that is blanked now.
+    guard clean != bytes || result.contains(Self.placeholder) else { return nil }
+    return NameText.canonical(result.replacingOccurrences(of: "%", with: "%25"))
+  }
+
+  /// An empty value deletes the cookie, and must go on doing so.
+  private func redact(cookie: String) -> String {
+    let (name, value): (String, String?) = cookie.cut(at: "=")
+    guard let value else { return cookie.trimmed.isEmpty ? cookie : Self.placeholder }
+    return value.isEmpty || isKept(name.trimmed) ? cookie : name + "=" + Self.placeholder
+  }
+
+  private func redactFields(in json: [UInt8]) -> [UInt8] {
+    var edits: [ByteEdit] = []
+    var enclosing: [Bool] = []
+    var isSecret: Bool = false
+    let isJSON: Bool = JSONScanner.scan(json) { token in
+      switch token {
+      case .beginObject, .beginArray: enclosing.append(isSecret)
+      case .endObject, .endArray: isSecret = enclosing.removeLast()
+      case .key(let range):
+        let name: String = JSONScanner.string(at: range, in: json)
+        isSecret = self.isSecret(field: name) || (enclosing.last == true && name == "value")
+      case .string(let range):
+        if isSecret && range.count > 2 { edits.append(ByteEdit(range, "\"\(Self.placeholder)\"")) }
+      case .number(let range): if isSecret { edits.append(ByteEdit(range, "0")) }
+      case .literal: break
+      }
+    }
+    return isJSON ? ByteEdit.apply(edits, to: json) : json
+  }
+
+  private func redactLinks(in text: [UInt8], depth: Int = 1) -> [UInt8] {
+    var edits: [ByteEdit] = []
+    var index: Int = 0
+    while index < text.count {
+      let byte: UInt8 = text[index]
+      index += 1
+      if byte == 0x3F || byte == 0x23 {
+        index = redactQuery(in: text, from: index, depth: depth, into: &edits)
+      } else if byte == 0x3A, let user = userInfo(in: text, afterColon: index) {
+        edits.append(ByteEdit(user, ""))
+        index = user.upperBound
+      }
+    }
+    return ByteEdit.apply(edits, to: text)
+  }
+
+  /// The `user:password@` of a URL whose scheme ends here.
+  private func userInfo(in text: [UInt8], afterColon start: Int) -> Range<Int>? {
+    guard let slashes = ["//", "\\/\\/"].first(where: { text[start...].starts(with: $0.utf8) }) else { return nil }
+    let first: Int = start + slashes.utf8.count
+    let authority: ArraySlice<UInt8> = text[first...].prefix { !Self.endsLink($0) && !"/?#\\".utf8.contains($0) }
+    guard let at = authority.lastIndex(of: UInt8(ascii: "@")) else { return nil }
+    let user: ArraySlice<UInt8> = authority[..<at].prefix { $0 != UInt8(ascii: ":") }
+    // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
+    let isHTTP: Bool = String(decoding: text[max(0, start - 6)..<start], as: UTF8.self).lowercased().contains("http")
+    return !user.contains(where: ",;|".utf8.contains) && (isHTTP || user.endIndex < at) ? first..<at + 1 : nil
+  }
+
+  /// Returns where the query ends. In JSON and HTML the `&` between items is often escaped.
+  private func redactQuery(in text: [UInt8], from start: Int, depth: Int, into edits: inout [ByteEdit]) -> Int {
+    var items: [(name: String, value: Range<Int>)] = []
+    var index: Int = start
+    while true {
+      let itemStart: Int = index
+      while index < text.count, !Self.endsLink(text[index]), !"&#?".utf8.contains(text[index]) {
+        if text[index] == 0x5C && !text[index...].starts(with: "\\/".utf8)
+          && !text[index...].starts(with: "\\u003".utf8)
+        {
+          break
+        }
+        index += 1
+      }
+      if let equals = text[itemStart..<index].firstIndex(of: UInt8(ascii: "=")), equals + 1 < index {
+        items.append((String(decoding: text[itemStart..<equals], as: UTF8.self), equals + 1..<index))
+      }
+      guard let gap = ["&amp;", "\\u0026", "&"].first(where: { text[index...].starts(with: $0.utf8) }) else { break }
+      index += gap.utf8.count
+    }
+    let isSigned: Bool = items.contains { isSignature($0.name) }
+    for (name, range) in items {
+      let value: String = String(decoding: text[range], as: UTF8.self)
+      // A template's hole is no secret.
+      guard !value.hasPrefix("{"), !value.hasPrefix("${") else { continue }
+      if isSecret(parameter: name, value: value, inSignedURL: isSigned) {
+        edits.append(ByteEdit(range, Self.placeholder))
+      } else if let clean = redact(nestedIn: value, depth: depth), clean != NameText.canonical(value) {
+        edits.append(ByteEdit(range, clean))
+      }
+    }
+    return index
+  }
+
+  /// A space, a quote, an angle bracket or a closing parenthesis.
+  private static func endsLink(_ byte: UInt8) -> Bool {
+    byte <= 0x20 || byte == 0x22 || byte == 0x27 || byte == 0x3C || byte == 0x3E || byte == 0x29
+  }
+}

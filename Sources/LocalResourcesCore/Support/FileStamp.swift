@@ -1,0 +1,56 @@
+import Foundation
+
+/// What `stat` says about a file: enough to notice that it has changed.
+package struct FileStamp: Equatable, Sendable {
+  package let device: UInt64
+  package let inode: UInt64
+  package let size: Int
+  /// In nanoseconds since 1970.
+  package let modified: Int64
+  package let changed: Int64
+  package let isFolder: Bool
+  package let isRegular: Bool
+
+  private init(_ status: stat) {
+    #if canImport(Darwin)
+      let (modification, change): (timespec, timespec) = (status.st_mtimespec, status.st_ctimespec)
+    #else
+      let (modification, change): (timespec, timespec) = (status.st_mtim, status.st_ctim)
+    #endif
+    device = UInt64(truncatingIfNeeded: status.st_dev)
+    inode = UInt64(status.st_ino)
+    size = Int(status.st_size)
+    modified = Int64(modification.tv_sec) &* 1_000_000_000 &+ Int64(modification.tv_nsec)
+    changed = Int64(change.tv_sec) &* 1_000_000_000 &+ Int64(change.tv_nsec)
+    isFolder = status.st_mode & S_IFMT == S_IFDIR
+    isRegular = status.st_mode & S_IFMT == S_IFREG
+  }
+
+  package init(descriptor: Int32) {
+    var status = stat()
+    fstat(descriptor, &status)
+    self.init(status)
+  }
+
+  /// Nil, with `errno` set, if there is nothing at `path`.
+  package init?(path: String, followingLinks: Bool = true) {
+    var status: stat = stat()
+    guard (followingLinks ? stat(path, &status) : lstat(path, &status)) == 0 else { return nil }
+    self.init(status)
+  }
+
+  /// The clock that stamps come from, in nanoseconds since 1970.
+  package static var now: Int64 {
+    var time: timespec = timespec()
+    clock_gettime(CLOCK_REALTIME, &time)
+    return Int64(time.tv_sec) &* 1_000_000_000 &+ Int64(time.tv_nsec)
+  }
+
+  /// Whether any change after `moment` must alter the stamp. File systems use a coarse clock, so two changes within one
+  /// tick look like one.
+  func isSettled(at moment: Int64) -> Bool {
+    let tick: Int64 = changed % 1_000_000_000 == 0 ? 2_000_000_000 : 20_000_000
+    let age: Int64 = moment &- changed
+    return age > tick || age < -1_000_000_000
+  }
+}

@@ -1,0 +1,111 @@
+import Foundation
+
+/// A regular file, open for reading. It keeps its contents even if the name is replaced meanwhile.
+package final class OpenFile: Sendable {
+  /// Larger contents are mapped instead of being held in memory.
+  private static let mappingThreshold: Int = 16 << 20
+  /// With more files open than this, one that is to be read later gives up its descriptor.
+  private static let lingeringLimit: Int = 32
+  private static let openCount: Synchronized<Int> = Synchronized(0)
+
+  package let path: String
+  package let stamp: FileStamp
+  package var size: Int { stamp.size }
+  /// Nil if the file is opened again for each read.
+  private let descriptor: Int32?
+
+  package init?(ifPresent path: String) throws {
+    // Without O_NONBLOCK, opening a named pipe would hang.
+    let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+    guard descriptor >= 0 else {
+      let code: Int32 = errno
+      if code == ENOTDIR || (code == ENOENT && FileStamp(path: path, followingLinks: false) == nil) { return nil }
+      throw FixtureError(cannot: "read", path, code: code)
+    }
+    self.descriptor = descriptor
+    self.path = path
+    stamp = FileStamp(descriptor: descriptor)
+    Self.openCount.withLock { $0 += 1 }
+    guard stamp.isRegular else {
+      throw FixtureError("\(Wording.printable(path)) is not a regular file. Put a file in its place.")
+    }
+  }
+
+  private init(closed file: OpenFile) {
+    path = file.path
+    stamp = file.stamp
+    descriptor = nil
+  }
+
+  package static func at(_ path: String) throws -> OpenFile {
+    guard let file = try OpenFile(ifPresent: path) else { throw FixtureError(cannot: "read", path, code: ENOENT) }
+    return file
+  }
+
+  deinit {
+    guard let descriptor else { return }
+    close(descriptor)
+    Self.openCount.withLock { $0 -= 1 }
+  }
+
+  /// The same file, for a reply that may wait among thousands, which must not use up the process's descriptors.
+  func forLater() -> OpenFile { Self.openCount.current <= Self.lingeringLimit ? self : OpenFile(closed: self) }
+
+  package func read(_ range: Range<Int>) throws -> Data {
+    guard let descriptor else { return try reopened().read(range) }
+    let count: Int = range.upperBound - range.lowerBound
+    guard count > 0 else { return Data() }
+    guard let buffer = malloc(count) else { throw FixtureError(cannot: "read", path, code: ENOMEM) }
+    var done: Int = 0
+    defer { if done < count { free(buffer) } }
+    while done < count {
+      let got: Int = pread(descriptor, buffer + done, count - done, off_t(range.lowerBound + done))
+      if got < 0 && errno == EINTR { continue }
+      if got < 0 { throw FixtureError(cannot: "read", path) }
+      if got == 0 { throw changed }
+      done += got
+    }
+    // Only now: `Data` copies a short buffer and frees it at once.
+    return Data(bytesNoCopy: buffer, count: count, deallocator: .free)
+  }
+
+  /// Like `read`, but the bytes are those that the file had when it was opened, and a large range takes no memory.
+  package func contents(_ range: Range<Int>) throws -> Data {
+    guard let descriptor else { return try reopened().contents(range) }
+    let data: Data = try range.count > Self.mappingThreshold ? mappedCopy(of: range) : read(range)
+    guard hasSameContents(FileStamp(descriptor: descriptor)) else { throw changed }
+    return data
+  }
+
+  /// Only for a file that nobody else can write to: the bytes follow the file, and truncating it is a crash.
+  package func mapped() throws -> Data {
+    guard let descriptor, size > Self.mappingThreshold else { return try read(0..<size) }
+    // Writable but private, because `Data` changes uniquely held bytes in place.
+    guard let base = mmap(nil, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0), base != MAP_FAILED else {
+      throw FixtureError(cannot: "map", path)
+    }
+    return Data(bytesNoCopy: base, count: size, deallocator: .custom { [size] _, _ in munmap(base, size) })
+  }
+
+  private func mappedCopy(of range: Range<Int>) throws -> Data {
+    let copy: NewFile = try NewFile.temporary()
+    defer { copy.discard() }
+    for start in stride(from: range.lowerBound, to: range.upperBound, by: 1 << 20) {
+      try copy.append(read(start..<min(start + 1 << 20, range.upperBound)))
+    }
+    return try OpenFile.at(copy.path).mapped()
+  }
+
+  private func reopened() throws -> OpenFile {
+    guard let file = try OpenFile(ifPresent: path), hasSameContents(file.stamp) else { throw changed }
+    return file
+  }
+
+  private func hasSameContents(_ other: FileStamp) -> Bool {
+    other.inode == stamp.inode && other.size == stamp.size && other.modified == stamp.modified
+  }
+
+  private var changed: FixtureError {
+    FixtureError("\(Wording.printable(path)) changed while it was being read. Try again.")
+  }
+}

@@ -1,0 +1,86 @@
+import LocalResourcesCore
+
+/// `url()`, and the strings of `@import` and `image-set()`.
+struct CSSLinks {
+  private var cursor: ByteCursor
+  private var links: [Link] = []
+
+  static func find(in bytes: [UInt8], within range: Range<Int>) -> [Link] {
+    var sheet: CSSLinks = CSSLinks(cursor: ByteCursor(bytes, within: range))
+    sheet.scan()
+    return sheet.links
+  }
+
+  private mutating func scan() {
+    var atRule: String = ""
+    // How many parentheses are open, counted from that of an `image-set`.
+    var setDepth: Int = 0
+    while !cursor.isAtEnd {
+      let byte: UInt8 = cursor.current
+      if byte == 0x2F && cursor.take("/*") {
+        cursor.skip(to: "*/")
+        _ = cursor.take("*/")
+      } else if byte == 0x22 || byte == 0x27 {
+        let string: Link = value()
+        if atRule == "@import" || setDepth == 1 { add(string) }
+        atRule = ""
+      } else if byte == 0x40 || Self.isInName(byte) {
+        let start: Int = cursor.index
+        cursor.advance()
+        cursor.skip(while: Self.isInName)
+        guard byte == 0x40 || cursor.current == 0x28 else { continue }
+        let name: String = cursor.text(start..<cursor.index).lowercased()
+        if byte == 0x40 {
+          atRule = name
+        } else if name == "url" {
+          cursor.advance()
+          cursor.skipSpace()
+          let link: Link = value()
+          cursor.skip { $0 != 0x29 }
+          cursor.advance()
+          if atRule != "@namespace" { add(link) }
+          atRule = ""
+        } else if name.hasSuffix("image-set") {
+          cursor.advance()
+          setDepth = 1
+        }
+      } else {
+        if setDepth > 0 { setDepth += byte == 0x28 ? 1 : byte == 0x29 ? -1 : 0 }
+        if byte == 0x3B || byte == 0x7B || byte == 0x7D { (atRule, setDepth) = ("", 0) }
+        if byte == 0x5C { cursor.advance() }
+        cursor.advance()
+      }
+    }
+  }
+
+  private mutating func add(_ link: Link) { if !link.text.isEmpty { links.append(link) } }
+
+  /// A quoted string, or what stands in `url(` without quotes.
+  private mutating func value() -> Link {
+    let quote: UInt8? = cursor.current == 0x22 || cursor.current == 0x27 ? cursor.current : nil
+    if quote != nil { cursor.advance() }
+    let start: Int = cursor.index
+    var text: [UInt8] = []
+    while !cursor.isAtEnd {
+      let byte: UInt8 = cursor.current
+      if quote == nil ? byte == 0x29 || byte.isSpace : byte == quote || byte == 0x0A { break }
+      cursor.advance()
+      if byte != 0x5C {
+        text.append(byte)
+      } else if let character = cursor.takeCodePoint(radix: 16, digits: 6) {
+        text += character
+        if cursor.current.isSpace { cursor.advance() }
+      } else if !cursor.isAtEnd {
+        if cursor.current != 0x0A { text.append(cursor.current) }
+        cursor.advance()
+      }
+    }
+    let range: Range<Int> = start..<cursor.index
+    if quote != nil { cursor.advance() }
+    return Link(range: range, text: String(decoding: text, as: UTF8.self), escaping: .css, role: .asset)
+  }
+
+  private static func isInName(_ byte: UInt8) -> Bool {
+    byte.isLetterOrDigit || byte == 0x2D || byte == 0x5F || byte >= 0x80
+  }
+}

@@ -1,0 +1,133 @@
+import LocalResourcesCore
+
+/// The attributes that hold URLs, and the style sheets written in a page. Scripts are not read.
+struct HTMLLinks {
+  private typealias Attribute = (name: String, value: Range<Int>)
+
+  private static let assetRelations: Set<String> = [
+    "stylesheet", "icon", "apple-touch-icon", "apple-touch-icon-precomposed", "mask-icon", "manifest", "preload",
+    "modulepreload",
+  ]
+  /// Elements whose contents are not markup, with what ends each.
+  private static let rawElements: [String: StaticString] = [
+    "script": "</script", "style": "</style", "textarea": "</textarea", "title": "</title",
+  ]
+
+  private var cursor: ByteCursor
+  private var links: [Link] = []
+
+  static func find(in bytes: [UInt8]) -> [Link] {
+    var page: HTMLLinks = HTMLLinks(cursor: ByteCursor(bytes, within: 0..<bytes.count))
+    while !page.cursor.isAtEnd {
+      page.cursor.skip { $0 != 0x3C }
+      page.cursor.advance()
+      if page.cursor.isAt("!--") {
+        page.cursor.skip(to: "-->")
+      } else if page.cursor.current.isLetter {
+        page.readElement()
+      }
+    }
+    return page.links
+  }
+
+  private mutating func readElement() {
+    let name: Range<Int> = cursor.skip { !$0.isSpace && $0 != 0x2F && $0 != 0x3E }
+    let tag: String = cursor.text(name).lowercased()
+    var attributes: [Attribute] = []
+    while let attribute = readAttribute() { attributes.append(attribute) }
+    let relations: String = attributes.first { $0.name == "rel" }.map { cursor.text($0.value).lowercased() } ?? ""
+    let isNeeded: Bool = relations.split(whereSeparator: \.isWhitespace).contains {
+      Self.assetRelations.contains(String($0))
+    }
+    for (name, range) in attributes {
+      switch (tag, name) {
+      case (_, "src"), ("video", "poster"), ("object", "data"), ("body", "background"): add(range, as: .asset)
+      case ("image", "href"), ("image", "xlink:href"), ("use", "href"), ("use", "xlink:href"): add(range, as: .asset)
+      case ("link", "href"): add(range, as: isNeeded ? .asset : .reference)
+      case ("base", "href"): add(range, as: .base)
+      case (_, "href"), ("form", "action"): add(range, as: .reference)
+      case (_, "srcset"), ("link", "imagesrcset"): add(in: range, Self.candidates(in:))
+      case (_, "style"): add(in: range) { CSSLinks.find(in: $0, within: 0..<$0.count) }
+      default: break
+      }
+    }
+    guard let closing = Self.rawElements[tag] else { return }
+    let isEmpty: Bool = cursor.bytes[cursor.index - 1] == 0x2F && tag == "title"
+    let contents: Range<Int> = isEmpty ? 0..<0 : cursor.skip(to: closing)
+    if tag == "style" { links += CSSLinks.find(in: cursor.bytes, within: contents) }
+  }
+
+  /// Nil at the end of the tag.
+  private mutating func readAttribute() -> Attribute? {
+    cursor.skip { $0.isSpace || $0 == 0x2F }
+    guard !cursor.isAtEnd, cursor.current != 0x3E else { return nil }
+    let start: Int = cursor.index
+    cursor.advance()
+    cursor.skip { !$0.isSpace && $0 != 0x2F && $0 != 0x3E && $0 != 0x3D }
+    let name: String = cursor.text(start..<cursor.index).lowercased()
+    cursor.skipSpace()
+    guard cursor.take("=") else { return (name, 0..<0) }
+    cursor.skipSpace()
+    let quote: UInt8 = cursor.current
+    guard quote == 0x22 || quote == 0x27 else { return (name, cursor.skip { !$0.isSpace && $0 != 0x3E }) }
+    cursor.advance()
+    defer { cursor.advance() }
+    return (name, cursor.skip { $0 != quote })
+  }
+
+  private mutating func add(_ range: Range<Int>, as role: Link.Role) {
+    add(in: cursor.trimming(range)) { value in
+      [Link(range: 0..<value.count, text: String(decoding: value, as: UTF8.self), escaping: .html, role: role)]
+    }
+  }
+
+  /// Undoes an attribute's character references, lets `find` search it, and maps the ranges back.
+  private mutating func add(in range: Range<Int>, _ find: ([UInt8]) -> [Link]) {
+    var source: ByteCursor = ByteCursor(cursor.bytes, within: range)
+    guard !source.isAtEnd, !source.isAt("data:") else { return }
+    var value: [UInt8] = []
+    var offsets: [Int] = []
+    while !source.isAtEnd {
+      let start: Int = source.index
+      if source.current == 0x26, let character = Self.takeReference(&source) {
+        value += character
+        offsets += repeatElement(start, count: character.count)
+      } else {
+        value.append(cursor.bytes[start])
+        offsets.append(start)
+        source.index = start + 1
+      }
+    }
+    offsets.append(range.upperBound)
+    for var link in find(value) {
+      link.range = offsets[link.range.lowerBound]..<offsets[link.range.upperBound]
+      if link.escaping == .css { link.escaping = .cssInHTML }
+      links.append(link)
+    }
+  }
+
+  private static func takeReference(_ source: inout ByteCursor) -> [UInt8]? {
+    let named: [(StaticString, UInt8)] = [
+      ("&amp;", 0x26), ("&quot;", 0x22), ("&apos;", 0x27), ("&lt;", 0x3C), ("&gt;", 0x3E),
+    ]
+    for (name, byte) in named where source.take(name) { return [byte] }
+    guard source.take("&#") else { return nil }
+    let radix: Int = source.take("x") ? 16 : 10
+    defer { _ = source.take(";") }
+    return source.takeCodePoint(radix: radix, digits: 8)
+  }
+
+  /// A `srcset`. A URL may hold commas; only one at its end, or after its descriptor, starts the next.
+  private static func candidates(in value: [UInt8]) -> [Link] {
+    var list: ByteCursor = ByteCursor(value, within: 0..<value.count)
+    var links: [Link] = []
+    while true {
+      list.skip { $0.isSpace || $0 == 0x2C }
+      var range: Range<Int> = list.skip { !$0.isSpace }
+      guard !range.isEmpty else { return links }
+      if value[range.upperBound - 1] != 0x2C { list.skip { $0 != 0x2C } }
+      while value[range.upperBound - 1] == 0x2C { range = range.dropLast() }
+      links.append(Link(range: range, text: list.text(range), escaping: .html, role: .asset))
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import Foundation
+import LocalResourcesCore
+
+extension URL {
+  /// In bytes. Servers refuse far shorter ones.
+  package static let linkLimit: Int = 16 << 10
+
+  /// Reads a link as a browser would. Nil unless it leads to an http or https URL. The fragment is dropped.
+  ///
+  /// Foundation escapes a whole component again if one character in it is illegal, which turns `%20` into `%2520`.
+  package init?(link: String, at base: URL? = nil) {
+    guard link.utf8.count <= Self.linkLimit else { return nil }
+    var bytes: [UInt8] = link.utf8.drop { $0 <= 0x20 }.prefix { $0 != 0x23 }.filter { $0 == 0x20 || !$0.isSpace }
+    while bytes.last == 0x20 { bytes.removeLast() }
+    guard !bytes.isEmpty else { return nil }
+    let pathStart: Int = Self.pathStart(in: bytes)
+    var escaped: [UInt8] = Array(bytes[..<pathStart])
+    for index in pathStart..<bytes.count {
+      let byte: UInt8 = bytes[index]
+      let isEscape: Bool =
+        byte == 0x25 && index + 2 < bytes.count && bytes[index + 1].hexValue != nil && bytes[index + 2].hexValue != nil
+      if isEscape || byte.isLetterOrDigit || "/.-_~!$&'()*+,;=:@?".utf8.contains(byte) {
+        escaped.append(byte)
+      } else {
+        escaped += ((byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)).utf8
+      }
+    }
+    guard let url = URL(string: String(decoding: escaped, as: UTF8.self), relativeTo: base)?.absoluteURL,
+      NormalizedURL(url) != nil
+    else { return nil }
+    self = url
+  }
+
+  /// Where the authority ends, or 0 if there is none.
+  private static func pathStart(in link: [UInt8]) -> Int {
+    let scheme: Int = link.prefix { $0.isLetter }.count
+    guard let lead = ["://", "//"].first(where: { link[($0 == "//" ? 0 : scheme)...].starts(with: $0.utf8) }) else {
+      return 0
+    }
+    return link[(scheme + lead.utf8.count)...].firstIndex { $0 == 0x2F || $0 == 0x3F } ?? link.count
+  }
+}

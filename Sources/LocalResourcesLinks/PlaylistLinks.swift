@@ -1,0 +1,70 @@
+import Foundation
+import LocalResourcesCore
+
+/// HLS (RFC 8216): every line that is not a tag or a comment, and the `URI` attribute of any tag.
+struct PlaylistLinks {
+  /// These name what does not exist yet, or what another playlist leads to.
+  private static let hints: Set<String> = ["#EXT-X-PRELOAD-HINT", "#EXT-X-RENDITION-REPORT"]
+
+  private var links: [Link] = []
+  private var variables: [String: String] = [:]
+  /// How many more bytes variables may add, so that a small playlist cannot grow into a huge one.
+  private var allowance: Int = LinkFormat.sizeLimit
+
+  static func find(in bytes: [UInt8]) -> [Link] {
+    var cursor: ByteCursor = ByteCursor(bytes, within: (bytes.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)..<bytes.count)
+    var playlist: PlaylistLinks = PlaylistLinks()
+    cursor.skipSpace()
+    guard cursor.isAt("#extm3u") else { return [] }
+    while !cursor.isAtEnd {
+      let raw: Range<Int> = cursor.skip { $0 != 0x0A && $0 != 0x0D }
+      let line: ByteCursor = ByteCursor(bytes, within: cursor.trimming(raw))
+      if line.isAt("#ext-x-") {
+        playlist.readTag(line)
+      } else if line.current != 0x23 {
+        playlist.add(line.index..<line.end, in: line, role: .asset)
+      }
+      cursor.skipSpace()
+    }
+    return playlist.links
+  }
+
+  private mutating func readTag(_ start: ByteCursor) {
+    var line: ByteCursor = start
+    let tag: String = start.text(line.skip { $0 != 0x3A })
+    var definition: [String: String] = [:]
+    while !line.isAtEnd {
+      line.advance()
+      let name: String = start.text(start.trimming(line.skip { $0 != 0x3D && $0 != 0x2C }))
+      if line.take("=\"") {
+        let value: Range<Int> = line.skip { $0 != 0x22 }
+        if name == "URI" || name == "X-ASSET-URI" {
+          add(value, in: line, role: Self.hints.contains(tag) ? .reference : .asset)
+        }
+        if tag == "#EXT-X-DEFINE" { definition[name] = line.text(value) }
+      }
+      line.skip { $0 != 0x2C }
+    }
+    if let name = definition["NAME"] { variables[name] = definition["VALUE"] }
+  }
+
+  private mutating func add(_ range: Range<Int>, in line: ByteCursor, role: Link.Role) {
+    guard !range.isEmpty else { return }
+    var cursor: ByteCursor = ByteCursor(line.bytes, within: range)
+    var text: String = line.text(cursor.skip(to: "{$"))
+    var role: Link.Role = role
+    while cursor.take("{$") {
+      let name: String = line.text(cursor.skip { $0 != 0x7D })
+      cursor.advance()
+      if let value = variables[name], value.utf8.count <= allowance {
+        allowance -= value.utf8.count
+        text += value
+      } else {
+        text += "{$" + name + "}"
+        role = .reference
+      }
+      text += line.text(cursor.skip(to: "{$"))
+    }
+    links.append(Link(range: range, text: text, escaping: .none, role: role))
+  }
+}

@@ -1,0 +1,167 @@
+import Foundation
+import LocalResourcesCore
+
+/// Carries one request from its start to its last byte, whichever way it came in. It keeps the time, and can be
+/// aborted from any thread.
+package final class RequestRunner: Sendable {
+  /// In seconds. Zero or less is no limit.
+  package struct Timeouts: Sendable {
+    /// The longest wait for the next sign of life.
+    package var idle: TimeInterval
+    package var total: TimeInterval
+
+    package init(idle: TimeInterval = 0, total: TimeInterval = 0) {
+      self.idle = idle
+      self.total = total
+    }
+  }
+
+  private struct State {
+    var isOver: Bool = false
+    var abortedBy: URLError?
+    var task: Task<Void, Never>?
+    var body: (any BodyStream)?
+    var receiver: (any ReplyReceiver)?
+    var observer: (@Sendable (URLError) -> Void)?
+    var timer: (any DispatchSourceTimer)?
+    var lastSign: DispatchTime = .distantFuture
+    var pauses: Int = 0
+  }
+
+  private static let timerQueue: DispatchQueue = DispatchQueue(label: "LocalResources.timeouts")
+  /// A year. Longer limits would overflow the clock.
+  private static let longest: TimeInterval = 365 * 24 * 3600
+
+  package let method: String
+  package let url: URL
+  private let running: RunningRequests
+  private let state: Synchronized<State> = Synchronized(State())
+
+  /// The service counts as loading from now until ``end()`` or ``abort(_:)``.
+  package init(method: String, url: URL, running: RunningRequests) {
+    self.method = method
+    self.url = url
+    self.running = running
+    running.add(self)
+  }
+
+  /// Hands the reply to `receiver`: at once if it is ready and the receiver will have it so, else from a task.
+  package func run(_ answer: Answer, for receiver: any ReplyReceiver, timeouts: Timeouts = Timeouts()) {
+    let earlierAbort: URLError? = state.withLock { state in
+      if !state.isOver { state.receiver = receiver }
+      return state.abortedBy
+    }
+    if let earlierAbort {
+      noteCallerGot(earlierAbort)
+      return receiver.fail(earlierAbort)
+    }
+    do {
+      if case .failed(let error) = answer { throw error }
+      if case .ready(let reply) = answer, try receiver.takeAtOnce(reply) { return }
+    } catch {
+      return abort(URLError(wrapping: error))
+    }
+    state.withLock { state in
+      guard !state.isOver else { return }
+      state.lastSign = .now()
+      state.timer = startTimer(timeouts)
+      state.task = Background.run { [self] in
+        do {
+          var reply: HTTPReply = try await answer.reply()
+          reply.body = watch(reply.body)
+          try await receiver.take(reply)
+        } catch {
+          abort(URLError(wrapping: error))
+        }
+      }
+    }
+  }
+
+  /// Returns false if the request was aborted first.
+  @discardableResult
+  package func end() -> Bool { close(nil) != nil }
+
+  package func abort(_ error: URLError) {
+    guard let last = close(error) else { return }
+    last.task?.cancel()
+    last.receiver?.fail(error)
+  }
+
+  /// `observer` learns of a failure before the caller does. It takes the place of the one for the hop before.
+  package func observeFailure(_ observer: @escaping @Sendable (URLError) -> Void) {
+    let cause: URLError? = state.withLock { state in
+      state.observer = observer
+      return state.abortedBy
+    }
+    if let cause { observer(cause) }
+  }
+
+  /// For a failure that overtakes the request's end on its way to the caller.
+  package func noteCallerGot(_ error: URLError) { state.withLock { $0.observer }?(error) }
+
+  package func note(_ progress: HTTPRequest.Progress) {
+    if case .queued(let isQueued) = progress { setPaused(isQueued) } else { touch() }
+  }
+
+  /// The body, with each piece counted as a sign of life. An abort stops it.
+  private func watch(_ body: ReplyBody) -> ReplyBody {
+    touch()
+    guard case .stream(let stream) = body else { return body }
+    let cause: URLError? = state.withLock { state in
+      if !state.isOver { state.body = stream }
+      return state.abortedBy
+    }
+    if let cause { stream.stop(cause) }
+    return .stream(ObservedBody(stream, onPiece: { [self] _ in touch() }, onEnd: { _ in }))
+  }
+
+  package func touch() { state.withLock { $0.lastSign = .now() } }
+
+  /// Time spent suspended, or waiting for the app, is not the server's.
+  package func setPaused(_ isPaused: Bool) {
+    state.withLock { state in
+      state.pauses += isPaused ? 1 : -1
+      state.lastSign = .now()
+    }
+  }
+
+  package func paused<Value>(_ work: () async throws -> Value) async rethrows -> Value {
+    setPaused(true)
+    defer { setPaused(false) }
+    return try await work()
+  }
+
+  private func close(_ error: URLError?) -> State? {
+    let last: State? = state.withLock { state in
+      guard !state.isOver else { return nil }
+      defer { state = State(isOver: true, abortedBy: error, observer: state.observer) }
+      return state
+    }
+    guard let last else { return nil }
+    last.timer?.cancel()
+    if let error {
+      last.observer?(error)
+      last.body?.stop(error)
+    }
+    running.remove(self)
+    return last
+  }
+
+  private func startTimer(_ timeouts: Timeouts) -> (any DispatchSourceTimer)? {
+    guard timeouts.idle > 0 || timeouts.total > 0 else { return nil }
+    let limit: (TimeInterval) -> TimeInterval = { $0 > 0 ? min($0, Self.longest) : Self.longest }
+    let (idle, deadline): (TimeInterval, DispatchTime) = (limit(timeouts.idle), .now() + limit(timeouts.total))
+    let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: Self.timerQueue)
+    timer.setEventHandler { [self] in
+      let isDue: Bool = state.withLock { state in
+        let due: DispatchTime = min(deadline, (state.pauses > 0 ? .now() : state.lastSign) + idle)
+        state.timer?.schedule(deadline: due)
+        return due <= .now()
+      }
+      if isDue { abort(URLError(.timedOut, "The request timed out.")) }
+    }
+    timer.schedule(deadline: min(deadline, .now() + idle))
+    timer.activate()
+    return timer
+  }
+}

@@ -1,0 +1,6 @@
+extension Command {
+  /// Parsing, help and completions all come from this table.
+  static let all: [Command] = [
+    .add, .sync, .update, .verify, .remove, .prune, .list, .which, .importHAR, .serve, .completions,
+  ]
+}
