@@ -90,7 +90,9 @@ func measureGrowth(from small: Scratch, to large: Scratch) async throws {
 }
 
 func measureLargeBodies() async throws {
-  let (nginx, empty, size): (Nginx, Scratch, Int) = (try await Nginx(), try Scratch(), 1 << 30)
+  let nginx: Nginx = try await Nginx()
+  let empty: Scratch = try Scratch()
+  let size: Int = 1 << 30
   let file: NewFile = try NewFile(path: nginx.www.path + "/large.bin")
   for _ in 0..<1024 { try file.append(Data(repeating: 7, count: 1 << 20)) }
   for (source, folder, ways) in [

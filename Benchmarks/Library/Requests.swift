@@ -65,13 +65,13 @@ func measureNewServices() async throws {
 }
 
 func measureFallingThrough() async throws {
-  let (nginx, folder): (Nginx, Scratch) = (try await Nginx("access_log off;"), try await makeFolder(count: 100))
+  let nginx: Nginx = try await Nginx("access_log off;")
+  let folder: Scratch = try await makeFolder(count: 100)
   try nginx.www.write("remote.bin", sampleBody)
   let configuration: URLSessionConfiguration = .ephemeral
   configuration.urlCache = nil
-  let (plain, session): (URLSession, URLSession) = (
-    URLSession(configuration: configuration), try folder.service(.online).session()
-  )
+  let plain: URLSession = URLSession(configuration: configuration)
+  let session: URLSession = try folder.service(.online).session()
   let address: URL = url(nginx.http + "/remote.bin")
   let ours: Work = { try check(await session.data(from: address).0.count == sampleBody.count, "wrong body") }
   let baseline: Work = { _ = try await plain.data(from: address) }

@@ -8,7 +8,8 @@ struct ByteCursor {
 
   init(_ bytes: [UInt8], within range: Range<Int>) {
     self.bytes = bytes
-    (index, end) = (range.lowerBound, range.upperBound)
+    index = range.lowerBound
+    end = range.upperBound
   }
 
   var isAtEnd: Bool { index >= end }
@@ -55,7 +56,8 @@ struct ByteCursor {
   func text(_ range: Range<Int>) -> String { String(decoding: bytes[range], as: UTF8.self) }
 
   func trimming(_ range: Range<Int>) -> Range<Int> {
-    var (lower, upper): (Int, Int) = (range.lowerBound, range.upperBound)
+    var lower: Int = range.lowerBound
+    var upper: Int = range.upperBound
     while lower < upper && bytes[lower].isSpace { lower += 1 }
     while lower < upper && bytes[upper - 1].isSpace { upper -= 1 }
     return lower..<upper

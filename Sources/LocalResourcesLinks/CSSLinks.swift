@@ -46,7 +46,10 @@ struct CSSLinks {
         }
       } else {
         if setDepth > 0 { setDepth += byte == 0x28 ? 1 : byte == 0x29 ? -1 : 0 }
-        if byte == 0x3B || byte == 0x7B || byte == 0x7D { (atRule, setDepth) = ("", 0) }
+        if byte == 0x3B || byte == 0x7B || byte == 0x7D {
+          atRule = ""
+          setDepth = 0
+        }
         if byte == 0x5C { cursor.advance() }
         cursor.advance()
       }

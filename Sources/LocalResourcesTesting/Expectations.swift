@@ -30,7 +30,8 @@ extension FixtureService {
   }
 
   private func fail(_ problem: String, fileID: String, file: StaticString, line: UInt) {
-    let (entries, dropped): ([JournalEntry], Int) = (journal, droppedJournalEntries)
+    let entries: [JournalEntry] = journal
+    let dropped: Int = droppedJournalEntries
     let shown: ArraySlice<JournalEntry> = entries.suffix(50)
     var lines: [String] = [problem]
     if dropped > 0 {

@@ -20,8 +20,12 @@ final class ItemLoader: Sendable {
     root: FixtureRoot, rules: KeyRules, lock: Lockfile, downloader: Downloader? = nil, isForced: Bool = false,
     renewed: Set<String> = []
   ) {
-    (self.root, self.rules, self.lock) = (root, rules, lock)
-    (self.downloader, self.isForced, self.renewed) = (downloader, isForced, renewed)
+    self.root = root
+    self.rules = rules
+    self.lock = lock
+    self.downloader = downloader
+    self.isForced = isForced
+    self.renewed = renewed
   }
 
   /// What the lock says of a link that was left out, if that still stands.

@@ -13,7 +13,8 @@ package struct JSONShape {
   package init?(_ bytes: [UInt8]) {
     var enclosing: [String] = []
     var path: String = ""
-    var (types, parents): ([String: Set<String>], [String: String]) = ([:], [:])
+    var types: [String: Set<String>] = [:]
+    var parents: [String: String] = [:]
     let isJSON: Bool = JSONScanner.scan(bytes) { token in
       func note(_ type: String) {
         guard types.count <= Self.fieldLimit else { return }
@@ -39,13 +40,15 @@ package struct JSONShape {
       }
     }
     guard isJSON, types.count <= Self.fieldLimit else { return nil }
-    (self.types, self.parents) = (types, parents)
+    self.types = types
+    self.parents = parents
   }
 
   /// A line for each field that came, went or changed type. What lies inside such a field is not listed.
   package func differences(from old: JSONShape) -> [String] {
     Set(types.keys).union(old.types.keys).sorted().compactMap { path in
-      let (before, after): (String?, String?) = (old.type(at: path), type(at: path))
+      let before: String? = old.type(at: path)
+      let after: String? = type(at: path)
       guard before != after else { return nil }
       if let parent = parents[path] ?? old.parents[path], types[parent] == nil || old.types[parent] == nil {
         return nil

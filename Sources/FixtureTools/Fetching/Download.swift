@@ -25,7 +25,10 @@ struct Download {
   /// - Parameter partials: The folder in which large bodies survive this process.
   init(head: HTTPReply, address: KeyedURL, writer: FixtureWriter, limit: Int, partials: String?) throws {
     self.head = HTTPReply(status: head.status, headers: head.headers)
-    (self.address, self.writer, self.limit, self.partials) = (address, writer, limit, partials)
+    self.address = address
+    self.writer = writer
+    self.limit = limit
+    self.partials = partials
     length = head.headers["Content-Length"]?.wholeNumber
     if length ?? 0 > limit { throw Omission.overSize(limit) }
   }

@@ -22,7 +22,10 @@ final class Downloader: Sendable {
   private let progress: FetchProgress
 
   init(options: NetworkOptions, writer: FixtureWriter, partials: String?, progress: FetchProgress) throws {
-    (self.options, self.writer, self.partials, self.progress) = (options, writer, partials, progress)
+    self.options = options
+    self.writer = writer
+    self.partials = partials
+    self.progress = progress
     network = try Network(options)
     gate = HostGate(limit: options.perHost)
   }
@@ -57,14 +60,16 @@ final class Downloader: Sendable {
 
   private func persist(_ attempt: inout Attempt) async throws -> Fetched {
     let host: String = attempt.address.key.url.origin.host
-    var (failures, furthest): (Int, Int) = (0, 0)
+    var failures: Int = 0
+    var furthest: Int = 0
     while true {
       do {
         if let fetched = try await gate.withSlot(for: host, { try await send(&attempt) }) { return fetched }
       } catch {
         // A transfer that gets further each time has not failed yet.
         if let download = attempt.download, download.resumption != nil, download.size - furthest >= 64 << 10 {
-          (failures, furthest) = (0, download.size)
+          failures = 0
+          furthest = download.size
         }
         guard failures < options.retries, Failures.isPassing(error), !Task.isCancelled else {
           attempt.download?.discard(keepingPartial: !(error is FixtureError || error is Omission))
@@ -127,7 +132,10 @@ final class Downloader: Sendable {
       try download?.append(piece)
       let arrived: Int = min(piece.count, awaited)
       awaited -= arrived
-      progress.update { ($0.bytes, $0.awaitedBytes) = ($0.bytes + piece.count, $0.awaitedBytes - arrived) }
+      progress.update {
+        $0.bytes = $0.bytes + piece.count
+        $0.awaitedBytes = $0.awaitedBytes - arrived
+      }
     }
   }
 }

@@ -41,12 +41,18 @@ struct HAREntry {
   private let error: String?
 
   init(_ entry: JSONValue, number: Int) {
-    let (request, response): (JSONValue, JSONValue) = (entry["request"], entry["response"])
+    let request: JSONValue = entry["request"]
+    let response: JSONValue = entry["response"]
     self.number = number
-    (method, url) = (request["method"].text?.uppercased() ?? "", request["url"].text ?? "")
-    (status, started) = (response["status"].integer, entry["startedDateTime"])
-    (requestHeaders, requestSize) = (Self.headers(request["headers"]), request["bodySize"].integer)
-    (postData, content, replySize) = (request["postData"], response["content"], response["bodySize"].integer)
+    method = request["method"].text?.uppercased() ?? ""
+    url = request["url"].text ?? ""
+    status = response["status"].integer
+    started = entry["startedDateTime"]
+    requestHeaders = Self.headers(request["headers"])
+    requestSize = request["bodySize"].integer
+    postData = request["postData"]
+    content = response["content"]
+    replySize = response["bodySize"].integer
     error = [response["_error"].text, response["_failureText"].text].compactMap { $0 }.first { !$0.isEmpty }
     var headers: HTTPHeaders = Self.headers(response["headers"])
     if headers["Content-Type"] == nil, let type = content["mimeType"].text, type.contains("/") {
@@ -135,7 +141,8 @@ struct HAREntry {
   private static func headers(_ list: JSONValue) -> HTTPHeaders {
     var headers: HTTPHeaders = HTTPHeaders()
     for header in list.elements {
-      let (name, value): (String, JSONValue) = (header["name"].text ?? "", header["value"])
+      let name: String = header["name"].text ?? ""
+      let value: JSONValue = header["value"]
       for text in (value.elements + [value]).compactMap({ $0.text ?? $0.integer.map(String.init) }) {
         let lines: [String] = text.utf8.contains(0x0A) ? TextFile.lines(of: text) : [text]
         headers.fields += lines.map { HTTPHeaders.Field(name, $0) }.filter(\.isValid)

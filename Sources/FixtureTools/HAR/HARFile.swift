@@ -32,7 +32,8 @@ package struct HARFile {
     let json: [UInt8] = data.prefix(4).contains(0) ? Array(try TextFile.decode(data, name: name).utf8) : Array(data)
     var builder: JSONValue.Builder = JSONValue.Builder(json: json)
     var keys: [String?] = []
-    var (isInEntries, hasEntries): (Bool, Bool) = (false, false)
+    var isInEntries: Bool = false
+    var hasEntries: Bool = false
     var entries: [HAREntry] = []
     let failure: Int? = JSONScanner.failureOffset(scanning: json) { token in
       if isInEntries {
@@ -44,7 +45,9 @@ package struct HARFile {
         return
       }
       switch token {
-      case .beginArray where keys == ["log", "entries"]: (isInEntries, hasEntries) = (true, true)
+      case .beginArray where keys == ["log", "entries"]:
+        isInEntries = true
+        hasEntries = true
       case .beginObject, .beginArray: keys.append(nil)
       case .endObject, .endArray: keys.removeLast()
       case .key(let range): keys[keys.count - 1] = JSONScanner.string(at: range, in: json)

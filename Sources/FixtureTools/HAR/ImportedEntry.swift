@@ -27,7 +27,14 @@ package struct ImportedEntry: Sendable, Encodable {
     url = shown.utf8.count > 2000 ? String(decoding: shown.utf8.prefix(2000), as: UTF8.self) + "…" : shown
   }
 
-  mutating func note(_ outcome: Outcome, file: String) { (self.outcome, self.file) = (outcome, file) }
+  mutating func note(_ outcome: Outcome, file: String) {
+    self.outcome = outcome
+    self.file = file
+  }
 
-  mutating func note(_ skip: Skip) { (outcome, self.skip, reason) = (.skipped, skip.kind, skip.reason) }
+  mutating func note(_ skip: Skip) {
+    outcome = .skipped
+    self.skip = skip.kind
+    reason = skip.reason
+  }
 }

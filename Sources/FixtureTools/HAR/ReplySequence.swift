@@ -18,7 +18,8 @@ struct ReplySequence {
   private(set) var skips: [(entry: Int, skip: Skip)] = []
 
   init(_ entries: [HAREntry], for key: RequestKey, folder: String?, secrets: Secrets) {
-    var (all, cached): ([Reply], [Reply]) = ([], [])
+    var all: [Reply] = []
+    var cached: [Reply] = []
     for entry in Self.inOrderOfStart(entries) {
       do {
         var (status, headers, body): (Int, HTTPHeaders, Data) = try entry.reply(folder: folder)

@@ -35,7 +35,8 @@ package struct ContentHash {
   package var hex: String {
     String(unsafeUninitializedCapacity: 64) { text in
       for (index, byte) in digest.enumerated() {
-        (text[2 * index], text[2 * index + 1]) = (Self.digit(byte >> 4), Self.digit(byte & 15))
+        text[2 * index] = Self.digit(byte >> 4)
+        text[2 * index + 1] = Self.digit(byte & 15)
       }
       return 64
     }

@@ -18,7 +18,8 @@ enum Clashes {
   static func ambiguities(in entries: [FixtureEntry], rules: KeyRules) -> [Verification.Problem] {
     var claims: [Claim: Int] = Dictionary(minimumCapacity: entries.count)
     return entries.indices.compactMap { index in
-      let (entry, name): (FixtureEntry, FixtureName) = (entries[index], entries[index].file.name)
+      let entry: FixtureEntry = entries[index]
+      let name: FixtureName = entries[index].file.name
       var url: NormalizedURL? = entry.url
       if !name.query.isEmpty, let parsed = url.flatMap({ URL(link: $0.description) }) {
         url = try? RequestKey(url: parsed, rules: rules).url

@@ -24,7 +24,9 @@ package struct Resolution: Sendable, Encodable {
       return
     }
     let reply: HTTPReply = try first.load(urlExtension: key.url.fileExtension).reply
-    (tier, files, status) = (match.tier.rawValue, match.files.map(\.path), reply.status)
+    tier = match.tier.rawValue
+    files = match.files.map(\.path)
+    status = reply.status
     contentType = reply.headers["Content-Type"]
     location = reply.headers["Location"].map(store.rules.secrets.redact(link:))
   }

@@ -46,7 +46,11 @@ final class ListedURL: Sendable {
     try self.init(entry.concealing(rules.secrets, host: plain.address.key.url.origin.host, given: &given), rules: rules)
   }
 
-  private init(_ other: ListedURL) { (entry, address, rules) = (other.entry, other.address, other.rules) }
+  private init(_ other: ListedURL) {
+    entry = other.entry
+    address = other.address
+    rules = other.rules
+  }
 
   func liveAddress(environment: Environment) throws -> KeyedURL {
     guard Variables.occur(in: entry.url) else { return address }

@@ -88,7 +88,8 @@ package struct URLList: Sendable {
       url = try takeWord(from: &rest)
     } else {
       let end: String.Index = rest.firstIndex(where: isBlank) ?? rest.endIndex
-      (url, rest) = (String(Substring(rest[..<end])), rest[end...])
+      url = String(Substring(rest[..<end]))
+      rest = rest[end...]
     }
     guard strncasecmp(url, "https://", 8) == 0 || strncasecmp(url, "http://", 7) == 0 else {
       throw UsageError("it does not start with an http:// or https:// URL. Start a comment with #.")

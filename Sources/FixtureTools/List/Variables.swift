@@ -33,7 +33,8 @@ struct URLTemplate {
     let parts: [String] = start.pieces(separatedBy: "/", limit: 4)
     self.query = query
     guard parts.count > 2, let at = parts[2].lastIndex(of: "@") else {
-      (scheme, location) = ("", start)
+      scheme = ""
+      location = start
       return
     }
     scheme = parts[0] + "/" + parts[1] + "/"
@@ -61,7 +62,8 @@ extension ListEntry {
         name += "_" + ContentHash.of(Data(place.utf8)).prefix(8).uppercased()
       }
       while given[name] != nil && given[name] != value { name += "_" }
-      (entry.secrets[name], given[name]) = (value, value)
+      entry.secrets[name] = value
+      given[name] = value
       return "${\(name)}"
     }
     var template: URLTemplate = URLTemplate(url.trimmed)

@@ -43,8 +43,12 @@ package enum ByteCount {
   }
 
   package static func text(_ bytes: Int) -> String {
-    var (number, power): (Double, Int) = (Double(bytes), 0)
-    while number >= 999.95 && power < units.count - 1 { (number, power) = (number / 1000, power + 1) }
+    var number: Double = Double(bytes)
+    var power: Int = 0
+    while number >= 999.95 && power < units.count - 1 {
+      number = number / 1000
+      power = power + 1
+    }
     let tenths: Int = Int((number * 10).rounded())
     return power == 0 ? "\(bytes) B" : "\(tenths / 10).\(tenths % 10) \(units[power])"
   }

@@ -37,7 +37,10 @@ struct CommandRun {
   }
 
   private init(_ settings: Prefetcher, writer: FixtureWriter, partials: String?) throws {
-    (self.settings, self.writer, self.partials, rules) = (settings, writer, partials, writer.rules)
+    self.settings = settings
+    self.writer = writer
+    self.partials = partials
+    rules = writer.rules
     listed = try URLList(in: settings.root).targets { try ListedURL($0, rules: writer.rules) }
     found = try Lockfile(in: settings.root, rules: writer.rules)
     lock = found

@@ -25,7 +25,11 @@ struct FolderUpdate {
   private var owners: [String: String] = [:]
 
   init(transaction: Transaction, root: FixtureRoot, lock: Lockfile, report: Report, isForced: Bool) {
-    (self.transaction, self.root, self.lock, self.report, self.isForced) = (transaction, root, lock, report, isForced)
+    self.transaction = transaction
+    self.root = root
+    self.lock = lock
+    self.report = report
+    self.isForced = isForced
     for (url, files) in lock.files {
       for file in files { owners[file.path] = url }
     }
@@ -72,7 +76,8 @@ struct FolderUpdate {
     if let body = files.first {
       report.changes.append(Report.Change(kind: .removed, url: url, file: body.path, size: body.size))
     }
-    (lock.files[url], lock.omissions[url]) = (nil, nil)
+    lock.files[url] = nil
+    lock.omissions[url] = nil
     return true
   }
 
@@ -82,7 +87,8 @@ struct FolderUpdate {
     let wasFlat: Bool = old.first.map { !$0.path.contains("/") } ?? reply.isFlat
     let isFlat: Bool = reply.isRenewed ? reply.isFlat : wasFlat
     guard let fetched = reply.fetched, !reply.isCurrent || isFlat != wasFlat else { return nil }
-    let (key, area): (RequestKey, Transaction.Area) = (reply.address.key, isFlat ? .flat : .hosts)
+    let key: RequestKey = reply.address.key
+    let area: Transaction.Area = isFlat ? .flat : .hosts
     if isFlat {
       try claim("/" + key.url.leaf + "?" + key.url.query.map(\.description).joined(separator: "&"), for: reply)
     }
@@ -136,7 +142,8 @@ struct FolderUpdate {
   }
 
   private mutating func carryOut(_ move: Move) throws {
-    let (url, body): (String, LockfileEntry) = (move.reply.address.id, move.files[0])
+    let url: String = move.reply.address.id
+    let body: LockfileEntry = move.files[0]
     for path in move.deletions { try transaction.delete(path) }
     try transaction.put(move.body, at: body.path)
     for (path, contents) in move.sideFiles { try transaction.put(contents, at: path) }

@@ -76,7 +76,8 @@ struct SessionSettings: Sendable {
     }
     addsCookies = configuration.httpShouldSetCookies
     credentials = configuration.urlCredentialStorage
-    let (own, shared): (TimeInterval, TimeInterval) = (request.timeoutInterval, configuration.timeoutIntervalForRequest)
+    let own: TimeInterval = request.timeoutInterval
+    let shared: TimeInterval = configuration.timeoutIntervalForRequest
     timeouts = RequestRunner.Timeouts(
       idle: try own != 60 || own == shared || hasOwnTimeout() ? own : shared,
       total: configuration.timeoutIntervalForResource)

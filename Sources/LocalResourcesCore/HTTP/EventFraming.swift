@@ -28,7 +28,8 @@ package enum EventFraming: Sendable {
         let byte: UInt8 = base[index]
         index += 1
         guard byte == 0x0A || byte == 0x0D else {
-          (lineIsEmpty, eventIsEmpty) = (false, false)
+          lineIsEmpty = false
+          eventIsEmpty = false
           continue
         }
         if byte == 0x0D && index < bytes.count && base[index] == 0x0A { index += 1 }

@@ -13,9 +13,11 @@ package struct FileStamp: Equatable, Sendable {
 
   private init(_ status: stat) {
     #if canImport(Darwin)
-      let (modification, change): (timespec, timespec) = (status.st_mtimespec, status.st_ctimespec)
+      let modification: timespec = status.st_mtimespec
+      let change: timespec = status.st_ctimespec
     #else
-      let (modification, change): (timespec, timespec) = (status.st_mtim, status.st_ctim)
+      let modification: timespec = status.st_mtim
+      let change: timespec = status.st_ctim
     #endif
     device = UInt64(truncatingIfNeeded: status.st_dev)
     inode = UInt64(status.st_ino)

@@ -102,7 +102,8 @@ package final class RedirectFollower: Sendable {
     var next: HTTPRequest = request
     next.url = url
     if reply.status == 303 ? request.method != "HEAD" : reply.status <= 302 && request.method == "POST" {
-      (next.method, next.body) = ("GET", Data())
+      next.method = "GET"
+      next.body = Data()
       next.headers.fields.removeAll { $0.name.lowercased().hasPrefix("content-") }
     }
     if origin != Origin(request.url) {

@@ -150,7 +150,8 @@ package final class RequestRunner: Sendable {
   private func startTimer(_ timeouts: Timeouts) -> (any DispatchSourceTimer)? {
     guard timeouts.idle > 0 || timeouts.total > 0 else { return nil }
     let limit: (TimeInterval) -> TimeInterval = { $0 > 0 ? min($0, Self.longest) : Self.longest }
-    let (idle, deadline): (TimeInterval, DispatchTime) = (limit(timeouts.idle), .now() + limit(timeouts.total))
+    let idle: TimeInterval = limit(timeouts.idle)
+    let deadline: DispatchTime = .now() + limit(timeouts.total)
     let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: Self.timerQueue)
     timer.setEventHandler { [self] in
       let isDue: Bool = state.withLock { state in

@@ -78,7 +78,8 @@ final class IncomingReply: BodyStream {
       let arrival: Promise<Void> = Promise()
       let taken: State = state.withLock { state in
         let taken: State = state
-        (state.buffer, state.isPaused) = (Data(), false)
+        state.buffer = Data()
+        state.isPaused = false
         if taken.buffer.isEmpty { state.reader = arrival }
         if taken.isPaused && taken.end == nil { resume() }
         return taken

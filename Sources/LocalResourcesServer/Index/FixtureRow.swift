@@ -19,7 +19,9 @@ struct FixtureRow {
   /// - Parameter isInForce: False in a scenario that was not named.
   init(_ entry: FixtureEntry, isInForce: Bool, imagePrefix: String, addresses: AddressBook) {
     let name: FixtureName = entry.file.name
-    (file, fixture, ext) = (entry.relativePath, entry.file, name.ext)
+    file = entry.relativePath
+    fixture = entry.file
+    ext = name.ext
     method = name.method == "GET" ? nil : name.method
     group = (entry.scenario.map { "Scenario \($0): " } ?? "") + (entry.origin?.description ?? "Loose files")
     let query: String = name.query.isEmpty ? "" : "?" + name.query.map(\.description).joined(separator: "&")

@@ -82,7 +82,8 @@ final class Connection: @unchecked Sendable {
     guard phase != .closed else { return }
     // A client may hang up the moment that it has the last byte, before the stream's end is noticed here.
     if phase == .streaming && outbox.isEmpty && (framing == .length(0) || framing == .noBody) { exchange?.runner.end() }
-    (phase, outbox) = (.closed, Outbox())
+    phase = .closed
+    outbox = Outbox()
     socket.release()
     exchange.take()?.runner.abort(URLError(.cancelled))
   }
@@ -111,7 +112,8 @@ final class Connection: @unchecked Sendable {
         outbox.add(Array("HTTP/1.1 100 Continue\r\n\r\n".utf8))
         flush()
       case .request(let request):
-        (hasUnparsedBytes, headDeadline) = (parser.unreadCount > 0, nil)
+        hasUnparsedBytes = parser.unreadCount > 0
+        headDeadline = nil
         start(context.responder.exchange(for: request))
       }
     } catch {
@@ -129,7 +131,9 @@ final class Connection: @unchecked Sendable {
 
   private func begin(_ reply: HTTPReply, endsConnection: Bool = false) {
     let head: ReplyHead = ReplyHead(exchange?.finished(reply) ?? reply, to: exchange?.request, date: context.date)
-    (framing, keepsAlive, lastProgress) = (head.framing, head.keepsAlive && !endsConnection, context.now)
+    framing = head.framing
+    keepsAlive = head.keepsAlive && !endsConnection
+    lastProgress = context.now
     phase = reply.body.length == nil && !endsConnection ? .streaming : .finishing
     outbox.add((consume head).bytes)
     if framing != .noBody { outbox.add(reply.body) }
@@ -138,7 +142,8 @@ final class Connection: @unchecked Sendable {
 
   /// - Parameter piece: Nil at the end.
   private func stream(_ piece: Data?) {
-    (phase, lastProgress) = (piece == nil ? .finishing : .streaming, context.now)
+    phase = piece == nil ? .finishing : .streaming
+    lastProgress = context.now
     let data: Data = piece ?? Data()
     switch framing {
     case .noBody: break

@@ -70,7 +70,8 @@ final class EventLoop: @unchecked Sendable {
     if waits[count].revents != 0 { for job in context.mailbox.takeJobs() { job() } }
     if waits[count + 1].revents != 0 { acceptClients() }
     if context.now >= nextSweep {
-      (nextSweep, isAccepting) = (context.now + .milliseconds(Self.tick), true)
+      nextSweep = context.now + .milliseconds(Self.tick)
+      isAccepting = true
       for connection in connections { connection.enforceTimeLimits() }
     }
   }

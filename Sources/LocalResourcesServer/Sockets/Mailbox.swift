@@ -15,7 +15,8 @@ final class Mailbox: Sendable {
     var ends: [Int32] = [0, 0]
     guard pipe(&ends) == 0 else { throw FixtureError(cannot: "open", "a pipe") }
     for end in ends { Socket.makeNonBlocking(end) }
-    (descriptor, writingEnd) = (ends[0], ends[1])
+    descriptor = ends[0]
+    writingEnd = ends[1]
   }
 
   deinit {

@@ -37,7 +37,10 @@ struct Outbox {
       return nil
     }
     sent += count
-    if sent == bytes.count { (bytes, sent) = ([], 0) }
+    if sent == bytes.count {
+      bytes = []
+      sent = 0
+    }
     return count
   }
 

@@ -26,7 +26,8 @@ final class ServerContext {
     now = .now
     let second: time_t = time(nil)
     if second != dateSecond {
-      (dateSecond, date) = (second, HTTPDate.text(of: Date(timeIntervalSince1970: TimeInterval(second))))
+      dateSecond = second
+      date = HTTPDate.text(of: Date(timeIntervalSince1970: TimeInterval(second)))
     }
   }
 }

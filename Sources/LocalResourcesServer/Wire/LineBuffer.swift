@@ -26,14 +26,19 @@ struct LineBuffer {
       searched = count
       return nil
     }
-    let (first, feed): (Int, Int) = (start, start + searched + offset)
-    (start, searched) = (feed + 1, 0)
+    let first: Int = start
+    let feed: Int = start + searched + offset
+    start = feed + 1
+    searched = 0
     return first..<(feed > first && bytes[feed - 1] == 0x0D ? feed - 1 : feed)
   }
 
   mutating func take(upTo limit: Int) -> Data {
     let size: Int = min(limit, count)
-    defer { (start, searched) = (start + size, 0) }
+    defer {
+      start = start + size
+      searched = 0
+    }
     return withBytes(start..<start + size) { Data(bytes: $0, count: $1) }
   }
 

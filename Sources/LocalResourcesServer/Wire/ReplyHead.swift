@@ -23,9 +23,11 @@ struct ReplyHead {
   init(_ reply: HTTPReply, to request: IncomingRequest?, date: String) {
     var length: Int? = reply.body.length ?? reply.statedLength
     if !HTTPReply.allowsBody(status: reply.status) {
-      (framing, length) = (.noBody, nil)
+      framing = .noBody
+      length = nil
     } else if request?.method == "HEAD" {
-      (framing, length) = (.noBody, reply.statedLength ?? (length == 0 ? nil : length))
+      framing = .noBody
+      length = reply.statedLength ?? (length == 0 ? nil : length)
     } else {
       framing = length.map(Framing.length) ?? (request?.isLegacy == false ? .chunked : .untilClose)
     }

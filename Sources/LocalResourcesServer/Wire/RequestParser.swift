@@ -82,7 +82,10 @@ struct RequestParser {
       case .complete:
         var whole: IncomingRequest = request
         if body != nil { whole.body = try store { try $0.contents() } }
-        (state, body, bodySize, lineBytes) = (.requestLine, nil, 0, 0)
+        state = .requestLine
+        body = nil
+        bodySize = 0
+        lineBytes = 0
         return .request(whole)
       }
     }
@@ -107,7 +110,9 @@ struct RequestParser {
 
   /// Refuses every head whose end two readers could disagree on. Returns whether the client waits for leave to go on.
   private mutating func beginBody() throws(Refusal) -> Bool {
-    var (hosts, lengths, codings): (Int, [String], [String]) = (0, [], [])
+    var hosts: Int = 0
+    var lengths: [String] = []
+    var codings: [String] = []
     for field in request.headers.fields {
       if field.name.equalsIgnoringCase("Host") { hosts += 1 }
       if field.name.equalsIgnoringCase("Content-Length") { lengths.append(field.value) }
@@ -121,7 +126,8 @@ struct RequestParser {
       guard codings.count == 1, codings[0].equalsIgnoringCase("chunked") else {
         throw Refusal(501, "The only Transfer-Encoding understood is chunked.")
       }
-      (state, lineBytes) = (.chunkSize, 0)
+      state = .chunkSize
+      lineBytes = 0
     } else if let length = lengths.first {
       guard !length.isEmpty, length.utf8.allSatisfy(\.isDigit), lengths.allSatisfy({ $0 == length }) else {
         throw Refusal(400, "Content-Length must be one whole number.")
@@ -139,7 +145,8 @@ struct RequestParser {
     guard size <= limits.bodySize - bodySize else {
       throw Refusal(413, "A body may have \(limits.bodySize) bytes. Send a smaller one.")
     }
-    (bodySize, lineBytes) = (bodySize + size, 0)
+    bodySize = bodySize + size
+    lineBytes = 0
     return size == 0 ? nil : .body(remaining: size, isChunk: isChunk)
   }
 

@@ -11,9 +11,12 @@ extension Command {
       ("import capture.har --host api.example.com --exclude '/metrics/*'", "Only the API, less its metrics"),
     ]
   ) { invocation in
-    let (arguments, console): (Arguments, Console) = (invocation.arguments, invocation.console)
+    let arguments: Arguments = invocation.arguments
+    let console: Console = invocation.console
     var job: HARImport = try HARImport(into: invocation.root, scenario: arguments.value(.intoScenario))
-    (job.filter, job.replaces, job.isDryRun) = (URLFilter(arguments), arguments.has(.replace), arguments.has(.dryRun))
+    job.filter = URLFilter(arguments)
+    job.replaces = arguments.has(.replace)
+    job.isDryRun = arguments.has(.dryRun)
     let rows: [ImportedEntry] = try job.run(HARFile(path: arguments.operands[0]))
     for row in rows where row.skip != .filtered {
       guard let reason = row.reason else { continue }

@@ -9,7 +9,8 @@ extension Command {
       ("list --unused --usage used.log", "What no test asked for, after a run with FIXTURES_USAGE=used.log"),
     ]
   ) { invocation in
-    let (arguments, console): (Arguments, Console) = (invocation.arguments, invocation.console)
+    let arguments: Arguments = invocation.arguments
+    let console: Console = invocation.console
     let log: String? =
       arguments.value(.usage) ?? (arguments.has(.unused) ? Environment.process[UsageLog.variable] : nil)
     guard log != nil || !arguments.has(.unused) else {

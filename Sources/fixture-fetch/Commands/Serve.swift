@@ -12,7 +12,8 @@ extension Command {
       ("serve --origin https://api.example.com --mode record", "Fetch and save what is missing, from there only"),
     ]
   ) { invocation in
-    let (arguments, console): (Arguments, Console) = (invocation.arguments, invocation.console)
+    let arguments: Arguments = invocation.arguments
+    let console: Console = invocation.console
     var options: FixtureServer.Options = try serverOptions(arguments)
     let mode: FixtureMode = try asUsage { try FixtureMode(word: arguments.value(.mode) ?? "offline", source: "--mode") }
     if mode != .offline && options.fetchedOrigins.isEmpty {

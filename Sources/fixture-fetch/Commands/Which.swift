@@ -11,7 +11,8 @@ extension Command {
       (#"which https://api.example.com/users -X POST --body '{"name":"A"}'"#, "For a method and a body"),
     ]
   ) { invocation in
-    let (arguments, console): (Arguments, Console) = (invocation.arguments, invocation.console)
+    let arguments: Arguments = invocation.arguments
+    let console: Console = invocation.console
     let fields: [HTTPHeaders.Field] = arguments.values(.requestHeader).compactMap(HTTPHeaders.Field.init(line:))
     guard fields.count == arguments.values(.requestHeader).count else { throw UsageError("-H takes 'Name: value'.") }
     let request: HTTPRequest = HTTPRequest(

@@ -40,7 +40,8 @@ final class ProgressDisplay: Sendable {
 
   /// `2.4 MB in 1.3 s`, or nil if nothing came.
   var traffic: String? {
-    let (bytes, tenths): (Int, Int) = (progress.current.bytes, max(Int(elapsed * 10), 1))
+    let bytes: Int = progress.current.bytes
+    let tenths: Int = max(Int(elapsed * 10), 1)
     return bytes == 0 ? nil : "\(ByteCount.text(bytes)) in \(tenths / 10).\(tenths % 10) s"
   }
 
@@ -49,7 +50,8 @@ final class ProgressDisplay: Sendable {
   private func draw() {
     state.withLock { state in
       guard state.timer != nil else { return }
-      let (counts, now): (FetchProgress.Counts, Double) = (progress.current, elapsed)
+      let counts: FetchProgress.Counts = progress.current
+      let now: Double = elapsed
       if counts.phase == .waiting {
         if !state.hasSaidWaiting { console.note("Waiting for another fixture-fetch to finish in this folder") }
         state.hasSaidWaiting = true

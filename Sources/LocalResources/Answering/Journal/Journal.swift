@@ -13,7 +13,10 @@ final class Journal: Sendable {
     }
 
     func answered(by tier: FixtureTier, file: String? = nil) {
-      entry.withLock { ($0.tier, $0.path) = (tier, file) }
+      entry.withLock {
+        $0.tier = tier
+        $0.path = file
+      }
     }
   }
 
@@ -45,7 +48,8 @@ final class Journal: Sendable {
   var problems: [URLError] { state.withLock { $0.problems } }
 
   func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
-    var (sent, key): (HTTPRequest, RequestKey) = (request, key)
+    var sent: HTTPRequest = request
+    var key: RequestKey = key
     sent.onProgress = nil
     key.body = .any
     if sent.body.count > Self.bodyBudget { sent.body = Data() }

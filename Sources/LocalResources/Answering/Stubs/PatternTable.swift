@@ -30,7 +30,8 @@ final class PatternTable<Value: Sendable>: Sendable {
   var patterns: [RequestPattern] { state.current.rows.values.joined().sorted { $0.id > $1.id }.map(\.pattern) }
 
   func add(_ value: Value, for pattern: RequestPattern, times: Int? = nil) -> Registration {
-    let (path, predicates): (String, Int) = (pattern.literalPath ?? "", pattern.predicate == nil ? 0 : 1)
+    let path: String = pattern.literalPath ?? ""
+    let predicates: Int = pattern.predicate == nil ? 0 : 1
     let id: Int = state.withLock { state in
       state.lastID += 1
       state.rows[path, default: []].append(Row(id: state.lastID, pattern: pattern, value: value))

@@ -40,7 +40,8 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
     var target: String = pattern.trimmed
     let (first, rest): (String, String?) = target.cut(at: " ")
     if !first.isEmpty && first.utf8.allSatisfy({ $0.isCapital || ($0.isLetter && rest != nil) }) {
-      (method, target) = (first.uppercased(), rest?.trimmed ?? "*")
+      method = first.uppercased()
+      target = rest?.trimmed ?? "*"
     }
     let (location, items): (String, String?) = target.cut(at: "#").head.cut(at: "?")
     query = (items?.pieces(separatedBy: "&") ?? []).filter { !$0.isEmpty }.map { QueryItem($0) }
@@ -121,7 +122,8 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   /// On a mismatch only the latest `**` takes more, which finds every match without exponential backtracking.
   private static func match(_ pattern: [Segment], to path: [String]) -> [String: String]? {
     var parameters: [String: String] = [:]
-    var (next, position): (Int, Int) = (0, 0)
+    var next: Int = 0
+    var position: Int = 0
     var retry: (next: Int, position: Int)?
     while position < path.count || next < pattern.count {
       switch next < pattern.count ? pattern[next] : nil {
@@ -134,10 +136,13 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
         parameters[name] = NameText.decoded(path[position])
       default:
         guard let point = retry, point.position <= path.count else { return nil }
-        (next, position, retry) = (point.next, point.position, (point.next, point.position + 1))
+        next = point.next
+        position = point.position
+        retry = (point.next, point.position + 1)
         continue
       }
-      (next, position) = (next + 1, position + 1)
+      next = next + 1
+      position = position + 1
     }
     return parameters
   }

@@ -30,7 +30,9 @@ final class Variants: Sendable {
   init(_ files: [FixtureFile]) {
     self.files = files
     if files.count == 1 && files[0].name.query.count == 0 {
-      (byQuery, byBody, parameters) = (nil, nil, [])
+      byQuery = nil
+      byBody = nil
+      parameters = []
     } else {
       byQuery = Dictionary(grouping: files) { $0.name.query }
       byBody = byQuery?.filter { $0.value.count > 8 }.mapValues { Dictionary(grouping: $0) { $0.name.body } }

@@ -40,7 +40,8 @@ final class Listing: Sendable {
     var hasSideFiles: Bool = false
     let nameOffset: Int = MemoryLayout<dirent>.offset(of: \.d_name) ?? 0
     let typeOffset: Int = MemoryLayout<dirent>.offset(of: \.d_type) ?? 0
-    let (regular, folder): (CChar, CChar) = (CChar(DT_REG), CChar(DT_DIR))
+    let regular: CChar = CChar(DT_REG)
+    let folder: CChar = CChar(DT_DIR)
     let strings: [UnsafeMutablePointer<CChar>?] = [
       NameText.unescaped, FixtureName.headersSuffix, FixtureName.requestSuffix,
     ]

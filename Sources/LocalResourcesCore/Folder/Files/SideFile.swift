@@ -90,7 +90,8 @@ package struct SideFile: Sendable {
         throw FixtureError("the status line needs a status of three digits, as in `HTTP/1.1 404`.")
       }
       // `curl -D` writes a block for each interim reply and redirect. The last belongs to the body.
-      (status, headers) = (code, HTTPHeaders())
+      status = code
+      headers = HTTPHeaders()
     } else if let field = HTTPHeaders.Field(line: line) {
       if field.name.lowercased().hasPrefix(Self.scriptPrefix) {
         script = script ?? ReplyScript()

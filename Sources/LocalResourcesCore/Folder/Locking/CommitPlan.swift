@@ -23,7 +23,8 @@ struct CommitPlan {
     let words: [String] = String(decoding: try file.read(0..<file.size), as: UTF8.self).pieces(separatedBy: "\0")
     var plan: CommitPlan = CommitPlan()
     for index in stride(from: 0, to: words.count - 1, by: 2) {
-      let (destination, source): (String, String) = (words[index], words[index + 1])
+      let destination: String = words[index]
+      let source: String = words[index + 1]
       guard FixturePath.staysInside(destination),
         source.isEmpty || (FixturePath.staysInside(source) && source.hasPrefix(FixturePath.stagingPrefix))
       else {

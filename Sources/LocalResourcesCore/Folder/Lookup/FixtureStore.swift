@@ -94,7 +94,8 @@ package final class FixtureStore: Sendable {
     var lookups: [HostLookup] = []
     var index: Int = 0
     while index < roots.count {
-      let (root, top): (FixtureRoot, Listing?) = (roots[index], tops[index])
+      let root: FixtureRoot = roots[index]
+      let top: Listing? = tops[index]
       index &+= 1
       guard let top else { continue }
       let lookup: HostLookup = HostLookup(root: root, top: top, rules: rules)

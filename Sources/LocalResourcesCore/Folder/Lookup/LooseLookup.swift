@@ -14,9 +14,12 @@ struct LooseLookup {
     var folders: [String] = key.url.folders
     guard let name = key.url.leaf.isEmpty ? folders.popLast() : key.url.leaf, !name.isEmpty else { return nil }
     let (stem, ext): (String, String?) = NameText.splitExtension(name)
-    (self.key, self.rules, self.folders, self.name, self.stem, self.ext) = (
-      key, rules, folders, name, stem, ext?.lowercased()
-    )
+    self.key = key
+    self.rules = rules
+    self.folders = folders
+    self.name = name
+    self.stem = stem
+    self.ext = ext?.lowercased()
   }
 
   func byName(in index: LooseIndex) throws -> [FixtureFile]? {

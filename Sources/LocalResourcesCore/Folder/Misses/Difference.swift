@@ -5,7 +5,8 @@ enum Difference {
   private static let excerptLength: Int = 60
 
   static func distance(from file: FixtureFile, to key: RequestKey) -> Int {
-    let (stored, asked): ([QueryItem], [QueryItem]) = (file.name.query, key.url.query)
+    let stored: [QueryItem] = file.name.query
+    let asked: [QueryItem] = key.url.query
     let shared: Int = stored.count { asked.contains($0) }
     let sameNames: Int = stored.count { item in asked.contains { $0.name == item.name } }
     // Another value counts 2, a missing parameter 3 and another body 1.
@@ -24,9 +25,8 @@ enum Difference {
   }
 
   private static func query(stored: [QueryItem], asked: [QueryItem], hints: Bool) -> [String] {
-    let (left, right): ([String: [QueryItem]], [String: [QueryItem]]) = (
-      Dictionary(grouping: stored, by: \.name), Dictionary(grouping: asked, by: \.name)
-    )
+    let left: [String: [QueryItem]] = Dictionary(grouping: stored, by: \.name)
+    let right: [String: [QueryItem]] = Dictionary(grouping: asked, by: \.name)
     let names: [String] = Array(Set(left.keys).union(right.keys).filter { left[$0] != right[$0] }.sorted().prefix(5))
     guard !names.isEmpty else { return [] }
     let phrases: [String] = names.map { name in

@@ -111,7 +111,9 @@ private struct NearMissSearch {
   private static func gap(_ left: String, _ right: String) -> Int {
     left.withCString { first in
       right.withCString { second in
-        var (start, leftEnd, rightEnd): (Int, Int, Int) = (0, strlen(first), strlen(second))
+        var start: Int = 0
+        var leftEnd: Int = strlen(first)
+        var rightEnd: Int = strlen(second)
         while start < leftEnd && start < rightEnd && first[start] | 0x20 == second[start] | 0x20 { start &+= 1 }
         while leftEnd > start && rightEnd > start && first[leftEnd &- 1] | 0x20 == second[rightEnd &- 1] | 0x20 {
           leftEnd &-= 1

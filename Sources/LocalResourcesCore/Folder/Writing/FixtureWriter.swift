@@ -44,7 +44,9 @@ package final class FixtureWriter: Sendable {
   package init(rehearsingIn root: FixtureRoot, rules: KeyRules) throws {
     self.root = root
     self.rules = rules
-    (isDurable, isRehearsal, stagingLock) = (false, true, nil)
+    isDurable = false
+    isRehearsal = true
+    stagingLock = nil
     staging = FileManager.default.temporaryDirectory.path + "/" + FixturePath.stagingPrefix + UUID().uuidString
     guard mkdir(staging, 0o700) == 0 else { throw FixtureError(cannot: "create the folder", staging) }
   }
