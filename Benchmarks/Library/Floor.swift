@@ -1,7 +1,7 @@
 import Foundation
 import LocalResources
 
-let sampleBody: Data = Data(repeating: UInt8(ascii: "x"), count: 2048)
+let sampleBody: Data = .init(repeating: UInt8(ascii: "x"), count: 2048)
 
 /// The least that any URLProtocol can do: one reply from memory, with no lookup and none of the Linux fixes.
 final class Floor: URLProtocol {

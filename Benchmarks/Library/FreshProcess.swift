@@ -6,7 +6,7 @@ import TestSupport
 enum FreshProcess {
   /// The child's side. It prints microseconds, and the most private memory that it was seen to hold, in MB.
   static func run(_ how: String, folder: String, address: String, size: Int) async throws {
-    let peak: Synchronized<Int> = Synchronized(0)
+    let peak = Synchronized<Int>(0)
     if size > sampleBody.count {
       Thread.detachNewThread {
         while usleep(2000) == 0 { peak.withLock { $0 = max($0, Footprint().megabytes) } }
@@ -48,8 +48,8 @@ enum FreshProcess {
 }
 
 private final class Counter: NSObject, URLSessionDataDelegate, Sendable {
-  let total: Promise<Int> = Promise()
-  private let count: Synchronized<Int> = Synchronized(0)
+  let total: Promise<Int> = .init()
+  private let count: Synchronized<Int> = .init(0)
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
     count.withLock { $0 += data.count }
@@ -82,7 +82,7 @@ func measureGrowth(from small: Scratch, to large: Scratch) async throws {
         runs[index].append(try await FreshProcess.measure("data", folder, address))
       }
     }
-    let name: String = "100000 against 10000 fixtures, first \(tier) reply"
+    let name = "100000 against 10000 fixtures, first \(tier) reply"
     report(name, ours: median(runs[1].map(\.time)), baseline: median(runs[0].map(\.time)), target: 12)
     report(
       name, ours: median(runs[1].map(\.megabytes)), baseline: median(runs[0].map(\.megabytes)), target: 12, unit: "MB")
@@ -90,10 +90,10 @@ func measureGrowth(from small: Scratch, to large: Scratch) async throws {
 }
 
 func measureLargeBodies() async throws {
-  let nginx: Nginx = try await Nginx()
-  let empty: Scratch = try Scratch()
-  let size: Int = 1 << 30
-  let file: NewFile = try NewFile(path: nginx.www.path + "/large.bin")
+  let nginx = try await Nginx()
+  let empty = try Scratch()
+  let size = 1 << 30
+  let file = try NewFile(path: nginx.www.path + "/large.bin")
   for _ in 0..<1024 { try file.append(Data(repeating: 7, count: 1 << 20)) }
   for (source, folder, ways) in [
     ("fixture", nginx.www, ["data", "delegate", "download"]), ("fall-through", empty, ["delegate", "download"]),

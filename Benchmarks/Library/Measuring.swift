@@ -38,7 +38,7 @@ func check(_ condition: Bool, _ problem: String) throws {
 /// `count` files of 2 KB in one host folder, and as many loose ones. Each hundred are links to one file, because some
 /// disks take minutes to delete that many.
 func makeFolder(count: Int) async throws -> Scratch {
-  let folder: Scratch = try Scratch()
+  let folder = try Scratch()
   for number in 0..<count {
     for path in ["cdn.example.com/img", "loose"] {
       if number % 100 == 0 {
@@ -62,7 +62,7 @@ struct Addresses {
   private var index: Int = 0
 
   init(count: Int, _ address: (Int) -> String) {
-    var random: SeededGenerator = SeededGenerator(seed: 1)
+    var random = SeededGenerator(seed: 1)
     all = (0..<count).shuffled(using: &random).prefix(5000).map { url(address($0)) }
   }
 

@@ -16,7 +16,7 @@ private let addresses: [(tier: FixtureTier, address: @Sendable (Int) -> String)]
 
 func measureRequests(in folder: Scratch, count: Int, only: String?) async throws {
   let floor: URLSession = Floor.session()
-  var floorURLs: Addresses = Addresses(count: count, addresses[0].address)
+  var floorURLs = Addresses(count: count, addresses[0].address)
   let baseline: Work = { _ = try await floor.data(from: floorURLs.next()) }
   for (tier, address) in addresses where only == nil || only == tier.rawValue {
     let fixtures: FixtureService = try folder.service()
@@ -24,7 +24,7 @@ func measureRequests(in folder: Scratch, count: Int, only: String?) async throws
       for number in 0..<count { fixtures.stub("GET \(address(number))", .data(sampleBody, contentType: "image/png")) }
     }
     let session: URLSession = fixtures.session()
-    var urls: Addresses = Addresses(count: count, address)
+    var urls = Addresses(count: count, address)
     let ours: Work = { try check(await session.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
     try await compare(
       "URLSession, \(tier) tier, \(count) fixtures", target: requestTarget, rounds: only == nil ? 21 : 301, ours: ours,
@@ -33,7 +33,7 @@ func measureRequests(in folder: Scratch, count: Int, only: String?) async throws
   }
   #if !DEBUG
     let fixtures: FixtureService = try folder.service()
-    var urls: Addresses = Addresses(count: count, addresses[0].address)
+    var urls = Addresses(count: count, addresses[0].address)
     if only == nil || only == "direct" {
       let direct: Work = { try check(await fixtures.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
       try await compare(
@@ -65,12 +65,12 @@ func measureNewServices() async throws {
 }
 
 func measureFallingThrough() async throws {
-  let nginx: Nginx = try await Nginx("access_log off;")
+  let nginx = try await Nginx("access_log off;")
   let folder: Scratch = try await makeFolder(count: 100)
   try nginx.www.write("remote.bin", sampleBody)
   let configuration: URLSessionConfiguration = .ephemeral
   configuration.urlCache = nil
-  let plain: URLSession = URLSession(configuration: configuration)
+  let plain = URLSession(configuration: configuration)
   let session: URLSession = try folder.service(.online).session()
   let address: URL = url(nginx.http + "/remote.bin")
   let ours: Work = { try check(await session.data(from: address).0.count == sampleBody.count, "wrong body") }

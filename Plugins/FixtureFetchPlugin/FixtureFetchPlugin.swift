@@ -5,7 +5,7 @@ import PackagePlugin
 @main
 struct FixtureFetchPlugin: CommandPlugin {
   func performCommand(context: PluginContext, arguments: [String]) throws {
-    let process: Process = Process()
+    let process = Process()
     process.executableURL = try context.tool(named: "fixture-fetch").url
     process.arguments = arguments
     // The plugin's own input carries SwiftPM's messages.

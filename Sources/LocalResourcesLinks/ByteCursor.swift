@@ -22,7 +22,7 @@ struct ByteCursor {
   /// - Parameter word: In lower case. The document may have either.
   func isAt(_ word: StaticString) -> Bool {
     guard word.utf8CodeUnitCount <= end - index else { return false }
-    var offset: Int = 0
+    var offset = 0
     while offset < word.utf8CodeUnitCount {
       let byte: UInt8 = bytes[index + offset]
       guard (byte.isCapital ? byte | 0x20 : byte) == word.utf8Start[offset] else { return false }

@@ -6,15 +6,15 @@ struct CSSLinks {
   private var links: [Link] = []
 
   static func find(in bytes: [UInt8], within range: Range<Int>) -> [Link] {
-    var sheet: CSSLinks = CSSLinks(cursor: ByteCursor(bytes, within: range))
+    var sheet = CSSLinks(cursor: ByteCursor(bytes, within: range))
     sheet.scan()
     return sheet.links
   }
 
   private mutating func scan() {
-    var atRule: String = ""
+    var atRule = ""
     // How many parentheses are open, counted from that of an `image-set`.
-    var setDepth: Int = 0
+    var setDepth = 0
     while !cursor.isAtEnd {
       let byte: UInt8 = cursor.current
       if byte == 0x2F && cursor.take("/*") {

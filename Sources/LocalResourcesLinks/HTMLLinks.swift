@@ -17,7 +17,7 @@ struct HTMLLinks {
   private var links: [Link] = []
 
   static func find(in bytes: [UInt8]) -> [Link] {
-    var page: HTMLLinks = HTMLLinks(cursor: ByteCursor(bytes, within: 0..<bytes.count))
+    var page = HTMLLinks(cursor: ByteCursor(bytes, within: 0..<bytes.count))
     while !page.cursor.isAtEnd {
       page.cursor.skip { $0 != 0x3C }
       page.cursor.advance()
@@ -83,7 +83,7 @@ struct HTMLLinks {
 
   /// Undoes an attribute's character references, lets `find` search it, and maps the ranges back.
   private mutating func add(in range: Range<Int>, _ find: ([UInt8]) -> [Link]) {
-    var source: ByteCursor = ByteCursor(cursor.bytes, within: range)
+    var source = ByteCursor(cursor.bytes, within: range)
     guard !source.isAtEnd, !source.isAt("data:") else { return }
     var value: [UInt8] = []
     var offsets: [Int] = []
@@ -119,7 +119,7 @@ struct HTMLLinks {
 
   /// A `srcset`. A URL may hold commas; only one at its end, or after its descriptor, starts the next.
   private static func candidates(in value: [UInt8]) -> [Link] {
-    var list: ByteCursor = ByteCursor(value, within: 0..<value.count)
+    var list = ByteCursor(value, within: 0..<value.count)
     var links: [Link] = []
     while true {
       list.skip { $0.isSpace || $0 == 0x2C }

@@ -15,7 +15,7 @@ enum JSONLinks {
   static func find(in bytes: [UInt8]) -> [Link] {
     var links: [Link] = []
     var enclosing: [Bool] = []
-    var isAssetField: Bool = false
+    var isAssetField = false
     var verdicts: [String: Bool] = [:]
     let isJSON: Bool = JSONScanner.scan(bytes) { token in
       switch token {

@@ -12,13 +12,13 @@ struct PlaylistLinks {
   private var allowance: Int = LinkFormat.sizeLimit
 
   static func find(in bytes: [UInt8]) -> [Link] {
-    var cursor: ByteCursor = ByteCursor(bytes, within: (bytes.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)..<bytes.count)
-    var playlist: PlaylistLinks = PlaylistLinks()
+    var cursor = ByteCursor(bytes, within: (bytes.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)..<bytes.count)
+    var playlist = PlaylistLinks()
     cursor.skipSpace()
     guard cursor.isAt("#extm3u") else { return [] }
     while !cursor.isAtEnd {
       let raw: Range<Int> = cursor.skip { $0 != 0x0A && $0 != 0x0D }
-      let line: ByteCursor = ByteCursor(bytes, within: cursor.trimming(raw))
+      let line = ByteCursor(bytes, within: cursor.trimming(raw))
       if line.isAt("#ext-x-") {
         playlist.readTag(line)
       } else if line.current != 0x23 {
@@ -50,7 +50,7 @@ struct PlaylistLinks {
 
   private mutating func add(_ range: Range<Int>, in line: ByteCursor, role: Link.Role) {
     guard !range.isEmpty else { return }
-    var cursor: ByteCursor = ByteCursor(line.bytes, within: range)
+    var cursor = ByteCursor(line.bytes, within: range)
     var text: String = line.text(cursor.skip(to: "{$"))
     var role: Link.Role = role
     while cursor.take("{$") {

@@ -27,7 +27,7 @@ public final class FixtureServer: Sendable {
     /// The origins of web pages that may read replies through CORS, such as `http://localhost:5173`, or `*` for all.
     public var corsOrigins: [String]
 
-    package var limits: ServerLimits = ServerLimits()
+    package var limits: ServerLimits = .init()
     /// Told why each request that got no reply from the service failed.
     package var onFailure: (@Sendable (String) -> Void)?
 

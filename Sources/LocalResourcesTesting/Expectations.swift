@@ -44,7 +44,7 @@ extension FixtureService {
     let message: String = (lines + shown.map { "  \($0)" }).joined(separator: "\n")
     #if canImport(Testing)
       if Test.current != nil {
-        let location: SourceLocation = SourceLocation(fileID: fileID, filePath: "\(file)", line: Int(line), column: 1)
+        let location = SourceLocation(fileID: fileID, filePath: "\(file)", line: Int(line), column: 1)
         Issue.record(Comment(rawValue: message), sourceLocation: location)
         return
       }

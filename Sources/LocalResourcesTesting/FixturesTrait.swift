@@ -14,7 +14,7 @@
   public struct FixturesTrait: TestTrait, SuiteTrait, TestScoping {
     fileprivate var folder: URL?
     fileprivate var mode: FixtureMode = .offline
-    fileprivate var options: FixtureOptions = FixtureOptions()
+    fileprivate var options: FixtureOptions = .init()
     fileprivate var exclusive: Bool?
     fileprivate var allowsMisses: Bool = false
 

@@ -30,7 +30,7 @@ extension FixtureService {
     var folder: String = (file as NSString).deletingLastPathComponent
     var new: FixtureRoot?
     while folder.count > 1 {
-      let candidate: FixtureRoot = FixtureRoot(path: folder + "/" + FixturePath.defaultRoot)
+      let candidate = FixtureRoot(path: folder + "/" + FixturePath.defaultRoot)
       if candidate.exists { return candidate }
       let isRepository: Bool = FileStamp(path: folder + "/.git") != nil
       if isRepository || FileStamp(path: folder + "/Package.swift") != nil { new = new ?? candidate }

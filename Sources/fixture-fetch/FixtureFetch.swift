@@ -13,7 +13,7 @@ enum FixtureFetch {
   }
 
   private static func run(_ words: [String]) async -> ExitStatus {
-    let console: Console = Console()
+    let console = Console()
     var helpCommand: String = Command.program
     do {
       guard let (command, rest) = try choose(from: words, console: console) else { return .success }
@@ -38,7 +38,7 @@ enum FixtureFetch {
     // Options may stand before the command, as in `fixture-fetch -d Assets list`.
     let takesValue: [String] = commands.flatMap(\.allOptions).filter { $0.value != nil }
       .flatMap { option in [option.long] + (option.short.map { ["-\($0)"] } ?? []) }
-    var index: Int = 0
+    var index = 0
     while index < words.count && words[index].hasPrefix("-") { index += takesValue.contains(words[index]) ? 2 : 1 }
     guard index < words.count else {
       if words.contains("--version") {

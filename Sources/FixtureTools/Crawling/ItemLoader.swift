@@ -13,8 +13,8 @@ final class ItemLoader: Sendable {
   /// URLs to renew wherever they turn up.
   private let renewed: Set<String>
   /// By document: its links with their secrets in them.
-  private let liveLinks: Synchronized<[String: Task<[String: KeyedURL], any Error>]> = Synchronized([:])
-  private let originals: Synchronized<[String: Fetched]> = Synchronized([:])
+  private let liveLinks: Synchronized<[String: Task<[String: KeyedURL], any Error>]> = .init([:])
+  private let originals: Synchronized<[String: Fetched]> = .init([:])
 
   init(
     root: FixtureRoot, rules: KeyRules, lock: Lockfile, downloader: Downloader? = nil, isForced: Bool = false,
@@ -104,13 +104,13 @@ final class ItemLoader: Sendable {
     } else {
       guard try isIntact(files) else { return nil }
     }
-    var reply: LoadedReply = LoadedReply(
+    var reply = LoadedReply(
       address: address, path: root.path + "/" + body.path, size: body.size, isCurrent: true)
     reply.contentType = MediaType.type(forExtension: NameText.splitExtension(body.path).ext?.lowercased())
     guard files.contains(where: { $0.path == body.path + FixtureName.headersSuffix }) else {
       return (reply, HTTPReply(status: 200))
     }
-    let side: SideFile = try SideFile(contentsOf: reply.path + FixtureName.headersSuffix)
+    let side = try SideFile(contentsOf: reply.path + FixtureName.headersSuffix)
     reply.contentType = side.headers["Content-Type"] ?? reply.contentType
     return (reply, HTTPReply(status: side.status, headers: side.headers))
   }
@@ -137,7 +137,7 @@ final class ItemLoader: Sendable {
     var isRenewed: Bool = item.mode == .renewing
     return try chain.enumerated().map { index, fetched in
       isRenewed = isRenewed || renewed.contains(fetched.address.id)
-      var reply: LoadedReply = LoadedReply(
+      var reply = LoadedReply(
         address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
         contentType: fetched.reply.headers["Content-Type"], fetched: fetched,
         isFlat: item.options.isFlat && index == chain.count - 1, isRenewed: isRenewed)

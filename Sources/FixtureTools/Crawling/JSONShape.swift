@@ -12,7 +12,7 @@ package struct JSONShape {
   /// Nil if `bytes` is not JSON, or has too many fields to compare.
   package init?(_ bytes: [UInt8]) {
     var enclosing: [String] = []
-    var path: String = ""
+    var path = ""
     var types: [String: Set<String>] = [:]
     var parents: [String: String] = [:]
     let isJSON: Bool = JSONScanner.scan(bytes) { token in

@@ -14,12 +14,12 @@ struct Download {
   private let limit: Int
   private let length: Int?
   private let partials: String?
-  private var hash: ContentHash = ContentHash()
+  private var hash: ContentHash = .init()
   private var file: NewFile?
   /// Text may hold secrets, so it stays off the disk until they have been blanked.
-  private var text: Data = Data()
+  private var text: Data = .init()
   private var isText: Bool = false
-  private var start: Data = Data()
+  private var start: Data = .init()
   private var sentToDisk: Int = 0
 
   /// - Parameter partials: The folder in which large bodies survive this process.
@@ -97,12 +97,12 @@ struct Download {
     if let file {
       try file.finish()
       if let partialPath { unlink(partialPath) }
-      let reply: StagedReply = StagedReply(status: head.status, headers: head.headers, body: file, detail: detail)
+      let reply = StagedReply(status: head.status, headers: head.headers, body: file, detail: detail)
       return Fetched(address: address, reply: reply, hash: hash.hex, start: start, isUnsearched: isText)
     }
     let stored: Data = writer.rules.secrets.redact(
       body: text, contentType: head.headers["Content-Type"], urlExtension: address.key.url.fileExtension)
-    let reply: StagedReply = StagedReply(
+    let reply = StagedReply(
       status: head.status, headers: head.headers, body: try writer.stage(stored), detail: detail)
     return Fetched(
       address: address, reply: reply, hash: ContentHash.of(stored), start: start, original: stored == text ? nil : text)
@@ -125,7 +125,7 @@ struct Fetched: Sendable {
   var address: KeyedURL
   var reply: StagedReply
   let hash: String
-  var start: Data = Data()
+  var start: Data = .init()
   /// The body with its secrets, if it had any.
   var original: Data?
   /// Whether it is text that was too large to search for secrets.

@@ -60,8 +60,8 @@ final class Downloader: Sendable {
 
   private func persist(_ attempt: inout Attempt) async throws -> Fetched {
     let host: String = attempt.address.key.url.origin.host
-    var failures: Int = 0
-    var furthest: Int = 0
+    var failures = 0
+    var furthest = 0
     while true {
       do {
         if let fetched = try await gate.withSlot(for: host, { try await send(&attempt) }) { return fetched }
@@ -86,7 +86,7 @@ final class Downloader: Sendable {
   /// Nil if another request is needed at once.
   private func send(_ attempt: inout Attempt) async throws -> Fetched? {
     let origin: Origin = attempt.address.key.url.origin
-    var request: HTTPRequest = HTTPRequest(
+    var request = HTTPRequest(
       url: attempt.address.url, headers: try attempt.target.headers(for: origin, environment: options.environment))
     let resumption: [HTTPHeaders.Field]? = attempt.mayResume ? attempt.download?.resumption : nil
     request.headers.fields += resumption ?? []
@@ -96,7 +96,7 @@ final class Downloader: Sendable {
     if reply.redirectLocation != nil {
       var headers: HTTPHeaders = reply.headers
       headers["Content-Type"] = nil
-      let staged: StagedReply = StagedReply(
+      let staged = StagedReply(
         status: reply.status, headers: headers, body: try writer.stage(Data()), detail: detail)
       return Fetched(address: attempt.address, reply: staged, hash: ContentHash.of(Data()))
     }

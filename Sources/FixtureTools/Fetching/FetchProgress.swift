@@ -20,7 +20,7 @@ package final class FetchProgress: Sendable {
     package var awaitedBytes: Int = 0
   }
 
-  private let counts: Synchronized<Counts> = Synchronized(Counts())
+  private let counts: Synchronized<Counts> = .init(Counts())
 
   package init() {}
 

@@ -10,7 +10,7 @@ final class HostGate: Sendable {
   }
 
   private let limit: Int
-  private let hosts: Synchronized<[String: Host]> = Synchronized([:])
+  private let hosts: Synchronized<[String: Host]> = .init([:])
 
   init(limit: Int) { self.limit = limit }
 

@@ -29,8 +29,8 @@ package final class Network: Sendable {
   private let options: NetworkOptions
   private let open: any Transport
   private let guarded: any Transport
-  private let seenInPublic: Synchronized<Set<String>> = Synchronized([])
-  private let lookUps: Synchronized<[String: Task<[IPAddress], Never>]> = Synchronized([:])
+  private let seenInPublic: Synchronized<Set<String>> = .init([])
+  private let lookUps: Synchronized<[String: Task<[IPAddress], Never>]> = .init([:])
 
   package init(_ options: NetworkOptions) throws {
     self.options = options

@@ -74,7 +74,7 @@ struct HARContent {
 
   /// A capture from a stranger must not be able to copy the user's own files into fixtures that get committed.
   private func read(_ name: String) throws(Skip) -> Data {
-    let shown: String = "its body is in '\(name.prefix(80))'"
+    let shown = "its body is in '\(name.prefix(80))'"
     guard let folder, FixturePath.staysInside(name), name.utf8.first != 0x2E, !name.utf8.contains(0x2F),
       let stamp = FileStamp(path: folder + "/" + name, followingLinks: false), stamp.isRegular
     else { throw Skip(.bodyMissing, shown + ", which is not an ordinary file beside the HAR") }

@@ -73,7 +73,7 @@ struct HAREntry {
   func key(rules: KeyRules, folder: String?) throws(Skip) -> RequestKey {
     guard !url.isEmpty else { throw Skip(.malformed, "it has no request.url") }
     guard let url = URL(link: url), method != "CONNECT" else { throw Skip(.notHTTP, "it is no http or https request") }
-    var request: HTTPRequest = HTTPRequest(method: method, url: url, headers: requestHeaders)
+    var request = HTTPRequest(method: method, url: url, headers: requestHeaders)
     if request.headers["Content-Type"] == nil { request.headers["Content-Type"] = postData["mimeType"].text }
     let body: Data? = requestBody(type: request.headers["Content-Type"], folder: folder)
     request.body = body ?? Data()
@@ -139,7 +139,7 @@ struct HAREntry {
 
   /// Repeats may come as a list, or joined by line breaks. HTTP/2's `:status` and its like are not valid, and go.
   private static func headers(_ list: JSONValue) -> HTTPHeaders {
-    var headers: HTTPHeaders = HTTPHeaders()
+    var headers = HTTPHeaders()
     for header in list.elements {
       let name: String = header["name"].text ?? ""
       let value: JSONValue = header["value"]

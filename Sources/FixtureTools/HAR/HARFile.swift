@@ -30,10 +30,10 @@ package struct HARFile {
     try GitLFS.refusePointer(data, name: name)
     // Only UTF-16 and UTF-32 are converted. One stray byte in a body must not change how all the others are read.
     let json: [UInt8] = data.prefix(4).contains(0) ? Array(try TextFile.decode(data, name: name).utf8) : Array(data)
-    var builder: JSONValue.Builder = JSONValue.Builder(json: json)
+    var builder = JSONValue.Builder(json: json)
     var keys: [String?] = []
-    var isInEntries: Bool = false
-    var hasEntries: Bool = false
+    var isInEntries = false
+    var hasEntries = false
     var entries: [HAREntry] = []
     let failure: Int? = JSONScanner.failureOffset(scanning: json) { token in
       if isInEntries {

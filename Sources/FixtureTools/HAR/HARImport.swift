@@ -12,7 +12,7 @@ package struct HARImport {
     var staged: [StagedReply] = []
   }
 
-  package var filter: URLFilter = URLFilter()
+  package var filter: URLFilter = .init()
   /// Whether fixtures that differ from the capture are replaced. Locked ones never are.
   package var replaces: Bool = false
   package var isDryRun: Bool = false
@@ -32,17 +32,17 @@ package struct HARImport {
     var rows: [ImportedEntry] = har.entries.map { ImportedEntry($0, secrets: rules.secrets) }
     let locked: Set<String> = try LockfileText(in: root.path).lockedPaths
     let area: Transaction.Area = scenario.map { .scenario($0) } ?? .hosts
-    var chooser: PathChooser = PathChooser(root: root, rules: rules)
+    var chooser = PathChooser(root: root, rules: rules)
     var plans: [Planned] = []
     var writer: FixtureWriter?
     defer { writer?.close() }
     for (key, entries) in group(har, rows: &rows) {
-      let sequence: ReplySequence = ReplySequence(entries, for: key, folder: har.folder, secrets: rules.secrets)
+      let sequence = ReplySequence(entries, for: key, folder: har.folder, secrets: rules.secrets)
       for (entry, skip) in sequence.skips { rows[entry - 1].note(skip) }
       guard !sequence.replies.isEmpty else { continue }
       let stored: [FixtureFile] = try chooser.files(for: key, in: area)
       let paths: [String] = stored.map { root.relativePath(of: $0.path) }
-      var plan: Planned = Planned(
+      var plan = Planned(
         key: key, entries: sequence.replies.map(\.entry), repeats: sequence.repeats,
         outcome: stored.isEmpty ? .imported : sequence.isStored(in: stored) ? .unchanged : .replaced)
       if plan.outcome == .unchanged {
@@ -106,7 +106,7 @@ package struct HARImport {
   /// The writer may spell one differently, where it would clash with another name.
   private func likelyPaths(of sequence: ReplySequence, for key: RequestKey) -> [String] {
     sequence.replies.enumerated().map { offset, reply in
-      let name: FixtureName = FixtureName(key: key, position: offset + 1, contentType: reply.headers["Content-Type"])
+      let name = FixtureName(key: key, position: offset + 1, contentType: reply.headers["Content-Type"])
       return (scenario.map { "\(FixturePath.scenarios)/\($0)/" } ?? "")
         + FixturePath.preferred(for: key.url, name: name)
     }

@@ -30,7 +30,7 @@ enum JSONValue {
     let inner: ArraySlice<UInt8> = json[range.lowerBound + 1..<range.upperBound - 1]
     return inner.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
       guard let start = bytes.baseAddress, memchr(start, 0x5C, bytes.count) != nil else {
-        let text: String = String(decoding: bytes, as: UTF8.self)
+        let text = String(decoding: bytes, as: UTF8.self)
         return text.utf8.elementsEqual(bytes) ? text : nil
       }
       return try? JSONDecoder().decode(String.self, from: Data(json[range]))

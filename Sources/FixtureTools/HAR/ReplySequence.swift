@@ -25,7 +25,7 @@ struct ReplySequence {
         var (status, headers, body): (Int, HTTPHeaders, Data) = try entry.reply(folder: folder)
         if let target = headers["Location"] { headers["Location"] = secrets.redact(link: target) }
         body = secrets.redact(body: body, contentType: headers["Content-Type"], urlExtension: key.url.fileExtension)
-        let reply: Reply = Reply(entry: entry.number, status: status, headers: headers, body: body)
+        let reply = Reply(entry: entry.number, status: status, headers: headers, body: body)
         if entry.status == 304 { cached.append(reply) }
         all.append(reply)
       } catch {
@@ -33,7 +33,7 @@ struct ReplySequence {
       }
     }
     if all.count(where: { $0.status == 200 }) > cached.count {
-      let numbers: Set<Int> = Set(cached.map(\.entry))
+      let numbers = Set(cached.map(\.entry))
       all.removeAll { numbers.contains($0.entry) }
       skips += cached.map { ($0.entry, Skip(.notModified, "it is a 304, and the capture has the real reply")) }
     }
@@ -42,7 +42,7 @@ struct ReplySequence {
     }
     replies = Array(all.prefix(Self.lengthLimit))
     guard all.count > replies.count else { return }
-    let tooMany: Skip = Skip(.tooMany, "its request has had \(Self.lengthLimit) replies already")
+    let tooMany = Skip(.tooMany, "its request has had \(Self.lengthLimit) replies already")
     skips += (all.dropFirst(replies.count).map(\.entry) + repeats).map { ($0, tooMany) }
     repeats = []
   }

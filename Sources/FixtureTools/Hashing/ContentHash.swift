@@ -10,7 +10,7 @@ import LocalResourcesCore
 /// SHA-256, from the system.
 package struct ContentHash {
   #if canImport(CryptoKit)
-    private var state: SHA256 = SHA256()
+    private var state: SHA256 = .init()
 
     package init() {}
 
@@ -18,7 +18,7 @@ package struct ContentHash {
 
     private var digest: [UInt8] { Array(state.finalize()) }
   #else
-    private var state: SHA256_CTX = SHA256_CTX()
+    private var state: SHA256_CTX = .init()
 
     package init() { SHA256_Init(&state) }
 
@@ -43,7 +43,7 @@ package struct ContentHash {
   }
 
   package static func of(_ data: Data) -> String {
-    var hash: ContentHash = ContentHash()
+    var hash = ContentHash()
     data.withUnsafeBytes { hash.add($0) }
     return hash.hex
   }
@@ -51,8 +51,8 @@ package struct ContentHash {
   package static func of(_ file: OpenFile) throws -> String {
     guard file.size < 16 << 20 else { return try ofLarge(file) }
     // Small enough to stay in the processor's cache between the copy and the hash.
-    let step: Int = 128 << 10
-    var hash: ContentHash = ContentHash()
+    let step = 128 << 10
+    var hash = ContentHash()
     for start in stride(from: 0, to: file.size, by: step) {
       try file.read(start..<min(start + step, file.size)).withUnsafeBytes { hash.add($0) }
     }
@@ -61,10 +61,10 @@ package struct ContentHash {
 
   /// Another thread reads each piece while the one before it is hashed.
   private static func ofLarge(_ file: OpenFile) throws -> String {
-    let step: Int = 2 << 20
-    let reader: DispatchQueue = DispatchQueue(label: "LocalResources.read")
-    let next: Synchronized<Result<Data, any Error>> = Synchronized(.success(Data()))
-    var hash: ContentHash = ContentHash()
+    let step = 2 << 20
+    let reader = DispatchQueue(label: "LocalResources.read")
+    let next = Synchronized<Result<Data, any Error>>(.success(Data()))
+    var hash = ContentHash()
     for start in stride(from: 0, to: file.size + step, by: step) {
       let piece: Data = try reader.sync { next.current }.get()
       let range: Range<Int> = min(start, file.size)..<min(start + step, file.size)

@@ -27,7 +27,7 @@ enum Clashes {
       let place: [String] =
         url != nil
         ? [] : [(entry.file.path as NSString).deletingLastPathComponent, name.text] + name.query.map(\.description)
-      let claim: Claim = Claim(
+      let claim = Claim(
         scenario: entry.scenario, url: url, place: place, method: name.method ?? (entry.origin == nil ? nil : "GET"),
         body: name.body, position: name.position)
       return claims.updateValue(index, forKey: claim).map { twin in
@@ -47,7 +47,7 @@ enum Clashes {
       while true {
         if let other = spellings.updateValue(path, forKey: path.lowercased()) {
           guard strcmp(other, path) != 0 else { break }
-          let message: String =
+          let message =
             "it differs from \(Wording.printable(other)) only in case or Unicode form, so macOS and Windows cannot hold both. Rename one."
           problems.append(Verification.Problem(kind: .caseClash, file: path, message: message))
         }

@@ -17,7 +17,7 @@ package enum Inventory {
   /// - Parameter usageLog: If given, only the fixtures that this log does not name.
   package static func items(in root: FixtureRoot, unusedIn usageLog: String? = nil) throws -> [Item] {
     try root.requireExisting()
-    let store: FixtureStore = try FixtureStore(roots: [root])
+    let store = try FixtureStore(roots: [root])
     return try store.consistently {
       var urls: [String: String] = [:]
       for (url, files) in try Lockfile(in: root, rules: store.rules).files {

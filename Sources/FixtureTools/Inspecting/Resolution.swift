@@ -13,11 +13,11 @@ package struct Resolution: Sendable, Encodable {
   package var miss: String?
 
   package init(of request: HTTPRequest, roots: [FixtureRoot], scenario: String? = nil) throws {
-    let store: FixtureStore = try FixtureStore(roots: roots, scenario: scenario)
+    let store = try FixtureStore(roots: roots, scenario: scenario)
     if let scenario, !store.scenarioRoots.contains(where: \.exists) {
       throw FixtureError("There is no scenario '\(Wording.printable(scenario))'. Name a folder in scenarios/.")
     }
-    let key: RequestKey = try RequestKey(request, rules: store.rules)
+    let key = try RequestKey(request, rules: store.rules)
     self.request = key.description
     guard let match = try store.consistently({ try store.resolve(key) }), let first = match.files.first else {
       miss = MissReport(url: request.url, key: key, store: store).description

@@ -27,10 +27,10 @@ package struct Verification: Sendable, Encodable {
 
   private mutating func run(in root: FixtureRoot) async throws {
     try root.requireExisting()
-    let store: FixtureStore = try FixtureStore(roots: [root])
+    let store = try FixtureStore(roots: [root])
     let rules: KeyRules = store.rules
     let (lock, targets): (Lockfile, [ListedURL]) = try store.consistently {
-      let lock: Lockfile = try Lockfile(in: root, rules: rules)
+      let lock = try Lockfile(in: root, rules: rules)
       try lock.refuseConflicts(in: root)
       return (lock, try check(root, lock: lock, rules: rules))
     }
@@ -94,7 +94,7 @@ package struct Verification: Sendable, Encodable {
         return Problem(
           kind: .missing, file: file.path, message: "it is locked, but missing. Run `\(root.command("sync"))`.")
       case .edited(let hash):
-        let message: String = """
+        let message = """
           it differs from the lock.
             locked: sha256:\(file.hash) (\(file.size) bytes)
             found:  sha256:\(hash) (\(FileStamp(path: root.path + "/" + file.path)?.size ?? 0) bytes)

@@ -18,7 +18,7 @@ package struct EntryOptions: Sendable, Equatable {
   package var depth: Int = 4
   package var maxFiles: Int = 5000
   package var maxTotal: Int = 1_000_000_000
-  package var filter: URLFilter = URLFilter()
+  package var filter: URLFilter = .init()
 
   package init() {}
 
@@ -54,7 +54,7 @@ package struct EntryOptions: Sendable, Equatable {
 
   /// The words that give these options, less the defaults.
   var words: [String] {
-    let standard: EntryOptions = EntryOptions()
+    let standard = EntryOptions()
     guard self != standard else { return [] }
     let flags: [(Option, Bool)] = [(.follow, follows), (.flat, isFlat), (.allowPrivate, allowsPrivate)]
     let numbers: [(Option, KeyPath<EntryOptions, Int>)] = [
@@ -75,14 +75,14 @@ package struct EntryOptions: Sendable, Equatable {
 }
 
 extension Option {
-  static let flat: Option = Option("flat", "Write loose files, which answer for any host")
-  static let header: Option = Option(
+  static let flat: Option = .init("flat", "Write loose files, which answer for any host")
+  static let header: Option = .init(
     "header", short: "H", value: "HEADER", "Send this header, to the origin of the URL only")
-  static let keptHeaders: Option = Option("headers", value: "NAMES", "Store these reply headers too; * is all")
-  static let maxSize: Option = Option("max-size", value: "SIZE", "Refuse a file that is larger when decoded (4GB)")
-  static let allowPrivate: Option = Option("allow-private", "Let public servers lead to private addresses")
-  static let follow: Option = Option("follow", "Also fetch what a JSON, HLS, HTML or CSS document needs")
-  static let depth: Option = Option("depth", value: "N", "Follow links this many documents deep (4)")
-  static let maxFiles: Option = Option("max-files", value: "N", "Follow this many links from each URL (5000)")
-  static let maxTotal: Option = Option("max-total", value: "SIZE", "Follow this many bytes from each URL (1GB)")
+  static let keptHeaders: Option = .init("headers", value: "NAMES", "Store these reply headers too; * is all")
+  static let maxSize: Option = .init("max-size", value: "SIZE", "Refuse a file that is larger when decoded (4GB)")
+  static let allowPrivate: Option = .init("allow-private", "Let public servers lead to private addresses")
+  static let follow: Option = .init("follow", "Also fetch what a JSON, HLS, HTML or CSS document needs")
+  static let depth: Option = .init("depth", value: "N", "Follow links this many documents deep (4)")
+  static let maxFiles: Option = .init("max-files", value: "N", "Follow this many links from each URL (5000)")
+  static let maxTotal: Option = .init("max-total", value: "SIZE", "Follow this many bytes from each URL (1GB)")
 }

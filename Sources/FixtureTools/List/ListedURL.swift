@@ -38,7 +38,7 @@ final class ListedURL: Sendable {
 
   /// The entry that `add` was given, with its secrets taken out.
   convenience init(concealing entry: ListEntry, rules: KeyRules, given: inout [String: String]) throws {
-    let plain: ListedURL = try ListedURL(entry, rules: rules)
+    let plain = try ListedURL(entry, rules: rules)
     guard strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id else {
       self.init(plain)
       return
@@ -68,7 +68,7 @@ final class ListedURL: Sendable {
   func headers(for origin: Origin, environment: Environment) throws -> HTTPHeaders {
     guard origin == address.key.url.origin else { return HTTPHeaders() }
     let expand: (String) throws -> String = { try Variables.expand($0) { try self.value(of: $0, environment) } }
-    var headers: HTTPHeaders = HTTPHeaders(try options.headers.map { HTTPHeaders.Field($0.name, try expand($0.value)) })
+    var headers = HTTPHeaders(try options.headers.map { HTTPHeaders.Field($0.name, try expand($0.value)) })
     if strchr(entry.url, 0x40) != nil, headers["Authorization"] == nil, let user = URLTemplate(entry.url).user {
       let login: String = NameText.decoded(try expand(user))
       headers.append(
@@ -87,7 +87,7 @@ final class ListedURL: Sendable {
     return value.trimmed
   }
 
-  private static let misplacedVariable: UsageError = UsageError(
+  private static let misplacedVariable: UsageError = .init(
     "A variable's value would end up in a file name and the lock. Use variables only for a login, a header or a "
       + "secret parameter; \"redact\" in \(FixturePath.configuration) names more secret parameters.")
 }

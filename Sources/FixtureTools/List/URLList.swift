@@ -69,7 +69,7 @@ package struct URLList: Sendable {
   }
 
   private static func options(_ words: [String]) throws -> EntryOptions {
-    let arguments: Arguments = try Arguments(words, options: EntryOptions.table)
+    let arguments = try Arguments(words, options: EntryOptions.table)
     guard arguments.operands.isEmpty else {
       throw UsageError(
         "a word after the URL is no option. Give one URL a line, write a space in it as %20, and start a comment with #."
@@ -103,7 +103,7 @@ package struct URLList: Sendable {
   }
 
   private static func takeWord(from rest: inout Substring.UnicodeScalarView) throws -> String {
-    var word: String.UnicodeScalarView = String.UnicodeScalarView()
+    var word = String.UnicodeScalarView()
     var quote: Unicode.Scalar?
     while let scalar = rest.popFirst(), quote != nil || !isBlank(scalar) {
       if scalar == quote {

@@ -66,7 +66,7 @@ extension ListEntry {
       given[name] = value
       return "${\(name)}"
     }
-    var template: URLTemplate = URLTemplate(url.trimmed)
+    var template = URLTemplate(url.trimmed)
     if let user = template.user, !Variables.occur(in: user.cut(at: ":").tail ?? user) {
       template.user = hide(user, as: "login")
     }
@@ -88,7 +88,7 @@ extension ListEntry {
     }
     .joined()
     entry.options.headers = try options.headers.map { field in
-      let blank: HTTPHeaders.Field = HTTPHeaders.Field(field.name, try Variables.blanked(field.value))
+      let blank = HTTPHeaders.Field(field.name, try Variables.blanked(field.value))
       let isSafe: Bool = Variables.occur(in: field.value) && !field.name.equalsIgnoringCase("Cookie")
       guard !isSafe, rules.redact(blank) != blank else { return field }
       let (scheme, credential): (String, String?) = field.value.cut(at: " ")

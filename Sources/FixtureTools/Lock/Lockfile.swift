@@ -23,7 +23,7 @@ package struct Lockfile: Sendable, Equatable {
 
   package init(_ text: LockfileText, rules: KeyRules) throws {
     let name: String = text.name
-    var hasFormat: Bool = false
+    var hasFormat = false
     var owners: [String: (url: String, line: Int)] = [:]
     try text.forEachLine { line, words in
       let first: String = words[0]

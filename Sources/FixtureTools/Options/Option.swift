@@ -43,13 +43,13 @@ package enum ByteCount {
   }
 
   package static func text(_ bytes: Int) -> String {
-    var number: Double = Double(bytes)
-    var power: Int = 0
+    var number = Double(bytes)
+    var power = 0
     while number >= 999.95 && power < units.count - 1 {
       number = number / 1000
       power = power + 1
     }
-    let tenths: Int = Int((number * 10).rounded())
+    let tenths = Int((number * 10).rounded())
     return power == 0 ? "\(bytes) B" : "\(tenths / 10).\(tenths % 10) \(units[power])"
   }
 }

@@ -34,8 +34,8 @@ package struct URLFilter: Sendable, Equatable {
 }
 
 extension Option {
-  package static let host: Option = Option("host", value: "HOST", "Take only these hosts, such as *.example.com")
-  package static let include: Option = Option(
+  package static let host: Option = .init("host", value: "HOST", "Take only these hosts, such as *.example.com")
+  package static let include: Option = .init(
     "include", value: "PATTERN", "Take only URLs that match, such as *.png or /img/*")
-  package static let exclude: Option = Option("exclude", value: "PATTERN", "Leave out URLs that match")
+  package static let exclude: Option = .init("exclude", value: "PATTERN", "Leave out URLs that match")
 }

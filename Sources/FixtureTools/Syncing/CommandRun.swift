@@ -26,11 +26,11 @@ struct CommandRun {
       try isRehearsal ? FixtureWriter(rehearsingIn: root, rules: rules) : FixtureWriter(root: root, rules: rules)
     defer { writer.close() }
     let work: WorkFolder? = isRehearsal ? nil : try await WorkFolder(in: root, progress: settings.progress)
-    var isFinished: Bool = false
+    var isFinished = false
     defer { work?.close(keepingDownloads: !isFinished) }
     // The command that this one waited for may have died half way through its commit.
     if work != nil { try FixtureStore(roots: [root]).consistently(repairs: true) {} }
-    var run: CommandRun = try CommandRun(settings, writer: writer, partials: work?.path)
+    var run = try CommandRun(settings, writer: writer, partials: work?.path)
     let report: Report = try await body(&run)
     isFinished = report.failures.isEmpty && !report.interrupted
     return report
@@ -47,9 +47,9 @@ struct CommandRun {
   }
 
   func crawl(_ items: [CrawlItem], renewing: Set<String> = []) async throws -> CrawlResult {
-    let downloader: Downloader = try Downloader(
+    let downloader = try Downloader(
       options: settings.network, writer: writer, partials: partials, progress: settings.progress)
-    let loader: ItemLoader = ItemLoader(
+    let loader = ItemLoader(
       root: root, rules: rules, lock: lock, downloader: downloader, isForced: settings.isForced, renewed: renewing)
     return await Crawler.crawl(from: items, with: loader, progress: settings.progress)
   }
@@ -82,7 +82,7 @@ struct CommandRun {
       guard try Lockfile(in: root, rules: rules) == found else {
         throw FixtureError("\(FixturePath.lock) was changed meanwhile, so nothing was written. Run the command again.")
       }
-      var update: FolderUpdate = FolderUpdate(
+      var update = FolderUpdate(
         transaction: transaction, root: root, lock: lock, report: report, isForced: settings.isForced)
       let edits: [(String, ListEntry?)] = try change(&update)
       if writesLock && update.lock != found { try transaction.put(Data(update.lock.text.utf8), at: FixturePath.lock) }
@@ -96,7 +96,7 @@ struct CommandRun {
 
   /// The list is read again, since a person may have edited it during a long download.
   private func editedList(_ edits: [(String, ListEntry?)]) throws -> String {
-    let list: URLList = try URLList(in: root)
+    let list = try URLList(in: root)
     let known: [String: String] = Dictionary(listed.map { ($0.entry.url, $0.address.id) }) { first, _ in first }
     let lines: [String: [ListEntry]] = try Dictionary(grouping: list.entries) {
       try known[$0.url] ?? ListedURL($0, rules: rules).address.id

@@ -95,7 +95,7 @@ struct FolderUpdate {
     let placement: Placement = try transaction.placement(of: fetched.reply, for: key, in: area)
     // What is restored goes where the lock says, whatever name it would be given today.
     let path: String = (reply.isRenewed ? nil : old.first?.path) ?? placement.path
-    var move: Move = Move(
+    var move = Move(
       reply: reply, body: fetched.reply.body, files: [LockfileEntry(path: path, hash: fetched.hash, size: reply.size)])
     for (name, contents) in placement.sideFiles.sorted(by: { $0.key < $1.key }) {
       let side: String = path + name.dropFirst(placement.path.count)
@@ -127,7 +127,7 @@ struct FolderUpdate {
   }
 
   private func check(_ path: String, old: LockfileEntry?, new: LockfileEntry?) throws {
-    let stamp: FileStamp? = FileStamp(path: root.path + "/" + path, followingLinks: false)
+    let stamp = FileStamp(path: root.path + "/" + path, followingLinks: false)
     if stamp?.isFolder == true { throw FixtureError("the folder \(Wording.printable(path)) is in its way. Move that.") }
     guard stamp != nil, !isForced, !(old.map(isExpendable) ?? false), (try? new?.state(in: root)) != .intact else {
       return

@@ -4,8 +4,8 @@ import LocalResourcesCore
 /// The commands that change a folder. A cancelled task keeps what has been fetched so far.
 package struct Prefetcher: Sendable {
   package let root: FixtureRoot
-  package let progress: FetchProgress = FetchProgress()
-  package var network: NetworkOptions = NetworkOptions()
+  package let progress: FetchProgress = .init()
+  package var network: NetworkOptions = .init()
   /// Whether edited and hand-made files may be replaced or deleted.
   package var isForced: Bool = false
   package var isDryRun: Bool = false
@@ -50,7 +50,7 @@ package struct Prefetcher: Sendable {
         run.listed.map { CrawlItem($0, mode: isLocked ? .locked : .missing) })
       var report: Report = try run.store(crawl, writesLock: !isLocked)
       if isLocked {
-        let reason: String = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
+        let reason = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
         report.failures += report.unneeded.map { Report.Remark(url: $0, reason: reason) }
       }
       return report
@@ -60,7 +60,7 @@ package struct Prefetcher: Sendable {
   /// - Parameter urls: Listed or followed URLs, each with all that it leads to. None means the whole list.
   package func update(_ urls: [String] = []) async throws -> Report {
     try await inExistingFolder { run in
-      let named: Set<String> = Set(try known(urls, in: run))
+      let named = Set(try known(urls, in: run))
       try run.lock.refuseConflicts(in: root) { named.isEmpty || named.contains($0) }
       run.lock.settleConflicts(in: root)
       let crawl: CrawlResult = try await run.crawl(
@@ -82,7 +82,7 @@ package struct Prefetcher: Sendable {
   /// Takes URLs off the list, and deletes their own files. What they led to is left for ``prune()``.
   package func remove(_ urls: [String]) async throws -> Report {
     try await inExistingFolder { run in
-      let named: Set<String> = Set(try known(urls, in: run))
+      let named = Set(try known(urls, in: run))
       try run.lock.refuseConflicts(in: root) { named.contains($0) }
       run.lock.settleConflicts(in: root)
       let going: [ListedURL] = run.listed.filter { named.contains($0.address.id) }
@@ -92,12 +92,12 @@ package struct Prefetcher: Sendable {
       guard !Task.isCancelled else { throw CancellationError() }
       var chains: [String: [String]] = [:]
       for (item, replies) in own.chains where !item.isLink { chains[item.address.id] = replies.map(\.address.id) }
-      let listed: Set<String> = Set(going.map(\.address.id))
+      let listed = Set(going.map(\.address.id))
       var report: Report = try run.commit(Report()) { update in
         try named.sorted().compactMap { url in
           if rest.reached.contains(url) {
-            let reason: String = "another listed URL leads to it, so its file stays. Give that URL an --exclude."
-            let remark: Report.Remark = Report.Remark(url: url, reason: reason)
+            let reason = "another listed URL leads to it, so its file stays. Give that URL an --exclude."
+            let remark = Report.Remark(url: url, reason: reason)
             if listed.contains(url) {
               update.report.warnings.append(remark)
             } else {
@@ -108,7 +108,7 @@ package struct Prefetcher: Sendable {
           return try unwanted.reversed().allSatisfy { try update.delete($0) } && listed.contains(url) ? (url, nil) : nil
         }
       }
-      let settled: Set<String> = Set(report.changes.map(\.url))
+      let settled = Set(report.changes.map(\.url))
       if report.failures.isEmpty { report.unneeded = run.unneeded(after: rest).filter { !settled.contains($0) } }
       return report
     }

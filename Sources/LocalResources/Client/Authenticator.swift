@@ -3,7 +3,7 @@ import Foundation
 /// Answers one task's Basic challenges from its delegate and the credential storage.
 final class Authenticator: Sendable {
   private let client: any LoadingClient
-  private let tried: Synchronized<[(space: URLProtectionSpace, credential: URLCredential)]> = Synchronized([])
+  private let tried: Synchronized<[(space: URLProtectionSpace, credential: URLCredential)]> = .init([])
 
   private let own: PipelineClient?
 
@@ -83,7 +83,7 @@ extension URLCredentialStorage {
 
 /// Where the URL loading system sends its answer to a challenge.
 final class ChallengeSender: NSObject, URLAuthenticationChallengeSender, Sendable {
-  let answer: Promise<LoadingClient.ChallengeAnswer> = Promise()
+  let answer: Promise<LoadingClient.ChallengeAnswer> = .init()
 
   func use(_ credential: URLCredential, for challenge: URLAuthenticationChallenge) {
     answer.fulfil((.useCredential, credential))

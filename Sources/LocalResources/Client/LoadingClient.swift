@@ -39,7 +39,7 @@ enum Stop {
 
 /// The parts of a session's configuration that a URLProtocol has to apply itself.
 struct SessionSettings: Sendable {
-  var additionalHeaders: HTTPHeaders = HTTPHeaders()
+  var additionalHeaders: HTTPHeaders = .init()
   var cookies: CookieJar?
   /// Whether the session may have put stored cookies in the request itself.
   var addsCookies: Bool = false

@@ -25,7 +25,7 @@ enum Upload: @unchecked Sendable {
       }
     case .stream:
       // A stream may block, so it gets a thread of its own.
-      let body: Promise<Data> = Promise()
+      let body = Promise<Data>()
       DispatchQueue(label: "LocalResources.upload").async {
         body.resolve(Result { try readStream(until: { body.isResolved }, progress: progress) })
       }
@@ -37,8 +37,8 @@ enum Upload: @unchecked Sendable {
     guard case .stream(let stream) = self else { return Data() }
     if stream.streamStatus == .notOpen { stream.open() }
     defer { stream.close() }
-    let spool: Spool = Spool()
-    var buffer: [UInt8] = [UInt8](repeating: 0, count: 64 << 10)
+    let spool = Spool()
+    var buffer = [UInt8](repeating: 0, count: 64 << 10)
     while !isCancelled() {
       let count: Int = stream.read(&buffer, maxLength: buffer.count)
       if count == 0 { break }

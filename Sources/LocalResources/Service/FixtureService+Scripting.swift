@@ -31,7 +31,7 @@ extension FixtureService {
 
   /// Holds the requests that match `pattern` until the gate is opened.
   public func hold(_ pattern: RequestPattern = "*") -> Gate {
-    let gate: Gate = Gate()
+    let gate = Gate()
     inject(.gate(gate), into: pattern)
     return gate
   }

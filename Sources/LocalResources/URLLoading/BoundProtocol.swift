@@ -14,7 +14,7 @@ enum Bindings {
     let route: @Sendable (PipelineClient) -> ServiceRoute
   }
 
-  private static let bindings: Synchronized<[ObjectIdentifier: Binding]> = Synchronized([:])
+  private static let bindings: Synchronized<[ObjectIdentifier: Binding]> = .init([:])
 
   static func attach(
     _ service: PipelineClient, to configuration: URLSessionConfiguration,

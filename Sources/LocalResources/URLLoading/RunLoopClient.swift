@@ -13,7 +13,7 @@ final class RunLoopClient: LoadingClient, @unchecked Sendable {
     [.default] + (RunLoop.current.currentMode.map { $0 == .default ? [] : [$0] } ?? [])
   private var urlProtocol: URLProtocol?
   private var isRedirecting: Bool = false
-  private let stop: Promise<Void> = Promise()
+  private let stop: Promise<Void> = .init()
 
   /// - Parameter configuration: Nil if the session is not known.
   init(_ urlProtocol: URLProtocol, configuration: URLSessionConfiguration?) {
@@ -83,7 +83,7 @@ final class RunLoopClient: LoadingClient, @unchecked Sendable {
   }
 
   private func call(_ body: @escaping @Sendable (URLProtocol) -> Void) async throws {
-    let done: Promise<Void> = Promise()
+    let done = Promise<Void>()
     perform { [self] in done.resolve(urlProtocol.map(body).map(Result.success) ?? .failure(URLError(.cancelled))) }
     try await done.value()
   }

@@ -5,8 +5,8 @@ import Foundation
 enum SharedRouting {
   @TaskLocal static var scope: Scope?
 
-  private static let scopes: Synchronized<ScopeTable> = Synchronized(ScopeTable())
-  private static let installed: Synchronized<[(id: UUID, route: ServiceRoute)]> = Synchronized([])
+  private static let scopes: Synchronized<ScopeTable> = .init(ScopeTable())
+  private static let installed: Synchronized<[(id: UUID, route: ServiceRoute)]> = .init([])
 
   static func route() throws -> ServiceRoute? {
     if let scope { return scope.route }

@@ -24,7 +24,7 @@ class RegisteredProtocol: LocalFileURLProtocol {
 
 /// Keeps a protocol class in `URLSession.shared` for as long as anyone needs it there.
 enum SharedSession {
-  private static let users: Synchronized<[ObjectIdentifier: Int]> = Synchronized([:])
+  private static let users: Synchronized<[ObjectIdentifier: Int]> = .init([:])
 
   static func retain(_ type: LocalFileURLProtocol.Type) { change(type, by: 1) }
 

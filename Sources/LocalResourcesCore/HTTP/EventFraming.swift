@@ -21,9 +21,9 @@ package enum EventFraming: Sendable {
     data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
       guard let base = bytes.baseAddress?.assumingMemoryBound(to: UInt8.self) else { return [] }
       var ends: [Int] = []
-      var index: Int = 0
-      var lineIsEmpty: Bool = true
-      var eventIsEmpty: Bool = true
+      var index = 0
+      var lineIsEmpty = true
+      var eventIsEmpty = true
       while index < bytes.count {
         let byte: UInt8 = base[index]
         index += 1

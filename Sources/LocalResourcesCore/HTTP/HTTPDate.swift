@@ -2,13 +2,13 @@ import Foundation
 
 package enum HTTPDate {
   /// HTTP's three forms, and the one with dashes that cookies use.
-  private static let formatters: Synchronized<[DateFormatter]> = Synchronized(
+  private static let formatters: Synchronized<[DateFormatter]> = .init(
     [
       "EEE, dd MMM yyyy HH:mm:ss zzz", "EEEE, dd-MMM-yy HH:mm:ss zzz", "EEE MMM d HH:mm:ss yyyy",
       "EEE, dd-MMM-yy HH:mm:ss zzz",
     ]
     .map { format in
-      let formatter: DateFormatter = DateFormatter()
+      let formatter = DateFormatter()
       formatter.locale = Locale(identifier: "en_US_POSIX")
       formatter.timeZone = TimeZone(secondsFromGMT: 0)
       formatter.dateFormat = format

@@ -66,7 +66,7 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
     let count: Int = fields.count
     guard count > 0 else { return nil }
     let length: Int = name.utf8.count
-    var index: Int = 0
+    var index = 0
     while index < count {
       let other: String = fields[index].name
       if other.utf8.count == length && (other == name || strcasecmp(other, name) == 0) { return index }

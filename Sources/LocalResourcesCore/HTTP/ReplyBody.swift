@@ -45,7 +45,7 @@ package enum ReplyBody: Sendable {
     case .data(let data): return data
     case .file(let file, let range): return try file.contents(range)
     case .stream(let stream):
-      let spool: Spool = Spool()
+      let spool = Spool()
       while let piece = try await stream.next() { try spool.append(piece) }
       return try spool.contents()
     }
@@ -59,7 +59,7 @@ package enum ReplyBody: Sendable {
 private final class SlicedBody: BodyStream {
   private static let pieceSize: Int = 1 << 20
   private let body: ReplyBody
-  private let offset: Synchronized<Int> = Synchronized(0)
+  private let offset: Synchronized<Int> = .init(0)
 
   init(_ body: ReplyBody) { self.body = body }
 

@@ -51,7 +51,7 @@ struct CanonicalBody {
 
   private static func form(_ bytes: [UInt8], rules: KeyRules) -> String {
     let items: [QueryItem] = bytes.split(separator: UInt8(ascii: "&")).compactMap { piece in
-      let item: QueryItem = QueryItem(String(decoding: piece, as: UTF8.self).replacingOccurrences(of: "+", with: "%20"))
+      let item = QueryItem(String(decoding: piece, as: UTF8.self).replacingOccurrences(of: "+", with: "%20"))
       let name: String = NameText.decoded(item.name)
       if rules.ignoresField(name, path: name) { return nil }
       if rules.secrets.isSecret(field: name) { return QueryItem(name: item.name, value: Secrets.placeholder) }
@@ -62,7 +62,7 @@ struct CanonicalBody {
 
   /// One line for each part. Nil if the body does not keep to its boundary.
   private static func multipart(_ body: Data, boundary: String, rules: KeyRules) -> String? {
-    let opening: Data = Data("--\(boundary)".utf8)
+    let opening = Data("--\(boundary)".utf8)
     let separator: Data = Data("\r\n".utf8) + opening
     guard !boundary.isEmpty, var start = body.range(of: opening)?.upperBound else { return nil }
     var parts: [(name: String, line: String)] = []
@@ -71,7 +71,7 @@ struct CanonicalBody {
         let gap = body.range(of: Data("\r\n\r\n".utf8), in: start..<min(end.lowerBound + 2, body.endIndex))
       else { return nil }
       let lines: [String] = TextFile.lines(of: String(decoding: body[start..<gap.lowerBound], as: UTF8.self))
-      let headers: HTTPHeaders = HTTPHeaders(lines.compactMap(HTTPHeaders.Field.init(line:)))
+      let headers = HTTPHeaders(lines.compactMap(HTTPHeaders.Field.init(line:)))
       let content: Data = body[min(gap.upperBound, end.lowerBound)..<end.lowerBound]
       start = end.upperBound
       let disposition: String = headers["Content-Disposition"] ?? ""

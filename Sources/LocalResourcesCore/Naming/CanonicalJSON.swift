@@ -15,7 +15,7 @@ struct CanonicalJSON {
   private var open: [Container] = []
 
   init?(_ json: [UInt8], rules: KeyRules) {
-    var isContainer: Bool = false
+    var isContainer = false
     let isJSON: Bool = JSONScanner.scan(json) { token in
       switch token {
       case .beginObject, .beginArray:

@@ -12,7 +12,7 @@ enum Digest {
         cursor += 1
       }
     }
-    let digits: String = String(hash, radix: 16)
+    let digits = String(hash, radix: 16)
     return String(repeating: "0", count: 16 - digits.utf8.count) + digits
   }
 

@@ -23,7 +23,7 @@ struct GraphQLDocument {
   private static func tokens(of bytes: [UInt8]) -> [String] {
     let isWord: (UInt8) -> Bool = { $0.isLetterOrDigit || $0 >= 0x80 || $0 == 0x5F || $0 == 0x2D || $0 == 0x2E }
     var tokens: [String] = []
-    var index: Int = 0
+    var index = 0
     while index < bytes.count {
       let start: Int = index
       index += 1

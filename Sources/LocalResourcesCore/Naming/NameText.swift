@@ -12,7 +12,7 @@ package enum NameText {
 
   static let unescaped: String = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.@+,="
   private static let hexDigits: [UInt8] = Array("0123456789ABCDEF".utf8)
-  private static let deviceNames: Set<String> = Set(
+  private static let deviceNames: Set<String> = .init(
     ["con", "prn", "aux", "nul"] + (0...9).flatMap { ["com\($0)", "lpt\($0)"] })
 
   package static func canonical(_ text: String) -> String {
@@ -20,7 +20,7 @@ package enum NameText {
     let source: [UInt8] = Array(text.utf8)
     var result: [UInt8] = []
     var run: [UInt8] = []
-    var index: Int = 0
+    var index = 0
     while index < source.count {
       if let byte = escapedByte(in: source, at: index) {
         if byte == UInt8(ascii: "+") {
@@ -46,8 +46,8 @@ package enum NameText {
     let source: [UInt8] = Array(text.utf8)
     let isDevice: Bool = deviceNames.contains(text.cut(at: ".").head.lowercased())
     var result: [UInt8] = []
-    var isFirstLetter: Bool = true
-    var index: Int = 0
+    var isFirstLetter = true
+    var index = 0
     while index < source.count {
       let byte: UInt8 = source[index]
       if escapedByte(in: source, at: index) != nil {
@@ -76,7 +76,7 @@ package enum NameText {
       guard let dot = strrchr(start, 0x2E).map({ UnsafePointer($0) }), dot != start,
         UInt8(bitPattern: dot[1]).isLetter
       else { return (name, nil) }
-      var length: Int = 1
+      var length = 1
       while UInt8(bitPattern: dot[length + 1]).isLetterOrDigit { length += 1 }
       guard length <= 8, dot[length + 1] == 0 else { return (name, nil) }
       return (String(bytes: start, count: dot - start), String(bytes: dot + 1, count: length))
@@ -100,7 +100,7 @@ package enum NameText {
   private static func encode(_ run: [UInt8]) -> [UInt8] {
     var bytes: [UInt8] = run
     if run.contains(where: { $0 >= 0x80 }) {
-      let text: String = String(decoding: run, as: UTF8.self)
+      let text = String(decoding: run, as: UTF8.self)
       if text.utf8.elementsEqual(run) { bytes = Array(text.precomposedStringWithCanonicalMapping.utf8) }
     }
     var result: [UInt8] = []

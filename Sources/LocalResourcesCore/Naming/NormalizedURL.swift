@@ -12,7 +12,7 @@ package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
 
   package init(_ text: String) {
     self = text.withCString { start in
-      let length: Int = Int(strcspn(start, "="))
+      let length = Int(strcspn(start, "="))
       return QueryItem(
         name: NameText.canonical(String(bytes: start, count: length)),
         value: start[length] == 0 ? nil : NameText.canonical(String(cString: start + length + 1)))
@@ -60,7 +60,7 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
     let isSecure: Bool = strncasecmp(text, "https://", 8) == 0
     guard isSecure || strncasecmp(text, "http://", 7) == 0 else { return nil }
     var cursor: UnsafePointer<CChar> = text + (isSecure ? 8 : 7)
-    var length: Int = Int(strcspn(cursor, "@/?#"))
+    var length = Int(strcspn(cursor, "@/?#"))
     while cursor[length] == 0x40 {
       cursor += length + 1
       length = Int(strcspn(cursor, "@/?#"))

@@ -65,7 +65,7 @@ extension Secrets {
     }
     let bytes: [UInt8] = Array(text.utf8)
     let clean: [UInt8] = redactLinks(in: redactFields(in: bytes), depth: depth + 1)
-    let result: String = String(decoding: clean, as: UTF8.self)
+    let result = String(decoding: clean, as: UTF8.self)
     // A value that was blanked earlier must come out the same as one that is blanked now.
     guard clean != bytes || result.contains(Self.placeholder) else { return nil }
     return NameText.canonical(result.replacingOccurrences(of: "%", with: "%25"))
@@ -81,7 +81,7 @@ extension Secrets {
   private func redactFields(in json: [UInt8]) -> [UInt8] {
     var edits: [ByteEdit] = []
     var enclosing: [Bool] = []
-    var isSecret: Bool = false
+    var isSecret = false
     let isJSON: Bool = JSONScanner.scan(json) { token in
       switch token {
       case .beginObject, .beginArray: enclosing.append(isSecret)
@@ -100,7 +100,7 @@ extension Secrets {
 
   private func redactLinks(in text: [UInt8], depth: Int = 1) -> [UInt8] {
     var edits: [ByteEdit] = []
-    var index: Int = 0
+    var index = 0
     while index < text.count {
       let byte: UInt8 = text[index]
       index += 1
@@ -148,7 +148,7 @@ extension Secrets {
     }
     let isSigned: Bool = items.contains { isSignature($0.name) }
     for (name, range) in items {
-      let value: String = String(decoding: text[range], as: UTF8.self)
+      let value = String(decoding: text[range], as: UTF8.self)
       // A template's hole is no secret.
       guard !value.hasPrefix("{"), !value.hasPrefix("${") else { continue }
       if isSecret(parameter: name, value: value, inSignedURL: isSigned) {

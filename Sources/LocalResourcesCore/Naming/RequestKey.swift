@@ -59,7 +59,7 @@ package final class BodyIdentity: Sendable {
     case read(Facts)
   }
 
-  package static let any: BodyIdentity = BodyIdentity(.read(Facts(selector: .any)))
+  package static let any: BodyIdentity = .init(.read(Facts(selector: .any)))
   private static let summaryLimit: Int = 64 << 10
 
   private let state: Synchronized<State>
@@ -108,7 +108,7 @@ package final class BodyIdentity: Sendable {
   }
 
   private static func digest(_ request: HTTPRequest, rules: KeyRules) -> Facts {
-    var head: String = ""
+    var head = ""
     for name in rules.matchHeaders {
       let values: [String] = request.headers.values(name).map {
         rules.secrets.redact(HTTPHeaders.Field(name, $0)).value
@@ -116,7 +116,7 @@ package final class BodyIdentity: Sendable {
       if !values.isEmpty { head += "\(name): \(values.joined(separator: ", "))\n" }
     }
     guard !head.isEmpty || !request.body.isEmpty else { return Facts(selector: .empty) }
-    let body: CanonicalBody = CanonicalBody(request.body, contentType: request.headers["Content-Type"], rules: rules)
+    let body = CanonicalBody(request.body, contentType: request.headers["Content-Type"], rules: rules)
     let text: String = head + "\n" + body.text
     let summary: String = String(decoding: text.utf8.prefix(summaryLimit), as: UTF8.self) + "\n"
     return Facts(selector: .digest(Digest.of(text)), label: body.label, summary: summary)

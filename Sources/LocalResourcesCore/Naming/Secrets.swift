@@ -41,7 +41,7 @@ package final class Secrets: Sendable {
 
   private let extra: [String]
   private let kept: [String]
-  private let memo: Synchronized<[String: Verdict]> = Synchronized([:])
+  private let memo: Synchronized<[String: Verdict]> = .init([:])
 
   package init(redact: [String], keep: [String]) {
     extra = redact.map { $0.lowercased() }
@@ -82,7 +82,7 @@ package final class Secrets: Sendable {
   private func judge(_ name: String) -> Verdict {
     if isKept(name) { return .open }
     if extra.contains(where: name.matches(glob:)) { return .credential }
-    let word: String = String(decoding: name.utf8.filter(\.isLetterOrDigit), as: UTF8.self)
+    let word = String(decoding: name.utf8.filter(\.isLetterOrDigit), as: UTF8.self)
     if Self.credentials.contains(word) || Self.credentialEndings.contains(where: word.hasSuffix) { return .credential }
     if word.hasSuffix("token") { return Self.paginationWords.contains { word.contains($0) } ? .open : .credential }
     if Self.signatures.contains(word) { return .signature }

@@ -14,10 +14,10 @@ package enum Background {
 
 @available(macOS 15, iOS 18, tvOS 18, visionOS 2, *)
 private final class QueueExecutor: TaskExecutor {
-  private let queue: DispatchQueue = DispatchQueue(label: "LocalResources.load")
+  private let queue: DispatchQueue = .init(label: "LocalResources.load")
 
   func enqueue(_ job: consuming ExecutorJob) {
-    let job: UnownedJob = UnownedJob(job)
+    let job = UnownedJob(job)
     queue.async { job.runSynchronously(on: self.asUnownedTaskExecutor()) }
   }
 }

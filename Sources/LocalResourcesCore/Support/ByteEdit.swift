@@ -12,7 +12,7 @@ package struct ByteEdit: Sendable {
   package static func apply(_ edits: [ByteEdit], to bytes: [UInt8]) -> [UInt8] {
     guard !edits.isEmpty else { return bytes }
     var result: [UInt8] = []
-    var done: Int = 0
+    var done = 0
     for edit in edits where edit.range.lowerBound >= done {
       result += bytes[done..<edit.range.lowerBound]
       result += edit.replacement.utf8

@@ -4,7 +4,7 @@ import Foundation
 package struct Environment: Sendable {
   private let values: [String: String]?
 
-  package static let process: Environment = Environment(nil)
+  package static let process: Environment = .init(nil)
 
   package init(_ values: [String: String]?) { self.values = values }
 

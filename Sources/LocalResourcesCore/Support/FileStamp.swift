@@ -36,14 +36,14 @@ package struct FileStamp: Equatable, Sendable {
 
   /// Nil, with `errno` set, if there is nothing at `path`.
   package init?(path: String, followingLinks: Bool = true) {
-    var status: stat = stat()
+    var status = stat()
     guard (followingLinks ? stat(path, &status) : lstat(path, &status)) == 0 else { return nil }
     self.init(status)
   }
 
   /// The clock that stamps come from, in nanoseconds since 1970.
   package static var now: Int64 {
-    var time: timespec = timespec()
+    var time = timespec()
     clock_gettime(CLOCK_REALTIME, &time)
     return Int64(time.tv_sec) &* 1_000_000_000 &+ Int64(time.tv_nsec)
   }

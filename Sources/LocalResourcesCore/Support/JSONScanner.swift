@@ -28,7 +28,7 @@ package struct JSONScanner {
   package static func failureOffset(scanning json: [UInt8], _ visit: (Token) -> Void) -> Int? {
     json.withUnsafeBufferPointer { buffer in
       guard let base = buffer.baseAddress else { return 0 }
-      var scanner: JSONScanner = JSONScanner(
+      var scanner = JSONScanner(
         bytes: base, count: buffer.count, index: json.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)
       return scanner.document(visit) ? nil : min(scanner.index, buffer.count)
     }
@@ -112,7 +112,7 @@ package struct JSONScanner {
       index += 1
     }
     if first.isDigit || first == 0x2D { return .number(start..<index) }
-    let word: String = String(decoding: UnsafeBufferPointer(start: bytes + start, count: index - start), as: UTF8.self)
+    let word = String(decoding: UnsafeBufferPointer(start: bytes + start, count: index - start), as: UTF8.self)
     return word == "true" || word == "false" || word == "null" ? .literal(start..<index) : nil
   }
 }

@@ -13,7 +13,7 @@ package final class NewFile: @unchecked Sendable {
   }
 
   package static func temporary() throws -> NewFile {
-    let name: String = "LocalResources-\(UUID().uuidString).tmp"
+    let name = "LocalResources-\(UUID().uuidString).tmp"
     return try NewFile(path: FileManager.default.temporaryDirectory.path + "/" + name, permissions: 0o600)
   }
 
@@ -25,7 +25,7 @@ package final class NewFile: @unchecked Sendable {
     guard descriptor >= 0 else { throw FixtureError(cannot: "write", path) }
     try data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
       guard let base = bytes.baseAddress else { return }
-      var done: Int = 0
+      var done = 0
       while done < bytes.count {
         let wrote: Int = write(descriptor, base + done, min(bytes.count - done, 1 << 30))
         if wrote < 0 && errno == EINTR { continue }
@@ -59,7 +59,7 @@ package final class NewFile: @unchecked Sendable {
 /// Collects a body of unknown length: in memory at first, then in a temporary file. One task at a time uses it.
 package final class Spool: @unchecked Sendable {
   private static let memoryLimit: Int = 16 << 20
-  private var memory: Data = Data()
+  private var memory: Data = .init()
   private var overflow: NewFile?
 
   package init() {}

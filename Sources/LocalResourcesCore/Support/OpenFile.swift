@@ -6,7 +6,7 @@ package final class OpenFile: Sendable {
   private static let mappingThreshold: Int = 16 << 20
   /// With more files open than this, one that is to be read later gives up its descriptor.
   private static let lingeringLimit: Int = 32
-  private static let openCount: Synchronized<Int> = Synchronized(0)
+  private static let openCount: Synchronized<Int> = .init(0)
 
   package let path: String
   package let stamp: FileStamp
@@ -56,7 +56,7 @@ package final class OpenFile: Sendable {
     let count: Int = range.upperBound - range.lowerBound
     guard count > 0 else { return Data() }
     guard let buffer = malloc(count) else { throw FixtureError(cannot: "read", path, code: ENOMEM) }
-    var done: Int = 0
+    var done = 0
     defer { if done < count { free(buffer) } }
     while done < count {
       let got: Int = pread(descriptor, buffer + done, count - done, off_t(range.lowerBound + done))

@@ -2,7 +2,7 @@ import Foundation
 
 /// A value that only one thread touches at a time. `lock` guards `value`.
 package final class Synchronized<Value>: @unchecked Sendable {
-  private let lock: NSLock = NSLock()
+  private let lock: NSLock = .init()
   private var value: Value
 
   package init(_ value: Value) { self.value = value }

@@ -29,7 +29,7 @@ package enum TextFile {
     text.withCString { start in
       var cursor: UnsafePointer<CChar> = start
       while cursor.pointee != 0 {
-        let length: Int = Int(strcspn(cursor, "\r\n"))
+        let length = Int(strcspn(cursor, "\r\n"))
         lines.append(String(bytes: cursor, count: length))
         cursor += length
         while cursor.pointee == 0x0D && (cursor[1] == 0x0A || (cursor[1] == 0x0D && cursor[2] == 0x0A)) { cursor += 1 }

@@ -4,7 +4,7 @@ import Foundation
 package enum Wording {
   /// Spells out control and direction characters, which would otherwise steer a terminal.
   package static func printable(_ text: String) -> String {
-    var result: String.UnicodeScalarView = String.UnicodeScalarView()
+    var result = String.UnicodeScalarView()
     for scalar in text.unicodeScalars {
       switch scalar.value {
       case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069:

@@ -28,14 +28,14 @@ package final class RequestRunner: Sendable {
     var pauses: Int = 0
   }
 
-  private static let timerQueue: DispatchQueue = DispatchQueue(label: "LocalResources.timeouts")
+  private static let timerQueue: DispatchQueue = .init(label: "LocalResources.timeouts")
   /// A year. Longer limits would overflow the clock.
   private static let longest: TimeInterval = 365 * 24 * 3600
 
   package let method: String
   package let url: URL
   private let running: RunningRequests
-  private let state: Synchronized<State> = Synchronized(State())
+  private let state: Synchronized<State> = .init(State())
 
   /// The service counts as loading from now until ``end()`` or ``abort(_:)``.
   package init(method: String, url: URL, running: RunningRequests) {

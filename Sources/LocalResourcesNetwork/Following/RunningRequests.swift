@@ -9,7 +9,7 @@ package final class RunningRequests: Sendable {
     var starts: Int = 0
   }
 
-  private let state: Synchronized<State> = Synchronized(State())
+  private let state: Synchronized<State> = .init(State())
 
   package init() {}
 

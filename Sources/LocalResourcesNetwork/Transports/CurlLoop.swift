@@ -28,10 +28,10 @@
 
     private static let isInitialised: Bool = ccurl_global_init() == ccurl_E_OK
 
-    private let inbox: Synchronized<Inbox> = Synchronized(Inbox())
+    private let inbox: Synchronized<Inbox> = .init(Inbox())
     private var transfers: [Int: CurlTransfer] = [:]
     private var ids: [UnsafeMutableRawPointer: Int] = [:]
-    private var queue: ConnectionQueue<Job> = ConnectionQueue()
+    private var queue: ConnectionQueue<Job> = .init()
     private var isClosing: Bool = false
 
     func newID() -> Int {

@@ -16,7 +16,7 @@
     private let incoming: IncomingReply
     private let errorText: UnsafeMutablePointer<CChar> = .allocate(capacity: ccurl_ERROR_SIZE)
     private var headerList: UnsafeMutablePointer<curl_slist>?
-    private var head: HTTPReply = HTTPReply(status: 0)
+    private var head: HTTPReply = .init(status: 0)
     private var headerBytes: Int = 0
     private var isHeadComplete: Bool = false
     private var hasNews: Bool = false

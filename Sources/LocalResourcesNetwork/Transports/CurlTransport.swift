@@ -6,7 +6,7 @@
   /// libcurl's multi interface. One thread owns the multi handle and every easy handle; others only send it commands.
   final class CurlTransport: Transport {
     private let options: TransportOptions
-    private let loop: CurlLoop = CurlLoop()
+    private let loop: CurlLoop = .init()
 
     init(options: TransportOptions) { self.options = options }
 
@@ -19,7 +19,7 @@
       }
       try Task.checkCancellation()
       let id: Int = loop.newID()
-      let incoming: IncomingReply = IncomingReply(
+      let incoming = IncomingReply(
         resume: { [loop] in loop.send(.resume(id)) }, abort: { [loop] in loop.send(.abort(id)) })
       loop.send(.start(CurlLoop.Job(id: id, request: request, options: options, incoming: incoming)))
       return try await incoming.reply().decoded()

@@ -4,7 +4,7 @@ import LocalResourcesCore
 /// Hands a reply from a transport's callbacks to the task that reads it, and asks for a pause when that falls behind.
 final class IncomingReply: BodyStream {
   private struct State {
-    var buffer: Data = Data()
+    var buffer: Data = .init()
     var end: Result<Void, URLError>?
     var reader: Promise<Void>?
     var isPaused: Bool = false
@@ -13,8 +13,8 @@ final class IncomingReply: BodyStream {
   /// How far a transfer may run ahead of its reader, in bytes.
   private static let highWater: Int = 1 << 20
 
-  private let head: Promise<HTTPReply> = Promise()
-  private let state: Synchronized<State> = Synchronized(State())
+  private let head: Promise<HTTPReply> = .init()
+  private let state: Synchronized<State> = .init(State())
   private let pause: @Sendable () -> Void
   private let resume: @Sendable () -> Void
   private let abort: @Sendable () -> Void
@@ -75,7 +75,7 @@ final class IncomingReply: BodyStream {
 
   func next() async throws -> Data? {
     while true {
-      let arrival: Promise<Void> = Promise()
+      let arrival = Promise<Void>()
       let taken: State = state.withLock { state in
         let taken: State = state
         state.buffer = Data()

@@ -3,9 +3,9 @@ import LocalResourcesCore
 
 /// The network through `URLSession`: where the SDK has no libcurl, and for `passthrough` hosts.
 package final class SessionTransport: Transport {
-  package static let shared: SessionTransport = SessionTransport()
+  package static let shared: SessionTransport = .init()
 
-  private let relay: SessionRelay = SessionRelay(canPause: Platform.canPauseTransfers)
+  private let relay: SessionRelay = .init(canPause: Platform.canPauseTransfers)
   private let session: URLSession
 
   private init() {
@@ -42,7 +42,7 @@ extension URLSessionTask: RelayedTask {}
 /// Turns a session's callbacks into replies.
 final class SessionRelay: NSObject, URLSessionDataDelegate, Sendable {
   private let canPause: Bool
-  private let replies: Synchronized<[Int: IncomingReply]> = Synchronized([:])
+  private let replies: Synchronized<[Int: IncomingReply]> = .init([:])
 
   init(canPause: Bool) { self.canPause = canPause }
 

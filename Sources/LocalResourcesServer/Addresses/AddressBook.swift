@@ -14,8 +14,8 @@ final class AddressBook: Sendable {
   private let gateway: ServerGateway
   /// Origins that need no folder to count as the server's: only stubs or the network may answer for them.
   private let introduced: Synchronized<Set<Origin>>
-  private let originsByFolder: Synchronized<[String: Origin?]> = Synchronized([:])
-  private let prefixes: Synchronized<[Origin: String]> = Synchronized([:])
+  private let originsByFolder: Synchronized<[String: Origin?]> = .init([:])
+  private let prefixes: Synchronized<[Origin: String]> = .init([:])
 
   init(gateway: ServerGateway, root: URL?, fetched: [URL], port: Int) throws {
     self.gateway = gateway
@@ -97,7 +97,7 @@ final class AddressBook: Sendable {
     let origin: Origin? = originsByFolder.withLock { memo in
       if let known = memo[folder] { return known }
       if memo.count >= Self.memoLimit { memo.removeAll() }
-      let origin: Origin? = Origin(folderName: NameText.decoded(folder))
+      let origin = Origin(folderName: NameText.decoded(folder))
       memo[folder] = .some(origin)
       return origin
     }

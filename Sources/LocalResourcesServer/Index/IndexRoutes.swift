@@ -16,10 +16,10 @@ struct IndexRoutes {
     let typed: String = query?.pieces(separatedBy: "&").first { $0.hasPrefix("q=") } ?? ""
     let filter: String = NameText.decoded(String(typed.dropFirst(2)).replacing("+", with: " ")).trimmed
     let nonce: String = UUID().uuidString
-    let page: IndexPage = IndexPage(
+    let page = IndexPage(
       mode: gateway.service.mode, folders: roots.map(\.path), filter: filter, nonce: nonce,
       requests: RequestRow.recent(in: gateway), fixtures: try fixtures())
-    let policy: String =
+    let policy =
       "default-src 'none'; img-src 'self' data:; form-action 'self'; style-src 'nonce-\(nonce)'; script-src 'nonce-\(nonce)'"
     let headers: HTTPHeaders = ["Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": policy]
     return HTTPReply(status: 200, headers: headers, body: .data(Data(page.html.text.utf8)))

@@ -57,7 +57,7 @@ struct LinkRewriter: Sendable {
   /// Nil if nothing changes.
   func rewrite(_ body: Data, as format: LinkFormat) -> Data? {
     guard body.count <= LinkFormat.sizeLimit, format != .json || Self.mentionsURL(body) else { return nil }
-    let key: RewriteCache.Key = RewriteCache.Key(
+    let key = RewriteCache.Key(
       url: url.absoluteString, server: server, isProxied: isProxied, format: format)
     if let last = cache.entry(for: key), last.original == body, last.known.allSatisfy({ isKnown($0.key) == $0.value }) {
       return last.changed

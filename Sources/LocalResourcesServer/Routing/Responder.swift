@@ -21,7 +21,7 @@ final class Responder: Sendable {
   private let gateway: ServerGateway
   private let addresses: AddressBook
   private let rewritesLinks: Bool
-  private let rewrites: RewriteCache = RewriteCache()
+  private let rewrites: RewriteCache = .init()
   private let url: URL
 
   init(
@@ -69,7 +69,7 @@ final class Responder: Sendable {
 
   private func route(_ request: IncomingRequest) -> Destination {
     guard request.method != "CONNECT" else {
-      let advice: String = "Ask the proxy for the http:// URL, or ask \(url)/<host>/<path> with no proxy."
+      let advice = "Ask the proxy for the http:// URL, or ask \(url)/<host>/<path> with no proxy."
       return .direct(Refusal(501, "This server opens no tunnels, so it cannot be a proxy for https. " + advice).reply)
     }
     if let reply = crossOrigin.preflight(request) { return .direct(reply) }
@@ -110,7 +110,7 @@ final class Responder: Sendable {
   )
     -> Answer
   {
-    var request: HTTPRequest = HTTPRequest(
+    var request = HTTPRequest(
       method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
     let dropped: [String] = incoming.connectionOptions + ["Host", "Expect"]
     request.headers.fields.removeAll {
@@ -122,7 +122,7 @@ final class Responder: Sendable {
     }
 
     let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
-    let rewriter: LinkRewriter = LinkRewriter(
+    let rewriter = LinkRewriter(
       addresses: addresses, cache: rewrites, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
       origin: origin,
       isProxied: isProxied)

@@ -22,7 +22,7 @@ final class RewriteCache: Sendable {
   /// In bytes.
   private static let budget: Int = 16 << 20
 
-  private let state: Synchronized<(entries: [Key: Entry], size: Int)> = Synchronized(([:], 0))
+  private let state: Synchronized<(entries: [Key: Entry], size: Int)> = .init(([:], 0))
 
   func entry(for key: Key) -> Entry? { state.withLock { $0.entries[key] } }
 

@@ -20,7 +20,7 @@ final class Connection: @unchecked Sendable {
   private let socket: Socket
   private let context: ServerContext
   private var parser: RequestParser
-  private var outbox: Outbox = Outbox()
+  private var outbox: Outbox = .init()
   private var phase: Phase = .reading
   private var exchange: Exchange?
   private var framing: ReplyHead.Framing = .noBody
@@ -130,7 +130,7 @@ final class Connection: @unchecked Sendable {
   // MARK: Replies
 
   private func begin(_ reply: HTTPReply, endsConnection: Bool = false) {
-    let head: ReplyHead = ReplyHead(exchange?.finished(reply) ?? reply, to: exchange?.request, date: context.date)
+    let head = ReplyHead(exchange?.finished(reply) ?? reply, to: exchange?.request, date: context.date)
     framing = head.framing
     keepsAlive = head.keepsAlive && !endsConnection
     lastProgress = context.now
@@ -216,7 +216,7 @@ final class Connection: @unchecked Sendable {
 
   /// Returns once what `job` puts in the outbox has gone. Closing the connection cancels the wait.
   private func send(for exchange: Exchange, _ job: @escaping Mailbox.Job) async throws {
-    let promise: Promise<Void> = Promise()
+    let promise = Promise<Void>()
     post(for: exchange) { [self] in
       drained = promise
       job()

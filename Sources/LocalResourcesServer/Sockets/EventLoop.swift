@@ -8,7 +8,7 @@ final class EventLoop: @unchecked Sendable {
 
   private let listener: Socket
   private let context: ServerContext
-  private let running: DispatchGroup = DispatchGroup()
+  private let running: DispatchGroup = .init()
   private weak var thread: Thread?
   private var connections: [Connection] = []
   private var waits: [pollfd] = []
@@ -21,7 +21,7 @@ final class EventLoop: @unchecked Sendable {
   init(listener: Socket, context: ServerContext) {
     self.listener = listener
     self.context = context
-    let thread: Thread = Thread { [self] in run() }
+    let thread = Thread { [self] in run() }
     thread.name = "FixtureServer"
     thread.stackSize = 8 << 20
     self.thread = thread
@@ -83,7 +83,7 @@ final class EventLoop: @unchecked Sendable {
         if errno == EMFILE || errno == ENFILE { isAccepting = evictStalest() }
         return
       }
-      let connection: Connection = Connection(socket: client, context: context)
+      let connection = Connection(socket: client, context: context)
       if connections.count >= context.limits.connections && !evictStalest() {
         connection.refuse(Refusal(503, "All \(context.limits.connections) connections are busy. Close some."))
         // It stays a moment, so that closing does not destroy the reply. In a flood there is no room for that.

@@ -9,7 +9,7 @@ final class Mailbox: Sendable {
   let descriptor: Int32
   private let writingEnd: Int32
   /// Nil once closed.
-  private let jobs: Synchronized<[Job]?> = Synchronized([])
+  private let jobs: Synchronized<[Job]?> = .init([])
 
   init() throws {
     var ends: [Int32] = [0, 0]

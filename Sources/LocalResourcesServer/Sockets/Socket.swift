@@ -6,10 +6,10 @@ struct Socket {
   #if canImport(Darwin)
     private static let sendFlags: Int32 = 0
   #else
-    private static let sendFlags: Int32 = Int32(MSG_NOSIGNAL)
+    private static let sendFlags: Int32 = .init(MSG_NOSIGNAL)
   #endif
   #if canImport(Glibc)
-    private static let streamType: Int32 = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
+    private static let streamType: Int32 = .init(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
   #else
     private static let streamType: Int32 = SOCK_STREAM
   #endif
@@ -35,20 +35,20 @@ struct Socket {
   static func listening(port: UInt16) throws -> (socket: Socket, port: Int) {
     let descriptor: Int32 = socket(AF_INET, streamType, 0)
     guard descriptor >= 0 else { throw FixtureError(cannot: "open", "a socket") }
-    let listener: Socket = Socket(descriptor)
+    let listener = Socket(descriptor)
     if port != 0 { listener.turnOn(SO_REUSEADDR, level: SOL_SOCKET) }
-    var address: sockaddr_in = sockaddr_in()
+    var address = sockaddr_in()
     address.sin_family = sa_family_t(AF_INET)
     address.sin_port = port.bigEndian
     address.sin_addr.s_addr = inet_addr("127.0.0.1")
-    var length: socklen_t = socklen_t(MemoryLayout<sockaddr_in>.size)
+    var length = socklen_t(MemoryLayout<sockaddr_in>.size)
     let isListening: Bool = withUnsafeMutablePointer(to: &address) { pointer in
       pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) {
         bind(descriptor, $0, length) == 0 && listen(descriptor, 1024) == 0 && getsockname(descriptor, $0, &length) == 0
       }
     }
     guard isListening else {
-      let cause: String = String(cString: strerror(errno))
+      let cause = String(cString: strerror(errno))
       listener.release()
       throw FixtureError("Cannot listen on port \(port): \(cause). Choose another port, or none for a free one.")
     }

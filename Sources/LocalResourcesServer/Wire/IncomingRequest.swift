@@ -8,8 +8,8 @@ struct IncomingRequest: Sendable, Equatable {
   var target: String
   /// HTTP/1.0, which has no chunks, and closes after each reply unless it asks otherwise.
   var isLegacy: Bool
-  var headers: HTTPHeaders = HTTPHeaders()
-  var body: Data = Data()
+  var headers: HTTPHeaders = .init()
+  var body: Data = .init()
 
   /// The words of the Connection headers, in lower case.
   var connectionOptions: [String] {

@@ -4,12 +4,12 @@ import LocalResources
 /// The first line of a request: `GET /path HTTP/1.1`.
 enum RequestLine {
   static func parse(_ start: UnsafePointer<CChar>, count: Int) -> Result<IncomingRequest, Refusal> {
-    let malformed: Refusal = Refusal(400, "A request begins like `GET /path HTTP/1.1`. Write a space in a URL as %20.")
-    let versionLength: Int = 9
+    let malformed = Refusal(400, "A request begins like `GET /path HTTP/1.1`. Write a space in a URL as %20.")
+    let versionLength = 9
     guard let gap = memchr(start, 0x20, count).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }),
       gap + 1 < count - versionLength
     else { return .failure(malformed) }
-    let method: String = String(bytes: start, count: gap)
+    let method = String(bytes: start, count: gap)
     let version: UnsafePointer<CChar> = start + count - versionLength
     guard HTTPHeaders.isToken(method), memcmp(version, " HTTP/", 6) == 0, version[7] == 0x2E,
       UInt8(bitPattern: version[8]).isDigit,
@@ -23,7 +23,7 @@ enum RequestLine {
   private static func escapedTarget(_ bytes: UnsafeRawBufferPointer) -> String? {
     var result: [UInt8] = []
     result.reserveCapacity(bytes.count)
-    var index: Int = 0
+    var index = 0
     while index < bytes.count && bytes[index] != 0x23 {
       let byte: UInt8 = bytes[index]
       index += 1

@@ -15,9 +15,9 @@ struct RequestParser {
   }
 
   private let limits: ServerLimits
-  private var input: LineBuffer = LineBuffer()
+  private var input: LineBuffer = .init()
   private var state: State = .requestLine
-  private var request: IncomingRequest = IncomingRequest(method: "", target: "", isLegacy: false)
+  private var request: IncomingRequest = .init(method: "", target: "", isLegacy: false)
   private var body: Spool?
   private var bodySize: Int = 0
   /// The bytes of the head so far, or of the lines since the last chunk.
@@ -110,7 +110,7 @@ struct RequestParser {
 
   /// Refuses every head whose end two readers could disagree on. Returns whether the client waits for leave to go on.
   private mutating func beginBody() throws(Refusal) -> Bool {
-    var hosts: Int = 0
+    var hosts = 0
     var lengths: [String] = []
     var codings: [String] = []
     for field in request.headers.fields {

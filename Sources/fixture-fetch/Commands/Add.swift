@@ -3,7 +3,7 @@ import Foundation
 import LocalResources
 
 extension Command {
-  static let add: Command = Command(
+  static let add: Command = .init(
     name: "add", summary: "Fetch URLs into the folder, list them and lock them", operands: "URL...",
     operandCount: 0...Int.max,
     options: [.input] + EntryOptions.table + NetworkOptions.table + [.force, .dryRun, .json],
@@ -14,7 +14,7 @@ extension Command {
     ]
   ) { invocation in
     let arguments: Arguments = invocation.arguments
-    let options: EntryOptions = try EntryOptions(arguments)
+    let options = try EntryOptions(arguments)
     let entries: [ListEntry] = arguments.operands.filter { $0 != "-" }.map { ListEntry(url: $0, options: options) }
     var sources: [String] = arguments.values(.input) + arguments.operands.filter { $0 == "-" }
     if entries.isEmpty && sources.isEmpty && isatty(STDIN_FILENO) == 0 { sources = ["-"] }
@@ -33,7 +33,7 @@ extension Command {
     let descriptor: Int32 = source == "-" ? STDIN_FILENO : open(source, O_RDONLY | O_CLOEXEC)
     guard descriptor >= 0 else { throw FixtureError(cannot: "read", source) }
     defer { if source != "-" { close(descriptor) } }
-    var contents: Data = Data()
+    var contents = Data()
     var buffer: [UInt8] = Array(repeating: 0, count: 64 << 10)
     while contents.count <= URLList.sizeLimit {
       let count: Int = read(descriptor, &buffer, buffer.count)
@@ -46,6 +46,6 @@ extension Command {
 }
 
 extension Option {
-  fileprivate static let input: Option = Option(
+  fileprivate static let input: Option = .init(
     "input", short: "i", value: "FILE", "Read URLs from a file, one a line; - is standard input")
 }

@@ -3,7 +3,7 @@ import Foundation
 import LocalResources
 
 extension Command {
-  static let completions: Command = Command(
+  static let completions: Command = .init(
     name: "completions", summary: "Print the completion script for bash, zsh or fish", operands: "SHELL",
     operandCount: 1...1,
     examples: [
@@ -98,7 +98,7 @@ private enum Shell: String, CaseIterable {
   private static func fish(_ commands: [Command]) -> String {
     var lines: [String] = ["-f", "-n __fish_use_subcommand -l version", "-n __fish_use_subcommand -l help"]
     for command in commands {
-      let within: String = "-n '__fish_seen_subcommand_from \(command.name)'"
+      let within = "-n '__fish_seen_subcommand_from \(command.name)'"
       lines.append("-n __fish_use_subcommand -a \(command.name) -d \(Wording.shellWord(command.summary))")
       if command.operands.hasPrefix("FILE") { lines.append(within + " -F") }
       if command.operands == "SHELL" { lines.append(within + " -a '\(names)'") }

@@ -3,7 +3,7 @@ import Foundation
 import LocalResources
 
 extension Command {
-  static let importHAR: Command = Command(
+  static let importHAR: Command = .init(
     name: "import", summary: "Make fixtures from a browser's or a proxy's HAR capture", operands: "FILE.har",
     operandCount: 1...1, options: URLFilter.options + [.intoScenario, .dryRun, .replace, .json],
     examples: [
@@ -13,7 +13,7 @@ extension Command {
   ) { invocation in
     let arguments: Arguments = invocation.arguments
     let console: Console = invocation.console
-    var job: HARImport = try HARImport(into: invocation.root, scenario: arguments.value(.intoScenario))
+    var job = try HARImport(into: invocation.root, scenario: arguments.value(.intoScenario))
     job.filter = URLFilter(arguments)
     job.replaces = arguments.has(.replace)
     job.isDryRun = arguments.has(.dryRun)
@@ -49,6 +49,6 @@ extension Command {
 }
 
 extension Option {
-  fileprivate static let intoScenario: Option = Option("scenario", value: "NAME", "Write into scenarios/NAME")
-  fileprivate static let replace: Option = Option("force", "Replace fixtures that differ, unless they are locked")
+  fileprivate static let intoScenario: Option = .init("scenario", value: "NAME", "Write into scenarios/NAME")
+  fileprivate static let replace: Option = .init("force", "Replace fixtures that differ, unless they are locked")
 }

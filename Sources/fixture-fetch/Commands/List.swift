@@ -2,7 +2,7 @@ import FixtureTools
 import LocalResources
 
 extension Command {
-  static let list: Command = Command(
+  static let list: Command = .init(
     name: "list", summary: "Show the fixtures in the folder", options: [.unused, .usage, .json],
     examples: [
       ("list", "Each file, its size, and what it answers"),
@@ -33,6 +33,6 @@ extension Command {
 }
 
 extension Option {
-  fileprivate static let unused: Option = Option("unused", "Show only the fixtures that no test asked for")
-  fileprivate static let usage: Option = Option("usage", value: "FILE", "The log for --unused (FIXTURES_USAGE)")
+  fileprivate static let unused: Option = .init("unused", "Show only the fixtures that no test asked for")
+  fileprivate static let usage: Option = .init("usage", value: "FILE", "The log for --unused (FIXTURES_USAGE)")
 }

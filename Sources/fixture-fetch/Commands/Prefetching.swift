@@ -7,11 +7,11 @@ extension Invocation {
   func prefetch(onlyChecks: Bool = false, _ work: @escaping @Sendable (Prefetcher) async throws -> Report) async throws
     -> ExitStatus
   {
-    var prefetcher: Prefetcher = Prefetcher(root: root)
+    var prefetcher = Prefetcher(root: root)
     prefetcher.network = try NetworkOptions(arguments)
     prefetcher.isForced = arguments.has(.force)
     prefetcher.isDryRun = onlyChecks || arguments.has(.dryRun)
-    let display: ProgressDisplay = ProgressDisplay(of: prefetcher.progress, console: console)
+    let display = ProgressDisplay(of: prefetcher.progress, console: console)
     let task: Task<Report, any Error> = try Interruption.cancelling { [prefetcher] in try await work(prefetcher) }
     let result: Result<Report, any Error> = await task.result
     display.stop()
@@ -42,14 +42,14 @@ extension NetworkOptions {
 }
 
 extension Option {
-  fileprivate static let jobs: Option = Option("jobs", short: "j", value: "N", "Transfers at once (32)")
-  fileprivate static let perHost: Option = Option("per-host", value: "N", "Transfers at once to one host (24)")
-  fileprivate static let retries: Option = Option("retries", value: "N", "Further tries after a passing fault (3)")
-  fileprivate static let timeout: Option = Option(
+  fileprivate static let jobs: Option = .init("jobs", short: "j", value: "N", "Transfers at once (32)")
+  fileprivate static let perHost: Option = .init("per-host", value: "N", "Transfers at once to one host (24)")
+  fileprivate static let retries: Option = .init("retries", value: "N", "Further tries after a passing fault (3)")
+  fileprivate static let timeout: Option = .init(
     "timeout", value: "SECONDS", "Give up on a transfer that stands still (30)")
-  fileprivate static let proxy: Option = Option("proxy", value: "URL", "Use this proxy (https_proxy, http_proxy)")
-  fileprivate static let certificates: Option = Option(
+  fileprivate static let proxy: Option = .init("proxy", value: "URL", "Use this proxy (https_proxy, http_proxy)")
+  fileprivate static let certificates: Option = .init(
     "cacert", value: "FILE", "Trust the authorities in this PEM file")
-  fileprivate static let netrc: Option = Option("netrc", "Take logins from ~/.netrc")
-  fileprivate static let netrcFile: Option = Option("netrc-file", value: "FILE", "Take logins from this netrc file")
+  fileprivate static let netrc: Option = .init("netrc", "Take logins from ~/.netrc")
+  fileprivate static let netrcFile: Option = .init("netrc-file", value: "FILE", "Take logins from this netrc file")
 }

@@ -3,7 +3,7 @@ import Foundation
 import LocalResourcesServer
 
 extension Command {
-  static let serve: Command = Command(
+  static let serve: Command = .init(
     name: "serve", summary: "Serve the folder over HTTP on 127.0.0.1, to any client",
     options: [.port, .origin, .mode, .fetch, .cors, .noRewrite, .scenario],
     examples: [
@@ -20,7 +20,7 @@ extension Command {
       throw UsageError(
         "--mode \(mode.rawValue) needs to know where it may fetch from. Add --origin URL or --fetch URL.")
     }
-    let fixtures: FixtureService = try FixtureService(
+    let fixtures = try FixtureService(
       mode: mode, options: FixtureOptions(scenario: arguments.value(.scenario))
     ) { _ in invocation.roots }
     if arguments.has(.fetch) && !arguments.has(.mode) && fixtures.mode == .offline {
@@ -29,7 +29,7 @@ extension Command {
     options.onFailure = { console.warn($0.cut(at: "\n").head) }
     raiseDescriptorLimit()
     let running: Task<Void, any Error> = try Interruption.cancelling { try await Promise<Void>().value() }
-    let server: FixtureServer = try FixtureServer(fixtures, options: options)
+    let server = try FixtureServer(fixtures, options: options)
     try console.output(server.url.absoluteString)
     let named: String = options.fetchedOrigins.compactMap(Origin.init).map(\.description).joined(separator: ", ")
     let reach: String =
@@ -44,7 +44,7 @@ extension Command {
   private static func serverOptions(_ arguments: Arguments) throws -> FixtureServer.Options {
     try asUsage {
       let origin: URL? = try arguments.value(.origin).map { try URL(typed: $0) }
-      let options: FixtureServer.Options = FixtureServer.Options(
+      let options = FixtureServer.Options(
         port: UInt16(try arguments.number(.port, in: 0...65535) ?? 0), origin: origin,
         fetchedOrigins: try (origin.map { [$0] } ?? []) + arguments.values(.fetch).map { try URL(typed: $0) },
         rewritesLinks: !arguments.has(.noRewrite), corsOrigins: arguments.values(.cors))
@@ -60,11 +60,11 @@ extension Command {
   /// A shell's usual 256 or 1,024 would run out before the server's own limit on connections.
   private static func raiseDescriptorLimit() {
     #if canImport(Glibc)
-      let resource: Int32 = Int32(RLIMIT_NOFILE.rawValue)
+      let resource = Int32(RLIMIT_NOFILE.rawValue)
     #else
       let resource: Int32 = RLIMIT_NOFILE
     #endif
-    var limit: rlimit = rlimit()
+    var limit = rlimit()
     guard getrlimit(resource, &limit) == 0 else { return }
     limit.rlim_cur = max(limit.rlim_cur, min(limit.rlim_max, 4096))
     setrlimit(resource, &limit)
@@ -72,13 +72,13 @@ extension Command {
 }
 
 extension Option {
-  fileprivate static let port: Option = Option("port", short: "p", value: "N", "The port (any that is free)")
-  fileprivate static let origin: Option = Option("origin", value: "URL", "The origin that / stands for")
-  fileprivate static let mode: Option = Option(
+  fileprivate static let port: Option = .init("port", short: "p", value: "N", "The port (any that is free)")
+  fileprivate static let origin: Option = .init("origin", value: "URL", "The origin that / stands for")
+  fileprivate static let mode: Option = .init(
     "mode", value: "MODE", "offline (the default), online, record or rerecord")
-  fileprivate static let fetch: Option = Option(
+  fileprivate static let fetch: Option = .init(
     "fetch", value: "URL", "An origin that the mode may fetch from, besides --origin")
-  fileprivate static let cors: Option = Option(
+  fileprivate static let cors: Option = .init(
     "cors", value: "ORIGIN", "Let web pages of this origin read replies; * is all")
-  fileprivate static let noRewrite: Option = Option("no-rewrite", "Leave links, cookies and Location as they are")
+  fileprivate static let noRewrite: Option = .init("no-rewrite", "Leave links, cookies and Location as they are")
 }

@@ -1,7 +1,7 @@
 import FixtureTools
 
 extension Command {
-  static let sync: Command = Command(
+  static let sync: Command = .init(
     name: "sync", summary: "Fetch what the list and the lock name and the folder lacks",
     options: [.locked, .force, .dryRun] + NetworkOptions.table + [.json],
     examples: [
@@ -14,6 +14,6 @@ extension Command {
 }
 
 extension Option {
-  fileprivate static let locked: Option = Option(
+  fileprivate static let locked: Option = .init(
     "locked", "Fail if the list and the lock disagree, and never write the lock")
 }

@@ -1,7 +1,7 @@
 import FixtureTools
 
 extension Command {
-  static let update: Command = Command(
+  static let update: Command = .init(
     name: "update", summary: "Fetch again, and accept what has changed", operands: "[URL...]",
     operandCount: 0...Int.max,
     options: [.check, .force, .dryRun] + NetworkOptions.table + [.json],
@@ -17,5 +17,5 @@ extension Command {
 }
 
 extension Option {
-  fileprivate static let check: Option = Option("check", "Write nothing, and exit with 1 if anything has changed")
+  fileprivate static let check: Option = .init("check", "Write nothing, and exit with 1 if anything has changed")
 }

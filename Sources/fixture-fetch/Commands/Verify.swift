@@ -2,7 +2,7 @@ import FixtureTools
 import LocalResources
 
 extension Command {
-  static let verify: Command = Command(
+  static let verify: Command = .init(
     name: "verify", summary: "Check the files against the lock, and look for clashes and secrets", options: [.json],
     examples: [("verify", "In CI, with no network")]
   ) { invocation in

@@ -3,7 +3,7 @@ import Foundation
 import LocalResources
 
 extension Command {
-  static let which: Command = Command(
+  static let which: Command = .init(
     name: "which", summary: "Show which file answers a URL, or why none does", operands: "URL", operandCount: 1...1,
     options: [.method, .requestHeader, .body, .scenario, .json],
     examples: [
@@ -15,11 +15,11 @@ extension Command {
     let console: Console = invocation.console
     let fields: [HTTPHeaders.Field] = arguments.values(.requestHeader).compactMap(HTTPHeaders.Field.init(line:))
     guard fields.count == arguments.values(.requestHeader).count else { throw UsageError("-H takes 'Name: value'.") }
-    let request: HTTPRequest = HTTPRequest(
+    let request = HTTPRequest(
       method: arguments.value(.method)?.uppercased() ?? (arguments.has(.body) ? "POST" : "GET"),
       url: try URL(typed: arguments.operands[0]), headers: HTTPHeaders(fields),
       body: Data((arguments.value(.body) ?? "").utf8))
-    let found: Resolution = try Resolution(of: request, roots: invocation.roots, scenario: arguments.value(.scenario))
+    let found = try Resolution(of: request, roots: invocation.roots, scenario: arguments.value(.scenario))
     if arguments.has(.json) {
       try console.output(json: found)
     } else if let miss = found.miss {
@@ -37,7 +37,7 @@ extension Command {
 }
 
 extension Option {
-  fileprivate static let method: Option = Option("method", short: "X", value: "METHOD", "The method (GET)")
-  fileprivate static let requestHeader: Option = Option("header", short: "H", value: "HEADER", "A request header")
-  fileprivate static let body: Option = Option("body", value: "TEXT", "The request body")
+  fileprivate static let method: Option = .init("method", short: "X", value: "METHOD", "The method (GET)")
+  fileprivate static let requestHeader: Option = .init("header", short: "H", value: "HEADER", "A request header")
+  fileprivate static let body: Option = .init("body", value: "TEXT", "The request body")
 }

@@ -18,7 +18,7 @@ struct Console: Sendable {
   func output(_ text: String) throws { try write(Self.printable(text)) }
 
   func output(json value: some Encodable) throws {
-    let encoder: JSONEncoder = JSONEncoder()
+    let encoder = JSONEncoder()
     encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
     try write(String(decoding: try encoder.encode(value), as: UTF8.self))
   }
@@ -35,7 +35,7 @@ struct Console: Sendable {
   /// Replaces the line that the cursor is on. The next message replaces it in turn.
   func status(_ text: String) {
     guard Self.isInteractive && !isQuiet else { return }
-    var size: winsize = winsize()
+    var size = winsize()
     let width: Int = ioctl(STDERR_FILENO, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
     _ = Self.send("\r" + Wording.printable(text).prefix(width - 1) + "\u{1B}[K", to: STDERR_FILENO)
   }
@@ -68,7 +68,7 @@ struct Console: Sendable {
 
   private static func send(_ text: String, to descriptor: Int32) -> Bool {
     text.withCString { start in
-      var done: Int = 0
+      var done = 0
       while done < text.utf8.count {
         let wrote: Int = Foundation.write(descriptor, start + done, text.utf8.count - done)
         if wrote < 0 && errno != EINTR && errno != EAGAIN { return false }

@@ -19,7 +19,7 @@ final class ProgressDisplay: Sendable {
   private let progress: FetchProgress
   private let console: Console
   private let start: DispatchTime = .now()
-  private let state: Synchronized<State> = Synchronized(State())
+  private let state: Synchronized<State> = .init(State())
 
   init(of progress: FetchProgress, console: Console) {
     self.progress = progress

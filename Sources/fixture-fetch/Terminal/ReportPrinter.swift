@@ -24,7 +24,7 @@ struct ReportPrinter {
       console.note("Secrets are listed as variables. To fetch again, set \(names).", label: "note:", colour: .yellow)
     }
     if !report.unneeded.isEmpty && report.failures.isEmpty {
-      let text: String =
+      let text =
         "The list no longer leads to \(Wording.counted(report.unneeded.count, "locked URL")). To delete the files, run"
       console.note("\(text) `\(root.command("prune"))`.", label: "note:", colour: .yellow)
     }
@@ -44,7 +44,7 @@ struct ReportPrinter {
 
   private func printChanges() {
     guard !console.isQuiet else { return }
-    var plain: Int = 0
+    var plain = 0
     for change in report.changes {
       // What was changed or deleted is always named.
       if change.kind == .added || change.kind == .restored {

@@ -47,13 +47,13 @@ struct Invocation: Sendable {
 }
 
 extension Option {
-  static let directory: Option = Option(
+  static let directory: Option = .init(
     "dir", short: "d", value: "DIR", "The fixture folder (the first of FIXTURES_PATH, else Fixtures)")
-  static let quiet: Option = Option("quiet", short: "q", "Print only data and errors")
-  static let showHelp: Option = Option("help", short: "h", "Show this help")
-  static let version: Option = Option("version", "Show the version")
-  static let json: Option = Option("json", "Print the result as JSON")
-  static let dryRun: Option = Option("dry-run", short: "n", "Say what would change, and write nothing")
-  static let force: Option = Option("force", "Also replace or delete files that were edited or made by hand")
-  static let scenario: Option = Option("scenario", value: "NAME", "Lay scenarios/NAME on top")
+  static let quiet: Option = .init("quiet", short: "q", "Print only data and errors")
+  static let showHelp: Option = .init("help", short: "h", "Show this help")
+  static let version: Option = .init("version", "Show the version")
+  static let json: Option = .init("json", "Print the result as JSON")
+  static let dryRun: Option = .init("dry-run", short: "n", "Say what would change, and write nothing")
+  static let force: Option = .init("force", "Also replace or delete files that were edited or made by hand")
+  static let scenario: Option = .init("scenario", value: "NAME", "Lay scenarios/NAME on top")
 }

@@ -26,7 +26,7 @@ package protocol SideEffect: Sendable {
 package typealias Interceptor = @Sendable (any Sendable) -> Void
 
 package actor Store {
-  package private(set) var state: GalleryState = GalleryState()
+  package private(set) var state: GalleryState = .init()
   package nonisolated let dependencies: Dependencies
   private let interceptors: [Interceptor]
 

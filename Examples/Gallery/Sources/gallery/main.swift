@@ -4,8 +4,8 @@ import LocalResources
 
 do {
   // With no folder named, this finds ./Fixtures.
-  let fixtures: FixtureService = try FixtureService(mode: .offline)
-  let store: Store = Store(
+  let fixtures = try FixtureService(mode: .offline)
+  let store = Store(
     dependencies: Dependencies(session: fixtures.session()),
     interceptors: [loggingInterceptor { print("  dispatch \($0)") }])
   for page in 1...2 {

@@ -3,7 +3,7 @@ import Foundation
 /// Makes faults happen, on the service's clock.
 final class FaultPlayer: Sendable {
   private let clock: any Clock<Duration>
-  private let gates: Synchronized<[String: Gate]> = Synchronized([:])
+  private let gates: Synchronized<[String: Gate]> = .init([:])
 
   init(clock: any Clock<Duration>) { self.clock = clock }
 
@@ -36,7 +36,7 @@ final class FaultPlayer: Sendable {
 
   private func shape(_ reply: HTTPReply, by fault: Fault) -> HTTPReply {
     var shaped: HTTPReply = reply
-    let framing: EventFraming? = EventFraming(contentType: reply.headers["Content-Type"])
+    let framing = EventFraming(contentType: reply.headers["Content-Type"])
     shaped.body = .stream(ShapedBody(reply.body.pieces(), framing: framing, script: fault.script, clock: clock))
     return shaped
   }

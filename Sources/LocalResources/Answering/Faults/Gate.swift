@@ -10,7 +10,7 @@ public final class Gate: Sendable {
     var held: [ObjectIdentifier: Promise<Void>] = [:]
   }
 
-  private let state: Synchronized<State> = Synchronized(State())
+  private let state: Synchronized<State> = .init(State())
 
   /// Creates a closed gate.
   public init() {}
@@ -35,7 +35,7 @@ public final class Gate: Sendable {
   }
 
   func pass() async throws {
-    let opening: Promise<Void> = Promise()
+    let opening = Promise<Void>()
     let isOpen: Bool = state.withLock { state in
       state.arrivals += 1
       state.held[ObjectIdentifier(opening)] = opening

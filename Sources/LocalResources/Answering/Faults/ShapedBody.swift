@@ -11,9 +11,9 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
   private let framing: EventFraming?
   private let script: ReplyScript
   private let clock: any Clock<Duration>
-  private var unsplit: Data = Data()
+  private var unsplit: Data = .init()
   private var queue: ArraySlice<Data> = []
-  private var current: Data = Data()
+  private var current: Data = .init()
   private var sentBytes: Int = 0
   private var sentEvents: Int = 0
 
@@ -32,7 +32,7 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
     default: break
     }
     guard allowance > 0 else {
-      let error: URLError = URLError(script.error ?? .networkConnectionLost)
+      let error = URLError(script.error ?? .networkConnectionLost)
       source.stop(URLError(.networkConnectionLost))
       throw error
     }

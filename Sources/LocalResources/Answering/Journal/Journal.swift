@@ -34,7 +34,7 @@ final class Journal: Sendable {
   private static let bodyBudget: Int = 32 << 20
   private static let problemLimit: Int = 50
 
-  private let state: Synchronized<State> = Synchronized(State())
+  private let state: Synchronized<State> = .init(State())
   private let logs: Bool
 
   init(logs: Bool) { self.logs = logs }
@@ -53,7 +53,7 @@ final class Journal: Sendable {
     sent.onProgress = nil
     key.body = .any
     if sent.body.count > Self.bodyBudget { sent.body = Data() }
-    let line: Line = Line(JournalEntry(sent: sent, key: key, rules: rules))
+    let line = Line(JournalEntry(sent: sent, key: key, rules: rules))
     state.withLock { state in
       guard !state.isClosed else { return }
       state.lines.append(line)

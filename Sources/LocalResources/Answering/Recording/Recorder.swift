@@ -11,12 +11,12 @@ final class Recorder: Sendable {
 
   /// The scenario that is being recorded by name.
   let scenario: String?
-  private let id: UUID = UUID()
+  private let id: UUID = .init()
   private let root: FixtureRoot
   private let store: FixtureStore
   private let replaces: Bool
   private let run: RecordingRun
-  private let lockedFiles: Synchronized<[FixtureRoot: Set<String>]> = Synchronized([:])
+  private let lockedFiles: Synchronized<[FixtureRoot: Set<String>]> = .init([:])
 
   init(root: FixtureRoot, scenario: String?, store: FixtureStore, replaces: Bool, run: RecordingRun) {
     self.root = root
@@ -33,7 +33,7 @@ final class Recorder: Sendable {
     if replaces && isOwnFile && match?.files.first?.name.body == .any { key.body = .any }
     let home: FixtureRoot =
       match.flatMap { store.roots.contains($0.root) && !$0.root.isBuildProduct ? $0.root : nil } ?? root
-    let subject: RecordingRun.Subject = RecordingRun.Subject(
+    let subject = RecordingRun.Subject(
       root: home, area: scenario.map { .scenario($0) } ?? .hosts, key: key)
     guard let match else { return .fetch(subject) }
     guard isOwnFile, scenario != nil || !store.scenarioRoots.contains(match.root) else { return .replay(match) }
@@ -55,24 +55,24 @@ final class Recorder: Sendable {
       whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
     }
     var reply: HTTPReply = try await transport.send(whole)
-    let head: HTTPReply = HTTPReply(status: reply.status, headers: reply.headers)
+    let head = HTTPReply(status: reply.status, headers: reply.headers)
     guard head.status != 407 else {
       reply.body.discard()
       throw FixtureError("\(subject.key) was not recorded: the proxy answered 407. Put a login in the proxy's URL.")
     }
     guard head.status != 206 && head.status != 304 else { return reply }
-    let framing: EventFraming? = EventFraming(contentType: head.headers["Content-Type"])
+    let framing = EventFraming(contentType: head.headers["Content-Type"])
     // A client may never read the body of a redirect or a challenge, and a range has to be cut from the whole.
     guard case .stream(let stream) = reply.body, head.status < 300, framing != nil || whole.headers == request.headers
     else {
-      let watched: ObservedBody = ObservedBody(
+      let watched = ObservedBody(
         reply.body.pieces(), onPiece: { _ in request.onProgress?(.received) }, onEnd: { _ in })
       let body: Data = try await ReplyBody.stream(watched).collect()
       try save(head, body: body, as: subject)
       reply.body = .data(body)
       return reply.served(to: request)
     }
-    let spool: Synchronized<Spool> = Synchronized(Spool())
+    let spool = Synchronized<Spool>(Spool())
     let tee: ObservedBody = ObservedBody(stream) { piece in
       try spool.withLock { try $0.append(piece) }
     } onEnd: { [self] end in
@@ -121,9 +121,9 @@ final class Recorder: Sendable {
       var tape: RecordingRun.Tape = run.tapes.withLock { $0[subject] } ?? RecordingRun.Tape(owner: id)
       guard tape.owner == id else { return }
       tape.isUnfitForLiveUse = tape.isUnfitForLiveUse || hadSecrets || head.status == 401
-      let writer: FixtureWriter = try FixtureWriter(root: subject.root, rules: store.rules, isDurable: false)
+      let writer = try FixtureWriter(root: subject.root, rules: store.rules, isDurable: false)
       defer { writer.close() }
-      let reply: StagedReply = StagedReply(
+      let reply = StagedReply(
         status: head.status, headers: head.headers, body: try writer.stage(redacted), detail: .all)
       var news: String?
       try writer.commit { transaction in

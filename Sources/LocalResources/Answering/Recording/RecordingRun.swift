@@ -19,11 +19,11 @@ package final class RecordingRun: Sendable {
     var isUnfitForLiveUse: Bool = false
   }
 
-  package static let process: RecordingRun = RecordingRun()
+  package static let process: RecordingRun = .init()
 
-  let tapes: Synchronized<[Subject: Tape]> = Synchronized([:])
+  let tapes: Synchronized<[Subject: Tape]> = .init([:])
   /// Saves take turns. Lookups use only `tapes`, and never wait for the disk.
-  let saving: Synchronized<Void> = Synchronized(())
+  let saving: Synchronized<Void> = .init(())
 
   package init() {}
 }

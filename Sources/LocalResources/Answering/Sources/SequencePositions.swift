@@ -2,7 +2,7 @@ import Foundation
 
 /// How far a service has got in each sequence.
 final class SequencePositions: Sendable {
-  private let served: Synchronized<[String: Int]> = Synchronized([:])
+  private let served: Synchronized<[String: Int]> = .init([:])
 
   /// The index of the reply to give. The last one repeats.
   /// - Parameter isPeek: For a HEAD that is answered from GET's files, which should not use one up.

@@ -22,7 +22,7 @@ final class PatternTable<Value: Sendable>: Sendable {
     var predicates: Int = 0
   }
 
-  private let state: Synchronized<State> = Synchronized(State())
+  private let state: Synchronized<State> = .init(State())
 
   /// A predicate is the user's code, and must not run on a queue that belongs to URLSession.
   var hasPredicates: Bool { state.withLock { $0.predicates > 0 } }

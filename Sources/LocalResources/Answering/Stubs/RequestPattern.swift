@@ -122,8 +122,8 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   /// On a mismatch only the latest `**` takes more, which finds every match without exponential backtracking.
   private static func match(_ pattern: [Segment], to path: [String]) -> [String: String]? {
     var parameters: [String: String] = [:]
-    var next: Int = 0
-    var position: Int = 0
+    var next = 0
+    var position = 0
     var retry: (next: Int, position: Int)?
     while position < path.count || next < pattern.count {
       switch next < pattern.count ? pattern[next] : nil {

@@ -31,7 +31,7 @@ public struct StubReply: Sendable {
   public static func json(
     _ value: some Encodable, status: Int = 200, headers: [String: String] = [:], encoder: JSONEncoder? = nil
   ) -> StubReply {
-    let sorting: JSONEncoder = JSONEncoder()
+    let sorting = JSONEncoder()
     sorting.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
     do {
       return make(
@@ -83,10 +83,10 @@ public struct StubReply: Sendable {
   }
 
   private static func make(_ body: Data, contentType: String?, status: Int, headers: [String: String]) -> StubReply {
-    var fields: HTTPHeaders = HTTPHeaders(headers)
+    var fields = HTTPHeaders(headers)
     if let contentType, fields["Content-Type"] == nil { fields["Content-Type"] = contentType }
     guard (200...999).contains(status), fields.fields.allSatisfy(\.isValid) else {
-      let problem: String = "A stub needs a status from 200 to 999 (it has \(status)), and headers of one line each."
+      let problem = "A stub needs a status from 200 to 999 (it has \(status)), and headers of one line each."
       return StubReply(content: .invalid(FixtureError(problem)))
     }
     return StubReply(content: .reply(HTTPReply(status: status, headers: fields, body: .data(body))))

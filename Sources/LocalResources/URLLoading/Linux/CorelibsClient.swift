@@ -8,7 +8,7 @@
     private let guarded: TaskGuard
     private let session: URLSession
     private let request: URLRequest
-    private let download: Synchronized<NewFile?> = Synchronized(nil)
+    private let download: Synchronized<NewFile?> = .init(nil)
     private var knownCaller: Caller?
     private var task: URLSessionTask { guarded.task }
 
@@ -204,7 +204,7 @@
       otherwise fallback: Reply,
       _ question: @escaping @Sendable (any URLSessionTaskDelegate, @escaping @Sendable (Reply) -> Void) -> Void
     ) async throws -> Reply {
-      let reply: Promise<Reply> = Promise()
+      let reply = Promise<Reply>()
       try await guarded.call { [self] _ in
         guard let delegate = try caller().delegate else { return reply.fulfil(fallback) }
         session.delegateQueue.addOperation { question(delegate) { reply.fulfil($0) } }
@@ -214,7 +214,7 @@
 
     /// Queued from the task's queue, so that it cannot come after the completion of a cancelled task.
     private func onDelegateQueue(_ work: @escaping @Sendable () -> Void) async throws {
-      let done: Promise<Void> = Promise()
+      let done = Promise<Void>()
       try await guarded.call { [session] _ in
         session.delegateQueue.addOperation {
           work()

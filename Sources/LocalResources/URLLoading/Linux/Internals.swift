@@ -34,7 +34,7 @@
     typealias Found<Value> = Result<Value, any Error>
     typealias Counter = PrivateField<URLSessionTask, Int64>
 
-    static let shared: Internals = Internals()
+    static let shared: Internals = .init()
 
     let essentials: Found<Essentials>
     let uploadCounters: Found<(sent: Counter, toSend: Counter)>

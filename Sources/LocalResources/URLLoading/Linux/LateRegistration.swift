@@ -3,7 +3,7 @@
 
   /// Edits the shared session's live configuration, which is the only thing that it consults.
   enum LateRegistration {
-    private static let hiddenCache: Synchronized<URLCache?> = Synchronized(nil)
+    private static let hiddenCache: Synchronized<URLCache?> = .init(nil)
 
     /// - Parameter isOurs: Picks out the classes that need to see the caller's scope.
     static func set(_ type: AnyClass, isRegistered: Bool, isOurs: @escaping (AnyClass) -> Bool) {

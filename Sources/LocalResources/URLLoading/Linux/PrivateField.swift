@@ -12,7 +12,7 @@
     init(_ type: Any.Type = Owner.self, hiding hidden: Set<PrivateName> = []) {
       self.hidden = hidden
       for index in 0..<reflectedFieldCount(type) {
-        var metadata: ReflectedField = ReflectedField()
+        var metadata = ReflectedField()
         let fieldType: Any.Type = reflectedFieldType(type, index, &metadata)
         defer { metadata.free?(metadata.name) }
         guard let name = metadata.name, metadata.isStrong else { continue }

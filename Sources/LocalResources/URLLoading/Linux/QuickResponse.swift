@@ -14,8 +14,8 @@
     private let length: PrivateField<HTTPURLResponse, Int64>
     private let mimeType: PrivateField<HTTPURLResponse, String?>
     private let encoding: PrivateField<HTTPURLResponse, String?>
-    private let spellings: Synchronized<[String: String]> = Synchronized([:])
-    private let contentTypes: Synchronized<[String: ContentType]> = Synchronized([:])
+    private let spellings: Synchronized<[String: String]> = .init([:])
+    private let contentTypes: Synchronized<[String: ContentType]> = .init([:])
 
     init(_ table: FieldTable<HTTPURLResponse>) throws {
       fields = try table.field(.headerFields)
@@ -30,7 +30,7 @@
         let response = HTTPURLResponse(url: url, statusCode: status, httpVersion: nil, headerFields: nil)
       else { return nil }
       var spelled: [String: String] = Dictionary(minimumCapacity: headers.fields.count)
-      var index: Int = 0
+      var index = 0
       while index < headers.fields.count {
         let field: HTTPHeaders.Field = headers.fields[index]
         guard headers.firstIndex(of: field.name) == index, let name = spelling(of: field.name, url: url) else {

@@ -25,7 +25,7 @@
     }
 
     func call<Value: Sendable>(_ step: @escaping @Sendable (URLProtocol) throws -> Value) async throws -> Value {
-      let result: Promise<Value> = Promise()
+      let result = Promise<Value>()
       enqueue { own in result.resolve(own.map { own in Result { try step(own) } } ?? .failure(URLError(.cancelled))) }
       return try await result.value()
     }

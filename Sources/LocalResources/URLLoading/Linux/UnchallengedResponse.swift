@@ -5,7 +5,7 @@
   /// network. The client builds a challenge from the response's URL, so it is shown none while it finishes.
   final class UnchallengedResponse: HTTPURLResponse, @unchecked Sendable {
     /// Only this thread is misled. The app may be reading the URL on another.
-    private let finishingThread: Synchronized<pthread_t?> = Synchronized(nil)
+    private let finishingThread: Synchronized<pthread_t?> = .init(nil)
 
     override var url: URL? { finishingThread.current == pthread_self() ? nil : super.url }
 

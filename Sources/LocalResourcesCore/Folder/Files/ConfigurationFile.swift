@@ -31,7 +31,7 @@ package enum ConfigurationFile {
           ? "it has format \(stated), and this version reads format \(format). Update LocalResources."
           : "\"format\" must be the number \(format).")
     }
-    var rules: MatchingRules = MatchingRules()
+    var rules = MatchingRules()
     for (key, value) in settings.sorted(by: { $0.key < $1.key }) where key != "format" {
       if let list = lists[key] {
         guard let names = value as? [String] else {

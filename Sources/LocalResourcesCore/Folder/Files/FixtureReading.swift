@@ -25,7 +25,7 @@ extension FixtureFile {
       throw FixtureError(
         "\(Wording.printable(sidePath ?? path)) ends on status \(side.status), which is no reply. Use 200 or more.")
     }
-    var reply: HTTPReply = HTTPReply(status: side.status, headers: side.headers, body: .data(Data()))
+    var reply = HTTPReply(status: side.status, headers: side.headers, body: .data(Data()))
     if file.size <= Self.readLimit {
       let data: Data = try file.read(0..<file.size)
       try GitLFS.refusePointer(data, name: path)

@@ -8,8 +8,8 @@ enum FixtureTree {
   /// - Parameter enters: Decides for the folders directly in `top`.
   static func walk(_ top: Listing, enters: (String) -> Bool) throws -> [(listing: Listing, segments: [String])] {
     var found: [(listing: Listing, segments: [String])] = [(top, [])]
-    var seen: Set<[UInt64]> = Set(FileStamp(path: top.path).map { [[$0.device, $0.inode]] } ?? [])
-    var next: Int = 0
+    var seen = Set(FileStamp(path: top.path).map { [[$0.device, $0.inode]] } ?? [])
+    var next = 0
     while next < found.count {
       let (parent, segments): (Listing, [String]) = found[next]
       next += 1
@@ -76,7 +76,7 @@ extension FixtureRoot {
         for (listing, segments) in try FixtureTree.walk(host, enters: { _ in true }) {
           let isLong: Bool = listing.path == host.path + "/" + FixturePath.long
           entries += listing.files.map { file in
-            let url: NormalizedURL = NormalizedURL(
+            let url = NormalizedURL(
               origin: origin, folders: segments, leaf: file.name.text, query: file.name.query)
             return FixtureEntry(
               file: file, root: self, origin: origin, url: isLong ? nil : url, isLong: isLong, scenario: scenario)

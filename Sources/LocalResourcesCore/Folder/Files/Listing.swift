@@ -28,20 +28,20 @@ final class Listing: Sendable {
   private let hasSideFiles: Bool
   /// Side files whose suffix is not in lower case, by the name of their body.
   private let miscasedSideFiles: [String: String]
-  private let memo: Synchronized<Memo> = Synchronized(Memo())
+  private let memo: Synchronized<Memo> = .init(Memo())
 
   init(path: String) throws {
     guard let stream = opendir(path) else { throw FixtureError(cannot: "list", path) }
     defer { closedir(stream) }
-    var block: NameBlock = NameBlock()
+    var block = NameBlock()
     var folders: [String] = []
     var unusual: [String: [String]] = [:]
     var miscased: [String: String] = [:]
-    var hasSideFiles: Bool = false
+    var hasSideFiles = false
     let nameOffset: Int = MemoryLayout<dirent>.offset(of: \.d_name) ?? 0
     let typeOffset: Int = MemoryLayout<dirent>.offset(of: \.d_type) ?? 0
-    let regular: CChar = CChar(DT_REG)
-    let folder: CChar = CChar(DT_DIR)
+    let regular = CChar(DT_REG)
+    let folder = CChar(DT_DIR)
     let strings: [UnsafeMutablePointer<CChar>?] = [
       NameText.unescaped, FixtureName.headersSuffix, FixtureName.requestSuffix,
     ]
@@ -96,7 +96,7 @@ final class Listing: Sendable {
     withOrdinaryNames { start in
       var cursor: UnsafePointer<CChar> = start + 1
       while cursor.pointee != 0 {
-        let length: Int = Int(strcspn(cursor, "/"))
+        let length = Int(strcspn(cursor, "/"))
         names.append(String(bytes: cursor, count: length))
         cursor += length + 1
       }
@@ -125,7 +125,7 @@ final class Listing: Sendable {
         if let index = memo.index { index[lead] ?? [] } else { search(lead) + (unusual[lead] ?? []) }
       let files: [FixtureFile] = names.map(file(named:)).filter { $0.name.text == text }
       guard !files.isEmpty else { return nil }
-      let variants: Variants = Variants(files)
+      let variants = Variants(files)
       memo.variants[text] = variants
       return variants
     }

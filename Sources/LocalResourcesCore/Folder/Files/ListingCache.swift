@@ -9,10 +9,10 @@ final class ListingCache: Sendable {
     let isSettled: Bool
   }
 
-  static let shared: ListingCache = ListingCache()
+  static let shared: ListingCache = .init()
   private static let capacity: Int = 250_000
 
-  private let entries: Synchronized<[String: Entry]> = Synchronized([:])
+  private let entries: Synchronized<[String: Entry]> = .init([:])
 
   /// Nil if there is no folder at `path`.
   func listing(at path: String) throws -> Listing? {
@@ -24,7 +24,7 @@ final class ListingCache: Sendable {
     let known: Entry? = entries.withLock { $0[path] }
     if let known, known.isSettled, known.stamp == stamp { return known.listing }
     let isSettled: Bool = stamp.isSettled(at: FileStamp.now)
-    var listing: Listing = try Listing(path: path)
+    var listing = try Listing(path: path)
     // Keeping the old object keeps what has been worked out from it.
     if let known, known.listing.hasSameNames(as: listing) { listing = known.listing }
     entries.withLock { entries in
@@ -42,7 +42,7 @@ final class ListingCache: Sendable {
   /// The folders below `hosts` that stand for a path.
   func listings(below hosts: [Listing], folders: [String]) throws -> [Listing] {
     var level: [Listing] = hosts
-    var depth: Int = 0
+    var depth = 0
     while depth < folders.count && level.count > 0 {
       let segment: String = folders[depth]
       level = try listings(

@@ -17,12 +17,12 @@ final class ReplyCache: Sendable {
     }
   }
 
-  static let shared: ReplyCache = ReplyCache()
+  static let shared: ReplyCache = .init()
   private static let budget: Int = 16 << 20
   /// What an entry costs beyond its files, roughly.
   private static let overhead: Int = 512
 
-  private let state: Synchronized<(entries: [String: Entry], bytes: Int)> = Synchronized(([:], 0))
+  private let state: Synchronized<(entries: [String: Entry], bytes: Int)> = .init(([:], 0))
 
   /// - Parameter read: Gives the fixture, and the stamp that its body had.
   func fixture(for file: FixtureFile, urlExtension: String?, read: () throws -> (LoadedFixture, FileStamp)) throws
@@ -40,7 +40,7 @@ final class ReplyCache: Sendable {
     guard case .data = fixture.reply.body, body.isSettled(at: started), side?.isSettled(at: started) ?? true else {
       return fixture
     }
-    let entry: Entry = Entry(fixture: fixture, body: body, side: side, urlExtension: urlExtension)
+    let entry = Entry(fixture: fixture, body: body, side: side, urlExtension: urlExtension)
     state.withLock { state in
       if state.bytes > Self.budget { state = ([:], 0) }
       state.bytes += body.size + (side?.size ?? 0) + Self.overhead

@@ -7,7 +7,7 @@ package enum RootDiscovery {
   /// `FIXTURES_PATH`; else each resource bundle's `Fixtures/` and top-level files, then `./Fixtures`.
   package static func foundRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
     guard environment.fixturePaths.isEmpty else { return environment.fixturePaths.map { FixtureRoot(path: $0) } }
-    let local: FixtureRoot = FixtureRoot(path: folderName)
+    let local = FixtureRoot(path: folderName)
     return try BundleLayout.resourceFolders(of: BundleLayout.loaded).flatMap(roots(inResourceFolder:))
       + (local.exists || isRecording ? [local] : [])
   }
@@ -16,7 +16,7 @@ package enum RootDiscovery {
   package static func defaultRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
     let roots: [FixtureRoot] = try foundRoots(environment: environment, isRecording: isRecording)
     guard roots.isEmpty else { return roots }
-    let local: FixtureRoot = FixtureRoot(path: folderName)
+    let local = FixtureRoot(path: folderName)
     throw FixtureError(
       """
       No fixture folder was found. FIXTURES_PATH is not set, there is no resource bundle in \
@@ -26,7 +26,7 @@ package enum RootDiscovery {
   }
 
   package static func roots(inResourceFolder path: String) throws -> [FixtureRoot] {
-    let inner: FixtureRoot = FixtureRoot(path: path + "/" + folderName)
+    let inner = FixtureRoot(path: path + "/" + folderName)
     try refuseFlattened(path)
     return (inner.exists ? [inner] : []) + [FixtureRoot(path: path, isTopLevelOnly: true)]
   }

@@ -10,7 +10,7 @@ package struct SideFile: Sendable {
   }
 
   package var status: Int = 200
-  package var headers: HTTPHeaders = HTTPHeaders()
+  package var headers: HTTPHeaders = .init()
   /// What the `Fixture-*` lines ask for.
   package private(set) var script: ReplyScript?
 

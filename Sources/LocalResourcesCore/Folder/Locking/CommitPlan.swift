@@ -21,7 +21,7 @@ struct CommitPlan {
   static func finishAbandoned(in root: String) throws {
     guard isAbandoned(in: root), let file = try OpenFile(ifPresent: root + "/" + fileName) else { return }
     let words: [String] = String(decoding: try file.read(0..<file.size), as: UTF8.self).pieces(separatedBy: "\0")
-    var plan: CommitPlan = CommitPlan()
+    var plan = CommitPlan()
     for index in stride(from: 0, to: words.count - 1, by: 2) {
       let destination: String = words[index]
       let source: String = words[index + 1]
@@ -76,7 +76,7 @@ struct CommitPlan {
         checked.insert(path)
       }
       let parent: String = path
-      let stamp: FileStamp? = FileStamp(path: root + "/" + destination, followingLinks: false)
+      let stamp = FileStamp(path: root + "/" + destination, followingLinks: false)
       if stamp?.isFolder == true { throw FixtureError(cannot: "replace", root + "/" + destination, code: EISDIR) }
       if (stamp != nil || !source.isEmpty) && access(parent, W_OK) != 0 {
         throw FixtureError(cannot: "write to", parent)

@@ -42,7 +42,7 @@ extension FixtureStore {
   }
 
   private func isUnchanged(since before: Quiet) -> Bool {
-    var index: Int = 0
+    var index = 0
     while index < roots.count {
       guard FileStamp(path: roots[index].path) == before.stamps[index] else { return false }
       index &+= 1

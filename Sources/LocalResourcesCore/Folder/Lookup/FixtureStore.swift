@@ -18,7 +18,7 @@ package final class FixtureStore: Sendable {
   /// Searched first, through all the tiers.
   package let scenarioRoots: [FixtureRoot]
   package let rules: KeyRules
-  let quiet: Synchronized<Quiet?> = Synchronized(nil)
+  let quiet: Synchronized<Quiet?> = .init(nil)
   private let created: UInt64 = DispatchTime.now().uptimeNanoseconds
 
   /// Reads each root's `fixtures.config.json`, and adds `rules` to them.
@@ -83,7 +83,7 @@ package final class FixtureStore: Sendable {
       throw FixtureError(Wording.printable("A stub names the file \(path). Give a path inside one of: \(folders)"))
     }
     let full: String = root.path + "/" + path
-    let name: FixtureName = FixtureName(reading: (path as NSString).lastPathComponent)
+    let name = FixtureName(reading: (path as NSString).lastPathComponent)
     return (FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix), root)
   }
 
@@ -92,18 +92,18 @@ package final class FixtureStore: Sendable {
     -> Match?
   {
     var lookups: [HostLookup] = []
-    var index: Int = 0
+    var index = 0
     while index < roots.count {
       let root: FixtureRoot = roots[index]
       let top: Listing? = tops[index]
       index &+= 1
       guard let top else { continue }
-      let lookup: HostLookup = HostLookup(root: root, top: top, rules: rules)
+      let lookup = HostLookup(root: root, top: top, rules: rules)
       if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
       lookups.append(lookup)
     }
     guard !rules.isExact else { return nil }
-    var isKnown: Bool = false
+    var isKnown = false
     index = 0
     while index < lookups.count {
       let lookup: HostLookup = lookups[index]
@@ -121,7 +121,7 @@ package final class FixtureStore: Sendable {
     -> Match?
   {
     var indexes: [LooseIndex] = []
-    var mayBeStale: Bool = false
+    var mayBeStale = false
     while indexes.count < lookups.count {
       let lookup: HostLookup = lookups[indexes.count]
       let index: LooseIndex = try LooseIndex.of(lookup.root, top: lookup.top, checkedAfter: moment ?? created)
@@ -129,7 +129,7 @@ package final class FixtureStore: Sendable {
       if !index.isCheckedAlways { mayBeStale = true }
       indexes.append(index)
     }
-    var position: Int = 0
+    var position = 0
     while position < indexes.count {
       if let files = try wanted.byStem(in: indexes[position]) {
         return Match(tier: .stem, root: lookups[position].root, files: files)

@@ -87,7 +87,7 @@ final class HostLookup {
     if let latest, latest.origin == url.origin, latest.folders == url.folders { return latest }
     let hosts: [Listing] = try ListingCache.shared.hostListings(in: top, origin: url.origin)
     let mayHaveLong: Bool = top.hasLongFolder || hosts.count > 1 || (hosts.count == 1 && hosts[0].hasLongFolder)
-    let place: Place = Place(
+    let place = Place(
       origin: url.origin, folders: url.folders,
       listings: try ListingCache.shared.listings(below: hosts, folders: url.folders),
       longParents: mayHaveLong ? (hosts + [top]).filter(\.hasLongFolder) : [])

@@ -8,7 +8,7 @@ final class LooseIndex: Sendable {
     let segments: [String]
   }
 
-  private static let indexes: Synchronized<[FixtureRoot: LooseIndex]> = Synchronized([:])
+  private static let indexes: Synchronized<[FixtureRoot: LooseIndex]> = .init([:])
   private static let capacity: Int = 1024
   /// Up to this many folders are checked on every request. More are checked when the caller asks, or after a pause.
   private static let checkedAlways: Int = 16
@@ -16,12 +16,12 @@ final class LooseIndex: Sendable {
 
   private let listings: [Listing]
   private let byStem: [String: [Entry]]
-  private let checked: Synchronized<UInt64> = Synchronized(DispatchTime.now().uptimeNanoseconds)
+  private let checked: Synchronized<UInt64> = .init(DispatchTime.now().uptimeNanoseconds)
 
   /// - Parameter moment: An uptime in nanoseconds. Changes made before it are certain to be seen.
   static func of(_ root: FixtureRoot, top: Listing, checkedAfter moment: UInt64) throws -> LooseIndex {
     if let known = indexes.withLock({ $0[root] }), try known.isCurrent(top: top, checkedAfter: moment) { return known }
-    let index: LooseIndex = try LooseIndex(root, top: top)
+    let index = try LooseIndex(root, top: top)
     indexes.withLock { indexes in
       if indexes.count >= capacity { indexes.removeAll() }
       indexes[root] = index
@@ -53,7 +53,7 @@ final class LooseIndex: Sendable {
     guard listings[0] === top else { return false }
     let now: UInt64 = isCheckedAlways ? 0 : DispatchTime.now().uptimeNanoseconds
     if !isCheckedAlways && checked.withLock({ $0 > moment && now &- $0 < Self.pause }) { return true }
-    var index: Int = 1
+    var index = 1
     while index < listings.count {
       guard try ListingCache.shared.listing(at: listings[index].path) === listings[index] else { return false }
       index &+= 1

@@ -43,7 +43,7 @@ enum Difference {
 
   private static func body(of file: FixtureFile, key: RequestKey) -> String {
     guard file.name.body != .empty else { return "it is for a request with no body and no matched header" }
-    let hint: String = "\"ignoreBodyFields\" leaves a field out"
+    let hint = "\"ignoreBodyFields\" leaves a field out"
     guard let request = try? TextFile.read(file.path + FixtureName.requestSuffix, limit: 1 << 20),
       let stored = request.cut(at: "\n").tail.map({ Array($0.utf8) })
     else { return "it is for another body; \(hint)" }

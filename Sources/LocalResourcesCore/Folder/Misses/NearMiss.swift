@@ -77,7 +77,7 @@ private struct NearMissSearch {
     }
     return try paths.flatMap { path -> [NearMiss] in
       guard let leaf = path.last else { return [] }
-      let url: NormalizedURL = NormalizedURL(origin: own.origin, folders: path.dropLast(), leaf: leaf, query: own.query)
+      let url = NormalizedURL(origin: own.origin, folders: path.dropLast(), leaf: leaf, query: own.query)
       let how: String = url.path.equalsIgnoringCase(own.path) ? " (case matters)" : ""
       return try variants(of: url, note: "its path is \(url.path), not \(own.path)\(how)", limit: 1)
     }
@@ -111,7 +111,7 @@ private struct NearMissSearch {
   private static func gap(_ left: String, _ right: String) -> Int {
     left.withCString { first in
       right.withCString { second in
-        var start: Int = 0
+        var start = 0
         var leftEnd: Int = strlen(first)
         var rightEnd: Int = strlen(second)
         while start < leftEnd && start < rightEnd && first[start] | 0x20 == second[start] | 0x20 { start &+= 1 }

@@ -17,7 +17,7 @@ package final class FixtureWriter: Sendable {
   private let staging: String
   /// Held for life, which tells other writers that the staging folder is in use.
   private let stagingLock: FolderLock?
-  private let counter: Synchronized<Int> = Synchronized(0)
+  private let counter: Synchronized<Int> = .init(0)
 
   /// Creates the folder if need be, finishes an interrupted commit, and clears away what dead writers left.
   /// - Parameter isDurable: Whether commits must also survive a power cut, at the price of waiting for the disk.

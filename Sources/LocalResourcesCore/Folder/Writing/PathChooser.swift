@@ -90,7 +90,7 @@ package struct PathChooser {
 
   private mutating func folder(at path: String) throws -> Folder {
     if let known = folders[path] { return known }
-    let folder: Folder = Folder(try ListingCache.shared.listing(at: String((root.path + "/" + path).dropLast())))
+    let folder = Folder(try ListingCache.shared.listing(at: String((root.path + "/" + path).dropLast())))
     folders[path] = folder
     return folder
   }

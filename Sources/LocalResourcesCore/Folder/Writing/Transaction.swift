@@ -21,7 +21,7 @@ package struct StagedReply: Sendable {
     let implied: String = try MediaType.implied(fileExtension: name.ext, urlExtension: key.url.fileExtension) {
       try OpenFile.at(body.path).read(0..<min(body.size, 16))
     }
-    let side: SideFile = SideFile(
+    let side = SideFile(
       status: status, headers: headers, isHead: key.method == "HEAD", detail: detail,
       impliedType: HTTPReply.allowsBody(status: status) || isFormat1 ? implied : nil,
       secrets: secrets)
@@ -48,7 +48,7 @@ package final class Transaction {
 
   private let writer: FixtureWriter
   private var chooser: PathChooser
-  private(set) var plan: CommitPlan = CommitPlan()
+  private(set) var plan: CommitPlan = .init()
   /// The paths that this transaction changes, creates or deletes.
   package var changedPaths: some Collection<String> { plan.steps.keys }
 
@@ -82,7 +82,7 @@ package final class Transaction {
   package func placement(of reply: StagedReply, for key: RequestKey, in area: Area = .hosts, position: Int = 1) throws
     -> Placement
   {
-    let name: FixtureName = FixtureName(key: key, position: position, contentType: reply.headers["Content-Type"])
+    let name = FixtureName(key: key, position: position, contentType: reply.headers["Content-Type"])
     let path: String = try chooser.path(for: name, key: key, in: area)
     var sideFiles: [String: Data] = [:]
     sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(
@@ -128,7 +128,7 @@ package final class Transaction {
   package static func haveSameContents(_ left: String, _ right: String) throws -> Bool {
     guard let second = try OpenFile(ifPresent: right) else { return false }
     let first: OpenFile = try OpenFile.at(left)
-    let step: Int = 1 << 20
+    let step = 1 << 20
     return try first.size == second.size
       && stride(from: 0, to: first.size, by: step).allSatisfy { start in
         let part: Range<Int> = start..<min(start + step, first.size)

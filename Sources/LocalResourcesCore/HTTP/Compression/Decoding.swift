@@ -6,7 +6,7 @@ final class Decoding {
 
   private let coding: ContentCoding
   private let output: UnsafeMutableRawBufferPointer = .allocate(byteCount: pieceSize, alignment: 16)
-  private var input: Data = Data()
+  private var input: Data = .init()
   /// Nil between streams.
   private var decompressor: (any Decompressor)?
   private var hasEnded: Bool = false
@@ -56,7 +56,7 @@ final class Decoding {
 private final class DecodedBody: BodyStream, @unchecked Sendable {
   private let source: any BodyStream
   private let decoding: Decoding
-  private let stopCause: Synchronized<URLError?> = Synchronized(nil)
+  private let stopCause: Synchronized<URLError?> = .init(nil)
   private var isInputOver: Bool = false
 
   init(_ source: any BodyStream, coding: ContentCoding) {
