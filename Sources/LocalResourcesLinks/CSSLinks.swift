@@ -17,26 +17,26 @@ struct CSSLinks {
     var setDepth = 0
     while !cursor.isAtEnd {
       let byte: UInt8 = cursor.current
-      if byte == 0x2F && cursor.take("/*") {
+      if byte == .slash && cursor.take("/*") {
         cursor.skip(to: "*/")
         _ = cursor.take("*/")
-      } else if byte == 0x22 || byte == 0x27 {
+      } else if byte == .quote || byte == .apostrophe {
         let string: Link = value()
         if atRule == "@import" || setDepth == 1 { add(string) }
         atRule = ""
-      } else if byte == 0x40 || Self.isInName(byte) {
+      } else if byte == .atSign || Self.isInName(byte) {
         let start: Int = cursor.index
         cursor.advance()
         cursor.skip(while: Self.isInName)
-        guard byte == 0x40 || cursor.current == 0x28 else { continue }
+        guard byte == .atSign || cursor.current == .openParenthesis else { continue }
         let name: String = cursor.text(start..<cursor.index).lowercased()
-        if byte == 0x40 {
+        if byte == .atSign {
           atRule = name
         } else if name == "url" {
           cursor.advance()
           cursor.skipSpace()
           let link: Link = value()
-          cursor.skip { $0 != 0x29 }
+          cursor.skip { $0 != .closeParenthesis }
           cursor.advance()
           if atRule != "@namespace" { add(link) }
           atRule = ""
@@ -45,12 +45,12 @@ struct CSSLinks {
           setDepth = 1
         }
       } else {
-        if setDepth > 0 { setDepth += byte == 0x28 ? 1 : byte == 0x29 ? -1 : 0 }
-        if byte == 0x3B || byte == 0x7B || byte == 0x7D {
+        if setDepth > 0 { setDepth += byte == .openParenthesis ? 1 : byte == .closeParenthesis ? -1 : 0 }
+        if byte == .semicolon || byte == .openBrace || byte == .closeBrace {
           atRule = ""
           setDepth = 0
         }
-        if byte == 0x5C { cursor.advance() }
+        if byte == .backslash { cursor.advance() }
         cursor.advance()
       }
     }
@@ -60,21 +60,21 @@ struct CSSLinks {
 
   /// A quoted string, or what stands in `url(` without quotes.
   private mutating func value() -> Link {
-    let quote: UInt8? = cursor.current == 0x22 || cursor.current == 0x27 ? cursor.current : nil
+    let quote: UInt8? = cursor.current == .quote || cursor.current == .apostrophe ? cursor.current : nil
     if quote != nil { cursor.advance() }
     let start: Int = cursor.index
     var text: [UInt8] = []
     while !cursor.isAtEnd {
       let byte: UInt8 = cursor.current
-      if quote == nil ? byte == 0x29 || byte.isSpace : byte == quote || byte == 0x0A { break }
+      if quote == nil ? byte == .closeParenthesis || byte.isSpace : byte == quote || byte == .lineFeed { break }
       cursor.advance()
-      if byte != 0x5C {
+      if byte != .backslash {
         text.append(byte)
       } else if let character = cursor.takeCodePoint(radix: 16, digits: 6) {
         text += character
         if cursor.current.isSpace { cursor.advance() }
       } else if !cursor.isAtEnd {
-        if cursor.current != 0x0A { text.append(cursor.current) }
+        if cursor.current != .lineFeed { text.append(cursor.current) }
         cursor.advance()
       }
     }
@@ -84,6 +84,6 @@ struct CSSLinks {
   }
 
   private static func isInName(_ byte: UInt8) -> Bool {
-    byte.isLetterOrDigit || byte == 0x2D || byte == 0x5F || byte >= 0x80
+    byte.isLetterOrDigit || byte == .hyphen || byte == .underscore || !byte.isASCII
   }
 }

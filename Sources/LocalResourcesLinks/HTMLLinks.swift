@@ -19,7 +19,7 @@ struct HTMLLinks {
   static func find(in bytes: [UInt8]) -> [Link] {
     var page = HTMLLinks(cursor: ByteCursor(bytes, within: 0..<bytes.count))
     while !page.cursor.isAtEnd {
-      page.cursor.skip { $0 != 0x3C }
+      page.cursor.skip { $0 != .lessThan }
       page.cursor.advance()
       if page.cursor.isAt("!--") {
         page.cursor.skip(to: "-->")
@@ -31,7 +31,7 @@ struct HTMLLinks {
   }
 
   private mutating func readElement() {
-    let name: Range<Int> = cursor.skip { !$0.isSpace && $0 != 0x2F && $0 != 0x3E }
+    let name: Range<Int> = cursor.skip { !$0.isSpace && $0 != .slash && $0 != .greaterThan }
     let tag: String = cursor.text(name).lowercased()
     var attributes: [Attribute] = []
     while let attribute = readAttribute() { attributes.append(attribute) }
@@ -52,24 +52,26 @@ struct HTMLLinks {
       }
     }
     guard let closing = Self.rawElements[tag] else { return }
-    let isEmpty: Bool = cursor.bytes[cursor.index - 1] == 0x2F && tag == "title"
+    let isEmpty: Bool = cursor.bytes[cursor.index - 1] == .slash && tag == "title"
     let contents: Range<Int> = isEmpty ? 0..<0 : cursor.skip(to: closing)
     if tag == "style" { links += CSSLinks.find(in: cursor.bytes, within: contents) }
   }
 
   /// Nil at the end of the tag.
   private mutating func readAttribute() -> Attribute? {
-    cursor.skip { $0.isSpace || $0 == 0x2F }
-    guard !cursor.isAtEnd, cursor.current != 0x3E else { return nil }
+    cursor.skip { $0.isSpace || $0 == .slash }
+    guard !cursor.isAtEnd, cursor.current != .greaterThan else { return nil }
     let start: Int = cursor.index
     cursor.advance()
-    cursor.skip { !$0.isSpace && $0 != 0x2F && $0 != 0x3E && $0 != 0x3D }
+    cursor.skip { !$0.isSpace && $0 != .slash && $0 != .greaterThan && $0 != .equals }
     let name: String = cursor.text(start..<cursor.index).lowercased()
     cursor.skipSpace()
     guard cursor.take("=") else { return (name, 0..<0) }
     cursor.skipSpace()
     let quote: UInt8 = cursor.current
-    guard quote == 0x22 || quote == 0x27 else { return (name, cursor.skip { !$0.isSpace && $0 != 0x3E }) }
+    guard quote == .quote || quote == .apostrophe else {
+      return (name, cursor.skip { !$0.isSpace && $0 != .greaterThan })
+    }
     cursor.advance()
     defer { cursor.advance() }
     return (name, cursor.skip { $0 != quote })
@@ -89,7 +91,7 @@ struct HTMLLinks {
     var offsets: [Int] = []
     while !source.isAtEnd {
       let start: Int = source.index
-      if source.current == 0x26, let character = Self.takeReference(&source) {
+      if source.current == .ampersand, let character = Self.takeReference(&source) {
         value += character
         offsets += repeatElement(start, count: character.count)
       } else {
@@ -108,7 +110,7 @@ struct HTMLLinks {
 
   private static func takeReference(_ source: inout ByteCursor) -> [UInt8]? {
     let named: [(StaticString, UInt8)] = [
-      ("&amp;", 0x26), ("&quot;", 0x22), ("&apos;", 0x27), ("&lt;", 0x3C), ("&gt;", 0x3E),
+      ("&amp;", .ampersand), ("&quot;", .quote), ("&apos;", .apostrophe), ("&lt;", .lessThan), ("&gt;", .greaterThan),
     ]
     for (name, byte) in named where source.take(name) { return [byte] }
     guard source.take("&#") else { return nil }
@@ -122,11 +124,11 @@ struct HTMLLinks {
     var list = ByteCursor(value, within: 0..<value.count)
     var links: [Link] = []
     while true {
-      list.skip { $0.isSpace || $0 == 0x2C }
+      list.skip { $0.isSpace || $0 == .comma }
       var range: Range<Int> = list.skip { !$0.isSpace }
       guard !range.isEmpty else { return links }
-      if value[range.upperBound - 1] != 0x2C { list.skip { $0 != 0x2C } }
-      while value[range.upperBound - 1] == 0x2C { range = range.dropLast() }
+      if value[range.upperBound - 1] != .comma { list.skip { $0 != .comma } }
+      while value[range.upperBound - 1] == .comma { range = range.dropLast() }
       links.append(Link(range: range, text: list.text(range), escaping: .html, role: .asset))
     }
   }

@@ -27,7 +27,7 @@ enum JSONLinks {
         verdicts[name] = namesAsset
         isAssetField = namesAsset || (enclosing.last == true && neutralNames.contains(name))
       case .string(let range):
-        guard range.count <= URL.linkLimit, bytes[range].contains(0x2F) else { return }
+        guard range.count <= URL.linkLimit, bytes[range].contains(.slash) else { return }
         let text: String = JSONScanner.string(at: range, in: bytes)
         guard let role = role(of: text, inAssetField: isAssetField) else { return }
         links.append(Link(range: range.lowerBound + 1..<range.upperBound - 1, text: text, escaping: .json, role: role))
@@ -46,8 +46,8 @@ enum JSONLinks {
     let ext: String? = NameText.splitExtension(leaf).ext?.lowercased()
     let hasAssetExtension: Bool = MediaType.kind(ofExtension: ext) != .data || ext == "vtt" || ext == "pdf"
     // Prose may start with a URL, and a template has holes.
-    guard !text.utf8.contains(where: { $0 < 0x20 || ($0 == 0x20 && !hasAssetExtension) }) else { return nil }
-    if text.utf8.contains(UInt8(ascii: "{")) { return isAbsolute ? .reference : nil }
+    guard !text.utf8.contains(where: { $0 < .space || ($0 == .space && !hasAssetExtension) }) else { return nil }
+    if text.utf8.contains(.openBrace) { return isAbsolute ? .reference : nil }
     if hasAssetExtension || (inAssetField && (isAbsolute || isRooted)) { return .asset }
     return isAbsolute ? .reference : nil
   }

@@ -10,15 +10,18 @@ extension URL {
   /// Foundation escapes a whole component again if one character in it is illegal, which turns `%20` into `%2520`.
   package init?(link: String, at base: URL? = nil) {
     guard link.utf8.count <= Self.linkLimit else { return nil }
-    var bytes: [UInt8] = link.utf8.drop { $0 <= 0x20 }.prefix { $0 != 0x23 }.filter { $0 == 0x20 || !$0.isSpace }
-    while bytes.last == 0x20 { bytes.removeLast() }
+    var bytes: [UInt8] = link.utf8.drop { $0 <= .space }.prefix { $0 != .numberSign }.filter {
+      $0 == .space || !$0.isSpace
+    }
+    while bytes.last == .space { bytes.removeLast() }
     guard !bytes.isEmpty else { return nil }
     let pathStart: Int = Self.pathStart(in: bytes)
     var escaped: [UInt8] = Array(bytes[..<pathStart])
     for index in pathStart..<bytes.count {
       let byte: UInt8 = bytes[index]
       let isEscape: Bool =
-        byte == 0x25 && index + 2 < bytes.count && bytes[index + 1].hexValue != nil && bytes[index + 2].hexValue != nil
+        byte == .percent && index + 2 < bytes.count && bytes[index + 1].hexValue != nil
+        && bytes[index + 2].hexValue != nil
       if isEscape || byte.isLetterOrDigit || "/.-_~!$&'()*+,;=:@?".utf8.contains(byte) {
         escaped.append(byte)
       } else {
@@ -37,6 +40,6 @@ extension URL {
     guard let lead = ["://", "//"].first(where: { link[($0 == "//" ? 0 : scheme)...].starts(with: $0.utf8) }) else {
       return 0
     }
-    return link[(scheme + lead.utf8.count)...].firstIndex { $0 == 0x2F || $0 == 0x3F } ?? link.count
+    return link[(scheme + lead.utf8.count)...].firstIndex { $0 == .slash || $0 == .questionMark } ?? link.count
   }
 }

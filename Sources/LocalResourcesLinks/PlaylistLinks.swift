@@ -17,11 +17,11 @@ struct PlaylistLinks {
     cursor.skipSpace()
     guard cursor.isAt("#extm3u") else { return [] }
     while !cursor.isAtEnd {
-      let raw: Range<Int> = cursor.skip { $0 != 0x0A && $0 != 0x0D }
+      let raw: Range<Int> = cursor.skip { $0 != .lineFeed && $0 != .carriageReturn }
       let line = ByteCursor(bytes, within: cursor.trimming(raw))
       if line.isAt("#ext-x-") {
         playlist.readTag(line)
-      } else if line.current != 0x23 {
+      } else if line.current != .numberSign {
         playlist.add(line.index..<line.end, in: line, role: .asset)
       }
       cursor.skipSpace()
@@ -31,19 +31,19 @@ struct PlaylistLinks {
 
   private mutating func readTag(_ start: ByteCursor) {
     var line: ByteCursor = start
-    let tag: String = start.text(line.skip { $0 != 0x3A })
+    let tag: String = start.text(line.skip { $0 != .colon })
     var definition: [String: String] = [:]
     while !line.isAtEnd {
       line.advance()
-      let name: String = start.text(start.trimming(line.skip { $0 != 0x3D && $0 != 0x2C }))
+      let name: String = start.text(start.trimming(line.skip { $0 != .equals && $0 != .comma }))
       if line.take("=\"") {
-        let value: Range<Int> = line.skip { $0 != 0x22 }
+        let value: Range<Int> = line.skip { $0 != .quote }
         if name == "URI" || name == "X-ASSET-URI" {
           add(value, in: line, role: Self.hints.contains(tag) ? .reference : .asset)
         }
         if tag == "#EXT-X-DEFINE" { definition[name] = line.text(value) }
       }
-      line.skip { $0 != 0x2C }
+      line.skip { $0 != .comma }
     }
     if let name = definition["NAME"] { variables[name] = definition["VALUE"] }
   }
@@ -54,7 +54,7 @@ struct PlaylistLinks {
     var text: String = line.text(cursor.skip(to: "{$"))
     var role: Link.Role = role
     while cursor.take("{$") {
-      let name: String = line.text(cursor.skip { $0 != 0x7D })
+      let name: String = line.text(cursor.skip { $0 != .closeBrace })
       cursor.advance()
       if let value = variables[name], value.utf8.count <= allowance {
         allowance -= value.utf8.count

@@ -18,7 +18,7 @@ struct Crawler {
       sizeLimit = item.sizeLimit
       allowsPrivate = item.options.allowsPrivate
       let isOwnOrigin: Bool = item.address.key.url.origin == item.listed.address.key.url.origin
-      let login: String? = strchr(item.listed.entry.url, 0x40) == nil ? nil : URLTemplate(item.listed.entry.url).user
+      let login: String? = strchr(item.listed.entry.url, .atSign) == nil ? nil : URLTemplate(item.listed.entry.url).user
       credentials =
         isOwnOrigin ? item.options.headers.map { $0.name + ": " + $0.value } + (login.map { [$0] } ?? []) : []
     }

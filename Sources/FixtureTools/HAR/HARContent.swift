@@ -59,7 +59,7 @@ struct HARContent {
     if encoding == "base64" && coding != "identity" && content["text"].text?.hasPrefix("[") == true {
       throw Skip(.malformed, "its body is still compressed with \(coding.prefix(20)), and only gzip can be undone")
     }
-    guard isPlain, let type, body.contains(where: { $0 >= 0x80 }) else { return body }
+    guard isPlain, let type, body.contains(where: { !$0.isASCII }) else { return body }
     let ext: String = MediaType.fileExtension(for: type)
     let isMedia: Bool = [.image, .audio, .video, .font].contains(MediaType.kind(ofExtension: ext)) && ext != "svg"
     let isText: Bool = Secrets.inspects(contentType: type) || ext == "js" || ext == "svg"
@@ -75,7 +75,7 @@ struct HARContent {
   /// A capture from a stranger must not be able to copy the user's own files into fixtures that get committed.
   private func read(_ name: String) throws(Skip) -> Data {
     let shown = "its body is in '\(name.prefix(80))'"
-    guard let folder, FixturePath.staysInside(name), name.utf8.first != 0x2E, !name.utf8.contains(0x2F),
+    guard let folder, FixturePath.staysInside(name), name.utf8.first != .dot, !name.utf8.contains(.slash),
       let stamp = FileStamp(path: folder + "/" + name, followingLinks: false), stamp.isRegular
     else { throw Skip(.bodyMissing, shown + ", which is not an ordinary file beside the HAR") }
     do {
@@ -96,7 +96,7 @@ struct HARContent {
   private static func base64(_ text: String) -> Data? {
     if let data = Data(base64Encoded: text) { return data }
     let letters: [UInt8] = text.utf8.filter { !$0.isSpace }
-    return Data(base64Encoded: Data(letters + repeatElement(0x3D, count: (4 - letters.count % 4) % 4)))
+    return Data(base64Encoded: Data(letters + repeatElement(.equals, count: (4 - letters.count % 4) % 4)))
   }
 
   private static func hexadecimal(_ text: String) -> Data? {

@@ -144,7 +144,7 @@ struct HAREntry {
       let name: String = header["name"].text ?? ""
       let value: JSONValue = header["value"]
       for text in (value.elements + [value]).compactMap({ $0.text ?? $0.integer.map(String.init) }) {
-        let lines: [String] = text.utf8.contains(0x0A) ? TextFile.lines(of: text) : [text]
+        let lines: [String] = text.utf8.contains(.lineFeed) ? TextFile.lines(of: text) : [text]
         headers.fields += lines.map { HTTPHeaders.Field(name, $0) }.filter(\.isValid)
       }
     }

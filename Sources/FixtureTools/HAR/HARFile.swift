@@ -65,8 +65,8 @@ package struct HARFile {
   private static func explain(_ offset: Int, in json: [UInt8], after count: Int) -> String {
     guard !json.allSatisfy(\.isSpace) else { return "it is empty. Export it again." }
     let before: ArraySlice<UInt8> = json[..<offset]
-    let line: Int = before.count { $0 == 0x0A } + 1
-    let column: Int = offset - (before.lastIndex(of: 0x0A) ?? -1)
+    let line: Int = before.count { $0 == .lineFeed } + 1
+    let column: Int = offset - (before.lastIndex(of: .lineFeed) ?? -1)
     let place: String = "line \(line), column \(column)" + (count > 0 ? ", after entry \(count)" : "")
     return offset == json.count
       ? "the JSON breaks off at \(place). Export it again, and let that finish."

@@ -51,7 +51,7 @@ enum Clashes {
             "it differs from \(Wording.printable(other)) only in case or Unicode form, so macOS and Windows cannot hold both. Rename one."
           problems.append(Verification.Problem(kind: .caseClash, file: path, message: message))
         }
-        guard let slash = path.utf8.lastIndex(of: UInt8(ascii: "/")) else { break }
+        guard let slash = path.utf8.lastIndex(of: .slash) else { break }
         path = String(path[..<slash])
       }
     }

@@ -33,9 +33,9 @@ enum Leaks {
     let clean: Data = secrets.redact(body: text, contentType: type, urlExtension: entry.url?.fileExtension)
     guard clean != text else { return nil }
     let same: Int = zip(text, clean).prefix { $0 == $1 }.count
-    let line: Int = text.prefix(same).count { $0 == 0x0A } + 1
+    let line: Int = text.prefix(same).count { $0 == .lineFeed } + 1
     let name: [UInt8] = text.prefix(same).suffix(64).reversed().drop { !$0.isLetterOrDigit }
-      .prefix { $0.isLetterOrDigit || $0 == 0x5F || $0 == 0x2D }.reversed()
+      .prefix { $0.isLetterOrDigit || $0 == .underscore || $0 == .hyphen }.reversed()
     return Verification.Problem(
       kind: .secret, file: path,
       message: "line \(line) holds a secret, after '\(String(decoding: name, as: UTF8.self))'. \(fix)")

@@ -28,7 +28,7 @@ final class ListedURL: Sendable {
   init(_ entry: ListEntry, rules: KeyRules) throws {
     self.entry = entry
     self.rules = rules
-    let text: String = strchr(entry.url, 0x40) == nil ? entry.url : URLTemplate(entry.url).withoutUser
+    let text: String = strchr(entry.url, .atSign) == nil ? entry.url : URLTemplate(entry.url).withoutUser
     address = try KeyedURL(URL(typed: Variables.blanked(text)), rules: rules)
     if Variables.occur(in: text) && address.id.uppercased().contains(Secrets.placeholder) {
       throw Self.misplacedVariable
@@ -69,7 +69,7 @@ final class ListedURL: Sendable {
     guard origin == address.key.url.origin else { return HTTPHeaders() }
     let expand: (String) throws -> String = { try Variables.expand($0) { try self.value(of: $0, environment) } }
     var headers = HTTPHeaders(try options.headers.map { HTTPHeaders.Field($0.name, try expand($0.value)) })
-    if strchr(entry.url, 0x40) != nil, headers["Authorization"] == nil, let user = URLTemplate(entry.url).user {
+    if strchr(entry.url, .atSign) != nil, headers["Authorization"] == nil, let user = URLTemplate(entry.url).user {
       let login: String = NameText.decoded(try expand(user))
       headers.append(
         "Authorization", "Basic " + Data((login.contains(":") ? login : login + ":").utf8).base64EncodedString())

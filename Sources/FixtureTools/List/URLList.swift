@@ -125,6 +125,6 @@ package struct URLList: Sendable {
   /// Text pasted from a page brings no-break and zero-width spaces, and joined files bring byte order marks.
   static func isBlank(_ scalar: Unicode.Scalar) -> Bool {
     scalar.isASCII
-      ? scalar.value <= 0x20 : scalar.properties.isWhitespace || scalar == "\u{200B}" || scalar == "\u{FEFF}"
+      ? scalar <= " " : scalar.properties.isWhitespace || scalar == "\u{200B}" || scalar == "\u{FEFF}"
   }
 }

@@ -10,7 +10,7 @@ enum Variables {
     let parts: [String] = text.components(separatedBy: "${")
     return try parts.dropFirst().reduce(into: parts[0]) { result, part in
       let (name, rest): (String, String?) = part.cut(at: "}")
-      guard let rest, !name.isEmpty, name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == 0x5F }) else {
+      guard let rest, !name.isEmpty, name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == .underscore }) else {
         throw UsageError("A variable is written ${NAME}, with letters, digits and _ only.")
       }
       result += try value(name) + rest
@@ -55,7 +55,9 @@ extension ListEntry {
     var entry: ListEntry = self
     let place: String = URLTemplate(url.trimmed).location
     func hide(_ value: String, as label: String, suffix: String = "") -> String {
-      let spelled: [UInt8] = (label + "_" + host + suffix).uppercased().utf8.map { $0.isLetterOrDigit ? $0 : 0x5F }
+      let spelled: [UInt8] = (label + "_" + host + suffix).uppercased().utf8.map {
+        $0.isLetterOrDigit ? $0 : .underscore
+      }
       var name: String = (spelled.first?.isDigit == true ? "_" : "") + String(decoding: spelled, as: UTF8.self)
       guard value != Secrets.placeholder else { return "${\(name)}" }
       if given[name] != nil && given[name] != value {

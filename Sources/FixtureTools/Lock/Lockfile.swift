@@ -94,7 +94,7 @@ package struct Lockfile: Sendable, Equatable {
 
   /// The configuration may have come to ignore a parameter since the line was written.
   private static func current(_ url: String, rules: KeyRules) -> String {
-    guard strchr(url, 0x3F) != nil, let parsed = URL(link: url) else { return url }
+    guard strchr(url, .questionMark) != nil, let parsed = URL(link: url) else { return url }
     return (try? RequestKey(url: parsed, rules: rules).url.description) ?? url
   }
 

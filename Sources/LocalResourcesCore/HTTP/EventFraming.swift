@@ -27,12 +27,12 @@ package enum EventFraming: Sendable {
       while index < bytes.count {
         let byte: UInt8 = base[index]
         index += 1
-        guard byte == 0x0A || byte == 0x0D else {
+        guard byte == .lineFeed || byte == .carriageReturn else {
           lineIsEmpty = false
           eventIsEmpty = false
           continue
         }
-        if byte == 0x0D && index < bytes.count && base[index] == 0x0A { index += 1 }
+        if byte == .carriageReturn && index < bytes.count && base[index] == .lineFeed { index += 1 }
         if !eventIsEmpty && (lineIsEmpty || self == .lines) {
           ends.append(index)
           eventIsEmpty = true

@@ -13,12 +13,12 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
     /// Splits `Name: value` as it came over the wire. The result may not be valid.
     package init?(bytes start: UnsafePointer<CChar>, count: Int) {
-      guard let found = memchr(start, 0x3A, count) else { return nil }
+      guard let found = memchr(start, .colon, count) else { return nil }
       let colon: Int = UnsafeRawPointer(found) - UnsafeRawPointer(start)
       var first: Int = colon + 1
       var end: Int = count
-      while first < end && (start[first] == 0x20 || start[first] == 0x09) { first += 1 }
-      while first < end && (start[end - 1] == 0x20 || start[end - 1] == 0x09) { end -= 1 }
+      while first < end && (start[first] == .space || start[first] == .tab) { first += 1 }
+      while first < end && (start[end - 1] == .space || start[end - 1] == .tab) { end -= 1 }
       self.init(String(bytes: start, count: colon), String(bytes: start + first, count: end - first))
     }
 
@@ -31,7 +31,7 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
     /// Whether the field can be written on one line without starting another.
     package var isValid: Bool {
-      HTTPHeaders.isToken(name) && !value.utf8.contains { ($0 < 0x20 && $0 != 0x09) || $0 == 0x7F }
+      HTTPHeaders.isToken(name) && !value.utf8.contains { ($0 < .space && $0 != .tab) || $0 == .delete }
     }
   }
 

@@ -101,7 +101,7 @@ package enum MediaType {
 
   /// An object, or a list of objects or strings. A bracket alone starts many a log file.
   static func startsLikeJSON(_ body: Data) -> Bool {
-    let start: [UInt8] = Array(body.prefix(64).filter { !$0.isSpace && $0 < 0x80 }.prefix(2))
+    let start: [UInt8] = Array(body.prefix(64).filter { !$0.isSpace && $0.isASCII }.prefix(2))
     return ["{\"", "[{", "[\""].contains { start.elementsEqual($0.utf8) }
   }
 

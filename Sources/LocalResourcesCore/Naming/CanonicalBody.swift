@@ -35,7 +35,7 @@ struct CanonicalBody {
       text = Self.opaque(body)
     }
     if let name = label,
-      name.isEmpty || name.utf8.count > 48 || !name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == 0x5F })
+      name.isEmpty || name.utf8.count > 48 || !name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == .underscore })
     {
       label = nil
     }
@@ -45,12 +45,12 @@ struct CanonicalBody {
   private static func opaque(_ data: Data) -> String { "<\(data.count) bytes \(Digest.of(data))>" }
 
   static func looksLikeForm(_ bytes: [UInt8]) -> Bool {
-    guard let equals = bytes.firstIndex(of: UInt8(ascii: "=")), bytes.allSatisfy({ $0 >= 0x20 }) else { return false }
+    guard let equals = bytes.firstIndex(of: .equals), bytes.allSatisfy({ $0 >= .space }) else { return false }
     return bytes[..<equals].allSatisfy { $0.isLetterOrDigit || "-_.%[]+&".utf8.contains($0) }
   }
 
   private static func form(_ bytes: [UInt8], rules: KeyRules) -> String {
-    let items: [QueryItem] = bytes.split(separator: UInt8(ascii: "&")).compactMap { piece in
+    let items: [QueryItem] = bytes.split(separator: .ampersand).compactMap { piece in
       let item = QueryItem(String(decoding: piece, as: UTF8.self).replacingOccurrences(of: "+", with: "%20"))
       let name: String = NameText.decoded(item.name)
       if rules.ignoresField(name, path: name) { return nil }

@@ -38,7 +38,7 @@ package struct FixtureName: Hashable, Sendable {
   /// Every name means something: one with no method in it is plain.
   package init(reading name: String) {
     let (stem, suffix): (String, String?) = NameText.splitExtension(name)
-    let pieces: [String] = strchr(stem, 0x7E) == nil ? [] : stem.pieces(separatedBy: "~")
+    let pieces: [String] = strchr(stem, .tilde) == nil ? [] : stem.pieces(separatedBy: "~")
     guard let marker = pieces.indices.dropFirst().first(where: { Self.method(marked: pieces[$0]) != nil }) else {
       text = NameText.canonical(name)
       ext = (text == name ? suffix : NameText.splitExtension(text).ext)?.lowercased()
@@ -89,7 +89,7 @@ package struct FixtureName: Hashable, Sendable {
   private static func spelled(_ item: QueryItem, escaping: NameText.Escaping) -> String {
     let name: String = NameText.spelled(item.name, escaping: escaping).replacingOccurrences(of: "=", with: "%3D")
     if let value = item.value { return name + "=" + NameText.spelled(value, escaping: escaping) }
-    let isMistakable: Bool = name.utf8.first == UInt8(ascii: "@") || name.utf8.allSatisfy(\.isDigit)
+    let isMistakable: Bool = name.utf8.first == .atSign || name.utf8.allSatisfy(\.isDigit)
     return isMistakable ? NameText.escapingFirstByte(name) : name
   }
 

@@ -21,23 +21,28 @@ struct GraphQLDocument {
   }
 
   private static func tokens(of bytes: [UInt8]) -> [String] {
-    let isWord: (UInt8) -> Bool = { $0.isLetterOrDigit || $0 >= 0x80 || $0 == 0x5F || $0 == 0x2D || $0 == 0x2E }
+    let isWord: (UInt8) -> Bool = {
+      $0.isLetterOrDigit || !$0.isASCII || $0 == .underscore || $0 == .hyphen || $0 == .dot
+    }
     var tokens: [String] = []
     var index = 0
     while index < bytes.count {
       let start: Int = index
       index += 1
-      if bytes[start].isSpace || bytes[start] == UInt8(ascii: ",") { continue }
-      if bytes[start] == UInt8(ascii: "#") {
-        while index < bytes.count && bytes[index] != 0x0A && bytes[index] != 0x0D { index += 1 }
+      if bytes[start].isSpace || bytes[start] == .comma { continue }
+      if bytes[start] == .numberSign {
+        while index < bytes.count && bytes[index] != .lineFeed && bytes[index] != .carriageReturn { index += 1 }
         continue
       }
       if bytes[start...].starts(with: "...".utf8) {
         index = start + 3
-      } else if bytes[start] == 0x22 {
-        let quote: [UInt8] = bytes[start...].starts(with: [0x22, 0x22, 0x22]) ? [0x22, 0x22, 0x22] : [0x22]
+      } else if bytes[start] == .quote {
+        let quote: [UInt8] =
+          bytes[start...].starts(with: [.quote, .quote, .quote]) ? [.quote, .quote, .quote] : [.quote]
         index = start + quote.count
-        while index < bytes.count && !bytes[index...].starts(with: quote) { index += bytes[index] == 0x5C ? 2 : 1 }
+        while index < bytes.count && !bytes[index...].starts(with: quote) {
+          index += bytes[index] == .backslash ? 2 : 1
+        }
         index = min(index + quote.count, bytes.count)
       } else if isWord(bytes[start]) {
         while index < bytes.count && isWord(bytes[index]) { index += 1 }

@@ -23,7 +23,7 @@ package enum NameText {
     var index = 0
     while index < source.count {
       if let byte = escapedByte(in: source, at: index) {
-        if byte == UInt8(ascii: "+") {
+        if byte == .plus {
           result += encode(run) + escape(byte)
           run = []
         } else {
@@ -55,7 +55,7 @@ package enum NameText {
         index += 3
         continue
       }
-      let isOuterDot: Bool = byte == UInt8(ascii: ".") && (index == 0 || index == source.count - 1)
+      let isOuterDot: Bool = byte == .dot && (index == 0 || index == source.count - 1)
       let isChosen: Bool =
         switch escaping {
         case .none: false
@@ -73,7 +73,7 @@ package enum NameText {
   /// `("cat", "PNG")` for `cat.PNG`. An extension is a letter and up to seven more letters or digits.
   package static func splitExtension(_ name: String) -> (stem: String, ext: String?) {
     name.withCString { start in
-      guard let dot = strrchr(start, 0x2E).map({ UnsafePointer($0) }), dot != start,
+      guard let dot = strrchr(start, .dot).map({ UnsafePointer($0) }), dot != start,
         UInt8(bitPattern: dot[1]).isLetter
       else { return (name, nil) }
       var length = 1
@@ -89,24 +89,26 @@ package enum NameText {
   }
 
   private static func escapedByte(in bytes: [UInt8], at index: Int) -> UInt8? {
-    guard bytes[index] == 0x25, index + 2 < bytes.count, let high = bytes[index + 1].hexValue,
+    guard bytes[index] == .percent, index + 2 < bytes.count, let high = bytes[index + 1].hexValue,
       let low = bytes[index + 2].hexValue
     else { return nil }
     return high << 4 | low
   }
 
-  private static func escape(_ byte: UInt8) -> [UInt8] { [0x25, hexDigits[Int(byte >> 4)], hexDigits[Int(byte & 15)]] }
+  private static func escape(_ byte: UInt8) -> [UInt8] {
+    [.percent, hexDigits[Int(byte >> 4)], hexDigits[Int(byte & 15)]]
+  }
 
   private static func encode(_ run: [UInt8]) -> [UInt8] {
     var bytes: [UInt8] = run
-    if run.contains(where: { $0 >= 0x80 }) {
+    if run.contains(where: { !$0.isASCII }) {
       let text = String(decoding: run, as: UTF8.self)
       if text.utf8.elementsEqual(run) { bytes = Array(text.precomposedStringWithCanonicalMapping.utf8) }
     }
     var result: [UInt8] = []
     for byte in bytes {
-      let isPlain: Bool = byte.isLetterOrDigit || (byte >= 0x2B && byte <= 0x2E) || byte == 0x3D || byte == 0x40
-      if isPlain || byte == 0x5F { result.append(byte) } else { result += escape(byte) }
+      let isPlain: Bool = byte.isLetterOrDigit || (byte >= .plus && byte <= .dot) || byte == .equals || byte == .atSign
+      if isPlain || byte == .underscore { result.append(byte) } else { result += escape(byte) }
     }
     return result
   }

@@ -20,7 +20,7 @@ package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
   }
 
   package var description: String {
-    (strchr(name, 0x3D) == nil ? name : name.replacingOccurrences(of: "=", with: "%3D"))
+    (strchr(name, .equals) == nil ? name : name.replacingOccurrences(of: "=", with: "%3D"))
       + (value.map { "=" + $0 } ?? "")
   }
 
@@ -61,29 +61,29 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
     guard isSecure || strncasecmp(text, "http://", 7) == 0 else { return nil }
     var cursor: UnsafePointer<CChar> = text + (isSecure ? 8 : 7)
     var length = Int(strcspn(cursor, "@/?#"))
-    while cursor[length] == 0x40 {
+    while cursor[length] == .atSign {
       cursor += length + 1
       length = Int(strcspn(cursor, "@/?#"))
     }
     guard let origin = Origin(isSecure: isSecure, authority: String(bytes: cursor, count: length)) else { return nil }
     self.origin = origin
     cursor += length
-    while cursor.pointee == 0x2F {
+    while cursor.pointee == .slash {
       length = Int(strcspn(cursor + 1, "/?#"))
       let segment: String = NameText.canonical(String(bytes: cursor + 1, count: length))
       cursor += length + 1
       if segment == ".." {
         _ = folders.popLast()
       } else if segment != "." {
-        if cursor.pointee == 0x2F { folders.append(segment) } else { leaf = segment }
+        if cursor.pointee == .slash { folders.append(segment) } else { leaf = segment }
       }
     }
-    guard cursor.pointee == 0x3F else { return }
+    guard cursor.pointee == .questionMark else { return }
     repeat {
       length = Int(strcspn(cursor + 1, "&#"))
       if length > 0 { query.append(QueryItem(String(bytes: cursor + 1, count: length))) }
       cursor += length + 1
-    } while cursor.pointee == 0x26
+    } while cursor.pointee == .ampersand
     query = QueryItem.sorted(query)
   }
 

@@ -17,7 +17,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     guard !host.isEmpty, port <= 65535 else { return nil }
     self.isSecure = isSecure
     self.port = port
-    if host.utf8.first == UInt8(ascii: "["), host.utf8.last == UInt8(ascii: "]") {
+    if host.utf8.first == .openBracket, host.utf8.last == .closeBracket {
       let address: String = Self.folded(String(decoding: host.utf8.dropFirst().dropLast(), as: UTF8.self))
       self.host = "[" + address.replacingOccurrences(of: "%3A", with: ":") + "]"
     } else {
@@ -28,7 +28,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
   /// - Parameter authority: `host` or `host:port`, with no user.
   package init?(isSecure: Bool, authority: String) {
     let colon: Int? = authority.withCString { start in
-      guard let colon = strrchr(start, 0x3A), strchr(colon, 0x5D) == nil else { return nil }
+      guard let colon = strrchr(start, .colon), strchr(colon, .closeBracket) == nil else { return nil }
       return UnsafePointer(colon) - start
     }
     guard let colon else {
@@ -81,7 +81,9 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     if host == "localhost" { return true }
     let labels: [String] = host.pieces(separatedBy: ".")
     guard labels.count > 1, let last = labels.last,
-      labels.allSatisfy({ !$0.isEmpty && $0.utf8.allSatisfy { $0.isLetterOrDigit || $0 == 0x2D || $0 == 0x5F } })
+      labels.allSatisfy({
+        !$0.isEmpty && $0.utf8.allSatisfy { $0.isLetterOrDigit || $0 == .hyphen || $0 == .underscore }
+      })
     else { return false }
     if labels.count == 4 && labels.allSatisfy({ ($0.wholeNumber ?? 256) < 256 }) { return true }
     return last.utf8.count >= 2 && last.utf8.first?.isLetter == true && !Self.reservedEndings.contains(last)

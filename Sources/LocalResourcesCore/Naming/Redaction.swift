@@ -43,15 +43,15 @@ extension Secrets {
     guard Self.isText(contentType: contentType, urlExtension: urlExtension, start: body) else { return body }
     var bytes: [UInt8] = Array(body)
     // OAuth 1 servers often send a form as plain text or HTML.
-    let line: [UInt8] = Array(bytes.prefix(4096).prefix { $0 != 0x0A && $0 != 0x0D })
+    let line: [UInt8] = Array(bytes.prefix(4096).prefix { $0 != .lineFeed && $0 != .carriageReturn })
     if contentType.map(MediaType.essence) == HTTPRequest.formType || CanonicalBody.looksLikeForm(line) {
-      bytes = Array(redactLinks(in: [UInt8(ascii: "?")] + bytes).dropFirst())
+      bytes = Array(redactLinks(in: [.questionMark] + bytes).dropFirst())
     } else if EventFraming(contentType: contentType) != nil {
-      let lines: [[UInt8]] = bytes.split(separator: 0x0A, omittingEmptySubsequences: false).map { line in
+      let lines: [[UInt8]] = bytes.split(separator: .lineFeed, omittingEmptySubsequences: false).map { line in
         let lead: Int = line.starts(with: "data:".utf8) ? 5 : 0
         return line.prefix(lead) + redactFields(in: Array(line.dropFirst(lead)))
       }
-      bytes = Array(lines.joined(separator: [0x0A]))
+      bytes = Array(lines.joined(separator: [.lineFeed]))
     } else {
       bytes = redactFields(in: bytes)
     }
@@ -60,7 +60,7 @@ extension Secrets {
 
   /// A parameter's value can be a link or JSON with secrets of its own. Nil if it has none; else in canonical text.
   package func redact(nestedIn value: String, depth: Int = 1) -> String? {
-    guard depth <= Self.nestingLimit, strchr(value, 0x25) != nil, let text = value.removingPercentEncoding else {
+    guard depth <= Self.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
       return nil
     }
     let bytes: [UInt8] = Array(text.utf8)
@@ -104,9 +104,9 @@ extension Secrets {
     while index < text.count {
       let byte: UInt8 = text[index]
       index += 1
-      if byte == 0x3F || byte == 0x23 {
+      if byte == .questionMark || byte == .numberSign {
         index = redactQuery(in: text, from: index, depth: depth, into: &edits)
-      } else if byte == 0x3A, let user = userInfo(in: text, afterColon: index) {
+      } else if byte == .colon, let user = userInfo(in: text, afterColon: index) {
         edits.append(ByteEdit(user, ""))
         index = user.upperBound
       }
@@ -119,8 +119,8 @@ extension Secrets {
     guard let slashes = ["//", "\\/\\/"].first(where: { text[start...].starts(with: $0.utf8) }) else { return nil }
     let first: Int = start + slashes.utf8.count
     let authority: ArraySlice<UInt8> = text[first...].prefix { !Self.endsLink($0) && !"/?#\\".utf8.contains($0) }
-    guard let at = authority.lastIndex(of: UInt8(ascii: "@")) else { return nil }
-    let user: ArraySlice<UInt8> = authority[..<at].prefix { $0 != UInt8(ascii: ":") }
+    guard let at = authority.lastIndex(of: .atSign) else { return nil }
+    let user: ArraySlice<UInt8> = authority[..<at].prefix { $0 != .colon }
     // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
     let isHTTP: Bool = String(decoding: text[max(0, start - 6)..<start], as: UTF8.self).lowercased().contains("http")
     return !user.contains(where: ",;|".utf8.contains) && (isHTTP || user.endIndex < at) ? first..<at + 1 : nil
@@ -133,14 +133,14 @@ extension Secrets {
     while true {
       let itemStart: Int = index
       while index < text.count, !Self.endsLink(text[index]), !"&#?".utf8.contains(text[index]) {
-        if text[index] == 0x5C && !text[index...].starts(with: "\\/".utf8)
+        if text[index] == .backslash && !text[index...].starts(with: "\\/".utf8)
           && !text[index...].starts(with: "\\u003".utf8)
         {
           break
         }
         index += 1
       }
-      if let equals = text[itemStart..<index].firstIndex(of: UInt8(ascii: "=")), equals + 1 < index {
+      if let equals = text[itemStart..<index].firstIndex(of: .equals), equals + 1 < index {
         items.append((String(decoding: text[itemStart..<equals], as: UTF8.self), equals + 1..<index))
       }
       guard let gap = ["&amp;", "\\u0026", "&"].first(where: { text[index...].starts(with: $0.utf8) }) else { break }
@@ -162,6 +162,7 @@ extension Secrets {
 
   /// A space, a quote, an angle bracket or a closing parenthesis.
   private static func endsLink(_ byte: UInt8) -> Bool {
-    byte <= 0x20 || byte == 0x22 || byte == 0x27 || byte == 0x3C || byte == 0x3E || byte == 0x29
+    byte <= .space || byte == .quote || byte == .apostrophe || byte == .lessThan || byte == .greaterThan
+      || byte == .closeParenthesis
   }
 }

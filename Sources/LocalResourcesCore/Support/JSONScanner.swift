@@ -37,37 +37,39 @@ package struct JSONScanner {
   /// The value of a key or string token.
   package static func string(at range: Range<Int>, in json: [UInt8]) -> String {
     let inner: ArraySlice<UInt8> = json[range.lowerBound + 1..<range.upperBound - 1]
-    let hasEscape: Bool = inner.withUnsafeBytes { $0.baseAddress.flatMap { memchr($0, 0x5C, inner.count) } != nil }
+    let hasEscape: Bool = inner.withUnsafeBytes {
+      $0.baseAddress.flatMap { memchr($0, .backslash, inner.count) } != nil
+    }
     if hasEscape, let decoded = try? JSONDecoder().decode(String.self, from: Data(json[range])) { return decoded }
     return String(decoding: inner, as: UTF8.self)
   }
 
   /// `text` as a JSON string, with only the escapes that it needs.
   package static func quoted(_ text: String) -> String {
-    var result: [UInt8] = [0x22]
+    var result: [UInt8] = [.quote]
     for byte in text.utf8 {
-      if byte < 0x20 {
+      if byte < .space {
         result += "\\u00\(byte < 16 ? "0" : "")\(String(byte, radix: 16))".utf8
       } else {
-        if byte == 0x22 || byte == 0x5C { result.append(0x5C) }
+        if byte == .quote || byte == .backslash { result.append(.backslash) }
         result.append(byte)
       }
     }
-    return String(decoding: result + [0x22], as: UTF8.self)
+    return String(decoding: result + [.quote], as: UTF8.self)
   }
 
   private mutating func document(_ visit: (Token) -> Void) -> Bool {
     var closers: [UInt8] = []
     while true {
-      if closers.last == 0x7D {
-        guard let key = string(), take(0x3A) else { return false }
+      if closers.last == .closeBrace {
+        guard let key = string(), take(.colon) else { return false }
         visit(.key(key))
       }
-      let isObject: Bool = take(0x7B)
-      if isObject || take(0x5B) {
+      let isObject: Bool = take(.openBrace)
+      if isObject || take(.openBracket) {
         guard closers.count < Self.depthLimit else { return false }
         visit(isObject ? .beginObject : .beginArray)
-        closers.append(isObject ? 0x7D : 0x5D)
+        closers.append(isObject ? .closeBrace : .closeBracket)
         guard peek() == closers.last else { continue }
       } else {
         guard let token = scalar() else { return false }
@@ -75,10 +77,10 @@ package struct JSONScanner {
       }
       while let closer = closers.last, take(closer) {
         closers.removeLast()
-        visit(closer == 0x7D ? .endObject : .endArray)
+        visit(closer == .closeBrace ? .endObject : .endArray)
       }
       if closers.isEmpty { return peek() == nil }
-      guard take(0x2C) else { return false }
+      guard take(.comma) else { return false }
     }
   }
 
@@ -94,9 +96,9 @@ package struct JSONScanner {
   }
 
   private mutating func string() -> Range<Int>? {
-    guard take(0x22) else { return nil }
+    guard take(.quote) else { return nil }
     let start: Int = index - 1
-    while index < count && bytes[index] != 0x22 { index += bytes[index] == 0x5C ? 2 : 1 }
+    while index < count && bytes[index] != .quote { index += bytes[index] == .backslash ? 2 : 1 }
     guard index < count else { return nil }
     index += 1
     return start..<index
@@ -104,14 +106,14 @@ package struct JSONScanner {
 
   private mutating func scalar() -> Token? {
     guard let first = peek() else { return nil }
-    if first == 0x22 { return string().map(Token.string) }
+    if first == .quote { return string().map(Token.string) }
     let start: Int = index
     while index < count,
-      bytes[index].isLetterOrDigit || bytes[index] == 0x2B || bytes[index] == 0x2D || bytes[index] == 0x2E
+      bytes[index].isLetterOrDigit || bytes[index] == .plus || bytes[index] == .hyphen || bytes[index] == .dot
     {
       index += 1
     }
-    if first.isDigit || first == 0x2D { return .number(start..<index) }
+    if first.isDigit || first == .hyphen { return .number(start..<index) }
     let word = String(decoding: UnsafeBufferPointer(start: bytes + start, count: index - start), as: UTF8.self)
     return word == "true" || word == "false" || word == "null" ? .literal(start..<index) : nil
   }

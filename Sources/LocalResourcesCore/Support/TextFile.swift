@@ -32,7 +32,9 @@ package enum TextFile {
         let length = Int(strcspn(cursor, "\r\n"))
         lines.append(String(bytes: cursor, count: length))
         cursor += length
-        while cursor.pointee == 0x0D && (cursor[1] == 0x0A || (cursor[1] == 0x0D && cursor[2] == 0x0A)) { cursor += 1 }
+        while cursor.pointee == .carriageReturn
+          && (cursor[1] == .lineFeed || (cursor[1] == .carriageReturn && cursor[2] == .lineFeed))
+        { cursor += 1 }
         if cursor.pointee != 0 { cursor += 1 }
       }
     }

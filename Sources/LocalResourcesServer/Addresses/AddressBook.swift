@@ -45,7 +45,7 @@ final class AddressBook: Sendable {
     let parts: (base: String, rest: String)? = link.withCString { start in
       guard let slashes = strstr(start, "://").map({ UnsafePointer($0) + 3 }) else { return nil }
       let end: UnsafePointer<CChar> = slashes + Int(strcspn(slashes, "/?#"))
-      return (String(bytes: start, count: end - start), (end.pointee == 0x2F ? "" : "/") + String(cString: end))
+      return (String(bytes: start, count: end - start), (end.pointee == .slash ? "" : "/") + String(cString: end))
     }
     guard let parts, let origin = URL(string: parts.base).flatMap(Origin.init) else { return nil }
     return (origin, parts.rest)
@@ -57,7 +57,7 @@ final class AddressBook: Sendable {
       loopbackNames.contains { name in
         guard strncasecmp(start, name, name.utf8.count) == 0 else { return false }
         let rest: UnsafePointer<CChar> = start + name.utf8.count
-        return rest.pointee == 0 || (rest.pointee == 0x3A && rest[1 + Int(strspn(rest + 1, "0123456789"))] == 0)
+        return rest.pointee == 0 || (rest.pointee == .colon && rest[1 + Int(strspn(rest + 1, "0123456789"))] == 0)
       }
     }
   }
@@ -102,7 +102,7 @@ final class AddressBook: Sendable {
       return origin
     }
     // `/logo.png` and `/jquery.ui/` look like hosts too.
-    guard let origin, (root == nil && rest.utf8.first == 0x2F) || knows(origin) else { return nil }
+    guard let origin, (root == nil && rest.utf8.first == .slash) || knows(origin) else { return nil }
     return (origin, rest)
   }
 }

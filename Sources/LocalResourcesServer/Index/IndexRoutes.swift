@@ -43,7 +43,7 @@ struct IndexRoutes {
     let path: String = NameText.decoded(rest ?? "")
     let ext: String? = NameText.splitExtension(path).ext?.lowercased()
     guard let index = number.wholeNumber, index < roots.count, FixturePath.staysInside(path),
-      !path.pieces(separatedBy: "/").contains(where: { $0.utf8.first == 0x2E }),
+      !path.pieces(separatedBy: "/").contains(where: { $0.utf8.first == .dot }),
       MediaType.kind(ofExtension: ext) == .image, let type = MediaType.type(forExtension: ext),
       let file = try? OpenFile(ifPresent: roots[index].path + "/" + path)
     else { return Refusal(404, "There is no such image. Load the index again.").reply }

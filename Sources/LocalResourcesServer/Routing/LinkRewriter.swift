@@ -82,9 +82,9 @@ struct LinkRewriter: Sendable {
     json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
       guard var cursor = bytes.baseAddress else { return false }
       let end: UnsafeRawPointer = cursor + bytes.count
-      while let slash = memchr(cursor, 0x2F, end - cursor).map({ UnsafeRawPointer($0) }), slash + 1 < end {
+      while let slash = memchr(cursor, .slash, end - cursor).map({ UnsafeRawPointer($0) }), slash + 1 < end {
         cursor = slash + 1
-        if cursor.load(as: UInt8.self) == 0x2F || cursor.load(as: UInt8.self) == 0x5C { return true }
+        if cursor.load(as: UInt8.self) == .slash || cursor.load(as: UInt8.self) == .backslash { return true }
       }
       return false
     }
@@ -126,7 +126,7 @@ struct LinkRewriter: Sendable {
     var link: String = link
     if link.utf8.first?.isSpace == true { link = link.trimmed }
     let target: (origin: Origin, path: String)?
-    if link.utf8.first == 0x2F {
+    if link.utf8.first == .slash {
       guard let base, !isProxied else { return nil }
       target = link.hasPrefix("//") ? AddressBook.split((base.isSecure ? "https:" : "http:") + link) : (base, link)
     } else {

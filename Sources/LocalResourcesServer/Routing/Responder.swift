@@ -73,7 +73,7 @@ final class Responder: Sendable {
       return .direct(Refusal(501, "This server opens no tunnels, so it cannot be a proxy for https. " + advice).reply)
     }
     if let reply = crossOrigin.preflight(request) { return .direct(reply) }
-    guard request.target.utf8.first == 0x2F else {
+    guard request.target.utf8.first == .slash else {
       guard let (origin, path) = AddressBook.split(request.target) else {
         return .direct(Refusal(400, "Ask for a path, or for a whole http or https URL.").reply)
       }
@@ -87,7 +87,7 @@ final class Responder: Sendable {
 
   private func route(path: String, _ request: IncomingRequest) -> Destination {
     if let (origin, rest) = addresses.remote(at: path) {
-      guard rest.utf8.first == 0x2F else { return redirect(to: addresses.prefix(of: origin) + "/" + rest) }
+      guard rest.utf8.first == .slash else { return redirect(to: addresses.prefix(of: origin) + "/" + rest) }
       return .remote(origin, path: rest, isProxied: false)
     }
     let bare: String = path.cut(at: "?").head
@@ -121,7 +121,7 @@ final class Responder: Sendable {
       return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, _ in reply.showingEdits }
     }
 
-    let host: String? = incoming.target.utf8.first == 0x2F ? incoming.headers["Host"] : nil
+    let host: String? = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
     let rewriter = LinkRewriter(
       addresses: addresses, cache: rewrites, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
       origin: origin,

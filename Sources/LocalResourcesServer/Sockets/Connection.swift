@@ -148,7 +148,8 @@ final class Connection: @unchecked Sendable {
     switch framing {
     case .noBody: break
     case .untilClose: outbox.add(.data(data))
-    case .chunked: outbox.add(.data(Data("\(String(data.count, radix: 16))\r\n".utf8) + data + [0x0D, 0x0A]))
+    case .chunked:
+      outbox.add(.data(Data("\(String(data.count, radix: 16))\r\n".utf8) + data + [.carriageReturn, .lineFeed]))
     case .length(let remaining):
       guard piece == nil ? remaining == 0 : data.count <= remaining else { return close() }
       framing = .length(remaining - data.count)

@@ -20,7 +20,7 @@ struct LineBuffer {
   /// The next whole line, less its LF or CRLF.
   mutating func takeLine() -> Range<Int>? {
     let offset: Int? = withBytes(start + searched..<bytes.count) { first, count in
-      memchr(first, 0x0A, count).map { UnsafeRawPointer($0) - UnsafeRawPointer(first) }
+      memchr(first, .lineFeed, count).map { UnsafeRawPointer($0) - UnsafeRawPointer(first) }
     }
     guard let offset else {
       searched = count
@@ -30,7 +30,7 @@ struct LineBuffer {
     let feed: Int = start + searched + offset
     start = feed + 1
     searched = 0
-    return first..<(feed > first && bytes[feed - 1] == 0x0D ? feed - 1 : feed)
+    return first..<(feed > first && bytes[feed - 1] == .carriageReturn ? feed - 1 : feed)
   }
 
   mutating func take(upTo limit: Int) -> Data {

@@ -6,17 +6,17 @@ enum RequestLine {
   static func parse(_ start: UnsafePointer<CChar>, count: Int) -> Result<IncomingRequest, Refusal> {
     let malformed = Refusal(400, "A request begins like `GET /path HTTP/1.1`. Write a space in a URL as %20.")
     let versionLength = 9
-    guard let gap = memchr(start, 0x20, count).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }),
+    guard let gap = memchr(start, .space, count).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }),
       gap + 1 < count - versionLength
     else { return .failure(malformed) }
     let method = String(bytes: start, count: gap)
     let version: UnsafePointer<CChar> = start + count - versionLength
-    guard HTTPHeaders.isToken(method), memcmp(version, " HTTP/", 6) == 0, version[7] == 0x2E,
+    guard HTTPHeaders.isToken(method), memcmp(version, " HTTP/", 6) == 0, version[7] == .dot,
       UInt8(bitPattern: version[8]).isDigit,
       let target = escapedTarget(UnsafeRawBufferPointer(start: start + gap + 1, count: count - versionLength - gap - 1))
     else { return .failure(malformed) }
-    guard version[6] == 0x31 else { return .failure(Refusal(505, "This server speaks HTTP/1.1.")) }
-    return .success(IncomingRequest(method: method, target: target, isLegacy: version[8] == 0x30))
+    guard memcmp(version + 6, "1", 1) == 0 else { return .failure(Refusal(505, "This server speaks HTTP/1.1.")) }
+    return .success(IncomingRequest(method: method, target: target, isLegacy: memcmp(version + 8, "0", 1) == 0))
   }
 
   /// Browsers send `|`, `{` and a stray `%` as they are. Foundation would refuse those, or escape the whole URL again.
@@ -24,12 +24,12 @@ enum RequestLine {
     var result: [UInt8] = []
     result.reserveCapacity(bytes.count)
     var index = 0
-    while index < bytes.count && bytes[index] != 0x23 {
+    while index < bytes.count && bytes[index] != .numberSign {
       let byte: UInt8 = bytes[index]
       index += 1
-      guard byte > 0x20 && byte != 0x7F else { return nil }
+      guard byte > .space && byte != .delete else { return nil }
       let isLegal: Bool =
-        byte == 0x25
+        byte == .percent
         ? index + 1 < bytes.count && bytes[index].hexValue != nil && bytes[index + 1].hexValue != nil
         : byte.isLetterOrDigit || strchr("/.-_~?=&:@!$'()*+,;", Int32(byte)) != nil
       if isLegal { result.append(byte) } else { result += ("%" + String(byte, radix: 16, uppercase: true)).utf8 }

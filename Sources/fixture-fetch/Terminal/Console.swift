@@ -62,7 +62,7 @@ struct Console: Sendable {
   }
 
   private static func printable(_ text: String) -> String {
-    guard text.utf8.contains(where: { ($0 < 0x20 && $0 != 0x0A) || $0 >= 0x7F }) else { return text }
+    guard text.utf8.contains(where: { ($0 < .space && $0 != .lineFeed) || $0 >= .delete }) else { return text }
     return text.pieces(separatedBy: "\n").map(Wording.printable).joined(separator: "\n")
   }
 

@@ -108,7 +108,7 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   }
 
   private static func glob(canonical text: String) -> String {
-    strchr(text, 0x25) == nil ? text : text.replacingOccurrences(of: "%2A", with: "*")
+    strchr(text, .percent) == nil ? text : text.replacingOccurrences(of: "%2A", with: "*")
   }
 
   /// The key has lost its secret and ignored parameters, and a pattern may ask for those.

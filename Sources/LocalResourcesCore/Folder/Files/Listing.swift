@@ -53,14 +53,14 @@ final class Listing: Sendable {
     while let entry = readdir(stream) {
       let raw: UnsafeMutablePointer<CChar> = UnsafeMutableRawPointer(entry).assumingMemoryBound(to: CChar.self)
       let name: UnsafeMutablePointer<CChar> = raw + nameOffset
-      if name.pointee == 0x2E { continue }
+      if name.pointee == .dot { continue }
       let type: CChar = raw[typeOffset]
       if type != regular && (type == folder || FileStamp(path: path + "/" + String(cString: name))?.isFolder == true) {
         folders.append(String(cString: name))
         continue
       }
       let length: Int = strlen(name)
-      if length > 8 && name[length &- 8] == 0x2E {
+      if length > 8 && name[length &- 8] == .dot {
         let suffix: UnsafeMutablePointer<CChar> = name + (length &- 8)
         if strcasecmp(suffix, request) == 0 { continue }
         if strcasecmp(suffix, headers) == 0 {
@@ -70,7 +70,7 @@ final class Listing: Sendable {
         }
       }
       let stop: CChar = name[Int(truncatingIfNeeded: strspn(name, safe))]
-      if stop == 0 || stop == 0x7E {
+      if stop == 0 || stop == .tilde {
         block.append(name, count: length)
       } else {
         unusual[Self.lead(of: NameText.canonical(String(cString: name))), default: []].append(String(cString: name))

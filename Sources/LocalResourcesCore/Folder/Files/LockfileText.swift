@@ -23,7 +23,7 @@ package struct LockfileText {
   package func forEachLine(_ use: (_ number: Int, _ words: [String]) throws -> Void) rethrows {
     for (index, line) in TextFile.lines(of: text).enumerated() {
       let words: [String] = Self.words(of: line)
-      if let first = words.first, first.utf8.first != 0x23 { try use(index + 1, words) }
+      if let first = words.first, first.utf8.first != .numberSign { try use(index + 1, words) }
     }
   }
 
@@ -35,12 +35,12 @@ package struct LockfileText {
   }
 
   package static func path(from word: String) -> String {
-    strchr(word, 0x5C) == nil ? word : word.replacingOccurrences(of: "\\s", with: " ")
+    strchr(word, .backslash) == nil ? word : word.replacingOccurrences(of: "\\s", with: " ")
   }
 
   /// The writer's own names hold no space, but it reuses a folder that a person has named.
   package static func word(for path: String) -> String {
-    strchr(path, 0x20) == nil ? path : path.replacingOccurrences(of: " ", with: "\\s")
+    strchr(path, .space) == nil ? path : path.replacingOccurrences(of: " ", with: "\\s")
   }
 
   private static func words(of line: String) -> [String] {

@@ -6,7 +6,7 @@ struct NameBlock: ~Copyable {
   private var count: Int = 1
   private var bytes: UnsafeMutablePointer<CChar> = .allocate(capacity: 1024)
 
-  init() { bytes.pointee = 0x2F }
+  init() { bytes.pointee = .slash }
 
   deinit { bytes.deallocate() }
 
@@ -20,7 +20,7 @@ struct NameBlock: ~Copyable {
     }
     memcpy(bytes + count, name, length)
     count &+= length &+ 1
-    bytes[count &- 1] = 0x2F
+    bytes[count &- 1] = .slash
   }
 
   func finish() -> Data {

@@ -111,7 +111,7 @@ package final class FixtureWriter: Sendable {
     let present: [String] = TextFile.lines(of: String(decoding: own, as: UTF8.self)).map(\.trimmed)
     let missing: String = TextFile.lines(of: Self.attributes).filter { !present.contains($0) }.map { $0 + "\n" }
       .joined()
-    return missing.isEmpty ? nil : own + Data(((own.last ?? 0x0A) == 0x0A ? missing : "\n" + missing).utf8)
+    return missing.isEmpty ? nil : own + Data(((own.last ?? .lineFeed) == .lineFeed ? missing : "\n" + missing).utf8)
   }
 
   private static func createFolder(_ path: String) throws {
