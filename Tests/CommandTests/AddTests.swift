@@ -15,7 +15,8 @@ import Testing
         "\(site("/a.txt")) \(host)/a.txt sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855 0",
         "\(site("/b.txt")) \(host)/b.txt sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad 3",
       ])
-    #expect(output.out.isEmpty && output.err.hasPrefix("added \(host)/a.txt\nadded \(host)/b.txt\n2 added ("))
+    #expect(output.out.isEmpty)
+    #expect(output.err.hasPrefix("added \(host)/a.txt\nadded \(host)/b.txt\n2 added ("))
   }
 
   @Test func aLargeFileHashesTheSameInPiecesAsWhole() throws {
@@ -44,7 +45,8 @@ import Testing
       "urls", "\u{FEFF}# mine\r\n\r\n  \(site("/a.txt")) --flat # loose\r\n\"\(site("/b c.txt"))\"")
     try await workspace.run("add", "-i", "urls")
     #expect(try await workspace.run("add", "-q", input: site("/c.txt")).err.isEmpty)
-    #expect(workspace.fixtures == ["a.txt", "b%20c.txt", "c.txt"] && workspace.files.contains("a.txt"))
+    #expect(workspace.fixtures == ["a.txt", "b%20c.txt", "c.txt"])
+    #expect(workspace.files.contains("a.txt"))
     #expect(try await workspace.run("sync").err == "3 unchanged\n")
     let bad = try await workspace.run("add", status: 1, input: "\(site("/a.txt"))\n\(site("/c.txt")) --folow")
     #expect(bad.err.contains("standard input, line 2: There is no option '--folow'. Did you mean '--follow'?"))
@@ -91,7 +93,8 @@ import Testing
     let host = try #require(Origin(url(site("/")))).folderName
     let workspace = try Workspace(["\(host)/users": "mine", "\(host)/a.txt": "same", "\(host)/a.txt.headers": "X: 1"])
     let output = try await workspace.run("add", site("/users"), site("/a.txt"), status: 1)
-    #expect(output.err.contains("made by hand") && workspace.fixtures == ["a.txt", "a.txt.headers", "users"])
+    #expect(output.err.contains("made by hand"))
+    #expect(workspace.fixtures == ["a.txt", "a.txt.headers", "users"])
     try await workspace.run("add", site("/users"), "--force")
     #expect(workspace.fixtures == ["a.txt", "a.txt.headers", "users~GET.json"])
   }
@@ -100,7 +103,8 @@ import Testing
     let (site, workspace) = (try Site(["/a.txt": "a"]), try Workspace())
     let output = try await workspace.run("add", site("/a.txt"), "--dry-run", "--json")
     let changes = (output.json as? [String: Any])?["changes"] as? [[String: Any]]
-    #expect(changes?.map { $0["kind"] as? String } == ["added"] && !workspace.root.exists)
+    #expect(changes?.map { $0["kind"] as? String } == ["added"])
+    #expect(!workspace.root.exists)
   }
 
   @Test func aPageWhereAnImageWasExpectedGetsAWarning() async throws {
@@ -117,11 +121,13 @@ import Testing
     #expect(items?.map { $0["locked"] as? Bool } == [true, false])
     #expect(try await workspace.run("list").out.contains("2 B  locked  GET \(site("/users?page=1"))"))
     let found = try await workspace.run("which", site("/any/logo.png"))
-    #expect(found.out.hasSuffix("/Fixtures/logo.png\n") && found.err == "name tier, status 200, image/png\n")
+    #expect(found.out.hasSuffix("/Fixtures/logo.png\n"))
+    #expect(found.err == "name tier, status 200, image/png\n")
     #expect(try await workspace.run("which", site("/users?page=2"), status: 1).err.contains("users~GET~page=1.json"))
     try await workspace.run("which", site("/users?page=1"), "-X", "post", status: 1)
     try workspace.scratch.write("used.log", "logo.png\n")
     let unused = try await workspace.run("list", "--unused", environment: ["FIXTURES_USAGE": "used.log"]).out
-    #expect(unused.contains("users~GET") && !unused.contains("logo.png"))
+    #expect(unused.contains("users~GET"))
+    #expect(!unused.contains("logo.png"))
   }
 }

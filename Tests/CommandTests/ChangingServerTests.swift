@@ -23,7 +23,8 @@ import Testing
     type.withLock { $0 = "application/json" }
     #expect(try await workspace.run("update", status: 1).err.contains("t~GET.txt.headers was recorded or made by hand"))
     try await workspace.run("update", "--force")
-    #expect(workspace.fixtures == ["t~GET.json"] && server.requests.current.count == 3)
+    #expect(workspace.fixtures == ["t~GET.json"])
+    #expect(server.requests.current.count == 3)
   }
 
   @Test func mistypedJSONIsFollowedAndBrokenJSONIsReported() async throws {

@@ -32,7 +32,8 @@ import Testing
     let (site, workspace) = (try gallery(), try Workspace())
     let output = try await workspace.run("add", site("/feed"), "--follow", more: options)
     #expect(workspace.fixtures == kept.map { "\($0).png" } + ["feed~GET.json"])
-    #expect(output.err.contains("\(6 - kept.count) left out") && output.err.contains(options[0]))
+    #expect(output.err.contains("\(6 - kept.count) left out"))
+    #expect(output.err.contains(options[0]))
     if options.contains("-j1") { #expect(site.requests.count == 5) }
     _ = site.drain()
     try await workspace.run("sync", "--locked")
@@ -66,7 +67,8 @@ import Testing
         + ["v:0,agroup:a v:1,agroup:a a:0,agroup:a", "r%v/index.m3u8"], in: nginx.www.url)
     try #require(made.status == 0, "\(made.err)")
     try await workspace.run("add", nginx.http + "/master.m3u8", "--follow")
-    #expect(workspace.fixtures == nginx.www.files && nginx.www.files.count >= 16)
+    #expect(workspace.fixtures == nginx.www.files)
+    #expect(nginx.www.files.count >= 16)
     for name in nginx.www.files { #expect(try workspace.data(name) == nginx.www.data(name)) }
   }
 

@@ -72,7 +72,8 @@ import Testing
       let expected = TextFile.lines(of: text).map(\.trimmed).compactMap { line in
         line.hasPrefix("#") ? HTTPHeaders.parameter("URI", in: line.cut(at: ":").tail ?? "") : line.isEmpty ? nil : line
       }
-      #expect(!expected.isEmpty && texts(.hls, text) == expected, "\(name)")
+      #expect(!expected.isEmpty, "\(name)")
+      #expect(texts(.hls, text) == expected, "\(name)")
     }
   }
 

@@ -61,7 +61,8 @@ import Testing
         environment: ["FIXTURES_MODE": "offline", "FIXTURES_LOG": "1"])
     }
     let lost = try await run()
-    #expect(lost.out.hasPrefix("URLError") && lost.err.contains("\(folder.path)/Fixtures does not exist"))
+    #expect(lost.out.hasPrefix("URLError"))
+    #expect(lost.err.contains("\(folder.path)/Fixtures does not exist"))
     try folder.write("Fixtures/a.txt", "a")
     #expect(
       try await run().err == "[fixtures] GET https://example.com/a.txt -> 200 (name: \(folder.path)/Fixtures/a.txt)\n")

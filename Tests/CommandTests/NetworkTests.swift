@@ -19,14 +19,16 @@ import Testing
     try await workspace.run("add", server.origin + "/a.txt")
     let seen = times.current
     try #require(seen.count == 3)
-    #expect(seen[1] - seen[0] >= .seconds(1) && seen[2] - seen[1] >= .milliseconds(500))
+    #expect(seen[1] - seen[0] >= .seconds(1))
+    #expect(seen[2] - seen[1] >= .milliseconds(500))
     #expect(try workspace.text("a.txt") == "at last")
   }
 
   @Test func retriesEndAndAVeryLongWaitIsNotSatOut() async throws {
     let site = try Site(["/a": Site.Page(status: 500), "/b": Site.Page(status: 503, "Retry-After: 9999")])
     let output = try await Workspace().run("add", site("/a"), site("/b"), site("/c"), "--retries", "1", status: 1)
-    #expect(site.drain() == ["/a", "/a", "/b", "/c"] && output.err.contains("asks to wait 9999 seconds"))
+    #expect(site.drain() == ["/a", "/a", "/b", "/c"])
+    #expect(output.err.contains("asks to wait 9999 seconds"))
   }
 
   @Test func aHostGetsItsLimitOfRequestsAtOnceAndNoMore() async throws {
@@ -50,7 +52,8 @@ import Testing
     }
     let workspace = try Workspace()
     let output = try await workspace.run("add", server.origin + "/a", "--timeout", "1", "--retries", "0", status: 1)
-    #expect(output.err.contains("timed out") && !workspace.root.exists)
+    #expect(output.err.contains("timed out"))
+    #expect(!workspace.root.exists)
   }
 
   @Test(arguments: ["resumes", "has changed", "ignores If-Range"]) func aCutDownloadResumesOnlyIfItIsTheSame(
@@ -75,8 +78,10 @@ import Testing
     let workspace = try Workspace()
     try await workspace.run("add", server.origin + "/film.mp4")
     let second = server.requests.current.dropFirst().first?.headers
-    #expect(second?["Range"] == "bytes=100000-" && second?["If-Range"] == "\"1\"")
-    #expect(try workspace.data("film.mp4") == (kind == "resumes" ? old : new) && workspace.fixtures == ["film.mp4"])
+    #expect(second?["Range"] == "bytes=100000-")
+    #expect(second?["If-Range"] == "\"1\"")
+    #expect(try workspace.data("film.mp4") == (kind == "resumes" ? old : new))
+    #expect(workspace.fixtures == ["film.mp4"])
     try await workspace.run("verify")
   }
 
@@ -84,7 +89,8 @@ import Testing
     let (nginx, workspace) = (try await Nginx(), try Workspace())
     try nginx.www.write("a.json", String(repeating: " ", count: 3_000_000))
     let output = try await workspace.run("add", nginx.http + "/a.json", "--max-size", "1MB", status: 1)
-    #expect(output.err.contains("larger than 1.0 MB") && workspace.files.isEmpty)
+    #expect(output.err.contains("larger than 1.0 MB"))
+    #expect(workspace.files.isEmpty)
   }
 
   @Test func aReplyThatInflatesFarIsStoredAndHalfOfOneIsNot() async throws {
@@ -145,7 +151,8 @@ import Testing
     let proxy = try ScriptedServer { _, connection in connection.reply(text: "by proxy") }
     try await workspace.run("add", site("/1.txt"), "--proxy", proxy.origin)
     try await workspace.run("add", site("/2.txt"), environment: ["http_proxy": proxy.origin])
-    #expect(proxy.requests.current.map(\.target) == [site("/1.txt"), site("/2.txt")] && site.requests.isEmpty)
+    #expect(proxy.requests.current.map(\.target) == [site("/1.txt"), site("/2.txt")])
+    #expect(site.requests.isEmpty)
     try workspace.scratch.write(".netrc", "machine 127.0.0.1 login me password hush\n")
     try await workspace.run("add", site("/feed"), "--netrc", environment: ["HOME": workspace.scratch.path])
     #expect(site.requests.map { $0.headers["Authorization"] } == ["Basic bWU6aHVzaA=="])

@@ -36,8 +36,10 @@ import Testing
   @Test func aPublicDocumentLeadsToNoPrivateAddressUnlessAllowed() async throws {
     let workspace = try Workspace()
     let report = try await add("https://public.test/feed --follow", to: workspace)
-    #expect(hosts == ["public.test", "cdn.test"] && report.failures.isEmpty)
-    #expect(report.leftOut.count == 4 && report.leftOut.allSatisfy { $0.reason.contains("--allow-private") })
+    #expect(hosts == ["public.test", "cdn.test"])
+    #expect(report.failures.isEmpty)
+    #expect(report.leftOut.count == 4)
+    #expect(report.leftOut.allSatisfy { $0.reason.contains("--allow-private") })
     transport.requests.withLock { $0 = [] }
     _ = try await prefetcher(workspace).sync()
     #expect(hosts.isEmpty)
@@ -47,7 +49,8 @@ import Testing
 
   @Test func aPrivateDocumentMayLeadAnywhereButAPublicRedirectMayNot() async throws {
     let report = try await add("https://inner.test/feed --follow", to: Workspace())
-    #expect(report.leftOut.map(\.url) == ["http://cdn.test/hop.png"] && hosts.count == 4)
+    #expect(report.leftOut.map(\.url) == ["http://cdn.test/hop.png"])
+    #expect(hosts.count == 4)
     #expect(
       try await add("http://public.test/hop.png", to: Workspace()).failures.first?.reason.contains("private") == true)
   }

@@ -27,7 +27,8 @@ import Testing
       for sent in exchanges {
         let (data, response) = try await fixtures.data(
           for: request(sent.method, sent.url, body: sent.body, headers: sent.headers))
-        #expect(response.statusCode == sent.status && data.text == sent.reply, "\(sent.method) \(sent.url)")
+        #expect(response.statusCode == sent.status, "\(sent.method) \(sent.url)")
+        #expect(data.text == sent.reply, "\(sent.method) \(sent.url)")
       }
       // The one image is checked by its hash in the lock.
       if scenario == nil { #expect(try fixtures.unusedFixtures().map(\.lastPathComponent) == ["moon.png"]) }
@@ -45,6 +46,7 @@ import Testing
       let run = try await Subprocess.run([Project.product("fixture-fetch")] + arguments, in: copy.url)
       #expect(run.status == 0, "\(run.err)")
     }
-    #expect(try copy.snapshot() == before && proxy.requests.current.isEmpty)
+    #expect(try copy.snapshot() == before)
+    #expect(proxy.requests.current.isEmpty)
   }
 }

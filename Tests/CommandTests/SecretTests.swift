@@ -34,7 +34,8 @@ import Testing
     #expect(try !(workspace.scratch.everything() + outputs.map { $0.out + $0.err }.joined()).contains("hush"))
     #expect(outputs[2].err.contains("Set the variable API_KEY_127_0_0_1"))
     let sent = try #require(site.requests.first { $0.target == "/feed?api_key=hush5" })
-    #expect(sent.headers["Authorization"] == "Basic bWU6aHVzaDc=" && sent.headers["Cookie"] == "a=hush10")
+    #expect(sent.headers["Authorization"] == "Basic bWU6aHVzaDc=")
+    #expect(sent.headers["Cookie"] == "a=hush10")
     #expect(site.drain().contains("/b.png?X-Amz-Signature=hush4"))
   }
 
@@ -64,7 +65,8 @@ import Testing
       "fixtures.txt": "\(server.origin)/p --follow\n\(server.origin)/q --follow -H 'X-Team: blue'\n"
     ])
     try await workspace.run("sync")
-    #expect(try workspace.text("e.png") == "E" && server.requests.current.count == 4)
+    #expect(try workspace.text("e.png") == "E")
+    #expect(server.requests.current.count == 4)
   }
 
   @Test func variablesAreListedAsWrittenAndFilledInWhenFetching() async throws {

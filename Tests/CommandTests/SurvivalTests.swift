@@ -28,7 +28,8 @@ import Testing
     #expect(workspace.fixtures.filter { !$0.hasPrefix(".") } == (signal == SIGINT ? ["a.txt"] : []))
     try await workspace.run("verify")
     try await workspace.run(more: words)
-    #expect(try workspace.fixtures == ["a.txt", "film.mp4"] && workspace.data("film.mp4") == film)
+    #expect(workspace.fixtures == ["a.txt", "film.mp4"])
+    #expect(try workspace.data("film.mp4") == film)
     try await workspace.run("verify")
   }
 
@@ -63,7 +64,8 @@ import Testing
     (site["/a.png"], site["/b.png"]) = ("\(String(repeating: "x", count: 100_000))", "new")
     let limited = try await Subprocess.run(
       ["sh", "-c", "ulimit -f 16; exec \"$0\" update", Workspace.command], in: workspace.scratch.url)
-    #expect(limited.status == 1 && limited.err.contains("Cannot write"))
+    #expect(limited.status == 1)
+    #expect(limited.err.contains("Cannot write"))
     #expect(try workspace.fixtures.map(workspace.text) == ["old", "new"])
     try await workspace.run("verify")
   }
@@ -73,7 +75,8 @@ import Testing
     for number in 0..<6 { site["/\(number).png"] = "\(number)" }
     let runs = try (1..<6).map { try workspace.start(["add", site("/0.png"), site("/\($0).png")]) }
     for run in runs { #expect(try await run.wait().status == 0, "\(run.err)") }
-    #expect(try workspace.fixtures.count == 6 && TextFile.lines(of: workspace.text("fixtures.txt")).count == 6)
+    #expect(workspace.fixtures.count == 6)
+    #expect(try TextFile.lines(of: workspace.text("fixtures.txt")).count == 6)
     #expect(try await workspace.run("sync", "--locked").err == "6 unchanged\n")
   }
 

@@ -21,18 +21,22 @@ import Testing
     try workspace.remove("a.png")
     #expect(try await workspace.run("verify", status: 1).err.contains("locked, but missing"))
     #expect(try await workspace.run("sync", "--locked").err.contains("1 restored, 1 unchanged"))
-    #expect(try site.drain() == ["/a.png"] && workspace.scratch.snapshot() == before)
+    #expect(site.drain() == ["/a.png"])
+    #expect(try workspace.scratch.snapshot() == before)
   }
 
   @Test func bytesThatDifferFromTheLockAreRefusedUntilAccepted() async throws {
     try workspace.remove("a.png")
     site["/a.png"] = "abc"
     let output = try await workspace.run("sync", status: 1)
-    #expect(output.err.contains("locked:  sha256:559aead0") && output.err.contains("fetched: sha256:ba7816bf"))
-    #expect(output.err.contains("fixture-fetch update \(site("/a.png"))") && workspace.fixtures == ["feed~GET.json"])
+    #expect(output.err.contains("locked:  sha256:559aead0"))
+    #expect(output.err.contains("fetched: sha256:ba7816bf"))
+    #expect(output.err.contains("fixture-fetch update \(site("/a.png"))"))
+    #expect(workspace.fixtures == ["feed~GET.json"])
     _ = site.drain()
     try await workspace.run("update", site("/a.png"))
-    #expect(try site.drain() == ["/a.png"] && workspace.text("a.png") == "abc")
+    #expect(site.drain() == ["/a.png"])
+    #expect(try workspace.text("a.png") == "abc")
     try await workspace.run("verify")
   }
 
@@ -53,7 +57,8 @@ import Testing
     #expect(try await workspace.run("verify", status: 1).err.contains("/b.png, which is not locked"))
     try workspace.write("fixtures.txt", site("/feed"))
     #expect(try await workspace.run("sync", "--locked", status: 1).err.contains("fixture-fetch prune"))
-    #expect(try site.drain().isEmpty && workspace.text("fixtures.lock") == lock)
+    #expect(site.drain().isEmpty)
+    #expect(try workspace.text("fixtures.lock") == lock)
   }
 
   @Test func anEditSurvivesEverythingButForce() async throws {
@@ -88,9 +93,11 @@ import Testing
     #expect(try await workspace.run("remove", site("/c.png"), status: 1).err.contains("neither"))
     try await workspace.run("remove", site("/feed"))
     try await workspace.run("prune", "--dry-run")
-    #expect(try workspace.fixtures == ["a.png", "mine.png"] && workspace.text("fixtures.txt").isEmpty)
+    #expect(workspace.fixtures == ["a.png", "mine.png"])
+    #expect(try workspace.text("fixtures.txt").isEmpty)
     try await workspace.run("prune")
-    #expect(workspace.fixtures == ["mine.png"] && site.drain().isEmpty)
+    #expect(workspace.fixtures == ["mine.png"])
+    #expect(site.drain().isEmpty)
   }
 
   @Test func pruneDoesNotGuessWhatAMissingDocumentOrListLedTo() async throws {

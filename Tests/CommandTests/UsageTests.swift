@@ -21,7 +21,9 @@ import Testing
   ]) func wrongUsageIsExplained(words: [String], message: String) async throws {
     let workspace = try Workspace()
     let output = try await workspace.run(more: words, status: 64)
-    #expect(output.err.contains(message) && output.out.isEmpty && !workspace.root.exists, "\(output.err)")
+    #expect(output.err.contains(message), "\(output.err)")
+    #expect(output.out.isEmpty, "\(output.err)")
+    #expect(!workspace.root.exists, "\(output.err)")
   }
 
   @Test func everyCommandHasHelpAndTheManualHasEveryOption() async throws {
@@ -30,7 +32,8 @@ import Testing
     let manual = try String(contentsOf: Project.root.appendingPathComponent("docs/command.md"), encoding: .utf8)
     for name in ["add", "sync", "update", "verify", "remove", "prune", "list", "which", "completions"] {
       let page = try await workspace.run(name, "--help").out
-      #expect(page.contains("Examples:\n  # ") && page.contains("\n  fixture-fetch \(name)"))
+      #expect(page.contains("Examples:\n  # "))
+      #expect(page.contains("\n  fixture-fetch \(name)"))
       for option in page.split(whereSeparator: \.isWhitespace) where option.hasPrefix("--") {
         #expect(manual.contains(option), "\(option)")
       }
@@ -85,7 +88,8 @@ import Testing
     try workspace.scratch.write("script", try await workspace.run("completions", shell).out)
     let output = try await Subprocess.run(
       [shell, "-c", trial], in: workspace.scratch.url, environment: ["HOME": workspace.scratch.path])
-    #expect(output.out.contains("--locked") && !output.out.contains("--flat"), "\(output.err)")
+    #expect(output.out.contains("--locked"), "\(output.err)")
+    #expect(!output.out.contains("--flat"), "\(output.err)")
   }
 
   #if os(Linux)
@@ -111,8 +115,10 @@ import Testing
   @Test func aListLineReadsBackAsItWasWritten() throws {
     let line = #"https://a.test/it's#top --follow --max-total 1.5MiB --exclude='a b' -H "X-A: it's \"q\" # no" # yes"#
     let entry = try #require(try URLList(text: line, name: "list").entries.first)
-    #expect(entry.url == "https://a.test/it's#top" && entry.options.maxTotal == 1_572_864)
-    #expect(entry.options.headers.map(\.value) == [#"it's "q" # no"#] && entry.options.filter.exclude == ["a b"])
+    #expect(entry.url == "https://a.test/it's#top")
+    #expect(entry.options.maxTotal == 1_572_864)
+    #expect(entry.options.headers.map(\.value) == [#"it's "q" # no"#])
+    #expect(entry.options.filter.exclude == ["a b"])
     #expect(try URLList(text: entry.text, name: "list").entries == [entry])
   }
 }

@@ -22,7 +22,8 @@ import Testing
     guard Set(workspace.files) == Set(files.keys) else { return }
     let output = try await workspace.run("verify", "--json", status: 1)
     let problems = (output.json as? [String: Any])?["problems"] as? [[String: String]] ?? []
-    #expect(problems.contains { $0["kind"] == kind } && !(output.out + output.err).contains("hush"), "\(output.err)")
+    #expect(problems.contains { $0["kind"] == kind }, "\(output.err)")
+    #expect(!(output.out + output.err).contains("hush"), "\(output.err)")
   }
 
   @Test func theSampleFolderIsSound() async throws {

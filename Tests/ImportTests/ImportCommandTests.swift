@@ -22,14 +22,16 @@ struct ImportCommandTests {
 
   @Test func aDryRunSaysWhatARealOneDoesAndWritesNothing() async throws {
     let dry = try await run("--dry-run")
-    #expect(dry.status == 0 && dry.err.contains("Would import 3 of 4 entries"))
+    #expect(dry.status == 0)
+    #expect(dry.err.contains("Would import 3 of 4 entries"))
     #expect(try FileManager.default.contentsOfDirectory(atPath: home.path) == ["capture.har"])
     #expect(try await run().out == dry.out)
   }
 
   @Test func filtersChooseEntriesAndSkipsAreReported() async throws {
     let end = try await run("--host", "api.example.com", "--exclude", "/metrics/*")
-    #expect(end.status == 0 && end.out == "api.example.com/feed~GET.json\n")
+    #expect(end.status == 0)
+    #expect(end.out == "api.example.com/feed~GET.json\n")
     #expect(
       end.err == """
         skipped entry 4, GET https://api.example.com/\\u{1b}[2Jdown: it got no reply
@@ -42,10 +44,13 @@ struct ImportCommandTests {
     let file = "Fixtures/scenarios/busy/api.example.com/feed~GET.json"
     try home.write(file, "edited")
     let kept = try await run("--scenario", "busy", "--quiet")
-    #expect(try kept.status == 1 && kept.err.contains("--force replaces it") && home.text(file) == "edited")
+    #expect(kept.status == 1)
+    #expect(kept.err.contains("--force replaces it"))
+    #expect(try home.text(file) == "edited")
     let forced = try await run("--scenario", "busy", "--force", "--json")
     let rows = try #require(try JSONSerialization.jsonObject(with: Data(forced.out.utf8)) as? [[String: Any]])
     #expect(rows.map { $0["outcome"] as? String } == ["replaced", "unchanged", "unchanged", "skipped"])
-    #expect(try forced.status == 0 && home.text(file) == "[]")
+    #expect(forced.status == 0)
+    #expect(try home.text(file) == "[]")
   }
 }

@@ -63,7 +63,8 @@ struct ImportTests {
     throws
   {
     let rows = try folder.importing(bad, entry("https://a.example/good.txt"))
-    #expect(rows.map(\.skip) == [kind, nil] && rows[0].reason?.isEmpty == false)
+    #expect(rows.map(\.skip) == [kind, nil])
+    #expect(rows[0].reason?.isEmpty == false)
     #expect(folder.fixtures == ["a.example/good.txt"])
   }
 
@@ -90,7 +91,9 @@ struct ImportTests {
   {
     try folder.importing(source)
     let reply = try await replay()
-    #expect(reply.status == status && reply.body.text == text && reply.headers["Content-Encoding"] == nil)
+    #expect(reply.status == status)
+    #expect(reply.body.text == text)
+    #expect(reply.headers["Content-Encoding"] == nil)
     #expect(reply.headers["Content-Length"] == (status == 204 ? nil : String(text.utf8.count)))
   }
 
@@ -108,7 +111,8 @@ struct ImportTests {
         Self.address, "é", type: "text/html; charset=ISO-8859-1",
         headers: [":status": "200", "set-cookie": "a=1\nb=2", "Fixture-Delay": "forever", "Link": "</b>"]))
     let headers = try await replay().headers
-    #expect(headers["Content-Type"] == "text/html; charset=utf-8" && headers["Link"] == "</b>")
+    #expect(headers["Content-Type"] == "text/html; charset=utf-8")
+    #expect(headers["Link"] == "</b>")
     #expect(headers.values("Set-Cookie") == ["a=REDACTED", "b=REDACTED"])
   }
 
@@ -194,7 +198,8 @@ struct ImportTests {
   ])
   func aFileThatIsNoHARIsToldWhereItGoesWrong(text: String, hint: String) {
     let error = thrown(FixtureError.self) { try HARFile(Data(text.utf8), name: "a.har", folder: nil) }
-    #expect(error?.description.hasPrefix("a.har is not a HAR file") == true && "\(error as Any)".contains(hint))
+    #expect(error?.description.hasPrefix("a.har is not a HAR file") == true)
+    #expect("\(error as Any)".contains(hint))
   }
 
   @Test func aFileOverTheLimitIsRefusedUnread() throws {

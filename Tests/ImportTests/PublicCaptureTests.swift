@@ -29,7 +29,8 @@ struct PublicCaptureTests {
       let hasReal = expected.contains { $0["url"] == want["url"] && $0["status"] == "200" && $0["verdict"] == "replay" }
       let isCached = want["verdict"] == "not-modified" && want["length"]?.wholeNumber ?? 0 > 0 && !hasReal
       guard want["verdict"] == "replay" || isCached else {
-        #expect(rows[index].outcome == "skipped" && rows[index].skip == want["verdict"], "entry \(index)")
+        #expect(rows[index].outcome == "skipped", "entry \(index)")
+        #expect(rows[index].skip == want["verdict"], "entry \(index)")
         if !hasReal { await #expect(throws: URLError.self) { try await service.hop(request) } }
         continue
       }

@@ -95,13 +95,15 @@ final class NotingClock: Clock {
     await #expect(throws: FixtureError.self) { try await gate.waitForRequests(timeout: .zero) }
     async let text = fixtures.text("https://example.com/a.txt?token=hunter2")
     try await gate.waitForRequests()
-    #expect(!fixtures.isIdle && fixtures.journal.map(\.outcome) == [.loading])
+    #expect(!fixtures.isIdle)
+    #expect(fixtures.journal.map(\.outcome) == [.loading])
     let error = await thrown(FixtureError.self) {
       try await fixtures.idle(quiet: .zero, timeout: .milliseconds(10))
     }
     #expect(error?.description.hasSuffix("\n  GET https://example.com/a.txt?token=REDACTED") == true)
     gate.open()
-    #expect(try await text == "a" && fixtures.isIdle)
+    #expect(try await text == "a")
+    #expect(fixtures.isIdle)
   }
 
   @Test func goingOfflineBreaksWhatIsLoadingAndRefusesTheRest() async throws {

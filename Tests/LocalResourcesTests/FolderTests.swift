@@ -23,9 +23,9 @@ import Testing
     let files = try Scratch(["a.json": "{}"])
     try files.write("a.json.headers", contents)
     let response = try await files.service().data(from: url("https://example.com/a.json")).1
-    #expect(
-      response.statusCode == 201 && response.mimeType == "application/problem+json"
-        && response.expectedContentLength == 2)
+    #expect(response.statusCode == 201)
+    #expect(response.mimeType == "application/problem+json")
+    #expect(response.expectedContentLength == 2)
     #expect(
       ["X-Name", "X-Tag", "Location", "Content-Encoding"].map(response.value(forHTTPHeaderField:)) == [
         "café", "a, b", nil, nil,
@@ -52,13 +52,15 @@ import Testing
     try files.write(name, contents)
     let text = try await files.service(.online, transport: network).failure("https://example.com/a.png")?
       .localizedDescription
-    #expect(text?.contains(cause) == true && text?.contains(name) == true, "\(text ?? "")")
+    #expect(text?.contains(cause) == true, "\(text ?? "")")
+    #expect(text?.contains(name) == true, "\(text ?? "")")
     #expect(network.requests.current.isEmpty)
   }
 
   @Test func aPipeOrABrokenLinkFailsInsteadOfHanging() async throws {
     let files = try Scratch()
-    #expect(mkfifo(files.path + "/pipe.png", 0o600) == 0 && symlink("nowhere", files.path + "/link.png") == 0)
+    #expect(mkfifo(files.path + "/pipe.png", 0o600) == 0)
+    #expect(symlink("nowhere", files.path + "/link.png") == 0)
     for name in ["pipe.png", "link.png"] {
       #expect(
         try await files.service().failure("https://example.com/" + name)?.localizedDescription.contains(name) == true)
@@ -84,7 +86,8 @@ import Testing
   func aBadConfigurationNamesItsFault(contents: String, cause: String) throws {
     let files = try Scratch(["fixtures.config.json": contents])
     let text = message { _ = try files.service() }
-    #expect(text.contains(cause) && text.contains("fixtures.config.json"), "\(text)")
+    #expect(text.contains(cause), "\(text)")
+    #expect(text.contains("fixtures.config.json"), "\(text)")
   }
 
   @Test func theModeVariableWinsUnlessCodeOptsOut() throws {

@@ -241,7 +241,8 @@ private func folder(_ paths: [String]) throws -> Scratch {
     }
     let fixtures = try files.service(.online, transport: network)
     let (data, response) = try await fixtures.data(from: url("https://example.com/start"))
-    #expect(data.text == "end" && response.url == url("https://example.com/end.txt"))
+    #expect(data.text == "end")
+    #expect(response.url == url("https://example.com/end.txt"))
     #expect(fixtures.journal.map(\.tier) == [.url, .network, .url])
   }
 

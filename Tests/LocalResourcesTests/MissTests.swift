@@ -48,7 +48,8 @@ import Testing
   func findsWhatIsNear(stored: String, path: String, hint: String) async throws {
     let files = try Scratch([stored: ""])
     let text = try #require(await files.service().failure("https://example.com" + path)).localizedDescription
-    #expect(text.contains(stored + ": ") && text.contains(hint), "\(text)")
+    #expect(text.contains(stored + ": "), "\(text)")
+    #expect(text.contains(hint), "\(text)")
   }
 
   @Test func showsWhereTwoBodiesPart() async throws {
@@ -85,7 +86,8 @@ import Testing
     let sent = request(
       "POST", "https://me:hunter2@example.com/a?access_token=hunter2#id_token=hunter2", body: "password=hunter2")
     for error in [await fixtures.failure(sent), await urlError { _ = try await fixtures.session().data(for: sent) }] {
-      #expect(error?.problem == .miss && !"\(error!) \(error!.userInfo) \(fixtures.journal)".contains("hunter2"))
+      #expect(error?.problem == .miss)
+      #expect(!"\(error!) \(error!.userInfo) \(fixtures.journal)".contains("hunter2"))
     }
   }
 }

@@ -48,7 +48,8 @@ import Testing
     let recording = try files.service(.record)
     #expect(try await signIn(recording, password: "SECRET-password") == ["401", "SECRET-token", "200"])
     let everything = try files.everything() + "\(recording.journal)"
-    #expect(!everything.contains("SECRET") && everything.contains(#""nextPageToken": "p2""#), "\(everything)")
+    #expect(!everything.contains("SECRET"), "\(everything)")
+    #expect(everything.contains(#""nextPageToken": "p2""#), "\(everything)")
     #expect(try await signIn(files.service(.offline), password: "dummy") == ["401", "REDACTED", "200"])
     #expect(server.requests.current.count == 4)
   }
@@ -107,7 +108,8 @@ import Testing
     #expect(
       try await files.service(.record, transport: network).failure(sent)?.localizedDescription.contains("rerecord")
         == true)
-    #expect(network.requests.current.isEmpty && files.files.isEmpty)
+    #expect(network.requests.current.isEmpty)
+    #expect(files.files.isEmpty)
   }
 
   @Test func laterRangesComeFromTheRecording() async throws {
@@ -164,11 +166,13 @@ import Testing
     var snapshots: [[String: Data]] = []
     for mode in [FixtureMode.record, .rerecord, .offline] {
       let (data, response) = try await files.service(mode).data(from: url(nginx.http + "/a.json"))
-      #expect(data.text == json && response.value(forHTTPHeaderField: "Content-Encoding") == nil)
+      #expect(data.text == json)
+      #expect(response.value(forHTTPHeaderField: "Content-Encoding") == nil)
       #expect(mode != .offline || response.expectedContentLength == json.utf8.count)
       snapshots.append(try files.snapshot())
     }
-    #expect(Set(snapshots).count == 1 && snapshots[0].values.contains(Data(json.utf8)))
+    #expect(Set(snapshots).count == 1)
+    #expect(snapshots[0].values.contains(Data(json.utf8)))
     #expect(await eventually { nginx.log.count == 2 })
   }
 
@@ -191,7 +195,8 @@ import Testing
     }
     let files = try Scratch()
     #expect(try await files.service(.record).failure(server.origin)?.code == .networkConnectionLost)
-    #expect(files.files.isEmpty && server.requests.current.count == 1)
+    #expect(files.files.isEmpty)
+    #expect(server.requests.current.count == 1)
   }
 
   @Test func aStreamFlowsLiveAndIsSavedWhenTheClientHangsUp() async throws {
@@ -234,7 +239,8 @@ import Testing
       .record, options: .init(scenario: "new"), transport: transport(["own"]),
       environment: ["FIXTURES_RECORD_SCENARIO": "new"])
     #expect(try await scenario.text("https://example.com/a.png") == "own")
-    #expect(try files.text("scenarios/new/example.com/a.png") == "own" && files.text("example.com/a.png") == "base")
+    #expect(try files.text("scenarios/new/example.com/a.png") == "own")
+    #expect(try files.text("example.com/a.png") == "base")
   }
 
   @Test func refusesToRecordIntoABuildProduct() throws {

@@ -127,7 +127,8 @@ import Testing
     for number in 0..<Journal.entryLimit + 5 {
       _ = fixtures.pipeline.answer(HTTPRequest(url: url("https://example.com/\(number)")))
     }
-    #expect(fixtures.journal.count == Journal.entryLimit && fixtures.journal.first?.request.url?.path == "/5")
+    #expect(fixtures.journal.count == Journal.entryLimit)
+    #expect(fixtures.journal.first?.request.url?.path == "/5")
     for _ in 0..<5 {
       _ = fixtures.pipeline.answer(
         HTTPRequest(method: "PUT", url: url("https://example.com/"), body: Data(count: 10 << 20)))

@@ -73,7 +73,8 @@ import Testing
       for try await text in group { #expect(text == "secure") }
     }
     #expect(await eventually { nginx.log.count == 10 })
-    #expect(Set(nginx.log).count == 1 && nginx.log[0].contains("HTTP/2"))
+    #expect(Set(nginx.log).count == 1)
+    #expect(nginx.log[0].contains("HTTP/2"))
   }
 
   @Test func theLimitForAHostDoesNotHoldBackStreamsThatShareAConnection() async throws {

@@ -14,7 +14,9 @@ struct IndexTests {
       "example.com/users~POST.json": "post", "scenarios/empty/example.com/users~GET.json": "scenario",
     ])
     let page = try await site.ask("/").text
-    #expect(page.contains("<h2>https://example.com") && page.contains("Scenario empty") && page.contains("POST /users"))
+    #expect(page.contains("<h2>https://example.com"))
+    #expect(page.contains("Scenario empty"))
+    #expect(page.contains("POST /users"))
     for (name, expected) in ["src": ["cat", "logo"], "href": ["cat", "users", "logo"]] {
       var texts: [String] = []
       let before = site.fixtures.journal.count
@@ -29,8 +31,11 @@ struct IndexTests {
     for path in ["/users?page=2&api_key=hush", "/users?page=2", "/users?page=1"] { _ = try await site.ask(path) }
     let page = try await site.ask("/~index").text
     let rows = page.components(separatedBy: "<li ").dropFirst().prefix(2).map(\.self)
-    #expect(rows[0].contains(">miss<") && rows[0].contains("2 times") && rows[0].contains("Nearest is"))
-    #expect(rows[1].contains(">200<") && rows[1].contains("url tier: example.com/users~GET~page=1.json"))
+    #expect(rows[0].contains(">miss<"))
+    #expect(rows[0].contains("2 times"))
+    #expect(rows[0].contains("Nearest is"))
+    #expect(rows[1].contains(">200<"))
+    #expect(rows[1].contains("url tier: example.com/users~GET~page=1.json"))
     #expect(!page.contains("hush"))
     try site.folder.write("example.com/users~GET~page=2.json", "[]")
     #expect(try await site.ask("/~index").text.contains("Answered now by example.com/users~GET~page=2.json"))
@@ -41,8 +46,8 @@ struct IndexTests {
     _ = try await site.ask("/example.com/%3Cb%3E'?%22%3E%3Cb%3E")
     for path in ["/~index", "/~index?q=%22%3E%3Cb%3E"] {
       let reply = try await site.ask(path)
-      #expect(
-        reply.text.contains("&#60;b&#62;") && !["<b>", "<i>", "<u>", "\"x'"].contains(where: reply.text.contains))
+      #expect(reply.text.contains("&#60;b&#62;"))
+      #expect(!["<b>", "<i>", "<u>", "\"x'"].contains(where: reply.text.contains))
       #expect(reply.headers["Content-Security-Policy"]?.hasPrefix("default-src 'none'") == true)
     }
   }

@@ -69,7 +69,8 @@ struct LinkTests {
       """,
     ])
     let reply = try await site.ask("/example.com/old", headers: ["Host": "localhost:7"])
-    #expect(reply.status == 302 && reply.headers["Location"] == "http://localhost:7/cdn.example.com/cat.png")
+    #expect(reply.status == 302)
+    #expect(reply.headers["Location"] == "http://localhost:7/cdn.example.com/cat.png")
     #expect(reply.headers.values("Set-Cookie") == ["a=1; Path=/example.com/; HttpOnly", "b=2"])
     #expect(reply.headers["Content-Security-Policy"] == nil)
   }

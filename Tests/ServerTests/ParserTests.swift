@@ -25,7 +25,8 @@ struct ParserTests {
         + "GET /c HTTP/1.0\r\n\r\n", step: step)
     #expect(
       requests.map { "\($0.method) \($0.target) \($0.body.text)" } == ["POST /a abc", "PUT /b de0123456789", "GET /c "])
-    #expect(requests.first?.headers["a"] == "b c" && requests.first?.headers["e"] == "")
+    #expect(requests.first?.headers["a"] == "b c")
+    #expect(requests.first?.headers["e"] == "")
     #expect(requests.map(\.keepsAlive) == [true, true, false])
   }
 

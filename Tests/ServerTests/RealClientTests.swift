@@ -41,7 +41,8 @@ struct RealClientTests {
     #expect(frames.split { !$0.isNumber }.first == "150")
     let times = try await run(probe + ["packet=pts_time", "-read_intervals", "5%+#1", site + "/movie.mp4"], in: folder)
     #expect(times.hasPrefix("5.000000"))
-    #expect(try await serve.get("/~index").text.contains(">206<") && !serve.process.err.contains("No fixture"))
+    #expect(try await serve.get("/~index").text.contains(">206<"))
+    #expect(!serve.process.err.contains("No fixture"))
   }
 
   @Test func chromiumShowsAPageWithItsImagesAndTheIndex() async throws {
@@ -66,7 +67,8 @@ struct RealClientTests {
     ]
     #expect(try await run(chromium + [site + "/page.html"], in: folder).contains("<title>32,48,64</title>"))
     let index = try await run(chromium + [serve.base], in: folder)
-    #expect(index.contains("GET \(nginx.http)/d.png") && !index.contains(">miss<"))
+    #expect(index.contains("GET \(nginx.http)/d.png"))
+    #expect(!index.contains(">miss<"))
     #expect(index.components(separatedBy: "<img ").count == 5)
 
     try folder.write(
@@ -107,8 +109,9 @@ struct RealClientTests {
       let (report, requests) = try await load(seconds: 30)
       let after = try await kilobytes()
       print("wrk: \(requests) requests in 30 s; memory went from \(before) kB to \(after) kB")
-      #expect(
-        requests > Journal.entryLimit && !report.contains("Socket errors") && !report.contains("Non-2xx"), "\(report)")
+      #expect(requests > Journal.entryLimit, "\(report)")
+      #expect(!report.contains("Socket errors"), "\(report)")
+      #expect(!report.contains("Non-2xx"), "\(report)")
       #expect(after - before < 4096)
     }
   #endif

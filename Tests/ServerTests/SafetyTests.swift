@@ -37,7 +37,8 @@ struct SafetyTests {
     let network = FakeTransport { _ in throw URLError(.cannotConnectToHost, "Nobody listens.") }
     let site = try Site(mode: .online, transport: network, options: .init(fetchedOrigins: [url("https://a.example")]))
     let reply = try await site.ask("/a.example/")
-    #expect(reply.status == 502 && reply.text == "Nobody listens.\n")
+    #expect(reply.status == 502)
+    #expect(reply.text == "Nobody listens.\n")
   }
 
   @Test func aForeignHostHeaderIsRefusedExceptInAProxyRequest() async throws {
@@ -67,7 +68,8 @@ struct SafetyTests {
     let question = HTTPHeaders(
       page.fields + [.init("Access-Control-Request-Method", "PUT"), .init("Access-Control-Request-Headers", "x-a")])
     let answer = try await site.ask("/a.txt", "OPTIONS", headers: question)
-    #expect(answer.status == 204 && answer.headers["Access-Control-Allow-Methods"] == "PUT")
+    #expect(answer.status == 204)
+    #expect(answer.headers["Access-Control-Allow-Methods"] == "PUT")
     #expect(answer.headers["Access-Control-Allow-Headers"] == "x-a")
   }
 
@@ -103,7 +105,8 @@ struct SafetyTests {
     #expect(try await site.ask("/a.txt").text == "fine")
     await halfWay.send("TP/1.0\r\n\r\n")
     #expect(await halfWay.readToEnd().hasSuffix("fine"))
-    #expect(await eventually { site.fixtures.journal.count == 3 } && !deaf.hasEnded)
+    #expect(await eventually { site.fixtures.journal.count == 3 })
+    #expect(!deaf.hasEnded)
   }
 
   @Test func aHeadThatTakesTooLongIsRefused() async throws {
@@ -123,7 +126,8 @@ struct SafetyTests {
     #expect(await held.readToEnd().hasSuffix("fine"))
     try await site.fixtures.idle()
     _ = await deaf.readToEnd()
-    #expect(deaf.hasEnded && deaf.received.count < 64 << 20)
+    #expect(deaf.hasEnded)
+    #expect(deaf.received.count < 64 << 20)
   }
 
   @Test func atTheConnectionLimitAnIdleClientMakesRoomAndBusyOnesDoNot() async throws {

@@ -11,7 +11,8 @@ struct ServeCommandTests {
     #expect(try await serve.get("/cdn.example.com/img/dog.png").status == 404)
     serve.process.send(SIGINT)
     let end = try await serve.process.wait()
-    #expect(end.status == 0 && end.out == serve.base + "\n")
+    #expect(end.status == 0)
+    #expect(end.out == serve.base + "\n")
     #expect(end.err.contains("No fixture answers GET https://cdn.example.com/img/dog.png"))
   }
 
@@ -38,7 +39,8 @@ struct ServeCommandTests {
       ["-d", "Assets", "--origin", "https://api.example.com", "--scenario", "one", "--cors", "*", "--no-rewrite"],
       in: folder)
     let reply = try await serve.get("/feed", headers: ["Origin": "http://localhost:5173"])
-    #expect(reply.text == feed && reply.headers["Access-Control-Allow-Origin"] == "http://localhost:5173")
+    #expect(reply.text == feed)
+    #expect(reply.headers["Access-Control-Allow-Origin"] == "http://localhost:5173")
   }
 
   @Test func itRecordsOnlyWhenToldToAndThenReplays() async throws {
@@ -50,7 +52,8 @@ struct ServeCommandTests {
       (["--mode", "record"], [:], 200, 1), ([], [:], 200, 1),
     ] {
       let serve = try await ServeProcess(words + more, in: folder, environment: variables)
-      #expect(try await serve.get("/a").status == status && origin.requests.current.count == count)
+      #expect(try await serve.get("/a").status == status)
+      #expect(origin.requests.current.count == count)
       serve.process.send(SIGTERM)
       #expect(try await serve.process.wait().status == 0)
     }
@@ -65,7 +68,9 @@ struct ServeCommandTests {
   func wrongUseIsExplained(words: [String], status: Int32, hint: String) async throws {
     let folder = try Scratch(["Fixtures/a.txt": ""])
     let end = try await Subprocess.run([Project.product("fixture-fetch"), "serve"] + words, in: folder.url)
-    #expect(end.status == status && end.err.contains(hint) && end.out.isEmpty, "\(end.err)")
+    #expect(end.status == status, "\(end.err)")
+    #expect(end.err.contains(hint), "\(end.err)")
+    #expect(end.out.isEmpty, "\(end.err)")
     #expect(folder.files == ["Fixtures/a.txt"])
   }
 }

@@ -11,9 +11,8 @@ struct ServingTests {
       ["example.com/a.txt": "old", "example.com/a.txt.headers": headers], options: .init(rewritesLinks: rewritesLinks))
     let first = try await site.ask("/example.com/a.txt")
     let tag: HTTPHeaders = ["If-None-Match": first.headers["ETag"] ?? ""]
-    #expect(
-      try await site.ask("/example.com/a.txt", headers: tag).status == 304
-        && first.headers["Cache-Control"] == "no-cache")
+    #expect(try await site.ask("/example.com/a.txt", headers: tag).status == 304)
+    #expect(first.headers["Cache-Control"] == "no-cache")
     try site.folder.write("example.com/a.txt", "newer")
     for condition in [tag, ["If-Modified-Since": date]] {
       #expect(try await site.ask("/example.com/a.txt", headers: condition).text == "newer")
@@ -62,7 +61,8 @@ struct ServingTests {
     #expect(try await site.ask("/users/1").text.contains("The path names no host"))
     #expect(try await site.ask("/example.com?a").headers["Location"] == "/example.com/?a")
     let reply = try await site.ask("/api/feed", headers: ["Referer": site.base + "/example.com/"])
-    #expect(reply.status == 307 && reply.headers["Location"] == "/example.com/api/feed")
+    #expect(reply.status == 307)
+    #expect(reply.headers["Location"] == "/example.com/api/feed")
   }
 
   @Test func curlUsesItAsAProxy() async throws {
@@ -100,7 +100,8 @@ struct ServingTests {
     await client.send("2\r\nab\r\n1\r\nc\r\n0\r\n\r\n")
     #expect(await client.read(until: "201 Created"))
     let seen = try #require(site.fixtures.journal.first?.request)
-    #expect(seen.httpBody?.text == "abc" && seen.allHTTPHeaderFields == ["X-Kept": "1"])
+    #expect(seen.httpBody?.text == "abc")
+    #expect(seen.allHTTPHeaderFields == ["X-Kept": "1"])
   }
 
   @Test func largeBodiesTravelWholeBothWays() async throws {
@@ -117,11 +118,13 @@ struct ServingTests {
     let site = try Site(["a.mp4": "0123456789"])
     for (range, text) in ["bytes=0-1": "01", "bytes=8-": "89", "bytes=-3": "789"] {
       let reply = try await site.ask("/a.mp4", headers: ["Range": range])
-      #expect(reply.status == 206 && reply.text == text)
+      #expect(reply.status == 206)
+      #expect(reply.text == text)
     }
     #expect(try await site.ask("/a.mp4", headers: ["Range": "bytes=10-"]).status == 416)
     let head = try await site.ask("/a.mp4", "HEAD")
-    #expect(head.headers["Content-Length"] == "10" && head.headers["Content-Type"] == "video/mp4")
+    #expect(head.headers["Content-Length"] == "10")
+    #expect(head.headers["Content-Type"] == "video/mp4")
     #expect(try await site.ask("/a.mp4", headers: ["If-None-Match": head.headers["ETag"] ?? ""]).status == 304)
     #expect(try await site.exchange("HEAD /missing HTTP/1.0\r\n\r\n").hasSuffix("\r\n\r\n"))
   }
@@ -138,11 +141,14 @@ struct ServingTests {
   @Test func aMissAndABadFixtureExplainThemselves() async throws {
     let site = try Site(["example.com/users~GET~page=1.json": "[]", "bad.txt": "", "bad.txt.headers": "nonsense"])
     let miss = try await site.ask("/example.com/users?page=2&access_token=hush")
-    #expect(miss.status == 404 && miss.headers["Content-Type"] == "text/plain; charset=utf-8")
-    #expect(miss.text.contains("users~GET~page=1.json") && miss.text.contains("fixture-fetch add"))
+    #expect(miss.status == 404)
+    #expect(miss.headers["Content-Type"] == "text/plain; charset=utf-8")
+    #expect(miss.text.contains("users~GET~page=1.json"))
+    #expect(miss.text.contains("fixture-fetch add"))
     #expect(!miss.text.contains("hush"))
     let bad = try await site.ask("/bad.txt")
-    #expect(bad.status == 500 && bad.text.contains("bad.txt.headers, line 1"))
+    #expect(bad.status == 500)
+    #expect(bad.text.contains("bad.txt.headers, line 1"))
   }
 
   @Test func eventsArriveOneAtATimeAndHangingUpCancelsTheRest() async throws {
@@ -176,7 +182,8 @@ struct ServingTests {
     #expect(await eventually { !site.fixtures.journal.isEmpty })
     site.fixtures.goOffline()
     _ = await client.readToEnd()
-    #expect(client.hasEnded && client.received.count < 64 << 20)
+    #expect(client.hasEnded)
+    #expect(client.received.count < 64 << 20)
   }
 
   @Test func stoppingClosesConnectionsAndFreesThePort() async throws {
@@ -189,7 +196,8 @@ struct ServingTests {
     #expect(error?.description.contains("Choose another port") == true)
     site.server.stop()
     site.server.stop()
-    #expect(await client.readToEnd() == "" && site.fixtures.isIdle)
+    #expect(await client.readToEnd() == "")
+    #expect(site.fixtures.isIdle)
     #expect(throws: FixtureError.self) { try site.connect() }
   }
 }

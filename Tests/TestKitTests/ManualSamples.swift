@@ -51,7 +51,8 @@ private struct FeedLoader {
     fixtures.expect("POST /likes", count: 1)
     fixtures.expect(inOrder: ["GET /feed", "POST /likes"])
     let body = fixtures.requests("POST /likes").first?.request.httpBody
-    #expect(feed.photos.count == 3 && body?.text == "1")
+    #expect(feed.photos.count == 3)
+    #expect(body?.text == "1")
   }
 
   @Test func attaching() async throws {

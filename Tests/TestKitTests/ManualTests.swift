@@ -47,7 +47,8 @@ import Testing
       "example.com/users~POST.json.headers": Self.blocks("http", in: "docs/folder-format.md")[0],
     ])
     let response = try await files.service().data(for: request("POST", "https://example.com/users?utm_source=manual")).1
-    #expect(response.statusCode == 201 && response.value(forHTTPHeaderField: "Location") == "/users/7")
+    #expect(response.statusCode == 201)
+    #expect(response.value(forHTTPHeaderField: "Location") == "/users/7")
   }
 
   @Test func theSampleMissIsTheRealMessage() throws {

@@ -31,7 +31,8 @@ extension Way: CustomTestStringConvertible {
     let (network, recorded) = (FakeTransport { _ in throw URLError(.unknown) }, try files.snapshot())
     let offline = try files.service(.offline, options: options, transport: network)
     #expect(await way.run(site, configuration(offline)) == way.expected, "from fixtures: \(offline.journal)")
-    #expect(network.requests.current.isEmpty && !offline.journal.contains { $0.tier != .url })
+    #expect(network.requests.current.isEmpty)
+    #expect(!offline.journal.contains { $0.tier != .url })
     #expect(try files.snapshot() == recorded)
 
     #if canImport(FoundationNetworking)

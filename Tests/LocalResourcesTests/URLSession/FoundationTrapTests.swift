@@ -46,7 +46,8 @@
         try await session.upload(for: request("PUT", "http://127.0.0.1/pieces"), from: Data("unseen".utf8)).0.text
           == "last")
       let task = try #require(Textbook.tasks.current["/pieces"])
-      #expect(task.countOfBytesReceived == 0 && session.configuration.httpCookieStorage?.cookies == [])
+      #expect(task.countOfBytesReceived == 0)
+      #expect(session.configuration.httpCookieStorage?.cookies == [])
       #expect(try Internals.shared.essentials.get().completesInline[task])
     }
 
@@ -86,7 +87,9 @@
         HTTPURLResponse(url: address, statusCode: 201, httpVersion: "HTTP/1.1", headerFields: headers),
       ]
       let (quick, own) = (try #require(made[0]), try #require(made[1]))
-      #expect(quick == own && quick.statusCode == own.statusCode && quick.suggestedFilename == own.suggestedFilename)
+      #expect(quick == own)
+      #expect(quick.statusCode == own.statusCode)
+      #expect(quick.suggestedFilename == own.suggestedFilename)
       #expect(quick.allHeaderFields as? [String: String] == own.allHeaderFields as? [String: String])
       #expect(Mirror(reflecting: own).children.count == 2, "HTTPURLResponse has a new field to fill in")
     }

@@ -84,7 +84,8 @@ import Testing
       task.resume()
       #expect(await eventually { task.state == .suspended })
       try await Task.sleep(for: .milliseconds(20))
-      #expect(observer.pieces.current.count == count && !observer.result.isResolved)
+      #expect(observer.pieces.current.count == count)
+      #expect(!observer.result.isResolved)
     }
     task.resume()
     #expect(try await observer.result.value().0.text == "1\n2\n3\n")
@@ -169,7 +170,8 @@ import Testing
         task.countOfBytesSent, task.countOfBytesExpectedToSend, task.countOfBytesReceived,
         task.countOfBytesExpectedToReceive,
       ] == [3, 3, 5, 5])
-    #expect(task.progress.fractionCompleted == 1 && task.currentRequest?.url?.path == "/new.txt")
+    #expect(task.progress.fractionCompleted == 1)
+    #expect(task.currentRequest?.url?.path == "/new.txt")
   }
 
   @Test func theDelegateOfOneAsyncCallIsAsked() async throws {
@@ -204,7 +206,8 @@ import Testing
     call.challenge = { _ in (.useCredential, URLCredential(user: "u", password: "p", persistence: .forSession)) }
     #expect(await call.run(configuration) == "200 /me | you")
     #expect(fixtures.journal.map { $0.request.value(forHTTPHeaderField: "Authorization") } == [nil, "Basic dTpw"])
-    #expect(configuration.urlCredentialStorage?.allCredentials.count == 1 && server.requests.current.isEmpty)
+    #expect(configuration.urlCredentialStorage?.allCredentials.count == 1)
+    #expect(server.requests.current.isEmpty)
   }
 
   @Test func aSlowReplyOutlivesTheRequestTimeoutButNotTheResourceTimeout() async throws {
@@ -219,7 +222,8 @@ import Testing
       with: url("https://example.com/a.jsonl")
     ).resume()
     #expect(await urlError { _ = try await observer.result.value() }?.code == .timedOut)
-    #expect(start.duration(to: .now) >= .seconds(3) && !observer.pieces.current.isEmpty)
+    #expect(start.duration(to: .now) >= .seconds(3))
+    #expect(!observer.pieces.current.isEmpty)
   }
 
   @Test func aRequestsOwnTimeoutOfSixtySecondsWinsOverItsSessions() async throws {
@@ -244,9 +248,9 @@ import Testing
     let ours = try #require(session.configuration.protocolClasses?.first as? URLProtocol.Type)
     #expect(!ours.canInit(with: request("GET", "wss://example.com/")))
     #expect(!ours.canInit(with: request("GET", "https://example.com/", headers: ["Upgrade": "WebSocket"])))
-    #expect(
-      ours.canInit(with: request("GET", "https://example.com/")) && fixtures.journal.isEmpty
-        && server.requests.current.count == 2)
+    #expect(ours.canInit(with: request("GET", "https://example.com/")))
+    #expect(fixtures.journal.isEmpty)
+    #expect(server.requests.current.count == 2)
   }
 
   @Test func maxAgeEndsACookieAndACallersOwnCookieIsSent() async throws {
