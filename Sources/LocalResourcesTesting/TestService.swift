@@ -6,7 +6,7 @@ extension FixtureService {
   /// above the test's source file, else the bundled ones.
   ///
   /// The source folder comes before a bundled copy so that recordings land where git sees them.
-  package static func forTest(folder: URL?, mode: FixtureMode, options: FixtureOptions, sourceFile: String) throws
+  static func forTest(folder: URL?, mode: FixtureMode, options: FixtureOptions, sourceFile: String) throws
     -> FixtureService
   {
     try FixtureService(mode: mode, options: options) { mode in

@@ -2,7 +2,7 @@ import Foundation
 import LocalResourcesCore
 
 /// The fields of a JSON document and their types, with all the elements of an array taken together.
-package struct JSONShape {
+struct JSONShape {
   private static let fieldLimit: Int = 100_000
   private static let pathLimit: Int = 1024
 
@@ -10,7 +10,7 @@ package struct JSONShape {
   private var parents: [String: String] = [:]
 
   /// Nil if `bytes` is not JSON, or has too many fields to compare.
-  package init?(_ bytes: [UInt8]) {
+  init?(_ bytes: [UInt8]) {
     var enclosing: [String] = []
     var path = ""
     var types: [String: Set<String>] = [:]
@@ -45,7 +45,7 @@ package struct JSONShape {
   }
 
   /// A line for each field that came, went or changed type. What lies inside such a field is not listed.
-  package func differences(from old: JSONShape) -> [String] {
+  func differences(from old: JSONShape) -> [String] {
     Set(types.keys).union(old.types.keys).sorted().compactMap { path in
       let before: String? = old.type(at: path)
       let after: String? = type(at: path)

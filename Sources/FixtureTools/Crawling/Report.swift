@@ -9,9 +9,9 @@ package struct Report: Sendable, Encodable {
     }
 
     package let kind: Kind
-    package let url: String
+    let url: String
     package let file: String
-    package let size: Int
+    let size: Int
     /// For an update: what differs.
     package var details: [String] = []
   }

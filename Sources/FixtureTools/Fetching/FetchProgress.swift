@@ -22,7 +22,7 @@ package final class FetchProgress: Sendable {
 
   private let counts: Synchronized<Counts> = .init(Counts())
 
-  package init() {}
+  init() {}
 
   package var current: Counts { counts.current }
 

@@ -14,8 +14,8 @@ package struct Skip: Error, Sendable, Equatable {
     case tooMany = "too-many"
   }
 
-  package let kind: Kind
-  package let reason: String
+  let kind: Kind
+  let reason: String
 
   init(_ kind: Kind, _ reason: String) {
     self.kind = kind

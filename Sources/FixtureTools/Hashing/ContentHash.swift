@@ -20,9 +20,9 @@ package struct ContentHash {
   #else
     private var state: SHA256_CTX = .init()
 
-    package init() { SHA256_Init(&state) }
+    init() { SHA256_Init(&state) }
 
-    package mutating func add(_ bytes: UnsafeRawBufferPointer) { SHA256_Update(&state, bytes.baseAddress, bytes.count) }
+    mutating func add(_ bytes: UnsafeRawBufferPointer) { SHA256_Update(&state, bytes.baseAddress, bytes.count) }
 
     private var digest: [UInt8] {
       var copy: SHA256_CTX = state
@@ -32,7 +32,7 @@ package struct ContentHash {
     }
   #endif
 
-  package var hex: String {
+  var hex: String {
     String(unsafeUninitializedCapacity: 64) { text in
       for (index, byte) in digest.enumerated() {
         text[2 * index] = Self.digit(byte >> 4)

@@ -10,7 +10,7 @@ package enum Inventory {
     package let method: String?
     /// Nil for a loose file that was not prefetched.
     package let url: String?
-    package let scenario: String?
+    let scenario: String?
     package let locked: Bool
   }
 

@@ -3,7 +3,7 @@ import LocalResourcesCore
 
 /// Which files answer a request, or why none does.
 package struct Resolution: Sendable, Encodable {
-  package let request: String
+  let request: String
   package var tier: String?
   /// More than one for a sequence.
   package var files: [String] = []

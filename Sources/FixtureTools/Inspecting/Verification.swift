@@ -9,7 +9,7 @@ package struct Verification: Sendable, Encodable {
       case caseClash = "case-clash"
     }
 
-    package let kind: Kind
+    let kind: Kind
     package let file: String
     package let message: String
   }

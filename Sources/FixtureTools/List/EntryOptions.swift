@@ -8,19 +8,19 @@ package struct EntryOptions: Sendable, Equatable {
     [.flat, .header, .keptHeaders, .maxSize, .allowPrivate, .follow] + followingOnly
   private static let followingOnly: [Option] = [.depth, .maxFiles, .maxTotal] + URLFilter.options
 
-  package var isFlat: Bool = false
+  var isFlat: Bool = false
   /// Their values may hold variables.
   package var headers: [HTTPHeaders.Field] = []
-  package var keptHeaders: [String] = []
-  package var maxSize: Int = 4_000_000_000
-  package var allowsPrivate: Bool = false
-  package var follows: Bool = false
-  package var depth: Int = 4
-  package var maxFiles: Int = 5000
+  var keptHeaders: [String] = []
+  var maxSize: Int = 4_000_000_000
+  var allowsPrivate: Bool = false
+  var follows: Bool = false
+  var depth: Int = 4
+  var maxFiles: Int = 5000
   package var maxTotal: Int = 1_000_000_000
   package var filter: URLFilter = .init()
 
-  package init() {}
+  init() {}
 
   package init(_ arguments: Arguments) throws {
     isFlat = arguments.has(.flat)

@@ -7,7 +7,7 @@ package struct ListEntry: Sendable, Equatable {
   package var url: String
   package var options: EntryOptions
   /// From 1; 0 if it comes from no file.
-  package var line: Int = 0
+  var line: Int = 0
   /// Values of variables that are known for this run only, and never written.
   var secrets: [String: String] = [:]
 
@@ -53,7 +53,7 @@ package struct URLList: Sendable {
   }
 
   /// Empty if the folder has none.
-  package init(in root: FixtureRoot) throws {
+  init(in root: FixtureRoot) throws {
     let path: String = root.path + "/" + FixturePath.list
     try self.init(text: TextFile.read(path, limit: Self.sizeLimit) ?? "", name: path)
   }

@@ -3,25 +3,25 @@ import LocalResourcesCore
 import LocalResourcesLinks
 
 /// `fixtures.lock`. Each line stands alone and their order does not matter, so git can merge two locks by union.
-package struct Lockfile: Sendable, Equatable {
+struct Lockfile: Sendable, Equatable {
   static let largestSize: Int = 1 << 50
   private static let format: Int = 1
   private static let heading: String = "# Written by fixture-fetch. Each line: URL, file, SHA-256, size.\n"
 
   /// By URL: its body, then its side files.
-  package var files: [String: [LockfileEntry]] = [:]
-  package var omissions: [String: Omission] = [:]
+  var files: [String: [LockfileEntry]] = [:]
+  var omissions: [String: Omission] = [:]
   /// URLs that are locked in two ways, with the two lines. `files` then holds both.
   private(set) var conflicts: [String: [Int]] = [:]
 
   init() {}
 
   /// Empty if the folder has none.
-  package init(in root: FixtureRoot, rules: KeyRules) throws {
+  init(in root: FixtureRoot, rules: KeyRules) throws {
     try self.init(LockfileText(in: root.path), rules: rules)
   }
 
-  package init(_ text: LockfileText, rules: KeyRules) throws {
+  init(_ text: LockfileText, rules: KeyRules) throws {
     let name: String = text.name
     var hasFormat = false
     var owners: [String: (url: String, line: Int)] = [:]

@@ -2,17 +2,17 @@ import Foundation
 import LocalResourcesCore
 
 /// A body or a side file, as it was fetched.
-package struct LockfileEntry: Sendable, Equatable {
-  package enum State: Sendable, Equatable {
+struct LockfileEntry: Sendable, Equatable {
+  enum State: Sendable, Equatable {
     case intact
     case missing
     case edited(hash: String)
   }
 
   /// Relative to the root.
-  package let path: String
-  package let hash: String
-  package let size: Int
+  let path: String
+  let hash: String
+  let size: Int
 
   var isSideFile: Bool { FixtureName.isSideFile(path) }
 

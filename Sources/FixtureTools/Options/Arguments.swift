@@ -40,7 +40,7 @@ package struct Arguments: Sendable {
     return number
   }
 
-  package func size(_ option: Option) throws -> Int? {
+  func size(_ option: Option) throws -> Int? {
     guard let text = value(option) else { return nil }
     guard let size = ByteCount.parse(text) else {
       throw UsageError("\(option.long) takes a size such as 500kB, 20MB or 2GiB.")

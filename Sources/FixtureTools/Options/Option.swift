@@ -31,7 +31,7 @@ package struct UsageError: Error, CustomStringConvertible {
 package enum ByteCount {
   private static let units: [String] = ["B", "kB", "MB", "GB", "TB"]
 
-  package static func parse(_ text: String) -> Int? {
+  static func parse(_ text: String) -> Int? {
     let digits: Substring = text.prefix { $0.isASCII && ($0.isNumber || $0 == ".") }
     var unit: String = String(text.dropFirst(digits.count)).trimmed.lowercased()
     if unit.hasSuffix("b") { unit.removeLast() }

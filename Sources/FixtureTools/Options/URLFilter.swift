@@ -5,11 +5,11 @@ import LocalResourcesCore
 package struct URLFilter: Sendable, Equatable {
   package static let options: [Option] = [.host, .include, .exclude]
 
-  package var hosts: [String]
-  package var include: [String]
+  var hosts: [String]
+  var include: [String]
   package var exclude: [String]
 
-  package init(hosts: [String] = [], include: [String] = [], exclude: [String] = []) {
+  init(hosts: [String] = [], include: [String] = [], exclude: [String] = []) {
     self.hosts = hosts.map { $0.lowercased() }
     self.include = include
     self.exclude = exclude
@@ -20,7 +20,7 @@ package struct URLFilter: Sendable, Equatable {
   }
 
   /// Why `url` is left out, or nil if it passes.
-  package func objection(to url: NormalizedURL) -> String? {
+  func objection(to url: NormalizedURL) -> String? {
     let names: [String] = [url.origin.host, "\(url.origin.host):\(url.origin.port)", url.origin.description]
     guard hosts.isEmpty || hosts.contains(where: { host in names.contains { $0.matches(glob: host) } }) else {
       return "its host is not one that --host names"
@@ -34,8 +34,8 @@ package struct URLFilter: Sendable, Equatable {
 }
 
 extension Option {
-  package static let host: Option = .init("host", value: "HOST", "Take only these hosts, such as *.example.com")
-  package static let include: Option = .init(
+  static let host: Option = .init("host", value: "HOST", "Take only these hosts, such as *.example.com")
+  static let include: Option = .init(
     "include", value: "PATTERN", "Take only URLs that match, such as *.png or /img/*")
-  package static let exclude: Option = .init("exclude", value: "PATTERN", "Leave out URLs that match")
+  static let exclude: Option = .init("exclude", value: "PATTERN", "Leave out URLs that match")
 }

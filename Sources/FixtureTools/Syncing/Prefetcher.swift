@@ -3,7 +3,7 @@ import LocalResourcesCore
 
 /// The commands that change a folder. A cancelled task keeps what has been fetched so far.
 package struct Prefetcher: Sendable {
-  package let root: FixtureRoot
+  let root: FixtureRoot
   package let progress: FetchProgress = .init()
   package var network: NetworkOptions = .init()
   /// Whether edited and hand-made files may be replaced or deleted.

@@ -71,7 +71,7 @@ package struct HTTPRequest: Sendable {
 
 /// A session's `httpMaximumConnectionsPerHost`.
 package struct ConnectionLimit: Hashable, Sendable {
-  package let session: ObjectIdentifier
+  let session: ObjectIdentifier
   package let perHost: Int
 
   package init(session: ObjectIdentifier, perHost: Int) {

@@ -16,7 +16,7 @@ package struct FixtureName: Hashable, Sendable {
   package var query: [QueryItem] = []
   package var body: BodySelector = .any
   /// A hint for people, in front of the body's digest.
-  package var label: String?
+  var label: String?
   /// The place in a sequence, from 1.
   package var position: Int = 1
   /// In lower case, without the dot.
@@ -70,7 +70,7 @@ package struct FixtureName: Hashable, Sendable {
     label = key.body.label
   }
 
-  package func spelled(escaping: NameText.Escaping = .none) -> String {
+  func spelled(escaping: NameText.Escaping = .none) -> String {
     var pieces: [String] = [NameText.spelled(text, escaping: escaping)]
     guard let method else { return pieces[0] }
     let isCommon: Bool = Self.methods.contains(method)

@@ -7,12 +7,12 @@ package enum FixturePath {
   package static let lock: String = "fixtures.lock"
   package static let configuration: String = "fixtures.config.json"
   package static let scenarios: String = "scenarios"
-  package static let long: String = "~long"
+  static let long: String = "~long"
   static let stagingPrefix: String = ".fixtures-staging-"
   /// Where Tempura keeps its hosts.
   static let schemeFolders: [String] = ["https:", "http:"]
   /// In bytes. It leaves 100 of the 260 that Windows allows for the path of the checkout.
-  package static let lengthLimit: Int = 160
+  static let lengthLimit: Int = 160
 
   package static func isControlFile(_ name: String) -> Bool {
     name.equalsIgnoringCase(list) || name.equalsIgnoringCase(lock) || name.equalsIgnoringCase(configuration)
@@ -24,7 +24,7 @@ package enum FixturePath {
   }
 
   /// The dot of an extension is escaped, so that the folder `three.js` can stand beside the file.
-  package static func folderName(for segment: String, escaping: NameText.Escaping = .none) -> String {
+  static func folderName(for segment: String, escaping: NameText.Escaping = .none) -> String {
     guard !segment.isEmpty else { return "%" }
     let (stem, ext): (String, String?) = NameText.splitExtension(NameText.spelled(segment, escaping: escaping))
     return ext.map { stem + "%2E" + $0 } ?? stem

@@ -34,7 +34,7 @@ public struct MatchingRules: Sendable, Equatable {
     self.isExact = isExact
   }
 
-  package func adding(_ other: MatchingRules) -> MatchingRules {
+  func adding(_ other: MatchingRules) -> MatchingRules {
     MatchingRules(
       ignoreQuery: ignoreQuery + other.ignoreQuery, ignoreBodyFields: ignoreBodyFields + other.ignoreBodyFields,
       matchHeaders: matchHeaders + other.matchHeaders, redact: redact + other.redact, keep: keep + other.keep,

@@ -6,7 +6,7 @@ import Foundation
 /// is `%XX`. `%2B` stays apart from `+`.
 package enum NameText {
   /// Which letters to escape so that a name differs from its neighbours in more than case.
-  package enum Escaping: CaseIterable {
+  enum Escaping: CaseIterable {
     case none, capitals, firstLetter, allLetters
   }
 
@@ -42,7 +42,7 @@ package enum NameText {
   package static func decoded(_ text: String) -> String { text.removingPercentEncoding ?? text }
 
   /// Canonical `text`, made safe as a file name on every system.
-  package static func spelled(_ text: String, escaping: Escaping = .none) -> String {
+  static func spelled(_ text: String, escaping: Escaping = .none) -> String {
     let source: [UInt8] = Array(text.utf8)
     let isDevice: Bool = deviceNames.contains(text.cut(at: ".").head.lowercased())
     var result: [UInt8] = []

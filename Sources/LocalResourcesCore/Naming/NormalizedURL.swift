@@ -25,11 +25,11 @@ package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
   }
 
   /// By name, with repeats of one name left in their order.
-  package static func sorted(_ items: [QueryItem]) -> [QueryItem] {
+  static func sorted(_ items: [QueryItem]) -> [QueryItem] {
     items.count < 2 ? items : items.sorted { $0.name < $1.name }
   }
 
-  package static func text(of items: [QueryItem]) -> String {
+  static func text(of items: [QueryItem]) -> String {
     items.isEmpty ? "" : items.map(\.description).joined(separator: "&")
   }
 }
@@ -48,7 +48,7 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
     self = parsed
   }
 
-  package init(origin: Origin, folders: [String], leaf: String, query: [QueryItem]) {
+  init(origin: Origin, folders: [String], leaf: String, query: [QueryItem]) {
     self.origin = origin
     self.folders = folders
     self.leaf = leaf

@@ -12,7 +12,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     "lproj", "bundle", "resources", "xcassets", "framework", "txt", "lock", "json",
   ]
 
-  package init?(isSecure: Bool, host: String, port: Int?) {
+  init?(isSecure: Bool, host: String, port: Int?) {
     let port: Int = port ?? (isSecure ? 443 : 80)
     guard !host.isEmpty, port <= 65535 else { return nil }
     self.isSecure = isSecure

@@ -59,7 +59,7 @@ extension Secrets {
   }
 
   /// A parameter's value can be a link or JSON with secrets of its own. Nil if it has none; else in canonical text.
-  package func redact(nestedIn value: String, depth: Int = 1) -> String? {
+  func redact(nestedIn value: String, depth: Int = 1) -> String? {
     guard depth <= Self.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
       return nil
     }

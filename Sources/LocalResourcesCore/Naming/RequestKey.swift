@@ -69,10 +69,10 @@ package final class BodyIdentity: Sendable {
   fileprivate convenience init(_ request: HTTPRequest, rules: KeyRules) { self.init(.unread(request, rules)) }
 
   /// What the writer puts in the name.
-  package var selector: BodySelector { facts.selector }
-  package var label: String? { facts.label }
+  var selector: BodySelector { facts.selector }
+  var label: String? { facts.label }
   /// The redacted headers and body, for people.
-  package var summary: String { facts.summary }
+  var summary: String { facts.summary }
 
   /// The names of the files for this very body, the best first.
   var ownSelectors: [BodySelector] {

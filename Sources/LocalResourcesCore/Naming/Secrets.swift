@@ -43,13 +43,13 @@ package final class Secrets: Sendable {
   private let kept: [String]
   private let memo: Synchronized<[String: Verdict]> = .init([:])
 
-  package init(redact: [String], keep: [String]) {
+  init(redact: [String], keep: [String]) {
     extra = redact.map { $0.lowercased() }
     kept = keep.map { $0.lowercased() }
   }
 
   /// For a field of a JSON, form or multipart body.
-  package func isSecret(field name: String) -> Bool { verdict(name) == .credential }
+  func isSecret(field name: String) -> Bool { verdict(name) == .credential }
 
   package func isSecret(parameter name: String, value: String?, inSignedURL: Bool) -> Bool {
     switch verdict(name) {

@@ -1,7 +1,7 @@
 /// A replacement for a range of bytes.
 package struct ByteEdit: Sendable {
-  package let range: Range<Int>
-  package let replacement: String
+  let range: Range<Int>
+  let replacement: String
 
   package init(_ range: Range<Int>, _ replacement: String) {
     self.range = range

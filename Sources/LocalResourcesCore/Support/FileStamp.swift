@@ -2,12 +2,12 @@ import Foundation
 
 /// What `stat` says about a file: enough to notice that it has changed.
 package struct FileStamp: Equatable, Sendable {
-  package let device: UInt64
-  package let inode: UInt64
+  let device: UInt64
+  let inode: UInt64
   package let size: Int
   /// In nanoseconds since 1970.
-  package let modified: Int64
-  package let changed: Int64
+  let modified: Int64
+  let changed: Int64
   package let isFolder: Bool
   package let isRegular: Bool
 
@@ -28,7 +28,7 @@ package struct FileStamp: Equatable, Sendable {
     isRegular = status.st_mode & S_IFMT == S_IFREG
   }
 
-  package init(descriptor: Int32) {
+  init(descriptor: Int32) {
     var status = stat()
     fstat(descriptor, &status)
     self.init(status)
@@ -42,7 +42,7 @@ package struct FileStamp: Equatable, Sendable {
   }
 
   /// The clock that stamps come from, in nanoseconds since 1970.
-  package static var now: Int64 {
+  static var now: Int64 {
     var time = timespec()
     clock_gettime(CLOCK_REALTIME, &time)
     return Int64(time.tv_sec) &* 1_000_000_000 &+ Int64(time.tv_nsec)

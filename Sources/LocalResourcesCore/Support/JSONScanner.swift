@@ -13,7 +13,7 @@ package struct JSONScanner {
     case literal(Range<Int>)
   }
 
-  package static let depthLimit: Int = 512
+  static let depthLimit: Int = 512
 
   private let bytes: UnsafePointer<UInt8>
   private let count: Int

@@ -9,7 +9,7 @@ package final class OpenFile: Sendable {
   private static let openCount: Synchronized<Int> = .init(0)
 
   package let path: String
-  package let stamp: FileStamp
+  let stamp: FileStamp
   package var size: Int { stamp.size }
   /// Nil if the file is opened again for each read.
   private let descriptor: Int32?
@@ -78,7 +78,7 @@ package final class OpenFile: Sendable {
   }
 
   /// Only for a file that nobody else can write to: the bytes follow the file, and truncating it is a crash.
-  package func mapped() throws -> Data {
+  func mapped() throws -> Data {
     guard let descriptor, size > Self.mappingThreshold else { return try read(0..<size) }
     // Writable but private, because `Data` changes uniquely held bytes in place.
     guard let base = mmap(nil, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0), base != MAP_FAILED else {

@@ -36,7 +36,7 @@ package final class CookieJar: Sendable {
     request.headers["Cookie"] = own.isEmpty ? nil : own.joined(separator: "; ")
   }
 
-  package func store(from reply: HTTPReply, for url: URL) {
+  func store(from reply: HTTPReply, for url: URL) {
     guard accepts, reply.headers["Set-Cookie"] != nil else { return }
     let cookies: [HTTPCookie] = reply.headers.values("Set-Cookie").flatMap { line in
       HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": Self.withMaxAgeAsExpiry(line)], for: url)

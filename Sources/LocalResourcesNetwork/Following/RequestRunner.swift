@@ -7,8 +7,8 @@ package final class RequestRunner: Sendable {
   /// In seconds. Zero or less is no limit.
   package struct Timeouts: Sendable {
     /// The longest wait for the next sign of life.
-    package var idle: TimeInterval
-    package var total: TimeInterval
+    var idle: TimeInterval
+    var total: TimeInterval
 
     package init(idle: TimeInterval = 0, total: TimeInterval = 0) {
       self.idle = idle

@@ -17,14 +17,14 @@ package final class RunningRequests: Sendable {
 
   package var runners: [RequestRunner] { state.withLock { Array($0.runners.values) } }
 
-  package func add(_ runner: RequestRunner) {
+  func add(_ runner: RequestRunner) {
     state.withLock { state in
       state.runners[ObjectIdentifier(runner)] = runner
       state.starts &+= 1
     }
   }
 
-  package func remove(_ runner: RequestRunner) { state.withLock { $0.runners[ObjectIdentifier(runner)] = nil } }
+  func remove(_ runner: RequestRunner) { state.withLock { $0.runners[ObjectIdentifier(runner)] = nil } }
 
   /// Returns whether there was a whole `quiet` period with nothing loading, before `timeout`.
   package func waitUntilIdle(quiet: Duration, timeout: Duration) async throws -> Bool {

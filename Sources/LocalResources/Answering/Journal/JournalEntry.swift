@@ -23,7 +23,7 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
   /// How it ended.
   public internal(set) var outcome: Outcome = .loading
 
-  package var sent: HTTPRequest
+  var sent: HTTPRequest
   package let key: RequestKey
   let rules: KeyRules
   var path: String?

@@ -19,7 +19,7 @@ package final class RecordingRun: Sendable {
     var isUnfitForLiveUse: Bool = false
   }
 
-  package static let process: RecordingRun = .init()
+  static let process: RecordingRun = .init()
 
   let tapes: Synchronized<[Subject: Tape]> = .init([:])
   /// Saves take turns. Lookups use only `tapes`, and never wait for the disk.

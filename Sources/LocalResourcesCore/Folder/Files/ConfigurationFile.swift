@@ -1,7 +1,7 @@
 import Foundation
 
 /// Reads `fixtures.config.json`.
-package enum ConfigurationFile {
+enum ConfigurationFile {
   private static let format: Int = 1
   private static let sizeLimit: Int = 1 << 20
   private static var lists: [String: WritableKeyPath<MatchingRules, [String]>] {
@@ -12,7 +12,7 @@ package enum ConfigurationFile {
   }
 
   /// The defaults if `root` has no such file.
-  package static func rules(in root: String) throws -> MatchingRules {
+  static func rules(in root: String) throws -> MatchingRules {
     let path: String = root + "/" + FixturePath.configuration
     guard let text = try TextFile.read(path, limit: sizeLimit), !text.trimmed.isEmpty else { return MatchingRules() }
     do {

@@ -10,7 +10,7 @@ package final class FixtureFile: Sendable {
   /// A plain file in a host folder is for GET.
   package var method: String { name.method ?? "GET" }
 
-  package init(path: String, name: FixtureName, sidePath: String?) {
+  init(path: String, name: FixtureName, sidePath: String?) {
     self.path = path
     self.name = name
     self.sidePath = sidePath

@@ -13,7 +13,7 @@ package struct FixtureRoot: Sendable, Hashable {
 
   package var exists: Bool { FileStamp(path: path)?.isFolder == true }
 
-  package func scenario(_ name: String) -> FixtureRoot { FixtureRoot(path: "\(path)/\(FixturePath.scenarios)/\(name)") }
+  func scenario(_ name: String) -> FixtureRoot { FixtureRoot(path: "\(path)/\(FixturePath.scenarios)/\(name)") }
 
   package func relativePath(of file: String) -> String {
     String(decoding: file.utf8.dropFirst(path.utf8.count + 1), as: UTF8.self)

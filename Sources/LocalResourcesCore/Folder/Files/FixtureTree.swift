@@ -36,7 +36,7 @@ enum FixtureTree {
 /// A fixture, and what it answers as far as its path tells.
 package struct FixtureEntry: Sendable {
   package let file: FixtureFile
-  package let root: FixtureRoot
+  let root: FixtureRoot
   /// Nil for a loose file.
   package let origin: Origin?
   /// Nil for a loose file, and for a `~long` one, whose name holds only a digest.

@@ -31,7 +31,7 @@ package struct SideFile: Sendable {
   ]
   private static let volatileEndings: [String] = ["request-id", "requestid", "trace-id", "correlation-id"]
 
-  package init() {}
+  init() {}
 
   /// An empty side file if there is none at `path`.
   package init(contentsOf path: String) throws {
@@ -39,7 +39,7 @@ package struct SideFile: Sendable {
   }
 
   /// - Parameter name: What to call the file in an error.
-  package init(text: String, name: String) throws {
+  init(text: String, name: String) throws {
     for (index, raw) in TextFile.lines(of: text).enumerated() {
       do {
         try read(raw)
@@ -52,8 +52,7 @@ package struct SideFile: Sendable {
 
   /// What to store of a reply, with secrets blanked.
   /// - Parameter impliedType: The Content-Type that the file would be served with if nothing were stored.
-  package init(status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String?, secrets: Secrets)
-  {
+  init(status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String?, secrets: Secrets) {
     self.status = status
     for field in headers.fields where field.isValid {
       let name: String = field.name.lowercased()
@@ -75,7 +74,7 @@ package struct SideFile: Sendable {
   }
 
   /// Nil if there is nothing to say.
-  package var text: String? {
+  var text: String? {
     let lines: [String] =
       (status == 200 ? [] : ["HTTP/1.1 \(status)"]) + headers.fields.map { "\($0.name): \($0.value)" }
     return lines.isEmpty ? nil : lines.joined(separator: "\n") + "\n"

@@ -8,7 +8,7 @@ package final class FolderLock: Sendable {
   /// A longer wait means that the holder has been stopped.
   private static let patience: TimeInterval = 60
 
-  package let descriptor: Int32
+  let descriptor: Int32
 
   private init(descriptor: Int32) { self.descriptor = descriptor }
 
@@ -21,7 +21,7 @@ package final class FolderLock: Sendable {
   package func release() { flock(descriptor, LOCK_UN) }
 
   /// Nil if someone else holds the lock.
-  package static func attempt(_ path: String, isExclusive: Bool = true) throws -> FolderLock? {
+  static func attempt(_ path: String, isExclusive: Bool = true) throws -> FolderLock? {
     let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
     guard descriptor >= 0 else { throw FixtureError(cannot: "open", path) }
     let lock = FolderLock(descriptor: descriptor)

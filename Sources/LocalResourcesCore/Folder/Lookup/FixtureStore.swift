@@ -160,7 +160,7 @@ extension [FixtureFile] {
 }
 
 extension FixtureError {
-  package init(ambiguous files: [FixtureFile], for key: RequestKey) {
+  init(ambiguous files: [FixtureFile], for key: RequestKey) {
     let names: String = files.map { "\n  " + Wording.printable($0.path) }.sorted().prefix(10).joined()
     self.init("\(files.count) files answer \(key) equally well. Remove or rename all but one:\(names)")
   }

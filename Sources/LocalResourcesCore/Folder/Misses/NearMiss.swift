@@ -9,7 +9,7 @@ package struct NearMiss: Sendable {
   private static let limit: Int = 3
 
   /// Looks only along the URL's own path and in its neighbours, never through the whole tree.
-  package static func find(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
+  static func find(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
     let found: [NearMiss] = (store.scenarioRoots + store.roots).flatMap { root -> [NearMiss] in
       guard let top = try? ListingCache.shared.listing(at: root.path) else { return [] }
       return (try? NearMissSearch(key: key, root: root, top: top, rules: store.rules).run(limit: limit)) ?? []

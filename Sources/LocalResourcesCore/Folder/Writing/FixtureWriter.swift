@@ -10,7 +10,7 @@ package final class FixtureWriter: Sendable {
 
     """
 
-  package let root: FixtureRoot
+  let root: FixtureRoot
   package let rules: KeyRules
   package let isRehearsal: Bool
   private let isDurable: Bool

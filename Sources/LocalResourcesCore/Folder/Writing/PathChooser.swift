@@ -40,7 +40,7 @@ package struct PathChooser {
   }
 
   /// A file that the key has already keeps its spelling.
-  package mutating func path(for name: FixtureName, key: RequestKey, in area: Transaction.Area) throws -> String {
+  mutating func path(for name: FixtureName, key: RequestKey, in area: Transaction.Area) throws -> String {
     if let same = try files(for: key, in: area).first(where: {
       $0.name.position == name.position && $0.name.ext == name.ext
     }) {

@@ -5,7 +5,7 @@ package struct StagedReply: Sendable {
   package var status: Int
   package var headers: HTTPHeaders
   package var body: NewFile
-  package var detail: SideFile.Detail
+  var detail: SideFile.Detail
   /// Whether to store it as format 1 did, which an older lock may ask for.
   package var isFormat1: Bool = false
 
@@ -52,7 +52,7 @@ package final class Transaction {
   /// The paths that this transaction changes, creates or deletes.
   package var changedPaths: some Collection<String> { plan.steps.keys }
 
-  package init(writer: FixtureWriter) {
+  init(writer: FixtureWriter) {
     self.writer = writer
     chooser = PathChooser(root: writer.root, rules: writer.rules)
   }
@@ -93,7 +93,7 @@ package final class Transaction {
   }
 
   /// Stores a body with exactly the side files of `placement`.
-  package func put(_ body: NewFile, as placement: Placement) throws {
+  func put(_ body: NewFile, as placement: Placement) throws {
     try deleteFixture(at: placement.path)
     try put(body, at: placement.path)
     for (path, contents) in placement.sideFiles { try put(contents, at: path) }
@@ -115,7 +115,7 @@ package final class Transaction {
   }
 
   /// Deletes a body and its side files.
-  package func deleteFixture(at path: String) throws {
+  func deleteFixture(at path: String) throws {
     for suffix in ["", FixtureName.headersSuffix, FixtureName.requestSuffix] { try delete(path + suffix) }
   }
 

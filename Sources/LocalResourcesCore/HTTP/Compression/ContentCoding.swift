@@ -18,7 +18,7 @@ package enum ContentCoding: String, Sendable {
     ].compactMap { $0 }.joined(separator: ", ")
 
   /// In the order in which they were applied. As in browsers, a word that is no coding, such as `UTF-8`, is ignored.
-  package static func list(in headers: HTTPHeaders) -> [ContentCoding] {
+  static func list(in headers: HTTPHeaders) -> [ContentCoding] {
     headers.values("Content-Encoding").flatMap { $0.lowercased().pieces(separatedBy: ",") }.compactMap { word in
       ContentCoding(rawValue: word.trimmed == "x-gzip" ? "gzip" : word.trimmed)
     }
