@@ -149,7 +149,7 @@ final class Connection: @unchecked Sendable {
     case .noBody: break
     case .untilClose: outbox.add(.data(data))
     case .chunked:
-      outbox.add(.data(Data("\(String(data.count, radix: 16))\r\n".utf8) + data + [.carriageReturn, .lineFeed]))
+      outbox.add(.data(Data("\(String(data.count, radix: 16))\r\n".utf8) + data + Data("\r\n".utf8)))
     case .length(let remaining):
       guard piece == nil ? remaining == 0 : data.count <= remaining else { return close() }
       framing = .length(remaining - data.count)
