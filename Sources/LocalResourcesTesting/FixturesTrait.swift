@@ -27,7 +27,8 @@
     ) async throws {
       guard testCase != nil, !Self.isProviding else { return try await function() }
       // A suite's traits come first, so the last is the closest to the test.
-      let closest: FixturesTrait = test.traits.compactMap { $0 as? FixturesTrait }.last ?? self
+      var closest: FixturesTrait = test.traits.compactMap { $0 as? FixturesTrait }.last ?? self
+      closest.options.testName = { try TestName.of(test, testCase) }
       try await Self.$isProviding.withValue(true) { try await closest.run(function, at: test.sourceLocation) }
     }
 

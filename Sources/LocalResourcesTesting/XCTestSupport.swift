@@ -22,6 +22,7 @@
     ) throws -> FixtureService {
       var options: FixtureOptions = options
       options.scenario = scenario ?? options.scenario
+      options.testName = { [name] in TestName.of(xcTest: name) }
       let service: FixtureService = try .forTest(folder: folder, mode: mode, options: options, sourceFile: "\(file)")
       // XCTest runs one test at a time in a process, so there is no other test to tell this one from.
       let registration: Registration = service.installForOneTest()

@@ -31,7 +31,7 @@ import Testing
   }
 
   @Test(arguments: [
-    ("format 2\nsomething new", "Update fixture-fetch"), ("format 1\n<<<<<<< HEAD", "line 2: a merge left"),
+    ("format 3\nsomething new", "Update fixture-fetch"), ("format 1\n<<<<<<< HEAD", "line 2: a merge left"),
     ("format 1\n\(entry)\n\(entry.dropLast())2", "lines 2 and 3: conflicting entries for https://a.test/a.txt"),
     ("format 1\n" + entry.replacingOccurrences(of: " a.test/", with: " ../"), "inside the folder"), (entry, "format 1"),
   ]) func aLockThatCannotBeTrustedGetsAClearMessage(lock: String, message: String) async throws {

@@ -83,7 +83,7 @@ struct ImportTests {
     (entry(address, "plain", headers: ["Content-Encoding": "gzip", "Content-Length": "99"]), 200, "plain"),
     (
       entry(address, "[\"\(gzipped.prefix(8))\",\"\(gzipped.dropFirst(8))\"]", headers: ["Content-Encoding": "gzip"]),
-      200, #"{"token":"REDACTED"}"#
+      200, #"{"token":"hush"}"#
     ),
   ]
 
@@ -113,7 +113,7 @@ struct ImportTests {
     let headers = try await replay().headers
     #expect(headers["Content-Type"] == "text/html; charset=utf-8")
     #expect(headers["Link"] == "</b>")
-    #expect(headers.values("Set-Cookie") == ["a=REDACTED", "b=REDACTED"])
+    #expect(headers.values("Set-Cookie").map(withoutStandIns) == ["a=REDACTED", "b=REDACTED"])
   }
 
   @Test func requestBodiesTellFixturesApartUnlessTheyWereNotCaptured() async throws {

@@ -28,7 +28,7 @@ extension Scratch {
   func importing(_ entries: String..., beside: Scratch? = nil, replaces: Bool = false) throws -> [ImportedEntry] {
     var job = try HARImport(into: FixtureRoot(path: path))
     job.replaces = replaces
-    return try job.run(HARFile(Data(capture(entries).utf8), name: "a.har", folder: beside?.path))
+    return try job.run(HARFile(Data(capture(entries).utf8), name: "a.har", folder: beside?.path)).rows
   }
 
   /// The files, less `.gitattributes`.

@@ -18,8 +18,7 @@ import Testing
         Searched:
           \(files.path)
         Nearest:
-          api.example.com/users~GET~page=2~sort=name.json: it has page=2, not page=3; \
-        if that does not matter, put "ignoreQuery": ["page"] in fixtures.config.json
+          api.example.com/users~GET~page=2~sort=name.json: it has page=2, not page=3
           api.example.com/users~POST.json: it answers POST, not GET; it lacks page=3; it lacks sort=name
         To fetch it, run:
           fixture-fetch add 'https://api.example.com/users?sort=name&page=3' -d \(files.path)

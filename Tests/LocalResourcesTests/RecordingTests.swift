@@ -50,7 +50,8 @@ import Testing
     let everything = try files.everything() + "\(recording.journal)"
     #expect(!everything.contains("SECRET"), "\(everything)")
     #expect(everything.contains(#""nextPageToken": "p2""#), "\(everything)")
-    #expect(try await signIn(files.service(.offline), password: "dummy") == ["401", "REDACTED", "200"])
+    let replayed = try await signIn(files.service(.offline), password: "dummy")
+    #expect(replayed.map(withoutStandIns) == ["401", "REDACTED", "200"])
     #expect(server.requests.current.count == 4)
   }
 
@@ -65,7 +66,7 @@ import Testing
       "text/html", #"<a href="https://u:s@example.com/?a=1&amp;sig=s">Why?</a>"#,
       #"<a href="https://example.com/?a=1&amp;sig=REDACTED">Why?</a>"#
     ),
-    ("text/event-stream", "data: {\"token\":\"s\"}\n\n", "data: {\"token\":\"REDACTED\"}\n\n"),
+    ("text/event-stream", "data: {\"token\":\"s3cr3t\"}\n\n", "data: {\"token\":\"REDACTED\"}\n\n"),
     (
       "text/plain", "oauth_token=s&oauth_token_secret=s&user=1\n",
       "oauth_token=REDACTED&oauth_token_secret=REDACTED&user=1\n"
@@ -137,7 +138,8 @@ import Testing
     }
     #expect(
       files.files == [
-        ".gitattributes", "example.com/job~GET.txt", "example.com/job~GET~2.txt", "example.com/job~GET~3.txt",
+        ".gitattributes", "example.com/job~GET.txt", "example.com/job~GET.txt.headers", "example.com/job~GET~2.txt",
+        "example.com/job~GET~3.txt", "fixtures.config.json",
       ])
   }
 
@@ -300,7 +302,7 @@ import Testing
       }
       try await group.waitForAll()
     }
-    #expect(files.files.count == 21)
+    #expect(files.files.count == 22)
     for key in 0..<10 {
       let (data, response) = try await files.service().data(from: url("https://example.com/\(key)"))
       #expect(data.text == response.value(forHTTPHeaderField: "X-By"))

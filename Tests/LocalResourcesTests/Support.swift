@@ -49,6 +49,7 @@ extension Scratch {
       try replies.flatMap { request, body in
         let reply = StagedReply(
           status: 200, headers: ["Content-Type": type], body: try writer.stage(Data(body.utf8)), detail: .all)
+        try transaction.delete(transaction.files(for: key(request)))
         return try transaction.place([reply], for: key(request)).map(\.path)
       }
     }

@@ -108,3 +108,8 @@ package func compressed(_ data: Data, by tool: String = "gzip") async throws -> 
   guard run.status == 0 else { throw FixtureError(run.err) }
   return try folder.data("packed")
 }
+
+/// `text` with a plain `REDACTED` for each stand-in, whose name depends on the server's port.
+package func withoutStandIns(_ text: String) -> String {
+  text.replacingOccurrences(of: "REDACTED-[0-9a-f]{4}", with: "REDACTED", options: .regularExpression)
+}

@@ -14,6 +14,8 @@ final class CrawlItem: Sendable {
     case missing
     /// Also asks again for links that were left out.
     case retrying
+    /// Fetches what is locked once more, with another secret, and expects the same.
+    case comparing
     /// Fetches everything, and accepts what has changed.
     case renewing
   }
@@ -38,7 +40,7 @@ final class CrawlItem: Sendable {
 
   init(link address: KeyedURL, in format: LinkFormat, of document: CrawlItem, origin: Origin, mode: Mode) {
     self.address = address
-    self.mode = mode
+    self.mode = mode == .comparing ? .retrying : mode
     listed = document.listed
     referrer = (document, origin)
     depth = document.depth + 1
@@ -64,6 +66,8 @@ struct LoadedReply: Sendable {
   /// Whether the folder has exactly this already.
   var isCurrent: Bool = false
   var differences: [String] = []
+  /// Whether the first release would store something else.
+  var needsFormat2: Bool = false
 
   var start: Data { fetched?.start ?? (try? OpenFile.at(path).read(0..<min(size, Fetched.startSize))) ?? Data() }
 }

@@ -9,7 +9,7 @@ struct DocumentLinks {
   private(set) var references: [KeyedURL] = []
 
   /// Nil if it is no kind of document that has links.
-  init?(_ body: Data, contentType: String?, at address: KeyedURL, rules: KeyRules) {
+  init?(_ body: Data, contentType: String?, at address: KeyedURL, rules: KeyRules, ledger: SecretLedger? = nil) {
     guard let format = LinkFormat(contentType: contentType, urlExtension: address.key.url.fileExtension, start: body)
     else { return nil }
     self.format = format
@@ -17,7 +17,8 @@ struct DocumentLinks {
     let base: URL = links.base(at: address.url)
     var seen: [Link.Role: Set<String>] = [:]
     for link in links where link.role != .base && seen[link.role, default: []].insert(link.text).inserted {
-      guard let url = URL(link: link.text, at: base), let found = try? KeyedURL(url, rules: rules) else { continue }
+      guard let url = URL(link: link.text, at: base), let found = try? KeyedURL(url, rules: rules, ledger: ledger)
+      else { continue }
       if link.role == .asset { assets.append(found) } else { references.append(found) }
     }
   }

@@ -75,7 +75,9 @@ final class ItemLoader: Sendable {
     let follower = RedirectFollower(secrets: rules.secrets) { [self] request in
       try chain.withLock { chain in
         let address: KeyedURL = chain.replies.isEmpty ? item.address : try KeyedURL(request.url, rules: rules)
-        guard mode(of: address, for: item) != .renewing, let (reply, head) = try stored(address, for: item) else {
+        guard mode(of: address, for: item) != .renewing, item.mode != .comparing,
+          let (reply, head) = try stored(address, for: item)
+        else {
           chain.gap = address
           return .ready(HTTPReply(status: 404))
         }
@@ -136,15 +138,45 @@ final class ItemLoader: Sendable {
     }
     var isRenewed: Bool = item.mode == .renewing
     return try chain.enumerated().map { index, fetched in
+      var fetched: Fetched = fetched
       isRenewed = isRenewed || renewed.contains(fetched.address.id)
+      let files: [LockfileEntry]? = lock.files[fetched.address.id]
+      if let files, !isRenewed { try matchFormat1(&fetched, lockedAs: files) }
       var reply = LoadedReply(
         address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
         contentType: fetched.reply.headers["Content-Type"], fetched: fetched,
         isFlat: item.options.isFlat && index == chain.count - 1, isRenewed: isRenewed)
+      reply.needsFormat2 =
+        try fetched.format1Body != nil || fetched.address.key.format1URL != nil
+        || Wildcard.occurs(in: fetched.address.id)
+        || (fetched.reply.headers["Location"] != nil || !item.options.keptHeaders.isEmpty)
+          && sideFile(of: fetched.reply, fetched) != sideFile(of: fetched.format1Reply, fetched)
       reply.fetched?.original = nil
-      if let files = lock.files[fetched.address.id] { try compare(&reply, with: files, fetched: fetched) }
+      reply.fetched?.format1Body = nil
+      if let files { try compare(&reply, with: files, fetched: fetched, hasOtherSecret: item.mode == .comparing) }
       return reply
     }
+  }
+
+  /// What format 1 locked stays good, whichever redaction gave it.
+  private func matchFormat1(_ fetched: inout Fetched, lockedAs files: [LockfileEntry]) throws {
+    if let writer = downloader?.writer {
+      try fetched.matchFormat1(bodyHash: files.first { !$0.isSideFile }?.hash, writer: writer)
+    }
+    guard try Self.sideHash(in: files) != sideFile(of: fetched.reply, fetched).map(ContentHash.of) else { return }
+    if try Self.sideHash(in: files) == sideFile(of: fetched.format1Reply, fetched).map(ContentHash.of) {
+      fetched.reply = fetched.format1Reply
+    }
+  }
+
+  private func sideFile(of reply: StagedReply, _ fetched: Fetched) throws -> Data? {
+    let key: RequestKey = fetched.address.key
+    return try reply.sideFile(
+      for: key, named: FixtureName(key: key, contentType: reply.headers["Content-Type"]), rules: rules)
+  }
+
+  private static func sideHash(in files: [LockfileEntry]) -> String? {
+    files.first { $0.path.hasSuffix(FixtureName.headersSuffix) }?.hash
   }
 
   private func download(_ address: KeyedURL, referrer: Origin?, for item: CrawlItem) async throws -> [Fetched] {
@@ -157,20 +189,22 @@ final class ItemLoader: Sendable {
     return chain
   }
 
-  private func compare(_ reply: inout LoadedReply, with files: [LockfileEntry], fetched: Fetched) throws {
+  private func compare(_ reply: inout LoadedReply, with files: [LockfileEntry], fetched: Fetched, hasOtherSecret: Bool)
+    throws
+  {
     let key: RequestKey = reply.address.key
-    let name = FixtureName(key: key, contentType: reply.contentType)
-    var side: Data? = try fetched.reply.sideFile(for: key, named: name, secrets: rules.secrets)
+    let side: Data? = try sideFile(of: fetched.reply, fetched)
     let body: LockfileEntry? = files.first { !$0.isSideFile }
-    let lockedSide: String? = files.first { $0.path.hasSuffix(FixtureName.headersSuffix) }?.hash
-    if !reply.isRenewed && lockedSide != side.map(ContentHash.of) {
-      reply.fetched?.reply.isFormat1 = true
-      side = try reply.fetched?.reply.sideFile(for: key, named: name, secrets: rules.secrets)
-    }
     let pairs: [(part: String, locked: String?, found: String?)] = [
-      ("bytes", body?.hash, fetched.hash), ("status or headers", lockedSide, side.map(ContentHash.of)),
+      ("bytes", body?.hash, fetched.hash), ("status or headers", Self.sideHash(in: files), side.map(ContentHash.of)),
     ]
     .filter { $0.1 != $0.2 }
+    if hasOtherSecret && !pairs.isEmpty {
+      throw FixtureError(
+        "it is listed already, and with this secret the server sends something else. If the value is data and no secret, list "
+          + "its name under \"keep\" in \(FixturePath.configuration). To replace what is locked, run: \(root.command("update", reply.address.id))"
+      )
+    }
     if !reply.isRenewed, let (part, locked, found) = pairs.first {
       throw FixtureError(
         """
@@ -224,7 +258,7 @@ final class ItemLoader: Sendable {
       throw FixtureError(
         "its document no longer has a signed link to it. Run `\(root.command("update", parent.address.id))`.")
     }
-    return address
+    return KeyedURL(address.url, key: item.address.key.carrying(secretsOf: address.key))
   }
 
   private func links(of item: CrawlItem) async throws -> [String: KeyedURL] {
@@ -233,9 +267,13 @@ final class ItemLoader: Sendable {
     }
     guard let document = originals.withLock({ $0.removeValue(forKey: item.address.id) }), let body = document.original,
       let found = DocumentLinks(
-        body, contentType: document.reply.headers["Content-Type"], at: document.address, rules: rules)
+        body, contentType: document.sentHeaders["Content-Type"], at: document.address, rules: rules,
+        ledger: document.ledger)
     else { return [:] }
-    return Dictionary(found.assets.map { ($0.id, $0) }) { first, _ in first }
+    let former: [(String, KeyedURL)] = found.assets.compactMap { link in
+      link.key.format1URL.map { ($0.description, link) }
+    }
+    return Dictionary(found.assets.map { ($0.id, $0) } + former) { first, _ in first }
   }
 }
 

@@ -30,5 +30,9 @@ package struct Report: Sendable, Encodable {
   package var unneeded: [String] = []
   /// Variables that now stand for secrets in the list.
   package var variables: [String] = []
+  /// The names of the fields, parameters and headers whose values were not stored.
+  package var blanked: [String] = []
+  /// Whether this run raised the lock to format 2.
+  package var markedFormat2: Bool = false
   package var interrupted: Bool = false
 }

@@ -93,19 +93,16 @@ struct Download {
     if !keepingPartial, let partialPath { unlink(partialPath) }
   }
 
-  func finish(detail: SideFile.Detail) throws -> Fetched {
-    if let file {
-      try file.finish()
-      if let partialPath { unlink(partialPath) }
-      let reply = StagedReply(status: head.status, headers: head.headers, body: file, detail: detail)
-      return Fetched(address: address, reply: reply, hash: hash.hex, start: start, isUnsearched: isText)
-    }
-    let stored: Data = writer.rules.secrets.redact(
-      body: text, contentType: head.headers["Content-Type"], urlExtension: address.key.url.fileExtension)
-    let reply = StagedReply(
-      status: head.status, headers: head.headers, body: try writer.stage(stored), detail: detail)
-    return Fetched(
-      address: address, reply: reply, hash: ContentHash.of(stored), start: start, original: stored == text ? nil : text)
+  func finish(detail: SideFile.Detail, ledger: SecretLedger) throws -> Fetched {
+    var fetched = try Fetched(
+      head, text: text, from: address, detail: detail, ledger: ledger, writer: writer, file: file)
+    fetched.start = start
+    guard let file else { return fetched }
+    try file.finish()
+    if let partialPath { unlink(partialPath) }
+    fetched.hash = hash.hex
+    fetched.isUnsearched = isText
+    return fetched
   }
 
   private mutating func write(_ piece: Data) throws {
@@ -115,19 +112,4 @@ struct Download {
     file.startWritingOut(sentToDisk..<file.size)
     sentToDisk = file.size
   }
-}
-
-/// One hop's reply, staged.
-struct Fetched: Sendable {
-  /// Enough bytes to tell a body's type by.
-  static let startSize: Int = 16
-
-  var address: KeyedURL
-  var reply: StagedReply
-  let hash: String
-  var start: Data = .init()
-  /// The body with its secrets, if it had any.
-  var original: Data?
-  /// Whether it is text that was too large to search for secrets.
-  var isUnsearched: Bool = false
 }

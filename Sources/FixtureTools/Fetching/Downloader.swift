@@ -10,6 +10,7 @@ final class Downloader: Sendable {
     let target: ListedURL
     let referrer: Origin?
     let limit: Int
+    let ledger: SecretLedger
     var download: Download?
     var mayResume: Bool = true
   }
@@ -17,7 +18,7 @@ final class Downloader: Sendable {
   let options: NetworkOptions
   private let network: Network
   private let gate: HostGate
-  private let writer: FixtureWriter
+  let writer: FixtureWriter
   private let partials: String?
   private let progress: FetchProgress
 
@@ -34,20 +35,22 @@ final class Downloader: Sendable {
   /// - Parameter referrer: The server that led here; nil for a URL that the user named.
   func fetch(_ start: KeyedURL, for target: ListedURL, referrer: Origin?, limit: Int) async throws -> [Fetched] {
     let chain: Synchronized<[Fetched]> = .init([])
+    // Its own, so that what is stored does not depend on what else this run has fetched.
+    let ledger = SecretLedger()
     let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
       let previous: Origin? = chain.current.last?.address.key.url.origin
-      let address: KeyedURL = previous == nil ? start : try KeyedURL(request.url, rules: writer.rules)
+      let address: KeyedURL = previous == nil ? start : try KeyedURL(request.url, rules: writer.rules, ledger: ledger)
       return .pending { [self] in
         var attempt = Attempt(
           address: address, target: target, referrer: target.options.allowsPrivate ? nil : previous ?? referrer,
-          limit: limit)
+          limit: limit, ledger: ledger)
         let fetched: Fetched = try await persist(&attempt)
         chain.withLock { chain in
           // A redirect that only adds a signature leads to its own key, and stored it would be a loop.
           if let earlier = chain.firstIndex(where: { $0.address.id == address.id }) { chain.removeSubrange(earlier...) }
           chain.append(fetched)
         }
-        return HTTPReply(status: fetched.reply.status, headers: fetched.reply.headers)
+        return HTTPReply(status: fetched.reply.status, headers: fetched.sentHeaders)
       }
     }
     do {
@@ -88,17 +91,22 @@ final class Downloader: Sendable {
     let origin: Origin = attempt.address.key.url.origin
     var request = HTTPRequest(
       url: attempt.address.url, headers: try attempt.target.headers(for: origin, environment: options.environment))
+    let key: RequestKey = attempt.address.key
+    if !request.headers.fields.isEmpty || !key.urlSecrets.isEmpty {
+      attempt.ledger.learn(
+        RequestTraits(key.carrying(secretsOf: key, headers: request.headers), rules: writer.rules).secrets)
+      _ = attempt.ledger.takeBlankedNames()
+    }
     let resumption: [HTTPHeaders.Field]? = attempt.mayResume ? attempt.download?.resumption : nil
     request.headers.fields += resumption ?? []
     let reply: HTTPReply = try await network.send(request, to: origin, referrer: attempt.referrer)
     defer { reply.body.discard() }
     let detail: SideFile.Detail = .essential(plus: attempt.target.options.keptHeaders)
     if reply.redirectLocation != nil {
-      var headers: HTTPHeaders = reply.headers
-      headers["Content-Type"] = nil
-      let staged = StagedReply(
-        status: reply.status, headers: headers, body: try writer.stage(Data()), detail: detail)
-      return Fetched(address: attempt.address, reply: staged, hash: ContentHash.of(Data()))
+      var head = HTTPReply(status: reply.status, headers: reply.headers)
+      head.headers["Content-Type"] = nil
+      return try Fetched(
+        head, text: Data(), from: attempt.address, detail: detail, ledger: attempt.ledger, writer: writer)
     }
     if resumption != nil && (reply.status == 206 || reply.status == 416) {
       attempt.mayResume = reply.status == 206 && attempt.download?.isContinued(by: reply) == true
@@ -114,7 +122,7 @@ final class Downloader: Sendable {
       if isFirst, try attempt.download?.recoverPartial() == true { return nil }
     }
     try await receive(reply, into: &attempt.download)
-    return try attempt.download?.finish(detail: detail)
+    return try attempt.download?.finish(detail: detail, ledger: attempt.ledger)
   }
 
   private func receive(_ reply: HTTPReply, into download: inout Download?) async throws {

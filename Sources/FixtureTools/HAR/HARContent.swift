@@ -59,14 +59,22 @@ struct HARContent {
     if encoding == "base64" && coding != "identity" && content["text"].text?.hasPrefix("[") == true {
       throw Skip(.malformed, "its body is still compressed with \(coding.prefix(20)), and only gzip can be undone")
     }
-    guard isPlain, let type, body.contains(where: { !$0.isASCII }) else { return body }
+    guard isPlain, let type else { return body }
     let ext: String = MediaType.fileExtension(for: type)
-    let isMedia: Bool = [.image, .audio, .video, .font].contains(MediaType.kind(ofExtension: ext)) && ext != "svg"
-    let isText: Bool = Secrets.inspects(contentType: type) || ext == "js" || ext == "svg"
-    if isMedia || (!isText && body.range(of: Data("\u{FFFD}".utf8)) != nil) {
+    let isMedia: Bool = MediaType.isMedia(extension: ext) && ext != "svg"
+    let isText: Bool =
+      type.lowercased().hasPrefix("text/")
+      || (ext != "bin" && Secrets.isText(contentType: type, urlExtension: nil, start: Data()))
+    let isASCII: Bool = body.allSatisfy(\.isASCII)
+    // Some tools write `?`, or nothing, for each byte that is not text.
+    let isSpoilt: Bool =
+      isASCII
+      ? ["png", "jpg"].contains(ext) || content["size"].integer ?? 0 > body.count
+      : isMedia || body.range(of: Data("\u{FFFD}".utf8)) != nil || content["size"].integer ?? body.count != body.count
+    if !isText && !body.isEmpty && isSpoilt {
       throw Skip(.bodyMissing, "its binary body was saved as text, which spoilt it")
     }
-    if HTTPHeaders.parameter("charset", in: type)?.equalsIgnoringCase("utf-8") == false {
+    if !isASCII && HTTPHeaders.parameter("charset", in: type)?.equalsIgnoringCase("utf-8") == false {
       headers["Content-Type"] = MediaType.essence(type) + "; charset=utf-8"
     }
     return body

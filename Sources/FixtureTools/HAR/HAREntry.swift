@@ -70,15 +70,20 @@ struct HAREntry {
   }
 
   /// Where the request's body was not captured whole, the key is the one for any body.
-  func key(rules: KeyRules, folder: String?) throws(Skip) -> RequestKey {
+  /// - Parameter ledger: Puts stand-ins for what earlier replies handed out.
+  func key(rules: KeyRules, folder: String?, ledger: SecretLedger? = nil) throws(Skip) -> RequestKey {
     guard !url.isEmpty else { throw Skip(.malformed, "it has no request.url") }
     guard let url = URL(link: url), method != "CONNECT" else { throw Skip(.notHTTP, "it is no http or https request") }
     var request = HTTPRequest(method: method, url: url, headers: requestHeaders)
     if request.headers["Content-Type"] == nil { request.headers["Content-Type"] = postData["mimeType"].text }
     let body: Data? = requestBody(type: request.headers["Content-Type"], folder: folder)
     request.body = body ?? Data()
+    request = ledger?.asOnReplay(request) ?? request
     do {
-      return try body == nil ? RequestKey(method: method, url: url, rules: rules) : RequestKey(request, rules: rules)
+      var key = try RequestKey(request, rules: rules)
+      if body == nil { key.body = .any }
+      if let ledger { key.hide(knownTo: ledger) }
+      return key
     } catch {
       throw Skip(.malformed, "request.method is not an HTTP method")
     }
@@ -125,12 +130,21 @@ struct HAREntry {
     let text: Data? = try? HARContent(postData, folder: folder).bytes()
     let isMultipart: Bool = type?.lowercased().hasPrefix("multipart/") == true
     if let text, !text.isEmpty {
-      // Browsers leave out the contents of uploaded files.
-      return isMultipart && text.range(of: Data("filename=".utf8)) != nil ? nil : text
+      // Browsers leave out the contents of uploaded files, and spoil bytes that are not text.
+      let lacksFiles: Bool = isMultipart && text.range(of: Data("filename=".utf8)) != nil
+      let isPlain: Bool =
+        postData["encoding"].text == nil && postData["_file"].text == nil && postData["_sha1"].text == nil
+      let length: Int? = requestHeaders["Content-Length"]?.wholeNumber
+      let isBinary: Bool =
+        text.contains { $0 < .space && !$0.isSpace } && !text.allSatisfy(\.isASCII) && length != text.count
+      return lacksFiles || isPlain && (isBinary || text.range(of: Data("\u{FFFD}".utf8)) != nil) ? nil : text
     }
     let fields: [JSONValue] = postData["params"].elements
     guard !fields.isEmpty else {
-      return requestSize ?? 0 > 0 || requestHeaders["Content-Length"]?.wholeNumber ?? 0 > 0 ? nil : Data()
+      let length: Int? = requestHeaders["Content-Length"]?.wholeNumber
+      let isUnknown: Bool =
+        length == nil && text == nil && requestSize ?? -1 < 0 && ["POST", "PUT", "PATCH"].contains(method)
+      return isUnknown || requestSize ?? 0 > 0 || length ?? 0 > 0 ? nil : Data()
     }
     let escaped: (JSONValue) -> String = { $0.text?.addingPercentEncoding(withAllowedCharacters: .alphanumerics) ?? "" }
     return isMultipart

@@ -3,13 +3,19 @@ import LocalResourcesCore
 
 /// Turns a capture into fixtures, in one commit.
 package struct HARImport {
-  /// One request's replies, on their way to the folder.
+  package struct Outcome {
+    /// A row for each entry, in the file's order.
+    package var rows: [ImportedEntry]
+    /// What was blanked, and whether the folder's format was raised.
+    package var notices: [String] = []
+  }
+
+  /// One key's replies, on their way to the folder.
   private struct Planned {
-    let key: RequestKey
-    let entries: [Int]
-    let repeats: [Int]
+    let captured: CapturedReplies
     let outcome: ImportedEntry.Outcome
-    var staged: [StagedReply] = []
+    /// By variant.
+    var staged: [[StagedReply]] = []
   }
 
   package var filter: URLFilter = .init()
@@ -18,82 +24,120 @@ package struct HARImport {
   package var isDryRun: Bool = false
 
   private let root: FixtureRoot
-  private let scenario: String?
+  private let area: Transaction.Area
   private let rules: KeyRules
 
   package init(into root: FixtureRoot, scenario: String? = nil) throws {
     self.root = root
-    self.scenario = scenario
+    area = scenario.map { .scenario($0) } ?? .hosts
     rules = try FixtureStore(roots: [root], scenario: scenario).rules
   }
 
-  /// Returns a row for each entry, in the file's order.
-  package func run(_ har: HARFile) throws -> [ImportedEntry] {
-    var rows: [ImportedEntry] = har.entries.map { ImportedEntry($0, secrets: rules.secrets) }
+  package func run(_ har: HARFile) throws -> Outcome {
+    let ledger = SecretLedger()
+    var result = Outcome(rows: [])
+    let groups: [CapturedReplies] = group(har, ledger: ledger, rows: &result.rows)
     let locked: Set<String> = try LockfileText(in: root.path).lockedPaths
-    let area: Transaction.Area = scenario.map { .scenario($0) } ?? .hosts
     var chooser = PathChooser(root: root, rules: rules)
     var plans: [Planned] = []
     var writer: FixtureWriter?
     defer { writer?.close() }
-    for (key, entries) in group(har, rows: &rows) {
-      let sequence = ReplySequence(entries, for: key, folder: har.folder, secrets: rules.secrets)
-      for (entry, skip) in sequence.skips { rows[entry - 1].note(skip) }
-      guard !sequence.replies.isEmpty else { continue }
-      let stored: [FixtureFile] = try chooser.files(for: key, in: area)
+    for captured in groups where !captured.variants.isEmpty {
+      let stored: [FixtureFile] = try chooser.files(for: captured.key, in: area).sorted {
+        $0.name.variant < $1.name.variant
+      }
       let paths: [String] = stored.map { root.relativePath(of: $0.path) }
       var plan = Planned(
-        key: key, entries: sequence.replies.map(\.entry), repeats: sequence.repeats,
-        outcome: stored.isEmpty ? .imported : sequence.isStored(in: stored) ? .unchanged : .replaced)
+        captured: captured,
+        outcome: stored.isEmpty ? .imported : captured.areStored(in: stored) ? .unchanged : .replaced)
       if plan.outcome == .unchanged {
-        note(plan, paths: paths, in: &rows)
+        note(plan, paths: paths, in: &result.rows)
       } else if plan.outcome == .replaced, let skip = objection(toReplacing: paths, locked: locked) {
-        for entry in plan.entries + plan.repeats { rows[entry - 1].note(skip) }
+        note(skip, for: captured, in: &result.rows)
       } else if isDryRun {
-        note(plan, paths: likelyPaths(of: sequence, for: key), in: &rows)
+        note(plan, paths: likelyPaths(of: captured), in: &result.rows)
       } else {
         let open: FixtureWriter = try writer ?? FixtureWriter(root: root, rules: rules)
         writer = open
-        plan.staged = try sequence.replies.map {
-          StagedReply(status: $0.status, headers: $0.headers, body: try open.stage($0.body), detail: .all)
-        }
+        plan.staged = try captured.variants.map { try stage($0, with: open) }
         plans.append(plan)
       }
     }
     try writer?.commit { transaction in
-      for plan in plans {
-        // Another process may have stored it since the look above.
-        if plan.outcome == .imported, let file = try transaction.files(for: plan.key, in: area).first,
-          let skip = objection(toReplacing: [root.relativePath(of: file.path)], locked: locked)
-        {
-          for entry in plan.entries + plan.repeats { rows[entry - 1].note(skip) }
-        } else {
-          note(plan, paths: try transaction.place(plan.staged, for: plan.key, in: area).map(\.path), in: &rows)
-        }
-      }
+      for plan in plans { try place(plan, in: transaction, locked: locked, ledger: ledger, result: &result) }
     }
-    return rows
+    if writer != nil || isDryRun, let notice = SecretLedger.notice(ofBlanking: ledger.takeBlankedNames()) {
+      result.notices.append(notice)
+    }
+    return result
   }
 
-  /// The entries by key, in the order in which the keys first appear.
-  private func group(_ har: HARFile, rows: inout [ImportedEntry]) -> [(key: RequestKey, entries: [HAREntry])] {
-    var groups: [(key: RequestKey, entries: [HAREntry])] = []
+  /// The replies by key. Entries are taken in the order in which they began, since a reply may hand out a later one's token.
+  private func group(_ har: HARFile, ledger: SecretLedger, rows: inout [ImportedEntry]) -> [CapturedReplies] {
+    let sent: [[SentSecret]] = har.entries.map { entry in
+      (try? entry.key(rules: rules, folder: har.folder)).map { RequestTraits($0, rules: rules).secrets } ?? []
+    }
+    ledger.foresee(sent.flatMap { $0 })
+    rows = har.entries.map { ImportedEntry($0, secrets: rules.secrets, ledger: ledger) }
+    var groups: [CapturedReplies] = []
     var places: [RequestKey: Int] = [:]
-    for entry in har.entries {
+    for entry in Self.inOrderOfStart(har.entries) {
+      ledger.learn(sent[entry.number - 1])
       do throws(Skip) {
-        let key: RequestKey = try entry.key(rules: rules, folder: har.folder)
+        let key: RequestKey = try entry.key(rules: rules, folder: har.folder, ledger: ledger)
         if let reason = filter.objection(to: key.url) { throw Skip(.filtered, reason) }
-        if let place = places[key] {
-          groups[place].entries.append(entry)
-        } else {
-          places[key] = groups.count
-          groups.append((key, [entry]))
-        }
+        let place: Int = places[key] ?? groups.count
+        if place == groups.count { groups.append(CapturedReplies(key: key)) }
+        places[key] = place
+        try groups[place].add(entry, key: key, folder: har.folder, rules: rules, ledger: ledger)
       } catch {
         rows[entry.number - 1].note(error)
       }
     }
+    for index in groups.indices {
+      groups[index].finish()
+      for (entry, skip) in groups[index].skips { rows[entry - 1].note(skip) }
+    }
     return groups
+  }
+
+  /// The format does not promise that entries are sorted.
+  private static func inOrderOfStart(_ entries: [HAREntry]) -> [HAREntry] {
+    var latest: Date = .distantPast
+    let times: [Date] = entries.map { entry in
+      latest = entry.startTime ?? latest
+      return latest
+    }
+    return zip(times, entries).sorted { ($0.0, $0.1.number) < ($1.0, $1.1.number) }.map(\.1)
+  }
+
+  private func stage(_ sequence: CapturedReplies.Sequence, with writer: FixtureWriter) throws -> [StagedReply] {
+    var staged: [StagedReply] = try sequence.replies.map {
+      StagedReply(status: $0.status, headers: $0.headers, body: try writer.stage($0.body), detail: .all)
+    }
+    staged[0].conditions = sequence.conditions
+    return staged
+  }
+
+  private func place(
+    _ plan: Planned, in transaction: Transaction, locked: Set<String>, ledger: SecretLedger, result: inout Outcome
+  ) throws {
+    let key: RequestKey = plan.captured.key
+    let stored: [FixtureFile] = try transaction.files(for: key, in: area)
+    // Another process may have stored it since the first look.
+    if plan.outcome == .imported, let file = stored.first,
+      let skip = objection(toReplacing: [root.relativePath(of: file.path)], locked: locked)
+    {
+      return note(skip, for: plan.captured, in: &result.rows)
+    }
+    try transaction.delete(stored)
+    let placed: [Placement] = try plan.staged.enumerated().flatMap { offset, replies in
+      try transaction.place(replies, for: key, in: area, variant: offset + 1, summary: ledger.withoutKnownValues)
+    }
+    note(plan, paths: placed.map(\.path), in: &result.rows)
+    if plan.staged[0][0].conditions != nil || key.differsFromFormat1, let notice = try transaction.markFormat2() {
+      result.notices.append(notice)
+    }
   }
 
   private func objection(toReplacing paths: [String], locked: Set<String>) -> Skip? {
@@ -104,16 +148,28 @@ package struct HARImport {
   }
 
   /// The writer may spell one differently, where it would clash with another name.
-  private func likelyPaths(of sequence: ReplySequence, for key: RequestKey) -> [String] {
-    sequence.replies.enumerated().map { offset, reply in
-      let name = FixtureName(key: key, position: offset + 1, contentType: reply.headers["Content-Type"])
-      return (scenario.map { "\(FixturePath.scenarios)/\($0)/" } ?? "")
-        + FixturePath.preferred(for: key.url, name: name)
+  private func likelyPaths(of captured: CapturedReplies) -> [String] {
+    captured.variants.enumerated().flatMap { variant, sequence in
+      sequence.replies.enumerated().map { offset, reply in
+        let name = FixtureName(
+          key: captured.key, variant: variant + 1, position: offset + 1, contentType: reply.headers["Content-Type"])
+        return area.prefix + FixturePath.preferred(for: captured.key.url, name: name)
+      }
     }
   }
 
+  /// - Parameter paths: One for each reply, variant after variant.
   private func note(_ plan: Planned, paths: [String], in rows: inout [ImportedEntry]) {
-    for (entry, path) in zip(plan.entries, paths) { rows[entry - 1].note(plan.outcome, file: path) }
-    for entry in plan.repeats { rows[entry - 1].note(.repeated, file: paths[paths.count - 1]) }
+    var rest: ArraySlice<String> = paths[...]
+    for sequence in plan.captured.variants {
+      let own: [String] = Array(rest.prefix(sequence.replies.count))
+      rest = rest.dropFirst(own.count)
+      for (reply, path) in zip(sequence.replies, own) { rows[reply.entry - 1].note(plan.outcome, file: path) }
+      for entry in sequence.repeats { rows[entry - 1].note(.repeated, file: own[own.count - 1]) }
+    }
+  }
+
+  private func note(_ skip: Skip, for captured: CapturedReplies, in rows: inout [ImportedEntry]) {
+    for entry in captured.variants.flatMap({ $0.replies.map(\.entry) + $0.repeats }) { rows[entry - 1].note(skip) }
   }
 }

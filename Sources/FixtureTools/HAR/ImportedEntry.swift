@@ -19,11 +19,13 @@ package struct ImportedEntry: Sendable, Encodable {
   package private(set) var skip: Skip.Kind?
   package private(set) var reason: String?
 
-  init(_ source: HAREntry, secrets: Secrets) {
+  init(_ source: HAREntry, secrets: Secrets, ledger: SecretLedger) {
     entry = source.number
     method = String(source.method.prefix(32))
     // A data: URL is a whole body.
-    let shown: String = source.url.hasPrefix("data:") ? source.url.cut(at: ",").head : secrets.redact(link: source.url)
+    let shown: String =
+      source.url.hasPrefix("data:")
+      ? source.url.cut(at: ",").head : ledger.withoutKnownValues(secrets.redact(requested: source.url))
     url = shown.utf8.count > 2000 ? String(decoding: shown.utf8.prefix(2000), as: UTF8.self) + "…" : shown
   }
 

@@ -20,7 +20,7 @@ package enum Inventory {
     let store = try FixtureStore(roots: [root])
     return try store.consistently {
       var urls: [String: String] = [:]
-      for (url, files) in try Lockfile(in: root, rules: store.rules).files {
+      for (url, files) in try Lockfile(in: root, rules: root.rulesForLock()).files {
         for file in files { urls[file.path] = url }
       }
       return try (usageLog.map { try UsageLog(path: $0).unused(in: root) } ?? root.entries()).map { entry in

@@ -7,19 +7,30 @@ enum Leaks {
   private static let fix: String =
     "Replace the value with \(Secrets.placeholder), or add its name to \"keep\" in \(FixturePath.configuration)."
 
-  /// Throws if the fixture cannot be read.
-  static func inFixture(_ entry: FixtureEntry, secrets: Secrets) throws -> Verification.Problem? {
-    let reply: HTTPReply = try entry.file.load(urlExtension: entry.url?.fileExtension).reply
+  static func inName(_ entry: FixtureEntry, secrets: Secrets) -> Verification.Problem? {
     let path: String = entry.relativePath
+    let hidden: String = secrets.replacingShapes(in: path) { _ in Wildcard.secret }
+    if hidden != path {
+      return Verification.Problem(
+        kind: .secret, file: hidden, message: "its name holds a secret where this shows {secret}. Rename it so.")
+    }
     let query: [QueryItem] = entry.file.name.query
     let isSigned: Bool = query.contains { secrets.isSignature($0.name) }
-    if let item = query.first(where: {
-      $0.value != Secrets.placeholder && secrets.isSecret(parameter: $0.name, value: $0.value, inSignedURL: isSigned)
-    }) {
+    let item: QueryItem? = query.first { item in
+      item.value != Secrets.placeholder && !Wildcard.occurs(in: item.value ?? "")
+        && secrets.isSecret(parameter: item.name, value: item.value, inSignedURL: isSigned)
+    }
+    return item.map { item in
       let shown: String =
         path.pieces(separatedBy: "/").dropLast().map { $0 + "/" }.joined() + entry.file.name.text + "~*"
       return Verification.Problem(kind: .secret, file: shown, message: "its name holds the secret \(item.name). \(fix)")
     }
+  }
+
+  /// Throws if the fixture cannot be read.
+  static func inFixture(_ entry: FixtureEntry, secrets: Secrets) throws -> Verification.Problem? {
+    let reply: HTTPReply = try entry.file.load(urlExtension: entry.url?.fileExtension).reply
+    let path: String = entry.relativePath
     if entry.file.sidePath != nil, let field = reply.headers.fields.first(where: { secrets.redact($0) != $0 }) {
       return Verification.Problem(
         kind: .secret, file: path + FixtureName.headersSuffix, message: "\(field.name) holds a secret. \(fix)")
@@ -30,15 +41,11 @@ enum Leaks {
         contentType: type, urlExtension: entry.url?.fileExtension, start: try read(reply.body, count: min(size, 512)))
     else { return nil }
     let text: Data = try read(reply.body, count: size)
-    let clean: Data = secrets.redact(body: text, contentType: type, urlExtension: entry.url?.fileExtension)
-    guard clean != text else { return nil }
-    let same: Int = zip(text, clean).prefix { $0 == $1 }.count
-    let line: Int = text.prefix(same).count { $0 == .lineFeed } + 1
-    let name: [UInt8] = text.prefix(same).suffix(64).reversed().drop { !$0.isLetterOrDigit }
-      .prefix { $0.isLetterOrDigit || $0 == .underscore || $0 == .hyphen }.reversed()
-    return Verification.Problem(
-      kind: .secret, file: path,
-      message: "line \(line) holds a secret, after '\(String(decoding: name, as: UTF8.self))'. \(fix)")
+    return secrets.firstSecret(in: text, contentType: type, urlExtension: entry.url?.fileExtension).map {
+      Verification.Problem(
+        kind: .secret, file: path,
+        message: "line \($0.line) holds a secret, after '\(Wording.printable($0.name))'. \(fix)")
+    }
   }
 
   static func inList(_ target: ListedURL, secrets: Secrets) throws -> Verification.Problem? {

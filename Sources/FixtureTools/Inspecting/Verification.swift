@@ -5,7 +5,7 @@ import LocalResourcesCore
 package struct Verification: Sendable, Encodable {
   package struct Problem: Sendable, Encodable {
     package enum Kind: String, Sendable, Encodable {
-      case missing, changed, unlocked, unreadable, ambiguous, secret
+      case missing, changed, unlocked, unreadable, ambiguous, secret, misnamed
       case caseClash = "case-clash"
     }
 
@@ -28,7 +28,7 @@ package struct Verification: Sendable, Encodable {
   private mutating func run(in root: FixtureRoot) async throws {
     try root.requireExisting()
     let store = try FixtureStore(roots: [root])
-    let rules: KeyRules = store.rules
+    let rules: KeyRules = try root.rulesForLock()
     let (lock, targets): (Lockfile, [ListedURL]) = try store.consistently {
       let lock = try Lockfile(in: root, rules: rules)
       try lock.refuseConflicts(in: root)
@@ -66,6 +66,7 @@ package struct Verification: Sendable, Encodable {
     locked = files.count
     fixtures = entries.count
     problems = Clashes.ambiguities(in: entries, rules: rules) + Clashes.inCase(entries.map(\.relativePath))
+    problems += Misnamed.files(in: entries) + (try Misnamed.sideFiles(among: entries, in: root))
     var list = try URLList(in: root)
     list.entries.removeAll { $0.options.headers.isEmpty && !$0.options.follows && lock.files[$0.url]?.count == 1 }
     let targets: [ListedURL] = try list.targets { try ListedURL($0, rules: rules) }
@@ -109,8 +110,9 @@ package struct Verification: Sendable, Encodable {
 
   private static func read(_ entry: FixtureEntry, isLocked: Bool, secrets: Secrets) -> Problem? {
     // The hash has read these already, and they hold no text.
-    let isMedia: Bool = [.image, .audio, .video, .font].contains(MediaType.kind(ofExtension: entry.file.name.ext))
-    if isLocked && isMedia && entry.file.sidePath == nil && entry.file.name.query.isEmpty { return nil }
+    let isMedia: Bool = MediaType.isMedia(extension: entry.file.name.ext)
+    if let problem = Leaks.inName(entry, secrets: secrets) { return problem }
+    if isLocked && isMedia && entry.file.sidePath == nil { return nil }
     do {
       return try Leaks.inFixture(entry, secrets: secrets)
     } catch {

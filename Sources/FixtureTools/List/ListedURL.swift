@@ -8,11 +8,21 @@ final class KeyedURL: Sendable {
   /// The lock's spelling. It holds no secret.
   let id: String
 
-  init(_ url: URL, rules: KeyRules) throws {
+  /// - Parameter ledger: Knows the credentials that were sent for the reply that led here.
+  convenience init(_ url: URL, rules: KeyRules, ledger: SecretLedger? = nil) throws {
+    var key = try RequestKey(url: url, rules: rules)
+    if let ledger { key.hide(knownTo: ledger) }
+    self.init(url, key: key)
+  }
+
+  init(_ url: URL, key: RequestKey) {
     self.url = url
-    key = try RequestKey(url: url, rules: rules)
+    self.key = key
     id = key.url.description
   }
+
+  /// Whether the two are one URL but for a secret, if only in the eyes of format 1.
+  func stands(for other: KeyedURL) -> Bool { id == other.id || key.format1URL?.description == other.id }
 
   /// Whether it came from a stored document or the list, with a secret blanked.
   var lacksSecret: Bool { strstr(url.absoluteString, Secrets.placeholder) != nil }
@@ -58,10 +68,12 @@ final class ListedURL: Sendable {
       try value(of: name, environment).replacingOccurrences(of: "&", with: "%26").replacingOccurrences(
         of: "#", with: "%23")
     }
-    guard let live = try? KeyedURL(URL(typed: text), rules: rules), live.id == address.id else {
+    guard let live = try? KeyedURL(URL(typed: text), rules: rules),
+      live.stands(for: address)
+    else {
       throw Self.misplacedVariable
     }
-    return live
+    return KeyedURL(live.url, key: address.key.carrying(secretsOf: live.key))
   }
 
   /// Nothing for any origin but the one that the entry names.

@@ -25,7 +25,7 @@ struct URLTemplate {
   private let scheme: String
   var user: String?
   /// The host and the path.
-  let location: String
+  var location: String
   var query: String?
 
   init(_ text: String) {
@@ -53,7 +53,7 @@ extension ListEntry {
   /// - Parameter given: The values given so far in this run, by variable. Another value gets another name.
   func concealing(_ rules: Secrets, host: String, given: inout [String: String]) throws -> ListEntry {
     var entry: ListEntry = self
-    let place: String = URLTemplate(url.trimmed).location
+    let place: String = rules.redact(link: URLTemplate(url.trimmed).location)
     func hide(_ value: String, as label: String, suffix: String = "") -> String {
       let spelled: [UInt8] = (label + "_" + host + suffix).uppercased().utf8.map {
         $0.isLetterOrDigit ? $0 : .underscore
@@ -72,6 +72,7 @@ extension ListEntry {
     if let user = template.user, !Variables.occur(in: user.cut(at: ":").tail ?? user) {
       template.user = hide(user, as: "login")
     }
+    template.location = rules.replacingShapes(in: template.location) { hide($0, as: "secret") }
     if let items = template.query?.pieces(separatedBy: "&").map({ $0.cut(at: "=") }) {
       let isSigned: Bool = items.contains { rules.isSignature($0.head) }
       // A signature is good for one URL only.
@@ -80,7 +81,10 @@ extension ListEntry {
         guard let value else { return name }
         let isSecret: Bool = rules.isSecret(parameter: name, value: value, inSignedURL: isSigned)
         return name + "="
-          + (isSecret && !value.isEmpty && !Variables.occur(in: value) ? hide(value, as: name, suffix: suffix) : value)
+          + (isSecret && !value.isEmpty && !Variables.occur(in: value)
+            ? hide(value, as: name, suffix: suffix)
+            : rules.isKept(name) || rules.withWildcards(value).text != Wildcard.secret || Variables.occur(in: value)
+              ? value : hide(value, as: name))
       }
       .joined(separator: "&")
     }

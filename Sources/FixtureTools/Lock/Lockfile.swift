@@ -5,14 +5,19 @@ import LocalResourcesLinks
 /// `fixtures.lock`. Each line stands alone and their order does not matter, so git can merge two locks by union.
 struct Lockfile: Sendable, Equatable {
   static let largestSize: Int = 1 << 50
-  private static let format: Int = 1
+  static let newestFormat: Int = 2
   private static let heading: String = "# Written by fixture-fetch. Each line: URL, file, SHA-256, size.\n"
 
+  /// It stays 1 until the lock has a line that the first release could not restore.
+  var format: Int = 1
   /// By URL: its body, then its side files.
   var files: [String: [LockfileEntry]] = [:]
   var omissions: [String: Omission] = [:]
   /// URLs that are locked in two ways, with the two lines. `files` then holds both.
   private(set) var conflicts: [String: [Int]] = [:]
+
+  /// The URLs that the configuration has made of several.
+  private var merged: Set<String> = []
 
   init() {}
 
@@ -24,17 +29,19 @@ struct Lockfile: Sendable, Equatable {
   init(_ text: LockfileText, rules: KeyRules) throws {
     let name: String = text.name
     var hasFormat = false
+    var spellings: [String: String] = [:]
     var owners: [String: (url: String, line: Int)] = [:]
     try text.forEachLine { line, words in
       let first: String = words[0]
       let place: () -> String = { "\(Wording.printable(name)), line \(line)" }
       if first.equalsIgnoringCase("format"), words.count == 2, let stated = words[1].wholeNumber, stated >= 1 {
-        guard stated == Self.format else {
+        guard stated <= Self.newestFormat else {
           throw FixtureError(
-            "\(place()): the lock has format \(stated), and this version reads format \(Self.format). Update fixture-fetch."
+            "\(place()): the lock has format \(stated), and this version reads format \(Self.newestFormat). Update fixture-fetch."
           )
         }
         hasFormat = true
+        format = max(format, stated)
       } else if ["<<<<<<<", "=======", ">>>>>>>"].contains(first) {
         throw FixtureError(
           "\(place()): a merge left its markers here. Delete the marker lines, keep both sides, and run "
@@ -42,7 +49,11 @@ struct Lockfile: Sendable, Equatable {
       } else if words.count == 3, words[1] == "-", let omission = Omission(word: words[2]) {
         omissions[Self.current(first, rules: rules)] = omission
       } else if let file = Self.file(from: words) {
-        add(file, for: Self.current(first, rules: rules), line: line, owners: &owners)
+        let url: String = Self.current(first, rules: rules)
+        if rules.ignoresSomeParameters || url != first, spellings.updateValue(first, forKey: url) ?? first != first {
+          merged.insert(url)
+        }
+        add(file, for: url, line: line, owners: &owners)
       } else {
         throw FixtureError(
           "\(place()): this is not `URL FILE sha256:HASH SIZE` with a file inside the folder. Restore the lock from git, "
@@ -50,7 +61,7 @@ struct Lockfile: Sendable, Equatable {
       }
     }
     guard hasFormat || files.isEmpty else {
-      throw FixtureError("\(Wording.printable(name)) has no line `format \(Self.format)`. Restore the lock from git.")
+      throw FixtureError("\(Wording.printable(name)) has no line `format 1`. Restore the lock from git.")
     }
     omissions = omissions.filter { files[$0.key] == nil }
   }
@@ -60,12 +71,18 @@ struct Lockfile: Sendable, Equatable {
     for (url, group) in files {
       lines += group.map { "\(url) \(LockfileText.word(for: $0.path)) sha256:\($0.hash) \($0.size)\n" }
     }
-    return Self.heading + "format \(Self.format)\n" + lines.sorted { strcmp($0, $1) < 0 }.joined()
+    return Self.heading + "format \(format)\n" + lines.sorted { strcmp($0, $1) < 0 }.joined()
   }
 
   /// - Parameter isResolved: Says which URLs the caller is about to fetch again.
   func refuseConflicts(in root: FixtureRoot, except isResolved: (String) -> Bool = { _ in false }) throws {
     guard let (url, lines) = conflicts.filter({ !isResolved($0.key) }).min(by: { $0.key < $1.key }) else { return }
+    guard !merged.contains(url) else {
+      throw FixtureError(
+        "\(Wording.printable(root.path))/\(FixturePath.lock), lines \(lines[0]) and \(lines[1]): \"ignoreQuery\" or \"redact\" in "
+          + "\(FixturePath.configuration) makes these two URLs one, \(Wording.printable(url)). Take the name out of that list, or delete a line."
+      )
+    }
     throw FixtureError(
       "\(Wording.printable(root.path))/\(FixturePath.lock), lines \(lines[0]) and \(lines[1]): conflicting entries for "
         + "\(Wording.printable(url)), as after a merge. Delete the wrong line, or lock what the server has now with "
@@ -94,7 +111,9 @@ struct Lockfile: Sendable, Equatable {
 
   /// The configuration may have come to ignore a parameter since the line was written.
   private static func current(_ url: String, rules: KeyRules) -> String {
-    guard strchr(url, .questionMark) != nil, let parsed = URL(link: url) else { return url }
+    guard strchr(url, .questionMark) != nil,
+      let parsed = URL(link: url.replacingOccurrences(of: Wildcard.secret, with: Secrets.placeholder))
+    else { return url }
     return (try? RequestKey(url: parsed, rules: rules).url.description) ?? url
   }
 
@@ -116,4 +135,17 @@ struct Lockfile: Sendable, Equatable {
     return LockfileEntry(path: path, hash: hash, size: size)
   }
 
+}
+
+extension FixtureRoot {
+  /// The folder's rules, under which a URL that format 1 locked keeps the key that it had.
+  func rulesForLock() throws -> KeyRules {
+    let urls: Synchronized<Set<String>?> = .init(nil)
+    return try FixtureStore(roots: [self]).rules.pinning { url in
+      urls.withLock { urls in
+        if urls == nil { urls = (try? LockfileText(in: path).urls) ?? [] }
+        return urls?.contains(url) == true
+      }
+    }
+  }
 }

@@ -1,7 +1,7 @@
 import Foundation
 import LocalResourcesCore
 
-/// Puts what was fetched into one transaction, and keeps the lock in item. It never replaces or deletes a person's
+/// Puts what was fetched into one transaction, and keeps the lock in step. It never replaces or deletes a person's
 /// work unless it is forced to.
 struct FolderUpdate {
   /// What storing one reply would do.
@@ -149,6 +149,13 @@ struct FolderUpdate {
     for (path, contents) in move.sideFiles { try transaction.put(contents, at: path) }
     let old: [LockfileEntry]? = lock.files.updateValue(move.files, forKey: url)
     lock.omissions[url] = nil
+    if old != move.files {
+      report.blanked += (move.reply.fetched?.blankedNames ?? []).filter { !report.blanked.contains($0) }
+      if move.reply.needsFormat2 && lock.format < Lockfile.newestFormat {
+        lock.format = Lockfile.newestFormat
+        report.markedFormat2 = true
+      }
+    }
     let moved: [String] = old?.first.flatMap { $0.path == body.path ? nil : ["it was \($0.path)"] } ?? []
     report.changes.append(
       Report.Change(

@@ -13,12 +13,23 @@ package struct Prefetcher: Sendable {
   package init(root: FixtureRoot) { self.root = root }
 
   package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
-    let rules: KeyRules = try FixtureStore(roots: [root]).rules
+    let rules: KeyRules = try root.rulesForLock()
     var values: [String: String] = [:]
     let make: (ListEntry) throws -> ListedURL = { try ListedURL(concealing: $0, rules: rules, given: &values) }
-    var seen: Set<String> = []
-    let given: [ListedURL] = try (entries.map(make) + lists.flatMap { try $0.targets(make) })
-      .filter { seen.insert($0.address.id).inserted }
+    var seen: [String: ListedURL] = [:]
+    let given: [ListedURL] = try (entries.map(make) + lists.flatMap { try $0.targets(make) }).filter { target in
+      guard let twin = seen.updateValue(target, forKey: target.address.id) else { return true }
+      guard twin.entry.url != target.entry.url, !twin.entry.secrets.isEmpty, !target.entry.secrets.isEmpty else {
+        return false
+      }
+      throw FixtureError(
+        "Two URLs differ only in a secret, so both would be \(target.address.id). Give one; or if the value is data, list its "
+          + "name under \"keep\" in \(FixturePath.configuration).")
+    }
+    // Only a secret that its looks give away may be a variable in a path.
+    for target in given where Wildcard.occurs(in: target.address.id) {
+      _ = try target.liveAddress(environment: network.environment)
+    }
     return try await CommandRun.perform(self, rules: rules) { run in
       try run.lock.refuseConflicts(in: root)
       let listed: [String: ListEntry] = Dictionary(run.listed.map { ($0.address.id, $0.entry) }) { first, _ in first }
@@ -29,7 +40,9 @@ package struct Prefetcher: Sendable {
           try old.map { try ListedURL(typed.entry.keepingWhatIsLeftOut(of: $0), rules: rules) } ?? typed
         if old?.options != target.options || old?.url != target.entry.url { news.append(target) }
         let asksOtherwise: Bool = old.map { !$0.options.storesTheSame(as: target.options) } ?? false
-        return CrawlItem(target, mode: asksOtherwise ? .renewing : .retrying)
+        let mayBeData: Bool =
+          old != nil && typed.entry.secrets.keys.contains { URLTemplate(typed.entry.url).withoutUser.contains($0) }
+        return CrawlItem(target, mode: asksOtherwise ? .renewing : mayBeData ? .comparing : .retrying)
       }
       let crawl: CrawlResult = try await run.crawl(items)
       return try run.commit(crawl.report) { update in
@@ -140,7 +153,7 @@ package struct Prefetcher: Sendable {
 
   private func inExistingFolder(_ body: (inout CommandRun) async throws -> Report) async throws -> Report {
     try root.requireExisting()
-    return try await CommandRun.perform(self, rules: FixtureStore(roots: [root]).rules, body)
+    return try await CommandRun.perform(self, rules: root.rulesForLock(), body)
   }
 
   /// The lock's spelling of URLs that a person gave.

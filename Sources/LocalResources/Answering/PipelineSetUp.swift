@@ -13,7 +13,7 @@ extension Pipeline {
     }
     // The source folder goes first, or the last build's copy of it would hide what has just been recorded.
     let roots: [FixtureRoot] = (target.map { [$0] } ?? []) + given.filter { $0 != target }
-    let store = try FixtureStore(roots: roots, scenario: options.scenario, rules: options.rules)
+    let store = try FixtureStore(roots: roots, scenario: options.scenario, rules: options.rules, test: options.testName)
     let isNamed: Bool = options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == options.scenario
     let recorder: Recorder? = target.map { root in
       Recorder(

@@ -7,13 +7,13 @@ extension FixtureService {
   /// The part of the ``journal`` that matches `pattern`.
   public func requests(_ pattern: RequestPattern) -> [JournalEntry] { journal.filter { $0.matches(pattern) } }
 
-  /// The fixtures that have not answered a request to this service. Other scenarios are left out.
+  /// The fixtures that have not answered a request to this service. Other scenarios and tests are left out.
   ///
   /// For a whole test run, set `FIXTURES_USAGE` and use `fixture-fetch list --unused`.
   public func unusedFixtures() throws -> [URL] {
     let used: Set<String> = pipeline.files.usage.paths
-    return try (pipeline.store.scenarioRoots + pipeline.store.roots).flatMap { try $0.entries() }
-      .filter { $0.scenario == nil && !used.contains($0.file.path) }
+    return try pipeline.store.allRoots.flatMap { try $0.entries() }
+      .filter { $0.scenario == nil && $0.test == nil && !used.contains($0.file.path) }
       .map { URL(fileURLWithPath: $0.file.path, isDirectory: false) }
   }
 

@@ -53,7 +53,7 @@ public final class FixtureService: Sendable {
 
   /// Starts every sequence over, and empties the journal. Stubs and faults stay.
   public func reset() {
-    pipeline.files.positions.reset()
+    pipeline.files.playback.reset()
     pipeline.journal.clear()
     client.forgetCookiesAndCredentials()
   }

@@ -19,7 +19,10 @@ extension URLProtocol {
 
 /// Stands in for its superclass in `URLSession.shared`, and so knows whose cookies and credentials it may use.
 class RegisteredProtocol: LocalFileURLProtocol {
-  override class var sessionConfiguration: URLSessionConfiguration? { URLSession.shared.configuration }
+  /// One copy, because its identity stands for the session.
+  private static let configuration: Synchronized<URLSessionConfiguration> = .init(URLSession.shared.configuration)
+
+  override class var sessionConfiguration: URLSessionConfiguration? { configuration.current }
 }
 
 /// Keeps a protocol class in `URLSession.shared` for as long as anyone needs it there.

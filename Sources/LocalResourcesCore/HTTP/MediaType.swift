@@ -105,6 +105,16 @@ package enum MediaType {
     return ["{\"", "[{", "[\""].contains { start.elementsEqual($0.utf8) }
   }
 
+  static func looksLikeForm(_ bytes: [UInt8]) -> Bool {
+    guard let equals = bytes.firstIndex(of: .equals), bytes.allSatisfy({ $0 >= .space }) else { return false }
+    return bytes[..<equals].allSatisfy { $0.isLetterOrDigit || "-_.%[]+&".utf8.contains($0) }
+  }
+
+  /// Images, fonts, audio and video.
+  package static func isMedia(extension ext: String?) -> Bool {
+    [.image, .audio, .video, .font].contains(kind(ofExtension: ext))
+  }
+
   /// The extension for what a document really is. Servers often give playlists and JSON a vague type, so then the first
   /// bytes and the URL's extension decide.
   package static func documentExtension(contentType: String?, urlExtension: String?, start: Data) -> String {

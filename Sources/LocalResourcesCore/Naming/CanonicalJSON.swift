@@ -1,70 +1,304 @@
 import Foundation
 
 /// A JSON object or array with sorted keys, no spaces, and one spelling for each string and number.
-struct CanonicalJSON {
-  private struct Container {
-    let isObject: Bool
-    /// The key whose value is being read.
-    var key: String = ""
-    var isSecret: Bool
-    var members: [(key: String, text: String)] = []
+///
+/// Test suites match large bodies in unoptimised builds, so ordinary tokens are copied as bytes, and only one that has
+/// an escape or a name that matters becomes a `String`.
+final class CanonicalJSON {
+  struct Result {
+    let text: Data
+    let operationName: String?
+    let secrets: [(name: String, value: String)]
   }
 
-  private(set) var text: String = ""
-  private(set) var operationName: String?
-  private var open: [Container] = []
+  /// Where one member of an object is in `output`, and its key in `keys`.
+  private struct Member {
+    let start: Int
+    let count: Int
+    let keyStart: Int
+    let keyCount: Int
+  }
 
-  init?(_ json: [UInt8], rules: KeyRules) {
-    var isContainer = false
-    let isJSON: Bool = JSONScanner.scan(json) { token in
-      switch token {
-      case .beginObject, .beginArray:
-        isContainer = true
-        let isObject: Bool = if case .beginObject = token { true } else { false }
-        open.append(Container(isObject: isObject, isSecret: open.last?.isSecret == true))
-      case .endObject, .endArray: add(Self.text(of: open.removeLast()), rules: rules)
-      case .key(let range):
-        let key: String = JSONScanner.string(at: range, in: json)
-        let isInSecret: Bool = open.dropLast().last?.isSecret == true
-        open[open.count - 1].key = key
-        open[open.count - 1].isSecret = rules.secrets.isSecret(field: key) || (isInSecret && key == "value")
-      case .string(let range):
-        add(JSONScanner.quoted(read(JSONScanner.string(at: range, in: json), secrets: rules.secrets)), rules: rules)
-      case .number(let range):
-        let number: String = Self.number(String(decoding: json[range], as: UTF8.self))
-        add(open.last?.isSecret == true ? JSONScanner.quoted(Secrets.placeholder) : number, rules: rules)
-      case .literal(let range): add(String(decoding: json[range], as: UTF8.self), rules: rules)
+  private static let memberSize: Int = MemoryLayout<Member>.stride
+  /// A quote, a backslash and the control characters. It is never changed or freed.
+  nonisolated(unsafe) private static let stringStops: UnsafePointer<CChar> = {
+    let stops: UnsafeMutablePointer<CChar> = .allocate(capacity: 34)
+    stops.initialize(from: [.quote, .backslash] + Array(1..<32) + [0], count: 34)
+    return UnsafePointer(stops)
+  }()
+
+  private let text: ScannedText
+  private let isFormat1: Bool
+  private let bytes: UnsafePointer<UInt8>
+  private let rules: KeyRules?
+  private let filter: NameFilter?
+  /// Whether every string needs a closer look, and whether every key does.
+  private let readsAllStrings: Bool
+  private let readsAllKeys: Bool
+  private let output: ByteBuffer
+  private let keys: ByteBuffer = .init(capacity: 256)
+  private let members: ByteBuffer = .init(capacity: 1024)
+  private let scratch: ByteBuffer = .init(capacity: 256)
+  private var index: Int = 0
+  private var depth: Int = 0
+  private var isBatch: Bool = false
+  private var path: [String] = []
+  private var operationName: String?
+  private var secrets: [(name: String, value: String)] = []
+  private lazy var isGrant: Bool = text.index(of: "\"grant_type\"", from: 0) != nil
+
+  /// - Parameter rules: Nil blanks and ignores nothing.
+  static func make(from json: Data, rules: KeyRules?) -> Result? {
+    let first: UInt8? = json.prefix(4096).first { $0.isASCII && !$0.isSpace }
+    guard first == .openBrace || first == .openBracket || first == nil else { return nil }
+    let writer = CanonicalJSON(json, rules: rules)
+    writer.index = writer.text.has("\u{FEFF}", at: 0) ? 3 : 0
+    writer.isBatch = writer.peek() == .openBracket
+    guard writer.isBatch || writer.peek() == .openBrace, writer.value(secret: nil, key: nil), writer.peek() == 0 else {
+      return nil
+    }
+    return Result(text: writer.output.data, operationName: writer.operationName, secrets: writer.secrets)
+  }
+
+  private init(_ json: Data, rules: KeyRules?) {
+    text = json.withUnsafeBytes(ScannedText.init)
+    bytes = text.bytes
+    self.rules = rules
+    isFormat1 = rules?.secrets.isFormat1 == true
+    filter = rules?.secrets.filter
+    output = ByteBuffer(capacity: json.count)
+    readsAllStrings = String(validatingCString: text.characters) == nil
+    readsAllKeys = readsAllStrings || rules?.ignoresSomeFields == true
+  }
+
+  private func peek() -> UInt8 {
+    while bytes[index] <= .space && bytes[index].isSpace { index &+= 1 }
+    return bytes[index]
+  }
+
+  /// - Parameters:
+  ///   - secret: The name that makes the value a secret.
+  ///   - key: Its key, if that is one that matters.
+  private func value(secret: String?, key: String?) -> Bool {
+    let first: UInt8 = peek()
+    if first == .quote { return string(secret: secret, key: key) }
+    guard first == .openBrace || first == .openBracket else { return scalar(secret: secret) }
+    guard depth < JSONScanner.depthLimit else { return false }
+    depth &+= 1
+    index &+= 1
+    output.append(first)
+    let closer: UInt8 = first == .openBrace ? .closeBrace : .closeBracket
+    guard peek() == closer || (first == .openBrace ? object(secret: secret, key: key) : array(secret: secret)),
+      peek() == closer
+    else {
+      return false
+    }
+    output.append(closer)
+    index &+= 1
+    depth &-= 1
+    return true
+  }
+
+  private func array(secret: String?) -> Bool {
+    while value(secret: secret, key: nil) {
+      guard peek() == .comma else { return true }
+      output.append(.comma)
+      index &+= 1
+    }
+    return false
+  }
+
+  private func object(secret: String?, key parent: String?) -> Bool {
+    let firstMember: Int = members.count
+    let firstKey: Int = keys.count
+    let firstByte: Int = output.count
+    while true {
+      guard peek() == .quote, member(secret: secret, parent: parent) else { return false }
+      guard peek() == .comma else { break }
+      index &+= 1
+    }
+    sortMembers(from: firstMember, firstByte: firstByte)
+    members.count = firstMember
+    keys.count = firstKey
+    return true
+  }
+
+  private func member(secret outer: String?, parent: String?) -> Bool {
+    let start: Int = index
+    guard let isPlain = skipString() else { return false }
+    let memberStart: Int = output.count
+    let keyStart: Int = keys.count
+    let length: Int = index &- start &- 2
+    var key: String?
+    if isPlain && !readsAllStrings {
+      output.append(bytes + start, count: length &+ 2)
+      keys.append(bytes + start + 1, count: length)
+      let mayBeOperation: Bool = depth <= (isBatch ? 2 : 1) && (length == 5 || length == 13)
+      if readsAllKeys || mayBeOperation || filter?.mayMatter(bytes + start + 1, count: length) == true {
+        key = text.string(start + 1..<index - 1)
+      }
+    } else {
+      let name: String = decoded(from: start)
+      output.append(JSONScanner.quoted(name))
+      keys.append(name)
+      key = name
+    }
+    let keyCount: Int = keys.count &- keyStart
+    guard peek() == .colon else { return false }
+    index &+= 1
+    output.append(.colon)
+    if let key, let rules {
+      if readsAllKeys { path.append(key) }
+      defer { if readsAllKeys { path.removeLast() } }
+      let secretCount: Int = secrets.count
+      guard value(secret: secretName(for: key, outer: outer, parent: parent, rules: rules), key: key) else {
+        return false
+      }
+      if readsAllKeys && rules.ignoresField(key, path: path.joined(separator: ".")) {
+        output.count = memberStart
+        secrets.removeLast(secrets.count - secretCount)
+        return true
+      }
+    } else {
+      guard value(secret: nil, key: nil) else { return false }
+    }
+    output.append(.comma)
+    members.extend(by: Self.memberSize).assumingMemoryBound(to: Member.self).pointee = Member(
+      start: memberStart, count: output.count &- memberStart, keyStart: keyStart, keyCount: keyCount)
+    return true
+  }
+
+  private func secretName(for key: String, outer: String?, parent: String?, rules: KeyRules) -> String? {
+    if let outer, key == "value" { return outer }
+    let isCards: Bool = parent == "card" && key == "number"
+    let name: String = isCards ? "card[number]" : key
+    return rules.secrets.isSecret(field: name, inGrant: key == "code" && isGrant) ? name : nil
+  }
+
+  /// Each member ends in a comma, and the last of those goes. Members with equal keys keep their order.
+  private func sortMembers(from offset: Int, firstByte: Int) {
+    let count: Int = (members.count &- offset) / Self.memberSize
+    guard count > 0 else { return }
+    let list: UnsafeMutablePointer<Member> = UnsafeMutableRawPointer(members.start + offset).assumingMemoryBound(
+      to: Member.self)
+    var isSorted = true
+    if count > 64 {
+      var buffer = UnsafeMutableBufferPointer(start: list, count: count)
+      buffer.sort(by: precedes)
+      isSorted = false
+    }
+    var next: Int = isSorted ? 1 : count
+    while next < count {
+      let member: Member = list[next]
+      var place: Int = next
+      while place > 0 && precedes(member, list[place &- 1]) {
+        list[place] = list[place &- 1]
+        place &-= 1
+        isSorted = false
+      }
+      list[place] = member
+      next &+= 1
+    }
+    if !isSorted {
+      scratch.count = 0
+      next = 0
+      while next < count {
+        scratch.append(output.start + list[next].start, count: list[next].count)
+        next &+= 1
+      }
+      memcpy(output.start + firstByte, scratch.start, scratch.count)
+    }
+    output.count &-= 1
+  }
+
+  private func precedes(_ left: Member, _ right: Member) -> Bool {
+    let shared: Int = left.keyCount < right.keyCount ? left.keyCount : right.keyCount
+    let order: Int32 = memcmp(keys.start + left.keyStart, keys.start + right.keyStart, shared)
+    return order < 0 || (order == 0 && left.keyCount < right.keyCount)
+  }
+
+  // MARK: Strings and numbers
+
+  /// Returns whether the string is free of escapes and control characters, or nil if it does not end.
+  private func skipString() -> Bool? {
+    var isPlain = true
+    index &+= 1
+    while true {
+      index &+= Int(truncatingIfNeeded: strcspn(text.characters + index, Self.stringStops))
+      let byte: UInt8 = bytes[index]
+      if byte == 0 || (byte == .backslash && bytes[index &+ 1] == 0) { return nil }
+      index &+= byte == .backslash ? 2 : 1
+      if byte == .quote { return isPlain }
+      isPlain = false
+    }
+  }
+
+  private func decoded(from start: Int) -> String {
+    JSONScanner.string(
+      at: 0..<index - start, in: Array(UnsafeBufferPointer(start: bytes + start, count: index - start)))
+  }
+
+  private func string(secret: String?, key: String?) -> Bool {
+    let start: Int = index
+    guard let isPlain = skipString() else { return false }
+    let isOperation: Bool = key != nil && depth == (isBatch ? 2 : 1)
+    let mayHoldLink: Bool =
+      isFormat1
+      && [UInt8.questionMark, .numberSign, .atSign].contains { memchr(bytes + start, Int32($0), index - start) != nil }
+    guard secret != nil || isOperation || mayHoldLink || !isPlain || readsAllStrings else {
+      output.append(bytes + start, count: index &- start)
+      return true
+    }
+    var value: String = decoded(from: start)
+    if let secret {
+      secrets.append((secret, value))
+      value = Secrets.placeholder
+    } else if let rules {
+      if isOperation && key == "operationName" { operationName = value }
+      if isOperation && key == "query", let document = GraphQLDocument(value, secrets: rules.secrets) {
+        operationName = operationName ?? document.operationName
+        secrets += document.secrets
+        value = document.text
+      } else if isFormat1 {
+        value = rules.secrets.redact(link: value)
       }
     }
-    guard isJSON && isContainer else { return nil }
+    output.append(JSONScanner.quoted(value))
+    return true
   }
 
-  private mutating func read(_ value: String, secrets: Secrets) -> String {
-    guard let container = open.last else { return value }
-    if container.isSecret { return Secrets.placeholder }
-    let isOperation: Bool = open.count == 1 || (open.count == 2 && !open[0].isObject)
-    if isOperation && container.key == "operationName" { operationName = value }
-    if isOperation && container.key == "query", let document = GraphQLDocument(value, secrets: secrets) {
-      operationName = operationName ?? document.operationName
-      return document.text
+  private func scalar(secret: String?) -> Bool {
+    let start: Int = index
+    var dots = 0
+    var others = 0
+    while true {
+      let byte: UInt8 = bytes[index]
+      if byte == .dot {
+        dots &+= 1
+      } else if !byte.isDigit {
+        guard byte.isLetter || byte == .plus || byte == .hyphen else { break }
+        if index > start || byte != .hyphen { others &+= 1 }
+      }
+      index &+= 1
     }
-    return secrets.redact(link: value)
-  }
-
-  private mutating func add(_ value: String, rules: KeyRules) {
-    guard let (isObject, key) = open.last.map({ ($0.isObject, $0.key) }) else {
-      text = value
-      return
+    let count: Int = index &- start
+    guard bytes[start].isDigit || bytes[start] == .hyphen else {
+      output.append(bytes + start, count: count)
+      return count == 4
+        ? text.has("true", at: start) || text.has("null", at: start) : count == 5 && text.has("false", at: start)
     }
-    if isObject && rules.ignoresField(key, path: open.filter(\.isObject).map(\.key).joined(separator: ".")) { return }
-    open[open.count - 1].members.append((key, value))
-  }
-
-  private static func text(of container: Container) -> String {
-    guard container.isObject else { return "[" + container.members.map(\.text).joined(separator: ",") + "]" }
-    let members: [String] = container.members.sorted { $0.key.utf8.lexicographicallyPrecedes($1.key.utf8) }
-      .map { JSONScanner.quoted($0.key) + ":" + $0.text }
-    return "{" + members.joined(separator: ",") + "}"
+    let lead: UInt8 = bytes[bytes[start] == .hyphen ? start &+ 1 : start]
+    let isCanonical: Bool =
+      others == 0 && count <= 40 && lead > .zeroDigit && (dots == 0 || (dots == 1 && bytes[index &- 1] > .zeroDigit))
+    if let secret {
+      secrets.append((secret, text.string(start..<index)))
+      output.append(JSONScanner.quoted(Secrets.placeholder))
+    } else if (isCanonical && lead.isDigit) || (count == 1 && lead == .zeroDigit) {
+      output.append(bytes + start, count: count)
+    } else {
+      output.append(Self.number(text.string(start..<index)))
+    }
+    return true
   }
 
   /// The exact decimal value, so that `1.0` is `1` and no digit of a 20-digit identifier is lost.

@@ -9,7 +9,7 @@ package enum BodySelector: Hashable, Sendable {
 
 /// The last component of a fixture's path, taken apart. docs/folder-format.md has the grammar.
 package struct FixtureName: Hashable, Sendable {
-  /// The URL's last segment, in canonical text.
+  /// The URL's last segment, in canonical text but for its wildcards.
   package var text: String
   /// Nil for a plain name.
   package var method: String?
@@ -17,14 +17,17 @@ package struct FixtureName: Hashable, Sendable {
   package var body: BodySelector = .any
   /// A hint for people, in front of the body's digest.
   var label: String?
+  /// Which of the key's variants it belongs to, from 1.
+  package var variant: Int = 1
   /// The place in a sequence, from 1.
   package var position: Int = 1
   /// In lower case, without the dot.
   package var ext: String?
 
+  package static let variantLimit: Int = 1000
   package static let headersSuffix: String = ".headers"
   package static let requestSuffix: String = ".request"
-  private static let methods: Set<String> = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+  static let methods: Set<String> = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
   private static let otherMethod: String = "METHOD="
 
   package static func isSideFile(_ name: String) -> Bool {
@@ -40,11 +43,11 @@ package struct FixtureName: Hashable, Sendable {
     let (stem, suffix): (String, String?) = NameText.splitExtension(name)
     let pieces: [String] = strchr(stem, .tilde) == nil ? [] : stem.pieces(separatedBy: "~")
     guard let marker = pieces.indices.dropFirst().first(where: { Self.method(marked: pieces[$0]) != nil }) else {
-      text = NameText.canonical(name)
+      text = Wildcard.canonical(name)
       ext = (text == name ? suffix : NameText.splitExtension(text).ext)?.lowercased()
       return
     }
-    text = NameText.canonical(pieces[..<marker].joined(separator: "~"))
+    text = Wildcard.canonical(pieces[..<marker].joined(separator: "~"))
     method = Self.method(marked: pieces[marker])
     ext = suffix?.lowercased()
     var rest: ArraySlice<String> = pieces[(marker + 1)...]
@@ -52,18 +55,26 @@ package struct FixtureName: Hashable, Sendable {
       position = number
       rest.removeLast()
     }
+    if let last = rest.last, last.hasPrefix("@v"), let number = String(last.dropFirst(2)).wholeNumber,
+      (1...Self.variantLimit).contains(number)
+    {
+      variant = number
+      rest.removeLast()
+    }
     if let last = rest.last, readBody(last) { rest.removeLast() }
-    query = QueryItem.sorted(rest.filter { !$0.isEmpty }.map { QueryItem($0) })
+    query = QueryItem.sorted(rest.filter { !$0.isEmpty }.map { QueryItem($0, isName: true) })
   }
 
   /// The name that the writer gives to a reply for `key`.
-  package init(key: RequestKey, position: Int = 1, contentType: String?) {
+  package init(key: RequestKey, variant: Int = 1, position: Int = 1, contentType: String?) {
     text = key.url.leaf
     query = key.url.query
     body = key.body.selector
+    self.variant = variant
     self.position = position
     let isPlain: Bool =
-      key.method == "GET" && query.isEmpty && body == .any && position == 1 && key.url.fileExtension != nil
+      key.method == "GET" && query.isEmpty && body == .any && variant == 1 && position == 1
+      && key.url.fileExtension != nil
       && !Self.isSideFile(text)
     method = isPlain ? nil : key.method
     ext = isPlain ? key.url.fileExtension : MediaType.fileExtension(for: contentType)
@@ -82,6 +93,7 @@ package struct FixtureName: Hashable, Sendable {
     case .empty: pieces.append("@empty")
     case .digest(let digest): pieces.append("@" + (label.map { $0 + "-" } ?? "") + digest)
     }
+    if variant > 1 { pieces.append("@v\(variant)") }
     if position > 1 { pieces.append(String(position)) }
     return pieces.joined(separator: "~") + "." + (ext ?? "bin")
   }

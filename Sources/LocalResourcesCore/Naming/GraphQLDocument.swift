@@ -6,6 +6,7 @@ struct GraphQLDocument {
 
   let text: String
   let operationName: String?
+  private(set) var secrets: [(name: String, value: String)] = []
 
   /// Nil if `source` does not look like GraphQL: a field called "query" is as often a search term.
   init?(_ source: String, secrets: Secrets) {
@@ -14,7 +15,9 @@ struct GraphQLDocument {
       tokens.last == "}"
     else { return nil }
     for index in tokens.indices.dropFirst(2) where tokens[index].hasPrefix("\"") && tokens[index - 1] == ":" {
-      if secrets.isSecret(field: tokens[index - 2]) { tokens[index] = JSONScanner.quoted(Secrets.placeholder) }
+      guard secrets.isSecret(field: tokens[index - 2]) else { continue }
+      self.secrets.append((tokens[index - 2], tokens[index].trimmingCharacters(in: ["\""])))
+      tokens[index] = JSONScanner.quoted(Secrets.placeholder)
     }
     text = tokens.joined(separator: " ")
     operationName = Self.operations.contains(first) && tokens[1].utf8.first?.isLetter == true ? tokens[1] : nil

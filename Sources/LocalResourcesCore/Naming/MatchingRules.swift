@@ -19,6 +19,8 @@ public struct MatchingRules: Sendable, Equatable {
   public var passthrough: [String]
   /// Whether only the url tier answers. In the file this is `"matching": "exact"`.
   public var isExact: Bool
+  /// In the file this is `"recordings": "per-test"`.
+  package var recordsPerTest: Bool = false
 
   /// Creates rules. With no arguments they are the defaults.
   public init(
@@ -35,51 +37,11 @@ public struct MatchingRules: Sendable, Equatable {
   }
 
   func adding(_ other: MatchingRules) -> MatchingRules {
-    MatchingRules(
+    var sum = MatchingRules(
       ignoreQuery: ignoreQuery + other.ignoreQuery, ignoreBodyFields: ignoreBodyFields + other.ignoreBodyFields,
       matchHeaders: matchHeaders + other.matchHeaders, redact: redact + other.redact, keep: keep + other.keep,
       passthrough: passthrough + other.passthrough, isExact: isExact || other.isExact)
-  }
-}
-
-/// ``MatchingRules`` made ready to apply.
-package final class KeyRules: Sendable {
-  package let secrets: Secrets
-  /// Lower case and sorted, because they enter digests in this order.
-  let matchHeaders: [String]
-  let isExact: Bool
-  private let ignoreQuery: [String]
-  private let ignoreBodyFields: [String]
-  private let passthrough: [String]
-
-  package init(_ rules: MatchingRules = MatchingRules()) {
-    secrets = Secrets(redact: rules.redact, keep: rules.keep)
-    matchHeaders = Set(rules.matchHeaders.map { $0.lowercased() }).sorted()
-    isExact = rules.isExact
-    ignoreQuery = rules.ignoreQuery
-    ignoreBodyFields = rules.ignoreBodyFields
-    passthrough = rules.passthrough.map { $0.lowercased() }
-  }
-
-  /// `query` less what is ignored or secret. A secret is left out whole, so one fixture serves any value or none.
-  func significant(_ query: [QueryItem]) -> [QueryItem] {
-    let isSigned: Bool = query.contains { secrets.isSignature($0.name) }
-    return query.compactMap { item in
-      guard !secrets.isSecret(parameter: item.name, value: item.value, inSignedURL: isSigned),
-        ignoreQuery.isEmpty || !ignoreQuery.contains(where: NameText.decoded(item.name).matches(glob:))
-      else { return nil }
-      guard let value = item.value, let clean = secrets.redact(nestedIn: value) else { return item }
-      return QueryItem(name: item.name, value: clean)
-    }
-  }
-
-  func ignoresField(_ name: String, path: @autoclosure () -> String) -> Bool {
-    ignoreBodyFields.contains { name.matches(glob: $0) || ($0.contains(".") && path().matches(glob: $0)) }
-  }
-
-  package var hasPassthrough: Bool { !passthrough.isEmpty }
-
-  package func isPassthrough(_ origin: Origin) -> Bool {
-    passthrough.contains { origin.host.matches(glob: $0) || "\(origin.host):\(origin.port)".matches(glob: $0) }
+    sum.recordsPerTest = recordsPerTest || other.recordsPerTest
+    return sum
   }
 }

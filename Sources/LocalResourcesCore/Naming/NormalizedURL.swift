@@ -10,12 +10,14 @@ package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
     self.value = value
   }
 
-  package init(_ text: String) {
+  /// - Parameter isName: Whether the text is from a file's name, where the value may have wildcards.
+  package init(_ text: String, isName: Bool = false) {
     self = text.withCString { start in
       let length = Int(strcspn(start, "="))
       return QueryItem(
         name: NameText.canonical(String(bytes: start, count: length)),
-        value: start[length] == 0 ? nil : NameText.canonical(String(cString: start + length + 1)))
+        value: start[length] == 0
+          ? nil : (isName ? Wildcard.canonical : NameText.canonical)(String(cString: start + length + 1)))
     }
   }
 

@@ -4,34 +4,78 @@ import Foundation
 package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   package var method: String
   package var url: NormalizedURL
-  package var body: BodyIdentity
+  package var body: BodyIdentity = .any
+  /// The URL as format 1 keyed it, where that differs.
+  package private(set) var format1URL: NormalizedURL?
+  /// The URL with its ignored parameters, if it has any.
+  private(set) var fullURL: NormalizedURL?
+  /// These two are no part of the key, but choose among its variants.
+  package private(set) var headers: HTTPHeaders = .init()
+  package private(set) var urlSecrets: [SentSecret] = []
 
   package init(_ request: HTTPRequest, rules: KeyRules) throws {
-    try self.init(method: request.method, url: request.url, rules: rules)
+    try self.init(method: request.method, url: request.url, headers: request.headers, rules: rules)
     if !request.body.isEmpty || !request.isSafe || !rules.matchHeaders.isEmpty {
       body = BodyIdentity(request, rules: rules)
     }
   }
 
   /// The key of a file that answers any body, as prefetched files do.
-  package init(method: String = "GET", url: URL, rules: KeyRules) throws {
-    guard var normalized = NormalizedURL(url) else {
+  package init(method: String = "GET", url: URL, headers: HTTPHeaders = HTTPHeaders(), rules: KeyRules) throws {
+    guard let normalized = NormalizedURL(url) else {
       let shown: String = Wording.printable(rules.secrets.redact(url))
       throw URLError(.unsupportedURL, "\(shown) is not an http or https URL with a host.")
     }
     guard method == "GET" || (method.utf8.count <= 32 && HTTPHeaders.isToken(method)) else {
       throw URLError(.badURL, "'\(Wording.printable(method))' is not an HTTP method. Use one word of up to 32 letters.")
     }
-    if !normalized.query.isEmpty { normalized.query = rules.significant(normalized.query) }
     self.method = method
     self.url = normalized
-    body = .any
+    self.headers = headers
+    let hidesPath: Bool = hideSecretsInPath(rules.secrets)
+    guard hidesPath || normalized.query.count > 0 else { return }
+    var former: NormalizedURL = normalized
+    former.query = (rules.format1 ?? rules).significant(normalized.query)
+    reduceQuery(by: rules)
+    guard former != self.url else { return }
+    if (hidesPath || former.query.count >= self.url.query.count) && rules.isPinned?(former.description) == true {
+      self.url = former
+    } else {
+      format1URL = former
+    }
   }
 
   package var description: String { "\(method) \(url)" }
 
-  /// What a `.request` side file holds.
-  var requestFile: String { description + "\n" + body.summary }
+  /// Whether the first release would look for it under another name.
+  package var differsFromFormat1: Bool { format1URL != nil || body.ownSelectors.count > 1 }
+
+  /// This key, for a request that has another's secrets in its URL, and these headers.
+  package func carrying(secretsOf other: RequestKey, headers: HTTPHeaders = HTTPHeaders()) -> RequestKey {
+    var key: RequestKey = self
+    key.urlSecrets = other.urlSecrets
+    key.headers = headers
+    return key
+  }
+
+  /// What the stand-ins in a variant's replies are named after, so that they are the same in every run.
+  package func standInLabel(for conditions: Conditions) -> String {
+    ([description, body.summary.isEmpty ? "" : Digest.of(body.summary)] + conditions.lines).joined(separator: " ")
+  }
+
+  /// Puts a wildcard in place of each credential that is known by its value alone.
+  package mutating func hide(knownTo ledger: SecretLedger) {
+    for value in ledger.knownValues(in: NameText.decoded(url.description)) {
+      let spelled: String = NameText.canonical(value)
+      func hidden(_ text: String) -> String { text.replacingOccurrences(of: spelled, with: Wildcard.secret) }
+      let before: NormalizedURL = url
+      url.folders = url.folders.map(hidden)
+      url.leaf = hidden(url.leaf)
+      url.query = url.query.map { QueryItem(name: $0.name, value: $0.value.map(hidden)) }
+      if url.path != before.path { urlSecrets.append(SentSecret(inPath: value)) }
+      if url != before { format1URL = format1URL ?? before }
+    }
+  }
 
   package static func == (left: RequestKey, right: RequestKey) -> Bool {
     left.method == right.method && left.url == right.url && left.body.selector == right.body.selector
@@ -42,83 +86,36 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     hasher.combine(url)
     hasher.combine(body.selector)
   }
-}
 
-/// A request's body and matched headers. They are digested on first need, since most fixtures answer any body.
-package final class BodyIdentity: Sendable {
-  private struct Facts {
-    var selector: BodySelector
-    var label: String?
-    var summary: String = ""
-    /// The name that format 1 gave the same request, where that differs.
-    var formerSelector: BodySelector?
+  /// Returns whether there were any.
+  private mutating func hideSecretsInPath(_ secrets: Secrets) -> Bool {
+    var index = 0
+    while index < url.folders.count && !Secrets.mayHaveShape(url.folders[index]) { index &+= 1 }
+    guard index < url.folders.count || Secrets.mayHaveShape(url.leaf) else { return false }
+    let (path, found): (String, [String]) = secrets.withWildcards(url.path)
+    guard !found.isEmpty else { return false }
+    url.folders = Array(path.pieces(separatedBy: "/").dropFirst())
+    url.leaf = url.folders.removeLast()
+    urlSecrets = found.map { SentSecret(inPath: NameText.decoded($0)) }
+    return true
   }
 
-  private enum State {
-    case unread(HTTPRequest, KeyRules)
-    case read(Facts)
-  }
-
-  package static let any: BodyIdentity = .init(.read(Facts(selector: .any)))
-  private static let summaryLimit: Int = 64 << 10
-
-  private let state: Synchronized<State>
-
-  private init(_ state: State) { self.state = Synchronized(state) }
-
-  fileprivate convenience init(_ request: HTTPRequest, rules: KeyRules) { self.init(.unread(request, rules)) }
-
-  /// What the writer puts in the name.
-  var selector: BodySelector { facts.selector }
-  var label: String? { facts.label }
-  /// The redacted headers and body, for people.
-  var summary: String { facts.summary }
-
-  /// The names of the files for this very body, the best first.
-  var ownSelectors: [BodySelector] {
-    let facts: Facts = facts
-    return [facts.selector == .any ? .empty : facts.selector] + (facts.formerSelector.map { [$0] } ?? [])
-  }
-
-  func isAnswered(by other: BodySelector) -> Bool { ownSelectors.contains(other) }
-
-  private var facts: Facts {
-    state.withLock { state in
-      switch state {
-      case .read(let facts): return facts
-      case .unread(let request, let rules):
-        let facts: Facts = Self.read(request, rules: rules)
-        state = .read(facts)
-        return facts
-      }
+  private mutating func reduceQuery(by rules: KeyRules) {
+    let sent: [QueryItem] = url.query
+    var found: [QueryItem] = []
+    func withWildcards(_ item: QueryItem) -> QueryItem {
+      guard let value = item.value, Secrets.mayHaveShape(value), !rules.secrets.isKept(item.name) else { return item }
+      let (text, values): (String, [String]) = rules.secrets.withWildcards(value)
+      found += values.map { QueryItem(name: item.name, value: $0) }
+      return QueryItem(name: item.name, value: text)
     }
-  }
-
-  /// `URLSession` calls a POST with no type a form, so the two have one key. In format 1 that depended on the door.
-  private static func read(_ request: HTTPRequest, rules: KeyRules) -> Facts {
-    guard request.method == "POST", !request.body.isEmpty, rules.matchHeaders.contains("content-type"),
-      request.headers["Content-Type"] ?? HTTPRequest.formType == HTTPRequest.formType
-    else { return digest(request, rules: rules) }
-    var request: HTTPRequest = request
-    request.headers["Content-Type"] = HTTPRequest.formType
-    var facts: Facts = digest(request, rules: rules)
-    request.headers["Content-Type"] = nil
-    facts.formerSelector = digest(request, rules: rules).selector
-    return facts
-  }
-
-  private static func digest(_ request: HTTPRequest, rules: KeyRules) -> Facts {
-    var head = ""
-    for name in rules.matchHeaders {
-      let values: [String] = request.headers.values(name).map {
-        rules.secrets.redact(HTTPHeaders.Field(name, $0)).value
-      }
-      if !values.isEmpty { head += "\(name): \(values.joined(separator: ", "))\n" }
+    url.query = rules.significant(sent) { found.append($0) }.map(withWildcards)
+    urlSecrets += found.compactMap {
+      SentSecret(NameText.decoded($0.value ?? ""), named: NameText.decoded($0.name), in: .query, secrets: rules.secrets)
     }
-    guard !head.isEmpty || !request.body.isEmpty else { return Facts(selector: .empty) }
-    let body = CanonicalBody(request.body, contentType: request.headers["Content-Type"], rules: rules)
-    let text: String = head + "\n" + body.text
-    let summary: String = String(decoding: text.utf8.prefix(summaryLimit), as: UTF8.self) + "\n"
-    return Facts(selector: .digest(Digest.of(text)), label: body.label, summary: summary)
+    guard rules.ignoresSomeParameters else { return }
+    var full: NormalizedURL = url
+    full.query = rules.significant(sent, keepingIgnored: true)
+    if full.query.count > url.query.count { fullURL = full }
   }
 }

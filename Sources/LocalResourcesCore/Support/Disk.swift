@@ -1,7 +1,7 @@
 import Foundation
 
 /// Waits until what was written would survive a power cut.
-enum Disk {
+package enum Disk {
   /// For the files in `folder`. Flushing their whole file system at once is far cheaper than flushing each.
   static func flushFiles(in folder: String) {
     // Swift's libc module does not declare it, and Apple's systems lack it.
@@ -31,5 +31,18 @@ enum Disk {
     guard descriptor >= 0 else { return }
     _ = use(descriptor)
     close(descriptor)
+  }
+}
+
+extension Disk {
+  package static func haveSameContents(_ left: String, _ right: String) throws -> Bool {
+    guard let second = try OpenFile(ifPresent: right) else { return false }
+    let first: OpenFile = try OpenFile.at(left)
+    let step = 1 << 20
+    return try first.size == second.size
+      && stride(from: 0, to: first.size, by: step).allSatisfy { start in
+        let part: Range<Int> = start..<min(start + step, first.size)
+        return try first.read(part) == second.read(part)
+      }
   }
 }

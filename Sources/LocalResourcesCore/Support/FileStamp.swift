@@ -41,6 +41,14 @@ package struct FileStamp: Equatable, Sendable {
     self.init(status)
   }
 
+  /// Dates a folder a moment back, to a time that no later change can give it. Nil where times are too coarse for that.
+  static func settling(_ path: String) -> FileStamp? {
+    let moment: Int64 = (now - 50_000_000) | 1
+    let time = timespec(tv_sec: Int(moment / 1_000_000_000), tv_nsec: Int(moment % 1_000_000_000))
+    guard utimensat(AT_FDCWD, path, [time, time], 0) == 0, let stamp = FileStamp(path: path) else { return nil }
+    return stamp.modified == moment ? stamp : nil
+  }
+
   /// The clock that stamps come from, in nanoseconds since 1970.
   static var now: Int64 {
     var time = timespec()

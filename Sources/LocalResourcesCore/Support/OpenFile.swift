@@ -4,9 +4,11 @@ import Foundation
 package final class OpenFile: Sendable {
   /// Larger contents are mapped instead of being held in memory.
   private static let mappingThreshold: Int = 16 << 20
-  /// With more files open than this, one that is to be read later gives up its descriptor.
+  /// So many files are kept open for replies that wait. Any other is opened again for each read.
   private static let lingeringLimit: Int = 32
-  private static let openCount: Synchronized<Int> = .init(0)
+  private static let lingering: Synchronized<[Lingering]> = .init([])
+
+  private struct Lingering { weak var file: OpenFile? }
 
   package let path: String
   let stamp: FileStamp
@@ -25,7 +27,6 @@ package final class OpenFile: Sendable {
     self.descriptor = descriptor
     self.path = path
     stamp = FileStamp(descriptor: descriptor)
-    Self.openCount.withLock { $0 += 1 }
     guard stamp.isRegular else {
       throw FixtureError("\(Wording.printable(path)) is not a regular file. Put a file in its place.")
     }
@@ -42,14 +43,18 @@ package final class OpenFile: Sendable {
     return file
   }
 
-  deinit {
-    guard let descriptor else { return }
-    close(descriptor)
-    Self.openCount.withLock { $0 -= 1 }
-  }
+  deinit { if let descriptor { close(descriptor) } }
 
   /// The same file, for a reply that may wait among thousands, which must not use up the process's descriptors.
-  func forLater() -> OpenFile { Self.openCount.current <= Self.lingeringLimit ? self : OpenFile(closed: self) }
+  func forLater() -> OpenFile {
+    Self.lingering.withLock { files in
+      files.removeAll { $0.file == nil }
+      if let twin = files.lazy.compactMap(\.file).first(where: { $0.stamp == stamp && $0.path == path }) { return twin }
+      guard files.count < Self.lingeringLimit else { return OpenFile(closed: self) }
+      files.append(Lingering(file: self))
+      return self
+    }
+  }
 
   package func read(_ range: Range<Int>) throws -> Data {
     guard let descriptor else { return try reopened().read(range) }
@@ -69,10 +74,10 @@ package final class OpenFile: Sendable {
     return Data(bytesNoCopy: buffer, count: count, deallocator: .free)
   }
 
-  /// Like `read`, but the bytes are those that the file had when it was opened, and a large range takes no memory.
+  /// Like `read`, but the bytes are those that the file had when it was opened, and a large range is mapped from a copy if there is room for one.
   package func contents(_ range: Range<Int>) throws -> Data {
     guard let descriptor else { return try reopened().contents(range) }
-    let data: Data = try range.count > Self.mappingThreshold ? mappedCopy(of: range) : read(range)
+    let data: Data = try (range.count > Self.mappingThreshold ? try? mappedCopy(of: range) : nil) ?? read(range)
     guard hasSameContents(FileStamp(descriptor: descriptor)) else { throw changed }
     return data
   }

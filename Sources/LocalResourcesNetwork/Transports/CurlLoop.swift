@@ -68,7 +68,9 @@
       sigaddset(&brokenPipe, SIGPIPE)
       pthread_sigmask(SIG_BLOCK, &brokenPipe, nil)
       // A connection takes up to three descriptors while its name is resolved, and the app needs some too.
-      ccurl_multi_set_long(multi, ccurl_MOPT_MAX_TOTAL_CONNECTIONS, max(sysconf(Int32(_SC_OPEN_MAX)) / 5, 8))
+      let total: Int = max(sysconf(Int32(_SC_OPEN_MAX)) / 5, 8)
+      ccurl_multi_set_long(multi, ccurl_MOPT_MAX_TOTAL_CONNECTIONS, total)
+      queue.total = total
       // Otherwise the cache shrinks with the number of transfers, and a burst closes its own connections.
       ccurl_multi_set_long(multi, ccurl_MOPT_MAXCONNECTS, 128)
       while true {
@@ -82,6 +84,8 @@
         var queued: Int32 = 0
         while let message = curl_multi_info_read(multi, &queued)?.pointee {
           guard message.msg == ccurl_MSG_DONE, let id = message.easy_handle.flatMap({ ids[$0] }) else { continue }
+          // A small reply comes and ends in one turn.
+          if transfers[id]?.isMultiplexed == true { release(queue.noteMultiplexed(id), multi: multi) }
           remove(id, multi: multi)?.finish(message.data.result)
         }
         for (id, transfer) in transfers where transfer.announce() && transfer.isMultiplexed {
@@ -97,9 +101,9 @@
     private func obey(_ command: Command, multi: UnsafeMutableRawPointer) {
       switch command {
       case .start(let job):
-        if let limit = job.request.connectionLimit, let origin = Origin(job.request.url),
-          !queue.enter(job, id: job.id, in: ConnectionQueue.Lane(limit: limit, origin: origin))
-        {
+        if !queue.enter(
+          job, id: job.id, in: ConnectionQueue.Lane(limit: job.request.connectionLimit, origin: Origin(job.request.url))
+        ) {
           job.request.onProgress?(.queued(true))
         } else {
           start(job, multi: multi)

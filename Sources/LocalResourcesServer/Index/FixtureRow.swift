@@ -23,7 +23,9 @@ struct FixtureRow {
     fixture = entry.file
     ext = name.ext
     method = name.method == "GET" ? nil : name.method
-    group = (entry.scenario.map { "Scenario \($0): " } ?? "") + (entry.origin?.description ?? "Loose files")
+    group =
+      (entry.scenario.map { "Scenario \($0): " } ?? entry.test.map { "Test \($0): " } ?? "")
+      + (entry.origin?.description ?? "Loose files")
     let query: String = name.query.isEmpty ? "" : "?" + name.query.map(\.description).joined(separator: "&")
     let escapedFile: String = file.addingPercentEncoding(withAllowedCharacters: Self.pathCharacters) ?? ""
     let place: String? = entry.url.map { addresses.localPath($0.path + query, of: $0.origin) }

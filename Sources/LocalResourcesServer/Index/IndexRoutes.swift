@@ -30,7 +30,8 @@ struct IndexRoutes {
     return try roots.enumerated().flatMap { number, root in
       try root.entries().map { entry in
         FixtureRow(
-          entry, isInForce: entry.scenario == nil || inForce.contains(where: entry.file.path.hasPrefix),
+          entry,
+          isInForce: (entry.scenario == nil && entry.test == nil) || inForce.contains(where: entry.file.path.hasPrefix),
           imagePrefix: Self.imagePrefix + "\(number)/", addresses: addresses)
       }
     }

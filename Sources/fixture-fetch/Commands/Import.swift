@@ -17,7 +17,8 @@ extension Command {
     job.filter = URLFilter(arguments)
     job.replaces = arguments.has(.replace)
     job.isDryRun = arguments.has(.dryRun)
-    let rows: [ImportedEntry] = try job.run(HARFile(path: arguments.operands[0]))
+    let outcome: HARImport.Outcome = try job.run(HARFile(path: arguments.operands[0]))
+    let rows: [ImportedEntry] = outcome.rows
     for row in rows where row.skip != .filtered {
       guard let reason = row.reason else { continue }
       let line: String = Wording.printable(
@@ -30,6 +31,7 @@ extension Command {
     } else if !written.isEmpty {
       try console.output(written.joined(separator: "\n"))
     }
+    for notice in outcome.notices { console.note(Wording.printable(notice), label: "note:", colour: .yellow) }
     console.note(summary(of: rows, written: written.count, to: invocation.root, isDryRun: job.isDryRun))
     return rows.contains { $0.skip == .exists } ? .failure : .success
   }

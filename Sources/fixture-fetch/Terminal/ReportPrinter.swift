@@ -23,6 +23,14 @@ struct ReportPrinter {
       let names: String = report.variables.joined(separator: ", ")
       console.note("Secrets are listed as variables. To fetch again, set \(names).", label: "note:", colour: .yellow)
     }
+    if let notice = SecretLedger.notice(ofBlanking: report.blanked) {
+      console.note(notice, label: "note:", colour: .yellow)
+    }
+    if report.markedFormat2 {
+      console.note(
+        "\(FixturePath.lock) is now format 2, which older releases refuse rather than misread.", label: "note:",
+        colour: .yellow)
+    }
     if !report.unneeded.isEmpty && report.failures.isEmpty {
       let text =
         "The list no longer leads to \(Wording.counted(report.unneeded.count, "locked URL")). To delete the files, run"

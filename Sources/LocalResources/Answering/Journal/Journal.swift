@@ -6,11 +6,15 @@ final class Journal: Sendable {
   final class Line: Sendable {
     fileprivate let entry: Synchronized<JournalEntry>
     fileprivate let size: Int
+    fileprivate let observer: Synchronized<(@Sendable (URLError) -> Void)?> = .init(nil)
 
     fileprivate init(_ entry: JournalEntry) {
       self.entry = Synchronized(entry)
       size = entry.sent.body.count
     }
+
+    /// `observe` learns of a failure before the caller does, and of its true cause.
+    func onFailure(_ observe: @escaping @Sendable (URLError) -> Void) { observer.withLock { $0 = observe } }
 
     func answered(by tier: FixtureTier, file: String? = nil) {
       entry.withLock {
@@ -119,11 +123,13 @@ final class Journal: Sendable {
 
   private func close(_ line: Line, with result: Result<Int, URLError>, isFinal: Bool = false) {
     let outcome: JournalEntry.Outcome
+    let observer: (@Sendable (URLError) -> Void)? = line.observer.withLock { $0.take() }
     switch result {
     case .success(let status): outcome = .replied(status: status)
     case .failure(let error):
       outcome = error.problem == .miss ? .missed : .failed(error.code)
       noteIfProblem(error)
+      observer?(error)
     }
     let isNews: Bool = line.entry.withLock { entry in
       guard isFinal || !entry.isFinal else { return false }

@@ -11,7 +11,7 @@ final class Usage: Sendable {
 
   func note(_ path: String, in root: FixtureRoot, of store: FixtureStore) throws {
     guard used.withLock({ $0.insert(path).inserted }), let log else { return }
-    let base: FixtureRoot = store.scenarioRoots.contains(root) ? FixtureRoot(path: root.path + "/../..") : root
+    let base: FixtureRoot = store.roots.contains(root) ? root : FixtureRoot(path: root.path + "/../..")
     try log.add(base.relativePath(of: path))
   }
 }

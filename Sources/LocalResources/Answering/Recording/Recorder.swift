@@ -1,21 +1,31 @@
 import Foundation
-import LocalResourcesNetwork
 
-/// Decides what the `record` and `rerecord` modes fetch, and saves it as it passes.
+/// Decides what the `record` and `rerecord` modes fetch, and where it belongs.
 final class Recorder: Sendable {
   enum Decision {
     case replay(Match)
-    /// Saved unless there is no subject.
-    case fetch(RecordingRun.Subject?)
+    case fetch(Subject)
   }
 
+  /// A request that is due to be fetched, as the app will make it on replay.
+  struct Subject {
+    let key: RequestKey
+    let traits: RequestTraits
+    var root: FixtureRoot
+    var area: Transaction.Area
+    /// Whether an image, a font or media would go to the shared folders instead.
+    var mayBeShared: Bool = false
+    /// The files that answer it now, and that a new recording is to replace.
+    var outdated: [FixtureFile] = []
+  }
+
+  let id: UUID = .init()
   /// The scenario that is being recorded by name.
   let scenario: String?
-  private let id: UUID = .init()
+  let store: FixtureStore
+  let replaces: Bool
+  let run: RecordingRun
   private let root: FixtureRoot
-  private let store: FixtureStore
-  private let replaces: Bool
-  private let run: RecordingRun
   private let lockedFiles: Synchronized<[FixtureRoot: Set<String>]> = .init([:])
 
   init(root: FixtureRoot, scenario: String?, store: FixtureStore, replaces: Bool, run: RecordingRun) {
@@ -26,116 +36,92 @@ final class Recorder: Sendable {
     self.run = run
   }
 
-  func decide(_ key: RequestKey, continuesBody: Bool, match: Match?) throws -> Decision {
-    var key: RequestKey = key
-    let isOwnFile: Bool = match?.tier == .url && match?.files.first?.method == key.method
-    // A file for any body is replaced as one, not joined by a file for this body.
-    if replaces && isOwnFile && match?.files.first?.name.body == .any { key.body = .any }
-    let home: FixtureRoot =
-      match.flatMap { store.roots.contains($0.root) && !$0.root.isBuildProduct ? $0.root : nil } ?? root
-    let subject = RecordingRun.Subject(
-      root: home, area: scenario.map { .scenario($0) } ?? .hosts, key: key)
-    guard let match else { return .fetch(subject) }
-    guard isOwnFile, scenario != nil || !store.scenarioRoots.contains(match.root) else { return .replay(match) }
-    if let tape = run.tapes.withLock({ $0[subject] }) {
-      // A player asks for many ranges, and each would fetch the whole file again.
-      if continuesBody && !tape.isUnfitForLiveUse { return .replay(match) }
-      return tape.owner == id ? .fetch(subject) : tape.isUnfitForLiveUse ? .fetch(nil) : .replay(match)
-    }
-    return try replaces && isReplaceable(match) ? .fetch(subject) : .replay(match)
+  /// Learns the request's credentials, and takes them out of what has been saved already.
+  func subject(of request: HTTPRequest, key: RequestKey) throws -> Subject {
+    let news: [SentSecret] = run.ledger.learn(RequestTraits(key, rules: store.rules, ledger: run.ledger).secrets)
+    if !news.isEmpty { try run.saving.withLock { try $0.takeBack(news, run: run, rules: store.rules) } }
+    var key: RequestKey = try run.ledger.asOnReplay(request).map { try RequestKey($0, rules: store.rules) } ?? key
+    key.hide(knownTo: run.ledger)
+    let test: Transaction.Area? = store.testRoots.first.map { .test(($0.path as NSString).lastPathComponent) }
+    return Subject(
+      key: key, traits: RequestTraits(key, rules: store.rules, ledger: run.ledger), root: root,
+      area: scenario.map { .scenario($0) } ?? test ?? .hosts, mayBeShared: scenario == nil && test != nil)
   }
 
-  /// The caller gets the real reply, secrets and all. It is saved before the caller sees its end.
-  func fetch(_ request: HTTPRequest, savingAs subject: RecordingRun.Subject, over transport: any Transport) async throws
-    -> HTTPReply
-  {
-    try refuseBlankedSecret(in: request, for: subject.key)
-    var whole: HTTPRequest = request
-    if request.isSafe {
-      whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
-    }
-    var reply: HTTPReply = try await transport.send(whole)
-    let head = HTTPReply(status: reply.status, headers: reply.headers)
-    guard head.status != 407 else {
-      reply.body.discard()
-      throw FixtureError("\(subject.key) was not recorded: the proxy answered 407. Put a login in the proxy's URL.")
-    }
-    guard head.status != 206 && head.status != 304 else { return reply }
-    let framing = EventFraming(contentType: head.headers["Content-Type"])
-    // A client may never read the body of a redirect or a challenge, and a range has to be cut from the whole.
-    guard case .stream(let stream) = reply.body, head.status < 300, framing != nil || whole.headers == request.headers
+  func decide(on subject: Subject, continuesBody: Bool, identities: Identities) throws -> Decision {
+    var subject: Subject = subject
+    let key: RequestKey = subject.key
+    guard let all = try files(for: key) else { return .fetch(subject) }
+    let chosen: Match? = try store.choose(from: all, for: key, identities: identities)
+    guard all.tier == .url, all.files[0].method == key.method,
+      scenario != nil || !store.scenarioRoots.contains(all.root)
     else {
-      let watched = ObservedBody(
-        reply.body.pieces(), onPiece: { _ in request.onProgress?(.received) }, onEnd: { _ in })
-      let body: Data = try await ReplyBody.stream(watched).collect()
-      try save(head, body: body, as: subject)
-      reply.body = .data(body)
-      return reply.served(to: request)
+      return chosen.map(Decision.replay) ?? .fetch(subject)
     }
-    let spool = Synchronized<Spool>(Spool())
-    let tee: ObservedBody = ObservedBody(stream) { piece in
-      try spool.withLock { try $0.append(piece) }
-    } onEnd: { [self] end in
-      guard case .failure(let cause) = end else {
-        return try save(head, body: spool.withLock { try $0.contents() }, as: subject)
+    let variants: [Variant] = try Variant.all(in: all.files, for: key)
+    let fitting: Variant? = Variant.fitting(subject.traits, among: variants)
+    let answering: Variant? = fitting ?? variants.first { !$0.isRecorded && $0.files[0] === chosen?.files[0] }
+    let isDue: Bool = try answering.map { try replaces && isReplaceable($0, in: all.root) } ?? true
+    if store.roots.contains(all.root) {
+      // What other tests have recorded may hold their state, so this test records its own.
+      if subject.mayBeShared && !MediaType.isMedia(extension: all.files[0].name.ext) {
+        guard let answering, !isDue, !answering.isRecorded else { return .fetch(subject) }
+        return .replay(all.narrowed(to: answering))
       }
-      // An endless stream can only end with the client hanging up. Its whole events are a good recording.
-      guard cause.code == .cancelled, let framing else { return }
-      do {
-        let received: Data = try spool.withLock { try $0.contents() }
-        if let length = framing.ends(in: received).last { try save(head, body: received.prefix(length), as: subject) }
-      } catch {
-        Wording.writeToStandardError("could not record \(subject.key): \(error)")
-      }
+      subject.area = .hosts
+      if !all.root.isBuildProduct { subject.root = all.root }
     }
-    reply.body = .stream(tee)
-    return reply
+    subject.mayBeShared = false
+    // A file for any body is replaced as one, not joined by a file for this body.
+    if (replaces || variants.contains(where: \.isRecorded)) && all.files[0].name.body == .any {
+      subject = subject.forAnyBody
+    }
+    guard let answering else { return .fetch(subject) }
+    if isDue { subject.outdated = answering.files }
+    return isFetched(answering, for: subject, isDue: isDue, continuesBody: continuesBody)
+      ? .fetch(subject) : .replay(all.narrowed(to: answering))
   }
 
-  /// The server would refuse a token that came from a replayed file, and its refusal would be saved.
-  private func refuseBlankedSecret(in request: HTTPRequest, for key: RequestKey) throws {
-    let texts: [String] = [request.url.absoluteString] + request.headers.fields.map(\.value)
-    guard texts.contains(where: { $0.contains(Secrets.placeholder) }) else { return }
-    throw FixtureError(
-      "\(key) cannot be recorded: it carries a secret that an earlier recording blanked. Use FIXTURES_MODE=rerecord to get a real one."
-    )
-  }
-
-  private func isReplaceable(_ match: Match) throws -> Bool {
+  /// A file that is locked, or that a person has scripted, is not the recorder's to replace.
+  func isReplaceable(_ variant: Variant, in root: FixtureRoot) throws -> Bool {
     let locked: Set<String> = try lockedFiles.withLock { known in
-      let files: Set<String> = try known[match.root] ?? LockfileText(in: match.root.path).lockedPaths
-      known[match.root] = files
+      let files: Set<String> = try known[root] ?? LockfileText(in: root.path).lockedPaths
+      known[root] = files
       return files
     }
-    return try match.files.allSatisfy { file in
-      try !locked.contains(match.root.relativePath(of: file.path)) && file.sideFile().script == nil
+    return try variant.files.allSatisfy { file in
+      let isRecordedFailure: Bool =
+        variant.isRecorded && file.path.contains("/\(FixturePath.tests)/") && FileStamp(path: file.path)?.size == 0
+      return try !locked.contains(root.relativePath(of: file.path))
+        && (isRecordedFailure || file.sideFile().script == nil)
     }
   }
 
-  private func save(_ head: HTTPReply, body: Data, as subject: RecordingRun.Subject) throws {
-    let secrets: Secrets = store.rules.secrets
-    let redacted: Data = secrets.redact(
-      body: body, contentType: head.headers["Content-Type"], urlExtension: subject.key.url.fileExtension)
-    let hadSecrets: Bool = redacted != body || head.headers.fields.contains { secrets.redact($0) != $0 }
-    try run.saving.withLock { _ in
-      var tape: RecordingRun.Tape = run.tapes.withLock { $0[subject] } ?? RecordingRun.Tape(owner: id)
-      guard tape.owner == id else { return }
-      tape.isUnfitForLiveUse = tape.isUnfitForLiveUse || hadSecrets || head.status == 401
-      let writer = try FixtureWriter(root: subject.root, rules: store.rules, isDurable: false)
-      defer { writer.close() }
-      let reply = StagedReply(
-        status: head.status, headers: head.headers, body: try writer.stage(redacted), detail: .all)
-      var news: String?
-      try writer.commit { transaction in
-        let appender = SequenceAppender(subject: subject, writer: writer, transaction: transaction)
-        news = try appender.append(reply, to: &tape, replaces: replaces)
-      } afterwards: {
-        guard news != nil else { return }
-        var chooser = PathChooser(root: subject.root, rules: store.rules)
-        tape.stamps = try chooser.files(for: subject.key, in: subject.area).map { FileStamp(path: $0.path) }
-      }
-      if tape.count > 0 { run.tapes.withLock { $0[subject] = tape } }
-      if let news { Wording.writeToStandardError(Wording.printable(news)) }
+  private func files(for key: RequestKey) throws -> Match? {
+    for layer in scenario == nil ? [store.scenarioRoots, store.testRoots, store.roots] : [store.scenarioRoots] {
+      if let match = try store.files(for: key, in: layer, isRecording: true) { return match }
     }
+    return nil
+  }
+
+  private func isFetched(_ variant: Variant, for subject: Subject, isDue: Bool, continuesBody: Bool) -> Bool {
+    guard variant.isRecorded, let conditions = variant.conditions else { return isDue }
+    let tapeID = RecordingRun.TapeID(root: subject.root, area: subject.area, key: subject.key, conditions: conditions)
+    let passwords: [RequestTraits.Credential] = variant.isRefusal ? [] : subject.traits.passwords
+    return run.tapes.withLock { tapes in
+      guard let tape = tapes[tapeID] else { return isDue || !passwords.isEmpty }
+      if tape.isUnfitForLiveUse || (!passwords.isEmpty && !tape.passwords.contains(passwords)) { return true }
+      if tape.owner != id { tapes[tapeID]?.hasOtherReaders = true }
+      // A player asks for many ranges, and each would fetch the whole file again.
+      return tape.owner == id && !continuesBody
+    }
+  }
+}
+
+extension Recorder.Subject {
+  fileprivate var forAnyBody: Self {
+    var general: RequestKey = key
+    general.body = .any
+    return Self(key: general, traits: traits, root: root, area: area)
   }
 }

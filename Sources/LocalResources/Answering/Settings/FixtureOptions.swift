@@ -17,6 +17,8 @@ public struct FixtureOptions: Sendable {
   package var environment: Environment = .process
   package var transport: (any Transport)?
   package var recordingRun: RecordingRun = .process
+  /// Gives `Suite.test`, for per-test recordings.
+  package var testName: @Sendable () throws -> String? = { nil }
 
   /// Creates options. With no arguments they are the defaults.
   public init(

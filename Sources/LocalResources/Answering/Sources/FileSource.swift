@@ -2,7 +2,7 @@ import Foundation
 
 /// Answers from the fixture folders, and moves sequences on.
 final class FileSource: AnswerSource {
-  let positions: SequencePositions = .init()
+  let playback: Playback = .init()
   let player: FaultPlayer
   let usage: Usage
 
@@ -12,7 +12,9 @@ final class FileSource: AnswerSource {
   }
 
   func offer(for request: KeyedRequest) throws -> Offer? {
-    try offer(for: request) { tops in try request.store.resolve(request.key, tops: tops) }
+    try offer(for: request) { tops in
+      try request.store.resolve(request.key, tops: tops, identities: playback.identities)
+    }
   }
 
   /// - Parameter find: Chooses the files, from the listings of the roots. It may run twice.
@@ -23,8 +25,9 @@ final class FileSource: AnswerSource {
       guard let match = try find(tops) else { return nil }
       let first: FixtureFile = match.files[0]
       let isPeek: Bool = request.key.method == "HEAD" && first.name.method != "HEAD"
+      if match.refusesCredential && position == nil { playback.identities.noteRefusal(of: request.key) }
       let index: Int =
-        position ?? positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek)
+        position ?? playback.positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek)
       position = index
       return offer(match.files[min(index, match.files.count - 1)], in: match.root, tier: match.tier, for: request)
     }

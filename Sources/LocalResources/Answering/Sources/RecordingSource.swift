@@ -9,22 +9,21 @@ struct RecordingSource: AnswerSource {
 
   func offer(for request: KeyedRequest) throws -> Offer? {
     guard request.mayUseNetwork else { return nil }
-    var subject: RecordingRun.Subject?
-    let replayed: Offer? = try files.offer(for: request) { tops in
-      // A near match would hide a request that should be saved.
-      let match: Match? = try request.store.resolve(
-        request.key, tops: tops, usesPathTier: false, onlyScenario: recorder.scenario != nil)
-      switch try recorder.decide(request.key, continuesBody: request.http.continuesBody, match: match) {
+    let asked: Recorder.Subject = try recorder.subject(of: request.http, key: request.key)
+    var due: Recorder.Subject = asked
+    let replayed: Offer? = try files.offer(for: request) { _ in
+      switch try recorder.decide(
+        on: asked, continuesBody: request.http.continuesBody, identities: files.playback.identities)
+      {
       case .replay(let match): return match
-      case .fetch(let due):
-        subject = due
+      case .fetch(let subject):
+        due = subject
         return nil
       }
     }
-    return replayed
-      ?? request.fetching { [subject] in
-        guard let subject else { return try await transport.send(request.http) }
-        return try await recorder.fetch(request.http, savingAs: subject, over: transport)
-      }
+    if let replayed { return replayed }
+    let live = LiveFetch(request.http, saver: ReplySaver(recorder: recorder, subject: due, playback: files.playback))
+    request.journalLine.onFailure(live.noteFailure)
+    return request.fetching { try await live.fetch(over: transport) }
   }
 }

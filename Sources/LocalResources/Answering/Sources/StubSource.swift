@@ -26,7 +26,8 @@ final class StubSource: AnswerSource {
   }
 
   private func offer(_ steps: [StubReply], of stub: Int, for request: KeyedRequest) -> Offer {
-    let step: StubReply = steps[files.positions.next(in: "stub \(stub)", count: steps.count, for: request.http)]
+    let step: StubReply = steps[
+      files.playback.positions.next(in: "stub \(stub)", count: steps.count, for: request.http)]
     do {
       switch step.content {
       case .reply(let reply):

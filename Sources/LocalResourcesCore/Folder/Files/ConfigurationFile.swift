@@ -2,7 +2,7 @@ import Foundation
 
 /// Reads `fixtures.config.json`.
 enum ConfigurationFile {
-  private static let format: Int = 1
+  private static let format: Int = 2
   private static let sizeLimit: Int = 1 << 20
   private static var lists: [String: WritableKeyPath<MatchingRules, [String]>] {
     [
@@ -22,14 +22,28 @@ enum ConfigurationFile {
     }
   }
 
+  /// The file's text with the present format stated, and all else as it was. Nil if it says so already.
+  static func marked(in root: String) throws -> String? {
+    let text: String = try TextFile.read(root + "/" + FixturePath.configuration, limit: sizeLimit) ?? ""
+    let settings: [String: Any] = text.trimmed.isEmpty ? [:] : try object(from: text)
+    let line = "\"format\": \(format)"
+    guard settings["format"] as? Int ?? 0 < format else { return nil }
+    if settings.keys.allSatisfy({ $0 == "format" }) { return "{\n  \(line)\n}\n" }
+    if let stated = text.range(of: #""format"\s*:\s*[0-9.]+"#, options: .regularExpression) {
+      return text.replacingCharacters(in: stated, with: line)
+    }
+    let (before, after): (String, String?) = text.cut(at: "{")
+    return before + "{" + (after ?? "").prefix(while: \.isWhitespace) + line + "," + (after ?? "")
+  }
+
   private static func rules(from text: String) throws -> MatchingRules {
     let settings: [String: Any] = try object(from: text)
     // First, because a newer format would explain any key that is unknown.
-    if let stated = settings["format"], stated as? Int != format {
+    if let stated = settings["format"], !(1...format).contains(stated as? Int ?? 0) {
       throw FixtureError(
         stated as? Int ?? 0 > format
           ? "it has format \(stated), and this version reads format \(format). Update LocalResources."
-          : "\"format\" must be the number \(format).")
+          : "\"format\" must be the number 1 or \(format).")
     }
     var rules = MatchingRules()
     for (key, value) in settings.sorted(by: { $0.key < $1.key }) where key != "format" {
@@ -43,8 +57,13 @@ enum ConfigurationFile {
           throw FixtureError("\"matching\" must be \"exact\" or \"tiered\".")
         }
         rules.isExact = word == "exact"
+      } else if key == "recordings" {
+        guard let word = (value as? String)?.trimmed.lowercased(), word == "per-test" || word == "shared" else {
+          throw FixtureError("\"recordings\" must be \"per-test\" or \"shared\".")
+        }
+        rules.recordsPerTest = word == "per-test"
       } else {
-        let known: [String] = (lists.keys + ["format", "matching"]).sorted()
+        let known: [String] = (lists.keys + ["format", "matching", "recordings"]).sorted()
         throw FixtureError(
           "unknown key \"\(Wording.printable(key))\".\(Wording.suggestion(for: key, in: known)) "
             + "The keys are \(known.joined(separator: ", ")).")

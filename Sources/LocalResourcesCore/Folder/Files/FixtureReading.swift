@@ -4,6 +4,7 @@ import Foundation
 package struct LoadedFixture: Sendable {
   package var reply: HTTPReply
   package var script: ReplyScript?
+  var conditions: Conditions?
 }
 
 extension FixtureFile {
@@ -12,6 +13,13 @@ extension FixtureFile {
 
   /// Empty if there is none.
   package func sideFile() throws -> SideFile { try sidePath.map(SideFile.init(contentsOf:)) ?? SideFile() }
+
+  /// That of the reply, with the same extension, that its sequence starts with.
+  package func firstSideFile() throws -> SideFile {
+    guard name.position > 1, let ext = name.ext else { return try sideFile() }
+    return try SideFile(
+      contentsOf: path.dropLast("~\(name.position).\(ext)".count) + ".\(ext)" + FixtureName.headersSuffix)
+  }
 
   /// - Parameter urlExtension: The last resort for the Content-Type.
   package func load(urlExtension: String? = nil) throws -> LoadedFixture {
@@ -46,6 +54,6 @@ extension FixtureFile {
       if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
       if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
     }
-    return (LoadedFixture(reply: reply, script: side.script), file.stamp)
+    return (LoadedFixture(reply: reply, script: side.script, conditions: side.conditions), file.stamp)
   }
 }

@@ -15,6 +15,8 @@ package struct FixtureRoot: Sendable, Hashable {
 
   func scenario(_ name: String) -> FixtureRoot { FixtureRoot(path: "\(path)/\(FixturePath.scenarios)/\(name)") }
 
+  func test(_ folder: String) -> FixtureRoot { FixtureRoot(path: "\(path)/\(FixturePath.tests)/\(folder)") }
+
   package func relativePath(of file: String) -> String {
     String(decoding: file.utf8.dropFirst(path.utf8.count + 1), as: UTF8.self)
   }

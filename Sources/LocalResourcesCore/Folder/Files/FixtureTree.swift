@@ -29,7 +29,7 @@ enum FixtureTree {
 
   static func holdsLooseFiles(topLevelFolder name: String) -> Bool {
     Origin(folderName: name) == nil
-      && !([FixturePath.scenarios, FixturePath.long] + FixturePath.schemeFolders).contains(name)
+      && !([FixturePath.scenarios, FixturePath.tests, FixturePath.long] + FixturePath.schemeFolders).contains(name)
   }
 }
 
@@ -42,26 +42,36 @@ package struct FixtureEntry: Sendable {
   /// Nil for a loose file, and for a `~long` one, whose name holds only a digest.
   package let url: NormalizedURL?
   package let isLong: Bool
-  package let scenario: String?
+  package var scenario: String?
+  /// The folder in `~tests` that it is in.
+  package var test: String?
 
   package var relativePath: String { root.relativePath(of: file.path) }
 }
 
 extension FixtureRoot {
-  /// Every fixture in the root and its scenarios, sorted by path.
+  /// Every fixture in the root, its scenarios and its tests' folders, sorted by path.
   package func entries() throws -> [FixtureEntry] {
     guard let top = try ListingCache.shared.listing(at: path) else { return [] }
-    var entries: [FixtureEntry] = try self.entries(below: top, scenario: nil)
-    if !isTopLevelOnly, let scenarios = try ListingCache.shared.listing(at: path + "/" + FixturePath.scenarios) {
-      for name in scenarios.folders {
-        guard let listing = try ListingCache.shared.listing(at: scenarios.path + "/" + name) else { continue }
-        entries += try self.entries(below: listing, scenario: name)
-      }
+    var entries: [FixtureEntry] = try self.entries(below: top)
+    for name in folders(in: FixturePath.scenarios) {
+      entries +=
+        try ListingCache.shared.listing(at: scenario(name).path).map { try self.entries(below: $0, scenario: name) }
+        ?? []
+    }
+    for name in folders(in: FixturePath.tests) {
+      entries +=
+        try ListingCache.shared.listing(at: test(name).path).map { try self.entries(below: $0, test: name) } ?? []
     }
     return entries.sorted { strcmp($0.file.path, $1.file.path) < 0 }
   }
 
-  private func entries(below top: Listing, scenario: String?) throws -> [FixtureEntry] {
+  /// The names in `scenarios` or in `~tests`.
+  func folders(in parent: String) -> [String] {
+    isTopLevelOnly ? [] : (try? ListingCache.shared.listing(at: path + "/" + parent)?.folders) ?? []
+  }
+
+  private func entries(below top: Listing, scenario: String? = nil, test: String? = nil) throws -> [FixtureEntry] {
     var entries: [FixtureEntry] = []
     let loose: [(listing: Listing, segments: [String])] = try FixtureTree.walk(top) {
       !isTopLevelOnly && ($0 == FixturePath.long || FixtureTree.holdsLooseFiles(topLevelFolder: $0))
@@ -69,7 +79,9 @@ extension FixtureRoot {
     for (listing, _) in loose {
       let isLong: Bool = listing.path == top.path + "/" + FixturePath.long
       entries += listing.files.filter { !FixturePath.isControlFile($0.name.text) || $0.name.method != nil }
-        .map { FixtureEntry(file: $0, root: self, origin: nil, url: nil, isLong: isLong, scenario: scenario) }
+        .map {
+          FixtureEntry(file: $0, root: self, origin: nil, url: nil, isLong: isLong, scenario: scenario, test: test)
+        }
     }
     for (origin, paths) in isTopLevelOnly ? [:] : try top.hostPaths(cache: .shared) {
       for host in try paths.compactMap(ListingCache.shared.listing(at:)) {
@@ -79,7 +91,8 @@ extension FixtureRoot {
             let url = NormalizedURL(
               origin: origin, folders: segments, leaf: file.name.text, query: file.name.query)
             return FixtureEntry(
-              file: file, root: self, origin: origin, url: isLong ? nil : url, isLong: isLong, scenario: scenario)
+              file: file, root: self, origin: origin, url: isLong ? nil : url, isLong: isLong, scenario: scenario,
+              test: test)
           }
         }
       }

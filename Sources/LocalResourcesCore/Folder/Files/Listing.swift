@@ -6,12 +6,16 @@ import Foundation
 /// as one block of bytes for libc to search, and are only parsed when asked for.
 final class Listing: Sendable {
   private struct Memo {
-    var variants: [String: Variants] = [:]
+    var leaves: [String: LeafFiles] = [:]
     var searches: Int = 0
     var index: [String: [String]]?
     var folders: [String: [String]]?
     var hosts: [Origin: [String]]?
     var files: [FixtureFile]?
+    /// Every name in lower case, laid out like `ordinary`.
+    var folded: Data?
+    var foldedSearches: Int = 0
+    var foldedIndex: Set<String>?
   }
 
   /// After this many searches an index pays for itself.
@@ -20,6 +24,9 @@ final class Listing: Sendable {
   let path: String
   let folders: [String]
   let hasLongFolder: Bool
+  /// The segments, with wildcards in them, that its folders and its files stand for.
+  let wildFolders: [String]
+  let wildLeaves: [String]
   private let hasSchemeFolders: Bool
   /// Names that are canonical up to their first `~`. A slash stands before and after each, and a NUL at the end.
   private let ordinary: Data
@@ -28,6 +35,8 @@ final class Listing: Sendable {
   private let hasSideFiles: Bool
   /// Side files whose suffix is not in lower case, by the name of their body.
   private let miscasedSideFiles: [String: String]
+  /// The qualified names that have a side file named without their extension.
+  private let shortSideFiles: Set<String>
   private let memo: Synchronized<Memo> = .init(Memo())
 
   init(path: String) throws {
@@ -38,6 +47,7 @@ final class Listing: Sendable {
     var unusual: [String: [String]] = [:]
     var miscased: [String: String] = [:]
     var hasSideFiles = false
+    var shortSideFiles: Set<String> = []
     let nameOffset: Int = MemoryLayout<dirent>.offset(of: \.d_name) ?? 0
     let typeOffset: Int = MemoryLayout<dirent>.offset(of: \.d_type) ?? 0
     let regular = CChar(DT_REG)
@@ -65,6 +75,10 @@ final class Listing: Sendable {
         if strcasecmp(suffix, request) == 0 { continue }
         if strcasecmp(suffix, headers) == 0 {
           hasSideFiles = true
+          // `q~GET.headers` may stand for `q~GET.json.headers`.
+          if let tilde = strrchr(name, .tilde), strchr(tilde, .dot) == suffix {
+            shortSideFiles.insert(String(bytes: name, count: length - 8))
+          }
           if strcmp(suffix, headers) != 0 { miscased[String(bytes: name, count: length - 8)] = String(cString: name) }
           continue
         }
@@ -73,7 +87,7 @@ final class Listing: Sendable {
       if stop == 0 || stop == .tilde {
         block.append(name, count: length)
       } else {
-        unusual[Self.lead(of: NameText.canonical(String(cString: name))), default: []].append(String(cString: name))
+        unusual[Self.lead(of: Wildcard.canonical(String(cString: name))), default: []].append(String(cString: name))
       }
     }
     self.path = path
@@ -84,16 +98,62 @@ final class Listing: Sendable {
     self.unusual = unusual
     self.hasSideFiles = hasSideFiles
     self.miscasedSideFiles = miscased
+    self.shortSideFiles = shortSideFiles
+    wildFolders = Array(
+      Set(folders.filter(Wildcard.occurs).map(FixturePath.segment(ofFolder:)).filter(Wildcard.occurs)))
+    let wildNames: [String] = unusual.filter { Wildcard.occurs(in: $0.key) }.flatMap(\.value)
+    wildLeaves = Array(Set(wildNames.map { FixtureName(reading: $0).text }))
+  }
+
+  /// The listing once the writer has added files, without reading the folder again. Nil if a name is out of the ordinary.
+  init?(_ old: Listing, adding names: [String]) {
+    let bodies: [String] = names.filter { !FixtureName.isSideFile($0) }
+    guard bodies.allSatisfy({ NameText.canonical($0.cut(at: "~").head) == $0.cut(at: "~").head }) else { return nil }
+    func extended(_ block: Data, by names: [String]) -> Data {
+      block.dropLast() + Data((names.map { $0 + "/" }.joined() + "\0").utf8)
+    }
+    path = old.path
+    folders = old.folders
+    hasLongFolder = old.hasLongFolder
+    hasSchemeFolders = old.hasSchemeFolders
+    wildFolders = old.wildFolders
+    wildLeaves = old.wildLeaves
+    ordinary = extended(old.ordinary, by: bodies)
+    unusual = old.unusual
+    hasSideFiles = old.hasSideFiles || names.contains { $0.hasSuffix(FixtureName.headersSuffix) }
+    miscasedSideFiles = old.miscasedSideFiles
+    shortSideFiles = old.shortSideFiles
+    let known: Memo = old.memo.current
+    memo.withLock { memo in
+      memo.folders = known.folders
+      memo.folded = known.folded.map { extended($0, by: bodies.map { $0.lowercased() }) }
+    }
+  }
+
+  /// Whether a file or a folder has this name, in any case.
+  func hasName(folded name: String) -> Bool {
+    memo.withLock { memo in
+      memo.foldedSearches += 1
+      if memo.foldedSearches == Self.searchLimit {
+        memo.foldedIndex = Set((fileNames + folders).map { $0.lowercased() })
+      }
+      if let index = memo.foldedIndex { return index.contains(name) }
+      let block: Data =
+        memo.folded ?? Data(("/" + (fileNames + folders).map { $0.lowercased() + "/" }.joined() + "\0").utf8)
+      memo.folded = block
+      return Self.withCString(block) { strstr($0, "/" + name + "/") != nil }
+    }
   }
 
   func hasSameNames(as other: Listing) -> Bool {
     ordinary == other.ordinary && folders == other.folders && unusual == other.unusual
       && hasSideFiles == other.hasSideFiles && miscasedSideFiles == other.miscasedSideFiles
+      && shortSideFiles == other.shortSideFiles
   }
 
   var fileNames: [String] {
     var names: [String] = unusual.values.flatMap { $0 }
-    withOrdinaryNames { start in
+    Self.withCString(ordinary) { start in
       var cursor: UnsafePointer<CChar> = start + 1
       while cursor.pointee != 0 {
         let length = Int(strcspn(cursor, "/"))
@@ -113,20 +173,20 @@ final class Listing: Sendable {
   }
 
   /// - Parameter text: A last path segment, in canonical text.
-  func variants(of text: String) -> Variants? {
+  func leafFiles(of text: String) -> LeafFiles? {
     memo.withLock { memo in
-      if let known = memo.variants[text] { return known }
+      if let known = memo.leaves[text] { return known }
       let lead: String = Self.lead(of: text)
       memo.searches += 1
       if memo.searches == Self.searchLimit {
-        memo.index = Dictionary(grouping: fileNames) { Self.lead(of: NameText.canonical($0.cut(at: "~").head)) }
+        memo.index = Dictionary(grouping: fileNames) { Self.lead(of: Wildcard.canonical($0.cut(at: "~").head)) }
       }
       let names: [String] =
         if let index = memo.index { index[lead] ?? [] } else { search(lead) + (unusual[lead] ?? []) }
       let files: [FixtureFile] = names.map(file(named:)).filter { $0.name.text == text }
       guard !files.isEmpty else { return nil }
-      let variants = Variants(files)
-      memo.variants[text] = variants
+      let variants = LeafFiles(files)
+      memo.leaves[text] = variants
       return variants
     }
   }
@@ -164,7 +224,13 @@ final class Listing: Sendable {
   }
 
   private func file(named name: String) -> FixtureFile {
-    let side: String? = hasSideFiles ? miscasedSideFiles[name] ?? name + FixtureName.headersSuffix : nil
+    var body: String = name
+    if shortSideFiles.count > 0, case let stem = NameText.splitExtension(name).stem, shortSideFiles.contains(stem),
+      FileStamp(path: path + "/" + name + FixtureName.headersSuffix) == nil
+    {
+      body = stem
+    }
+    let side: String? = hasSideFiles ? miscasedSideFiles[body] ?? body + FixtureName.headersSuffix : nil
     return FixtureFile(
       path: path + "/" + name, name: FixtureName(reading: name), sidePath: side.map { path + "/" + $0 })
   }
@@ -177,7 +243,7 @@ final class Listing: Sendable {
 
   private func search(_ lead: String) -> [String] {
     var names: [String] = []
-    withOrdinaryNames { start in
+    Self.withCString(ordinary) { start in
       if strstr(start, "/" + lead + "/") != nil { names.append(lead) }
       let needle: String = "/" + lead + "~"
       var cursor: UnsafePointer<CChar> = start
@@ -189,10 +255,10 @@ final class Listing: Sendable {
     return names
   }
 
-  private func withOrdinaryNames(_ body: (UnsafePointer<CChar>) -> Void) {
-    ordinary.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-      guard let start = bytes.baseAddress?.assumingMemoryBound(to: CChar.self) else { return }
-      body(start)
+  /// - Parameter block: It ends in a NUL.
+  private static func withCString<Value>(_ block: Data, _ body: (UnsafePointer<CChar>) -> Value) -> Value {
+    block.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+      bytes.baseAddress.map { body($0.assumingMemoryBound(to: CChar.self)) } ?? "".withCString(body)
     }
   }
 }

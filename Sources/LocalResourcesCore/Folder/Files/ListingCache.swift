@@ -34,6 +34,19 @@ final class ListingCache: Sendable {
     return listing
   }
 
+  /// Runs `write`, which only adds `names` to a folder, and keeps that folder's listing current. Reading it again would
+  /// make each recording cost more than the last.
+  func adding(_ names: [String], to path: String, write: () throws -> Void) throws {
+    let known: Entry? = entries.withLock { $0[path] }
+    let wasCurrent: Bool = known?.isSettled == true && known?.stamp == FileStamp(path: path)
+    try write()
+    guard let stamp = FileStamp.settling(path),
+      let listing = known.flatMap({ wasCurrent ? Listing($0.listing, adding: names) : nil })
+        ?? (try? Listing(path: path))
+    else { return }
+    entries.withLock { $0[path] = Entry(listing: listing, stamp: stamp, isSettled: true) }
+  }
+
   /// The host folders of `root` for an origin.
   func hostListings(in root: Listing, origin: Origin) throws -> [Listing] {
     try listings(at: root.hostPaths(cache: self)[origin] ?? [])

@@ -34,6 +34,12 @@ package struct LockfileText {
     return paths
   }
 
+  package var urls: Set<String> {
+    var urls: Set<String> = []
+    forEachLine { _, words in urls.insert(words[0]) }
+    return urls
+  }
+
   package static func path(from word: String) -> String {
     strchr(word, .backslash) == nil ? word : word.replacingOccurrences(of: "\\s", with: " ")
   }

@@ -36,6 +36,7 @@ package struct ReplyScript: Sendable {
 extension ReplyScript {
   private static let scriptNames: [String] = [
     "Fixture-Delay", "Fixture-Interval", "Fixture-Error", "Fixture-Bandwidth", "Fixture-Cut", "Fixture-Gate",
+    Conditions.headerName,
   ]
 
   private static let errorNames: [String: URLError.Code] = [
@@ -65,6 +66,12 @@ extension ReplyScript {
   private static let bytes: [String: Double] = [
     "b": 1, "byte": 1, "bytes": 1, "kb": 1e3, "mb": 1e6, "kib": 1024, "mib": 1_048_576,
   ]
+
+  /// The line of a side file that replays a request's end. One that the caller gave up on never gets its reply.
+  package static func line(for failure: URLError.Code) -> String {
+    guard failure != .cancelled else { return "Fixture-Delay: forever" }
+    return "Fixture-Error: " + (errorNames.filter { $0.value == failure }.keys.min() ?? String(failure.rawValue))
+  }
 
   /// Reads a `Fixture-*` line of a side file.
   init(line field: HTTPHeaders.Field) throws {

@@ -38,7 +38,7 @@ package enum RootDiscovery {
       let parts: [String] = file.pieces(separatedBy: "/")
       return parts.count > 1 && !listing.folders.contains(parts[0])
     }
-    guard let sign = strayed ?? listing.variants(of: "")?.files.first?.path else { return }
+    guard let sign = strayed ?? listing.leafFiles(of: "")?.files.first?.path else { return }
     throw FixtureError(
       """
       The host folders in \(Wording.printable(path)) have been flattened: \(Wording.printable(sign)) has lost its \

@@ -7,12 +7,26 @@ package struct SideFile: Sendable {
     /// Location, a Content-Type that the name does not imply, and the headers named.
     case essential(plus: [String])
     case all
+
+    package func mayKeep(_ header: String) -> Bool {
+      guard case .essential(let extra) = self else { return true }
+      return (extra + ["content-type", "content-length", "location"]).contains {
+        header.lowercased().matches(glob: $0.lowercased())
+      }
+    }
   }
 
   package var status: Int = 200
   package var headers: HTTPHeaders = .init()
   /// What the `Fixture-*` lines ask for.
   package private(set) var script: ReplyScript?
+
+  package var conditions: Conditions?
+  /// A `Fixture-*` line to write, for a request that got no reply.
+  var failure: String?
+
+  private var hasStatusLine: Bool = false
+  private var isFormat1: Bool = false
 
   private static let sizeLimit: Int = 1 << 20
   private static let scriptPrefix: String = "fixture-"
@@ -54,6 +68,7 @@ package struct SideFile: Sendable {
   /// - Parameter impliedType: The Content-Type that the file would be served with if nothing were stored.
   init(status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String?, secrets: Secrets) {
     self.status = status
+    isFormat1 = secrets.isFormat1
     for field in headers.fields where field.isValid {
       let name: String = field.name.lowercased()
       let isKept: Bool =
@@ -63,9 +78,7 @@ package struct SideFile: Sendable {
         case ("content-length", _): isHead
         case ("location", _): true
         case _ where Self.framing.contains(name) || name.hasPrefix(Self.scriptPrefix): false
-        case (_, .essential(let extra)):
-          extra.contains { name.matches(glob: $0.lowercased()) } && !Self.isVolatile(name)
-        case (_, .all): !Self.isVolatile(name)
+        default: detail.mayKeep(name) && !Self.isVolatile(name)
         }
       guard isKept else { continue }
       let value: String = name == "set-cookie" ? Self.withoutFutureExpiry(field.value) : field.value
@@ -75,8 +88,10 @@ package struct SideFile: Sendable {
 
   /// Nil if there is nothing to say.
   var text: String? {
-    let lines: [String] =
-      (status == 200 ? [] : ["HTTP/1.1 \(status)"]) + headers.fields.map { "\($0.name): \($0.value)" }
+    let statesStatus: Bool = status != 200 || (headers["Status"] != nil && !isFormat1)
+    var lines: [String] =
+      (statesStatus ? ["HTTP/1.1 \(status)"] : []) + headers.fields.map { "\($0.name): \($0.value)" }
+    lines += (conditions?.lines ?? []).map { "\(Conditions.headerName): \($0)" } + (failure.map { [$0] } ?? [])
     return lines.isEmpty ? nil : lines.joined(separator: "\n") + "\n"
   }
 
@@ -90,9 +105,16 @@ package struct SideFile: Sendable {
       }
       // `curl -D` writes a block for each interim reply and redirect. The last belongs to the body.
       status = code
+      hasStatusLine = true
       headers = HTTPHeaders()
+    } else if let code = Self.statusInHeader(line), !hasStatusLine {
+      status = code
+      if !line.hasPrefix(":"), let field = HTTPHeaders.Field(line: line) { headers.fields.append(field) }
     } else if let field = HTTPHeaders.Field(line: line) {
-      if field.name.lowercased().hasPrefix(Self.scriptPrefix) {
+      if field.name.equalsIgnoringCase(Conditions.headerName) {
+        conditions = conditions ?? Conditions()
+        try conditions?.read(field.value)
+      } else if field.name.lowercased().hasPrefix(Self.scriptPrefix) {
         script = script ?? ReplyScript()
         script?.add(try ReplyScript(line: field))
       } else {
@@ -106,6 +128,13 @@ package struct SideFile: Sendable {
       // The line itself is not quoted: it may hold a secret.
       throw FixtureError("this is neither `Name: value` nor a status line such as `HTTP/1.1 404`.")
     }
+  }
+
+  /// CGI's `Status: 404 Not Found`, or HTTP/2's `:status: 404` as browsers show it.
+  private static func statusInHeader(_ line: String) -> Int? {
+    guard strncasecmp(line, "status:", 7) == 0 || strncasecmp(line, ":status", 7) == 0 else { return nil }
+    let word: Substring? = line.dropFirst(7).split { $0.isWhitespace || $0 == ":" }.first
+    return word.flatMap { String($0).wholeNumber }.flatMap { (200...599).contains($0) ? $0 : nil }
   }
 
   private static func isVolatile(_ name: String) -> Bool {

@@ -5,9 +5,15 @@ package struct Match: Sendable {
   package let tier: FixtureTier
   package let root: FixtureRoot
   package let files: [FixtureFile]
+  /// Whether they refuse one credential of several, which a later choice may depend on.
+  package var refusesCredential: Bool = false
+
+  package func narrowed(to variant: Variant) -> Match {
+    Match(tier: tier, root: root, files: variant.files, refusesCredential: variant.refusesCredential)
+  }
 }
 
-/// Resolves keys to files, tier by tier. It has no side effects.
+/// Resolves keys to files, tier by tier.
 package final class FixtureStore: Sendable {
   /// The listing of each root, as ``consistently(repairs:withTops:)`` vouches for it.
   package struct Tops: Sendable {
@@ -17,12 +23,18 @@ package final class FixtureStore: Sendable {
   package let roots: [FixtureRoot]
   /// Searched first, through all the tiers.
   package let scenarioRoots: [FixtureRoot]
+  /// One test's own recordings, which are searched next.
+  package let testRoots: [FixtureRoot]
   package let rules: KeyRules
   let quiet: Synchronized<Quiet?> = .init(nil)
   private let created: UInt64 = DispatchTime.now().uptimeNanoseconds
 
   /// Reads each root's `fixtures.config.json`, and adds `rules` to them.
-  package init(roots: [FixtureRoot], scenario: String? = nil, rules: MatchingRules = MatchingRules()) throws {
+  /// - Parameter test: Gives the name of the test. It is asked only if recordings are per test.
+  package init(
+    roots: [FixtureRoot], scenario: String? = nil, rules: MatchingRules = MatchingRules(),
+    test: () throws -> String? = { nil }
+  ) throws {
     if let scenario, scenario.contains("/") || !FixturePath.staysInside(scenario) {
       throw FixtureError(
         "'\(Wording.printable(scenario))' is not a scenario. Give the name of one folder in scenarios/.")
@@ -31,24 +43,46 @@ package final class FixtureStore: Sendable {
     scenarioRoots = scenario.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.scenario(name) } } ?? []
     self.rules = KeyRules(
       try (scenarioRoots + roots).reduce(rules) { $0.adding(try ConfigurationFile.rules(in: $1.path)) })
+    let folder: String? = self.rules.recordsPerTest ? try test().map(FixturePath.folderName(forTest:)) : nil
+    testRoots = folder.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.test(name) } } ?? []
   }
 
+  /// In the order in which they are searched.
+  package var allRoots: [FixtureRoot] { scenarioRoots + testRoots + roots }
+
+  /// What would answer now, for a caller that only asks.
   package func resolve(_ key: RequestKey) throws -> Match? {
-    try resolve(key, tops: Tops(listings: listings(of: roots)))
+    try resolve(key, tops: Tops(listings: listings(of: roots)), identities: Identities())
   }
 
-  /// - Parameters:
-  ///   - usesPathTier: Off while recording, where a near match would hide a request that should be saved.
-  ///   - onlyScenario: On while a scenario is being recorded.
-  package func resolve(_ key: RequestKey, tops: Tops, usesPathTier: Bool = true, onlyScenario: Bool = false) throws
-    -> Match?
-  {
+  package func resolve(_ key: RequestKey, tops: Tops, identities: Identities) throws -> Match? {
     if scenarioRoots.count > 0,
-      let match = try resolve(key, in: scenarioRoots, tops: listings(of: scenarioRoots), usesPathTier: usesPathTier)
+      let match = try choose(from: files(for: key, in: scenarioRoots), for: key, identities: identities)
     {
       return match
     }
-    return onlyScenario ? nil : try resolve(key, in: roots, tops: tops.listings, usesPathTier: usesPathTier)
+    if testRoots.count > 0,
+      let match = try choose(from: files(for: key, in: testRoots), for: key, identities: identities)
+    {
+      return match
+    }
+    return try choose(
+      from: files(for: key, in: roots, tops: tops.listings, isRecording: false), for: key, identities: identities)
+  }
+
+  /// The files of all the key's variants, in one layer of roots.
+  /// - Parameter isRecording: Leaves out near matches, which would hide a request that should be saved.
+  package func files(for key: RequestKey, in layer: [FixtureRoot], isRecording: Bool = false) throws -> Match? {
+    try files(for: key, in: layer, tops: listings(of: layer), isRecording: isRecording)
+  }
+
+  /// Narrows the files of all the key's variants to those of the one that answers.
+  package func choose(from all: Match?, for key: RequestKey, identities: Identities) throws -> Match? {
+    guard let all, all.files.count > 1 || all.files[0].sidePath != nil else { return all }
+    let variants: [Variant] = try Variant.all(in: all.files, for: key)
+    let isOwn: Bool = testRoots.count > 0 && testRoots.contains(all.root)
+    return VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn).map(
+      all.narrowed)
   }
 
   func listings(of roots: [FixtureRoot]) throws -> [Listing?] {
@@ -57,7 +91,7 @@ package final class FixtureStore: Sendable {
 
   /// Whether any root has a host folder that could answer for `origin`.
   package func hasFolder(for origin: Origin) -> Bool {
-    (scenarioRoots + roots).contains { root in
+    allRoots.contains { root in
       guard !root.isTopLevelOnly, let hosts = try? ListingCache.shared.listing(at: root.path)?.hostPaths(cache: .shared)
       else {
         return false
@@ -67,11 +101,7 @@ package final class FixtureStore: Sendable {
   }
 
   /// The names of the scenarios in all the roots.
-  package var scenarioNames: [String] {
-    roots.filter { !$0.isTopLevelOnly }.flatMap {
-      (try? ListingCache.shared.listing(at: $0.path + "/" + FixturePath.scenarios)?.folders) ?? []
-    }
-  }
+  package var scenarioNames: [String] { roots.flatMap { $0.folders(in: FixturePath.scenarios) } }
 
   /// The first root's file at a relative path.
   package func file(at path: String) throws -> (FixtureFile, FixtureRoot) {
@@ -88,7 +118,7 @@ package final class FixtureStore: Sendable {
   }
 
   // Indexed loops, because an iterator costs as much as a system call in unoptimised builds.
-  private func resolve(_ key: RequestKey, in roots: [FixtureRoot], tops: [Listing?], usesPathTier: Bool) throws
+  private func files(for key: RequestKey, in roots: [FixtureRoot], tops: [Listing?], isRecording: Bool) throws
     -> Match?
   {
     var lookups: [HostLookup] = []
@@ -102,19 +132,30 @@ package final class FixtureStore: Sendable {
       if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
       lookups.append(lookup)
     }
+    let hosts: [HostLookup] = lookups.filter { !$0.root.isTopLevelOnly && $0.hasHost(of: key) }
+    if hosts.count > 0, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
     guard !rules.isExact else { return nil }
-    var isKnown = false
-    index = 0
-    while index < lookups.count {
-      let lookup: HostLookup = lookups[index]
-      index &+= 1
-      guard !lookup.root.isTopLevelOnly else { continue }
-      if usesPathTier, let files = try lookup.byPath(key) { return Match(tier: .path, root: lookup.root, files: files) }
-      if try lookup.knowsPath(of: key) { isKnown = true }
-    }
     // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
-    guard !isKnown, let wanted = LooseLookup(key, rules: rules) else { return nil }
+    guard try !hosts.contains(where: { try $0.knowsPath(of: key) }), let wanted = LooseLookup(key, rules: rules) else {
+      return nil
+    }
     return try loose(wanted, in: lookups)
+  }
+
+  private func nearFiles(for key: RequestKey, in hosts: [HostLookup], isRecording: Bool) throws -> Match? {
+    func first(_ tier: FixtureTier, _ find: (HostLookup) throws -> [FixtureFile]?) throws -> Match? {
+      var index = 0
+      while index < hosts.count {
+        if let files = try find(hosts[index]) { return Match(tier: tier, root: hosts[index].root, files: files) }
+        index &+= 1
+      }
+      return nil
+    }
+    if !isRecording {
+      if let match = try first(.url, { try $0.byMeaning(key) }) { return match }
+      if !rules.isExact, let match = try first(.path, { try $0.byPath(key) }) { return match }
+    }
+    return try first(.path) { try $0.byWildcard(key) }
   }
 
   private func loose(_ wanted: LooseLookup, in lookups: [HostLookup], checkedAfter moment: UInt64? = nil) throws
@@ -141,27 +182,10 @@ package final class FixtureStore: Sendable {
 }
 
 extension [FixtureFile] {
-  /// The files in the order of their positions. Two at one position are an error, never a guess.
-  func asSequence(for key: RequestKey) throws -> [FixtureFile] {
-    guard count > 1 else { return self }
-    let ordered: [FixtureFile] = sorted { ($0.name.position, $0.path) < ($1.name.position, $1.path) }
-    guard let twin = zip(ordered, ordered.dropFirst()).first(where: { $0.name.position == $1.name.position })?.0 else {
-      return ordered
-    }
-    throw FixtureError(ambiguous: ordered.filter { $0.name.position == twin.name.position }, for: key)
-  }
-
   /// Those for this very body if there are any, else those for any body.
   func answering(_ body: BodyIdentity) -> [FixtureFile] {
     guard contains(where: { $0.name.body != .any }) else { return self }
     let best: BodySelector = body.ownSelectors.first { selector in contains { $0.name.body == selector } } ?? .any
     return filter { $0.name.body == best }
-  }
-}
-
-extension FixtureError {
-  init(ambiguous files: [FixtureFile], for key: RequestKey) {
-    let names: String = files.map { "\n  " + Wording.printable($0.path) }.sorted().prefix(10).joined()
-    self.init("\(files.count) files answer \(key) equally well. Remove or rename all but one:\(names)")
   }
 }

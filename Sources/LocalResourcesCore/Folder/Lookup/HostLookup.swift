@@ -22,15 +22,62 @@ final class HostLookup {
     self.rules = rules
   }
 
+  /// The name that keeps most of the request wins, and a file for this body comes before one for any.
   func exact(_ key: RequestKey) throws -> [FixtureFile]? {
-    try select(from: files(for: key.url, body: key.body), for: key)
+    let own: [FixtureFile]? = try Self.select(from: files(for: key.url, body: key.body), for: key)
+    if key.format1URL == nil && key.fullURL == nil { return own }
+    var found: [[FixtureFile]?] = [
+      try key.fullURL.flatMap { try Self.select(from: files(for: $0, body: key.body), for: key) }, own,
+    ]
+    if let url = key.format1URL, let former = try Self.select(from: files(for: url, body: key.body), for: key) {
+      if url.query.count >= key.url.query.count {
+        found.insert(former, at: 1)
+      } else if try former.allSatisfy({ try $0.sideFile().conditions == nil }) {
+        // A later recording under that name is of a request that never had the parameter.
+        found.append(former)
+      }
+    }
+    let all: [[FixtureFile]] = found.compactMap { $0 }
+    return all.first { $0[0].name.body != .any } ?? all.first
+  }
+
+  /// Whether anything but a loose file could answer.
+  func hasHost(of key: RequestKey) -> Bool {
+    guard !top.hasLongFolder, let hosts = try? top.hostPaths(cache: .shared) else { return true }
+    return hosts[key.url.origin] != nil || key.url.origin.upgraded.map { hosts[$0] != nil } == true
+  }
+
+  /// The files for a query that is spelled otherwise, but means the same.
+  func byMeaning(_ key: RequestKey) throws -> [FixtureFile]? {
+    guard key.url.query.contains(where: { strpbrk($0.value ?? "", "%+") != nil }) else { return nil }
+    let plus: [QueryItem] = key.url.query.map {
+      QueryItem(name: $0.name, value: $0.value?.replacingOccurrences(of: "%20", with: "+"))
+    }
+    // A `~long` name cannot be read back, so the usual spellings are tried.
+    for query in try leafFiles(of: key.url).compactMap({ $0.query(meaning: key.url.query) }) + [
+      key.url.query.map(\.meaning), plus,
+    ]
+    where query != key.url.query {
+      var url: NormalizedURL = key.url
+      url.query = query
+      if let found = try Self.select(from: files(for: url, body: key.body), for: key) { return found }
+    }
+    return nil
+  }
+
+  func byWildcard(_ key: RequestKey) throws -> [FixtureFile]? {
+    try ([key.url] + (key.url.hasOtherSpellings ? key.url.otherSpellings.filter { $0.leaf == key.url.leaf } : [])).lazy
+      .compactMap { [top, rules] url in
+        try WildcardLookup(key: key, url: url, rules: rules).files(
+          below: ListingCache.shared.hostListings(in: top, origin: url.origin))
+      }.first
   }
 
   func byPath(_ key: RequestKey) throws -> [FixtureFile]? {
     if let found = try asset(at: key.url, for: key) { return found }
     guard key.url.hasOtherSpellings else { return nil }
     for url in key.url.otherSpellings {
-      if let found = try select(from: files(for: url, body: key.body), for: key) ?? asset(at: url, for: key) {
+      if let found = try Self.select(from: files(for: url, body: key.body), for: key) ?? asset(at: url, for: key) {
         return found
       }
     }
@@ -39,8 +86,8 @@ final class HostLookup {
 
   /// Whether a file answers this method and path under some query or body.
   func knowsPath(of key: RequestKey) throws -> Bool {
-    var known: [Variants] = try variants(of: key.url)
-    if key.url.hasOtherSpellings { known += try key.url.otherSpellings.flatMap(variants(of:)) }
+    var known: [LeafFiles] = try leafFiles(of: key.url)
+    if key.url.hasOtherSpellings { known += try key.url.otherSpellings.flatMap(leafFiles(of:)) }
     return known.count > 0
       && known.contains {
         $0.files.contains { $0.method == key.method || (key.method == "HEAD" && $0.method == "GET") }
@@ -48,29 +95,29 @@ final class HostLookup {
   }
 
   /// The files for a path, whatever their method, query and body.
-  func variants(of url: NormalizedURL) throws -> [Variants] {
+  func leafFiles(of url: NormalizedURL) throws -> [LeafFiles] {
     let listings: [Listing] = try place(of: url).listings
     guard listings.count == 1 else {
-      return listings.count == 0 ? [] : listings.compactMap { $0.variants(of: url.leaf) }
+      return listings.count == 0 ? [] : listings.compactMap { $0.leafFiles(of: url.leaf) }
     }
-    guard let only = listings[0].variants(of: url.leaf) else { return [] }
+    guard let only = listings[0].leafFiles(of: url.leaf) else { return [] }
     return [only]
   }
 
   /// The files for a path and query, whatever their method. Those for other bodies may be left out.
   func files(for url: NormalizedURL, body: BodyIdentity) throws -> [FixtureFile] {
-    let variants: [Variants] = try variants(of: url)
+    let leaves: [LeafFiles] = try leafFiles(of: url)
     let files: [FixtureFile] =
-      switch variants.count {
+      switch leaves.count {
       case 0: []
-      case 1: variants[0].files(with: url.query, body: body, rules: rules)
-      default: variants.flatMap { $0.files(with: url.query, body: body, rules: rules) }
+      case 1: leaves[0].files(with: url.query, body: body, rules: rules)
+      default: leaves.flatMap { $0.files(with: url.query, body: body, rules: rules) }
       }
     let longParents: [Listing] = try place(of: url).longParents
     guard longParents.count > 0 else { return files }
     return try files
       + longParents.flatMap { parent in
-        try ListingCache.shared.listing(at: parent.path + "/" + FixturePath.long)?.variants(
+        try ListingCache.shared.listing(at: parent.path + "/" + FixturePath.long)?.leafFiles(
           of: Digest.of(url.description))?.files ?? []
       }
   }
@@ -79,7 +126,7 @@ final class HostLookup {
     guard url.query.count > 0 else { return nil }
     var bare: NormalizedURL = url
     bare.query = []
-    return try select(
+    return try Self.select(
       from: files(for: bare, body: key.body).filter { MediaType.kind(ofExtension: $0.name.ext) != .data }, for: key)
   }
 
@@ -95,12 +142,13 @@ final class HostLookup {
     return place
   }
 
-  private func select(from files: [FixtureFile], for key: RequestKey) throws -> [FixtureFile]? {
+  /// Those of a URL's files that are for the request's method and body.
+  static func select(from files: [FixtureFile], for key: RequestKey) -> [FixtureFile]? {
     if files.count == 0 { return nil }
     if files.count == 1 && files[0].method == key.method, case .any = files[0].name.body { return files }
     var chosen: [FixtureFile] = files.filter { $0.method == key.method }.answering(key.body)
     if chosen.isEmpty && key.method == "HEAD" { chosen = files.filter { $0.method == "GET" }.answering(key.body) }
-    return chosen.isEmpty ? nil : try chosen.asSequence(for: key)
+    return chosen.isEmpty ? nil : chosen
   }
 }
 

@@ -36,7 +36,8 @@ final class LooseIndex: Sendable {
     var byStem: [String: [Entry]] = [:]
     for (listing, segments) in folders {
       for file in listing.files where file.name.method != nil || !FixturePath.isControlFile(file.name.text) {
-        byStem[NameText.splitExtension(file.name.text).stem, default: []].append(Entry(file: file, segments: segments))
+        byStem[NameText.splitExtension(NameText.canonical(file.name.text)).stem, default: []].append(
+          Entry(file: file, segments: segments))
       }
     }
     self.listings = folders.map(\.listing)

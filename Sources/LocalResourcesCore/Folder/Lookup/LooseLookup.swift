@@ -23,7 +23,7 @@ struct LooseLookup {
   }
 
   func byName(in index: LooseIndex) throws -> [FixtureFile]? {
-    try best(of: index.entries(withStem: stem).filter { $0.file.name.text == name })
+    try best(of: index.entries(withStem: stem).filter { NameText.canonical($0.file.name.text) == name })
   }
 
   func byStem(in index: LooseIndex) throws -> [FixtureFile]? {
@@ -57,7 +57,7 @@ struct LooseLookup {
       // A plain file is the first reply of a sequence that goes on in qualified ones.
       files += entries.filter { $0.segments == winners[0].segments && $0.file.name.method == nil }.map(\.file)
     }
-    return try files.asSequence(for: key)
+    return files
   }
 
   /// Higher is better. Nil if the file is for another method, query or body.
@@ -65,7 +65,8 @@ struct LooseLookup {
     let name: FixtureName = entry.file.name
     let isOwnMethod: Bool = name.method == key.method
     guard name.method == nil || isOwnMethod || (key.method == "HEAD" && name.method == "GET"),
-      name.query.isEmpty || rules.significant(name.query) == key.url.query,
+      name.query.isEmpty || [key.url.query, key.format1URL?.query].contains(rules.significant(inName: name.query))
+        || rules.significant(name.query).map(\.meaning) == key.url.query.map(\.meaning) && key.format1URL == nil,
       name.body == .any || key.body.isAnswered(by: name.body)
     else { return nil }
     let shared: Int = zip(entry.segments.reversed(), folders.reversed()).prefix { $0 == $1 }.count

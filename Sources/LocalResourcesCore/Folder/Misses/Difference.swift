@@ -3,6 +3,7 @@ import Foundation
 /// How a fixture's method, query and body differ from a request's.
 enum Difference {
   private static let excerptLength: Int = 60
+  private static let pagingWords: [String] = ["page", "offset", "cursor", "after", "before", "skip", "start"]
 
   static func distance(from file: FixtureFile, to key: RequestKey) -> Int {
     let stored: [QueryItem] = file.name.query
@@ -15,16 +16,32 @@ enum Difference {
     return (file.method == key.method ? 0 : 1000) + query + body
   }
 
-  static func phrases(from file: FixtureFile, to key: RequestKey, rules: KeyRules) -> [String] {
+  static func phrases(from file: FixtureFile, to key: RequestKey, among neighbours: [FixtureFile], rules: KeyRules)
+    -> [String]
+  {
     var phrases: [String] = []
     let method: String = file.method
     if method != key.method { phrases.append("it answers \(method), not \(key.method)") }
-    phrases += query(stored: rules.significant(file.name.query), asked: key.url.query, hints: phrases.isEmpty)
+    let stored: [QueryItem] = rules.significant(inName: file.name.query)
+    phrases += query(stored: stored, asked: key.url.query, among: phrases.isEmpty ? neighbours : nil)
     if file.name.body != .any && !key.body.isAnswered(by: file.name.body) { phrases.append(body(of: file, key: key)) }
-    return phrases
+    return phrases.isEmpty ? credentials(of: file, key: key).map { [$0] } ?? [] : phrases
   }
 
-  private static func query(stored: [QueryItem], asked: [QueryItem], hints: Bool) -> [String] {
+  /// Why a file for this very key does not answer.
+  private static func credentials(of file: FixtureFile, key: RequestKey) -> String? {
+    guard let side = try? file.sideFile(), let conditions = side.conditions, conditions.hasCredential != nil else {
+      return nil
+    }
+    guard side.status != 401 else { return "it is a 401 for a request without this one's credential" }
+    let names: [String] = conditions.marks.filter { !$0.value.isEmpty }.keys.sorted()
+    guard !names.isEmpty else { return nil }
+    return "it was recorded for another value of \(names.joined(separator: ", ")), and values get different replies; "
+      + "send one that was recorded, or if it is no secret, list it under \"keep\" and record again"
+  }
+
+  /// - Parameter neighbours: The files for the same path. Nil where no advice is wanted.
+  private static func query(stored: [QueryItem], asked: [QueryItem], among neighbours: [FixtureFile]?) -> [String] {
     let left: [String: [QueryItem]] = Dictionary(grouping: stored, by: \.name)
     let right: [String: [QueryItem]] = Dictionary(grouping: asked, by: \.name)
     let names: [String] = Array(Set(left.keys).union(right.keys).filter { left[$0] != right[$0] }.sorted().prefix(5))
@@ -36,9 +53,18 @@ enum Difference {
       case (nil, let wanted): "it lacks \(wanted ?? name)"
       }
     }
-    guard hints else { return phrases }
+    guard let neighbours, mayBeIgnored(names, among: neighbours) else { return phrases }
     let list: String = names.map { JSONScanner.quoted(NameText.decoded($0)) }.joined(separator: ", ")
     return phrases + ["if that does not matter, put \"ignoreQuery\": [\(list)] in \(FixturePath.configuration)"]
+  }
+
+  /// Not if they choose a page, or tell two files apart: one reply would then answer for all.
+  private static func mayBeIgnored(_ names: [String], among files: [FixtureFile]) -> Bool {
+    guard !names.contains(where: { name in pagingWords.contains { name.lowercased().contains($0) } }) else {
+      return false
+    }
+    let queries = Set(files.lazy.map(\.name.query))
+    return queries.count <= 1000 && Set(queries.map { $0.filter { !names.contains($0.name) } }).count == queries.count
   }
 
   private static func body(of file: FixtureFile, key: RequestKey) -> String {

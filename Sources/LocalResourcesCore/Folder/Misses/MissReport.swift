@@ -15,7 +15,7 @@ package struct MissReport: Sendable, CustomStringConvertible {
     self.key = key
     self.stubs = stubs
     shownURL = store.rules.secrets.redact(url)
-    roots = store.scenarioRoots + store.roots
+    roots = store.allRoots
     nearest = NearMiss.find(for: key, in: store)
   }
 

@@ -10,11 +10,28 @@ package struct NearMiss: Sendable {
 
   /// Looks only along the URL's own path and in its neighbours, never through the whole tree.
   static func find(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
-    let found: [NearMiss] = (store.scenarioRoots + store.roots).flatMap { root -> [NearMiss] in
+    let found: [NearMiss] = store.allRoots.flatMap { root -> [NearMiss] in
       guard let top = try? ListingCache.shared.listing(at: root.path) else { return [] }
       return (try? NearMissSearch(key: key, root: root, top: top, rules: store.rules).run(limit: limit)) ?? []
     }
-    return Array(found.prefix(limit))
+    return Array((inRenamedTest(for: key, in: store) + found).prefix(limit))
+  }
+
+  /// A test that has no folder may have had another name when it was recorded.
+  private static func inRenamedTest(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
+    guard let own = store.testRoots.first.map({ ($0.path as NSString).lastPathComponent }),
+      !store.testRoots.contains(where: \.exists)
+    else {
+      return []
+    }
+    return store.roots.flatMap { root in
+      root.folders(in: FixturePath.tests).map { (NearMissSearch.gap($0, own), $0) }.sorted(by: <).prefix(500).lazy
+        .compactMap { _, name in
+          guard let file = try? store.files(for: key, in: [root.test(name)])?.files.first else { return nil }
+          let advice = "it is another test's; if that is this test's old name, rename its folder \(own)"
+          return NearMiss(file: root.relativePath(of: file.path), difference: advice)
+        }.prefix(1)
+    }
   }
 }
 
@@ -26,12 +43,14 @@ private struct NearMissSearch {
 
   func run(limit: Int) throws -> [NearMiss] {
     guard !root.isTopLevelOnly else { return try loose(limit: limit) }
-    let samePath: [NearMiss] = try variants(of: key.url, note: nil, limit: limit)
-    return samePath.isEmpty ? try otherOrigins() + otherPaths(limit: limit) + loose(limit: limit) : samePath
+    let samePath: [NearMiss] = try leafFiles(of: key.url, note: nil, limit: limit)
+    guard samePath.isEmpty else { return samePath }
+    let misnamed: [NearMiss] = try Misnaming.nearMisses(for: key, in: root, top: top)
+    return misnamed.isEmpty ? try otherOrigins() + otherPaths(limit: limit) + loose(limit: limit) : misnamed
   }
 
-  private func variants(of url: NormalizedURL, note: String?, limit: Int) throws -> [NearMiss] {
-    let files: [FixtureFile] = try HostLookup(root: root, top: top, rules: rules).variants(of: url).flatMap(\.files)
+  private func leafFiles(of url: NormalizedURL, note: String?, limit: Int) throws -> [NearMiss] {
+    let files: [FixtureFile] = try HostLookup(root: root, top: top, rules: rules).leafFiles(of: url).flatMap(\.files)
     return describe(files, note: note, limit: limit)
   }
 
@@ -43,7 +62,8 @@ private struct NearMissSearch {
       if place < limit { best = Array((best[..<place] + [(file, distance)] + best[place...]).prefix(limit)) }
     }
     return best.map { file, _ in
-      let all: [String] = (note.map { [$0] } ?? []) + Difference.phrases(from: file, to: key, rules: rules)
+      let all: [String] =
+        (note.map { [$0] } ?? []) + Difference.phrases(from: file, to: key, among: files, rules: rules)
       let difference: String = all.isEmpty ? "only the url tier is on" : all.joined(separator: "; ")
       return NearMiss(file: root.relativePath(of: file.path), difference: difference)
     }
@@ -56,7 +76,7 @@ private struct NearMissSearch {
     return try ranked.flatMap { origin in
       var url: NormalizedURL = key.url
       url.origin = origin
-      return try variants(of: url, note: "it is for \(origin), not \(key.url.origin)", limit: 1)
+      return try leafFiles(of: url, note: "it is for \(origin), not \(key.url.origin)", limit: 1)
     }
   }
 
@@ -79,7 +99,7 @@ private struct NearMissSearch {
       guard let leaf = path.last else { return [] }
       let url = NormalizedURL(origin: own.origin, folders: path.dropLast(), leaf: leaf, query: own.query)
       let how: String = url.path.equalsIgnoringCase(own.path) ? " (case matters)" : ""
-      return try variants(of: url, note: "its path is \(url.path), not \(own.path)\(how)", limit: 1)
+      return try leafFiles(of: url, note: "its path is \(url.path), not \(own.path)\(how)", limit: 1)
     }
   }
 
@@ -108,7 +128,7 @@ private struct NearMissSearch {
   }
 
   /// How much is left once a shared start and end are taken off. Unlike an edit distance, it takes one pass.
-  private static func gap(_ left: String, _ right: String) -> Int {
+  static func gap(_ left: String, _ right: String) -> Int {
     left.withCString { first in
       right.withCString { second in
         var start = 0

@@ -92,11 +92,25 @@ package final class FixtureWriter: Sendable {
         }
         let plan: NewFile = try stage(transaction.plan.encoded)
         if isDurable { Disk.flushFiles(in: staging) }
-        try transaction.plan.carryOut(in: root.path, staged: plan.path, isDurable: isDurable)
+        try keepingListing(through: transaction.plan) {
+          try transaction.plan.carryOut(in: root.path, staged: plan.path, isDurable: isDurable)
+        }
       }
       try afterwards()
       return value
     }
+  }
+
+  /// A recording usually adds a few files to one folder.
+  private func keepingListing(through plan: CommitPlan, write: () throws -> Void) throws {
+    let folders = Set(plan.steps.keys.lazy.map { ($0 as NSString).deletingLastPathComponent })
+    guard folders.count == 1, let folder = folders.first, !folder.isEmpty,
+      plan.steps.allSatisfy({
+        !$0.value.isEmpty && FileStamp(path: root.path + "/" + $0.key, followingLinks: false) == nil
+      })
+    else { return try write() }
+    try ListingCache.shared.adding(
+      plan.steps.keys.map { ($0 as NSString).lastPathComponent }, to: root.path + "/" + folder, write: write)
   }
 
   /// Only a new folder or a first lock gets the lines, so that deleting them is respected. Lines already there stay.

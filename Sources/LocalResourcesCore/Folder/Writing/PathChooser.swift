@@ -5,13 +5,10 @@ package struct PathChooser {
   /// A folder as it is on disk, plus the names chosen so far.
   private final class Folder {
     let listing: Listing?
-    var foldedNames: Set<String>
+    var foldedNames: Set<String> = []
     var newFolders: [String: String] = [:]
 
-    init(_ listing: Listing?) {
-      self.listing = listing
-      foldedNames = Set(((listing?.fileNames ?? []) + (listing?.folders ?? [])).map { $0.lowercased() })
-    }
+    init(_ listing: Listing?) { self.listing = listing }
   }
 
   private let root: FixtureRoot
@@ -25,10 +22,10 @@ package struct PathChooser {
   }
 
   package mutating func files(for key: RequestKey, in area: Transaction.Area) throws -> [FixtureFile] {
-    guard let top = try folder(at: Self.base(of: area)).listing else { return [] }
+    guard let top = try folder(at: area.prefix).listing else { return [] }
     let candidates: [FixtureFile] =
       if area == .flat {
-        top.variants(of: key.url.leaf)?.files(with: key.url.query, body: key.body, rules: rules) ?? []
+        top.leafFiles(of: key.url.leaf)?.files(with: key.url.query, body: key.body, rules: rules) ?? []
       } else {
         try HostLookup(root: root, top: top, rules: rules).files(for: key.url, body: key.body)
       }
@@ -42,12 +39,12 @@ package struct PathChooser {
   /// A file that the key has already keeps its spelling.
   mutating func path(for name: FixtureName, key: RequestKey, in area: Transaction.Area) throws -> String {
     if let same = try files(for: key, in: area).first(where: {
-      $0.name.position == name.position && $0.name.ext == name.ext
+      $0.name.variant == name.variant && $0.name.position == name.position && $0.name.ext == name.ext
     }) {
       return root.relativePath(of: same.path)
     }
     guard area != .flat else { return try flatPath(for: name, key: key) }
-    let base: String = Self.base(of: area)
+    let base: String = area.prefix
     var long: String { base + FixturePath.longPath(for: key.url, name: name) }
     guard strstr(FixturePath.preferred(for: key.url, name: name), FixturePath.long + "/") == nil else { return long }
     let top: Listing? = try folder(at: base).listing
@@ -56,7 +53,7 @@ package struct PathChooser {
     var path: String = base + (host ?? key.url.origin.folderName) + "/"
     for segment in key.url.folders { path += try folderName(for: segment, in: path) + "/" }
     path += try reserve(in: path) { name.spelled(escaping: $0) }
-    return path.utf8.count - base.utf8.count <= FixturePath.lengthLimit ? path : long
+    return path.utf8.count - base.utf8.count <= FixturePath.lengthLimit(for: path) ? path : long
   }
 
   private mutating func flatPath(for name: FixtureName, key: RequestKey) throws -> String {
@@ -82,7 +79,8 @@ package struct PathChooser {
     let parent: Folder = try folder(at: path)
     for escaping in NameText.Escaping.allCases {
       let name: String = spelling(escaping)
-      if parent.foldedNames.insert(name.lowercased()).inserted { return name }
+      let folded: String = name.lowercased()
+      if parent.listing?.hasName(folded: folded) != true && parent.foldedNames.insert(folded).inserted { return name }
     }
     throw FixtureError(
       "\(Wording.printable(root.path + "/" + path + spelling(.none))) is in the way of a new fixture. Rename it.")
@@ -95,7 +93,4 @@ package struct PathChooser {
     return folder
   }
 
-  private static func base(of area: Transaction.Area) -> String {
-    if case .scenario(let name) = area { "\(FixturePath.scenarios)/\(name)/" } else { "" }
-  }
 }

@@ -8,6 +8,10 @@ package struct StagedReply: Sendable {
   var detail: SideFile.Detail
   /// Whether to store it as format 1 did, which an older lock may ask for.
   package var isFormat1: Bool = false
+  /// For the first reply of a variant.
+  package var conditions: Conditions?
+  /// The line that scripts a request that got no reply.
+  package var failure: String?
 
   package init(status: Int, headers: HTTPHeaders, body: NewFile, detail: SideFile.Detail) {
     self.status = status
@@ -17,14 +21,16 @@ package struct StagedReply: Sendable {
   }
 
   /// The contents of its `.headers` file, or nil if the name says it all.
-  package func sideFile(for key: RequestKey, named name: FixtureName, secrets: Secrets) throws -> Data? {
+  package func sideFile(for key: RequestKey, named name: FixtureName, rules: KeyRules) throws -> Data? {
     let implied: String = try MediaType.implied(fileExtension: name.ext, urlExtension: key.url.fileExtension) {
       try OpenFile.at(body.path).read(0..<min(body.size, 16))
     }
-    let side = SideFile(
+    var side = SideFile(
       status: status, headers: headers, isHead: key.method == "HEAD", detail: detail,
       impliedType: HTTPReply.allowsBody(status: status) || isFormat1 ? implied : nil,
-      secrets: secrets)
+      secrets: (isFormat1 ? rules.format1 ?? rules : rules).secrets)
+    side.conditions = conditions
+    side.failure = failure
     return side.text.map { Data($0.utf8) }
   }
 }
@@ -42,8 +48,19 @@ package final class Transaction {
   package enum Area: Hashable, Sendable {
     case hosts
     case scenario(String)
+    /// A folder in `~tests`.
+    case test(String)
     /// Loose files at the top.
     case flat
+
+    /// What its paths start with.
+    package var prefix: String {
+      switch self {
+      case .hosts, .flat: ""
+      case .scenario(let name): "\(FixturePath.scenarios)/\(name)/"
+      case .test(let name): "\(FixturePath.tests)/\(name)/"
+      }
+    }
   }
 
   private let writer: FixtureWriter
@@ -62,48 +79,63 @@ package final class Transaction {
     try chooser.files(for: key, in: area)
   }
 
-  /// Stores the replies for a key as a sequence, in place of those it has. Call it once for a key.
-  /// - Parameter first: The position of the first reply. Earlier ones are left as they are.
+  /// Stores the replies of one variant as a sequence. Call it once for a variant.
+  /// - Parameters:
+  ///   - first: The position of the first reply.
+  ///   - summary: Redacts what a `.request` file shows of the request.
   @discardableResult
-  package func place(_ replies: [StagedReply], for key: RequestKey, in area: Area = .hosts, from first: Int = 1) throws
-    -> [Placement]
-  {
-    let placements: [Placement] = try replies.enumerated().map { offset, reply in
-      try placement(of: reply, for: key, in: area, position: first + offset)
+  package func place(
+    _ replies: [StagedReply], for key: RequestKey, in area: Area = .hosts, variant: Int = 1, from first: Int = 1,
+    summary: (String) -> String = { $0 }
+  ) throws -> [Placement] {
+    try replies.enumerated().map { offset, reply in
+      let placement: Placement = try placement(
+        of: reply, for: key, in: area, variant: variant, position: first + offset, summary: summary)
+      try deleteFixture(at: placement.path)
+      try put(reply.body, at: placement.path)
+      for (path, contents) in placement.sideFiles { try put(contents, at: path) }
+      return placement
     }
-    for file in try files(for: key, in: area) where file.name.position >= first {
-      try deleteFixture(at: writer.root.relativePath(of: file.path))
-    }
-    for (reply, placement) in zip(replies, placements) { try put(reply.body, as: placement) }
-    return placements
+  }
+
+  /// Deletes fixtures with their side files. One that is then placed again as it was stays untouched.
+  package func delete(_ files: [FixtureFile]) throws {
+    for file in files { try deleteFixture(at: writer.root.relativePath(of: file.path)) }
+  }
+
+  /// Says in the configuration that the folder needs this release or a later one. Returns what to tell the user, if that is news.
+  package func markFormat2() throws -> String? {
+    guard plan.steps[FixturePath.configuration] == nil, let text = try ConfigurationFile.marked(in: writer.root.path)
+    else { return nil }
+    try put(Data(text.utf8), at: FixturePath.configuration)
+    return
+      "marked \(writer.root.path)/\(FixturePath.configuration) as format 2, which older releases refuse rather than misread."
   }
 
   /// Where a reply would go. The name is reserved, but nothing is stored.
-  package func placement(of reply: StagedReply, for key: RequestKey, in area: Area = .hosts, position: Int = 1) throws
+  package func placement(
+    of reply: StagedReply, for key: RequestKey, in area: Area = .hosts, variant: Int = 1, position: Int = 1,
+    summary: (String) -> String = { $0 }
+  ) throws
     -> Placement
   {
-    let name = FixtureName(key: key, position: position, contentType: reply.headers["Content-Type"])
+    let name = FixtureName(key: key, variant: variant, position: position, contentType: reply.headers["Content-Type"])
     let path: String = try chooser.path(for: name, key: key, in: area)
     var sideFiles: [String: Data] = [:]
     sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(
-      for: key, named: name, secrets: writer.rules.secrets)
+      for: key, named: name, rules: writer.rules)
     let hasDigest: Bool = (name.body != .any && name.body != .empty) || path.contains(FixturePath.long + "/")
-    if hasDigest && position == 1 { sideFiles[path + FixtureName.requestSuffix] = Data(key.requestFile.utf8) }
+    if hasDigest && position == 1 {
+      sideFiles[path + FixtureName.requestSuffix] = Data(summary("\(key)\n" + key.body.summary).utf8)
+    }
     return Placement(path: path, sideFiles: sideFiles)
-  }
-
-  /// Stores a body with exactly the side files of `placement`.
-  func put(_ body: NewFile, as placement: Placement) throws {
-    try deleteFixture(at: placement.path)
-    try put(body, at: placement.path)
-    for (path, contents) in placement.sideFiles { try put(contents, at: path) }
   }
 
   /// A file that already holds these bytes is left untouched.
   package func put(_ file: NewFile, at path: String) throws {
     try Self.check(path)
     try file.finish()
-    let isUnchanged: Bool = (try? Self.haveSameContents(file.path, writer.root.path + "/" + path)) == true
+    let isUnchanged: Bool = (try? Disk.haveSameContents(file.path, writer.root.path + "/" + path)) == true
     plan.steps[path] = isUnchanged ? nil : writer.root.relativePath(of: file.path)
   }
 
@@ -115,7 +147,7 @@ package final class Transaction {
   }
 
   /// Deletes a body and its side files.
-  func deleteFixture(at path: String) throws {
+  private func deleteFixture(at path: String) throws {
     for suffix in ["", FixtureName.headersSuffix, FixtureName.requestSuffix] { try delete(path + suffix) }
   }
 
@@ -125,14 +157,4 @@ package final class Transaction {
     }
   }
 
-  package static func haveSameContents(_ left: String, _ right: String) throws -> Bool {
-    guard let second = try OpenFile(ifPresent: right) else { return false }
-    let first: OpenFile = try OpenFile.at(left)
-    let step = 1 << 20
-    return try first.size == second.size
-      && stride(from: 0, to: first.size, by: step).allSatisfy { start in
-        let part: Range<Int> = start..<min(start + step, first.size)
-        return try first.read(part) == second.read(part)
-      }
-  }
 }

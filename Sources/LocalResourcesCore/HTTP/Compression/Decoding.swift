@@ -86,6 +86,7 @@ private final class DecodedBody: BodyStream, @unchecked Sendable {
 
 extension HTTPReply {
   private static let codingLimit: Int = 5
+  private static let atOnceLimit: Int = 1 << 20
 
   /// The reply with its `Content-Encoding` undone.
   package func decoded() throws -> HTTPReply {
@@ -99,6 +100,11 @@ extension HTTPReply {
     reply.headers["Content-Encoding"] = nil
     if !codings.isEmpty { reply.headers["Content-Length"] = nil }
     guard body.length != 0 else { return reply }
+    if case .data(let data) = body, codings.count == 1, let whole = codings[0].decode(data, limit: Self.atOnceLimit) {
+      reply.body = .data(whole)
+      reply.headers["Content-Length"] = String(whole.count)
+      return reply
+    }
     for coding in codings.reversed() { reply.body = .stream(DecodedBody(reply.body.pieces(), coding: coding)) }
     return reply
   }

@@ -1,28 +1,11 @@
 import Foundation
 
-// Replaces secrets and leaves every other byte where it was, so that a recording still looks like the original.
+// How format 1 blanked secrets. Its digests and its locks depend on every byte of this, so it must never change.
 extension Secrets {
-  /// The URL without its user and password, and with secret parameters blanked.
-  package func redact(_ url: URL) -> String { redact(link: url.absoluteString) }
-
-  package func redact(link: String) -> String { String(decoding: redactLinks(in: Array(link.utf8)), as: UTF8.self) }
-
-  package func redact(_ field: HTTPHeaders.Field) -> HTTPHeaders.Field {
-    guard isSecret(header: field.name) else { return HTTPHeaders.Field(field.name, redact(link: field.value)) }
-    var parts: [String] = field.value.pieces(separatedBy: ";")
-    switch field.name.lowercased() {
-    case "cookie": parts = parts.map(redact(cookie:))
-    case "set-cookie": parts[0] = redact(cookie: parts[0])
-    case "authorization", "proxy-authorization":
-      let (scheme, credential): (String, String?) = field.value.cut(at: " ")
-      parts = [credential == nil ? Self.placeholder : scheme + " " + Self.placeholder]
-    default: parts = [Self.placeholder]
-    }
-    return HTTPHeaders.Field(field.name, parts.joined(separator: ";"))
-  }
+  func format1Redacted(link: String) -> String { String(decoding: redactLinks(in: Array(link.utf8)), as: UTF8.self) }
 
   /// Whether a body is text to search for secrets.
-  package static func isText(contentType: String?, urlExtension: String?, start: Data) -> Bool {
+  static func isFormat1Text(contentType: String?, urlExtension: String?, start: Data) -> Bool {
     guard !start.prefix(512).contains(0) else { return false }
     let ext: String = MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: start)
     return inspects(contentType: contentType)
@@ -39,12 +22,15 @@ extension Secrets {
   }
 
   /// Blanks password and token fields in JSON, event streams and forms, and secret parameters in the links of any text.
-  package func redact(body: Data, contentType: String?, urlExtension: String? = nil) -> Data {
-    guard Self.isText(contentType: contentType, urlExtension: urlExtension, start: body) else { return body }
+  func format1Redacted(body: Data, contentType: String?, urlExtension: String?) -> Data {
+    let isMedia: Bool = ["image/", "video/"].contains { contentType?.hasPrefix($0) == true }
+    guard !isMedia, Self.isFormat1Text(contentType: contentType, urlExtension: urlExtension, start: body) else {
+      return body
+    }
     var bytes: [UInt8] = Array(body)
     // OAuth 1 servers often send a form as plain text or HTML.
     let line: [UInt8] = Array(bytes.prefix(4096).prefix { $0 != .lineFeed && $0 != .carriageReturn })
-    if contentType.map(MediaType.essence) == HTTPRequest.formType || CanonicalBody.looksLikeForm(line) {
+    if contentType.map(MediaType.essence) == HTTPRequest.formType || MediaType.looksLikeForm(line) {
       bytes = Array(redactLinks(in: [.questionMark] + bytes).dropFirst())
     } else if EventFraming(contentType: contentType) != nil {
       let lines: [[UInt8]] = bytes.split(separator: .lineFeed, omittingEmptySubsequences: false).map { line in
@@ -59,7 +45,7 @@ extension Secrets {
   }
 
   /// A parameter's value can be a link or JSON with secrets of its own. Nil if it has none; else in canonical text.
-  func redact(nestedIn value: String, depth: Int = 1) -> String? {
+  func format1Redacted(nestedIn value: String, depth: Int = 1) -> String? {
     guard depth <= Self.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
       return nil
     }
@@ -69,13 +55,6 @@ extension Secrets {
     // A value that was blanked earlier must come out the same as one that is blanked now.
     guard clean != bytes || result.contains(Self.placeholder) else { return nil }
     return NameText.canonical(result.replacingOccurrences(of: "%", with: "%25"))
-  }
-
-  /// An empty value deletes the cookie, and must go on doing so.
-  private func redact(cookie: String) -> String {
-    let (name, value): (String, String?) = cookie.cut(at: "=")
-    guard let value else { return cookie.trimmed.isEmpty ? cookie : Self.placeholder }
-    return value.isEmpty || isKept(name.trimmed) ? cookie : name + "=" + Self.placeholder
   }
 
   private func redactFields(in json: [UInt8]) -> [UInt8] {
@@ -153,7 +132,7 @@ extension Secrets {
       guard !value.hasPrefix("{"), !value.hasPrefix("${") else { continue }
       if isSecret(parameter: name, value: value, inSignedURL: isSigned) {
         edits.append(ByteEdit(range, Self.placeholder))
-      } else if let clean = redact(nestedIn: value, depth: depth), clean != NameText.canonical(value) {
+      } else if let clean = format1Redacted(nestedIn: value, depth: depth), clean != NameText.canonical(value) {
         edits.append(ByteEdit(range, clean))
       }
     }

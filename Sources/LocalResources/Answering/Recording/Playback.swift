@@ -1,14 +1,27 @@
 import Foundation
 
+/// What a service remembers between replays.
+final class Playback: Sendable {
+  let positions: SequencePositions = .init()
+  let identities: Identities = .init()
+
+  func reset() {
+    positions.reset()
+    identities.reset()
+  }
+}
+
 /// How far a service has got in each sequence.
 final class SequencePositions: Sendable {
   private let served: Synchronized<[String: Int]> = .init([:])
 
   /// The index of the reply to give. The last one repeats.
   /// - Parameter isPeek: For a HEAD that is answered from GET's files, which should not use one up.
-  func next(in sequence: @autoclosure () -> String, count: Int, for request: HTTPRequest, isPeek: Bool = false) -> Int {
+  func next(in sequence: @autoclosure () -> String, count: Int, for request: HTTPRequest? = nil, isPeek: Bool = false)
+    -> Int
+  {
     guard count > 1 else { return 0 }
-    let continuesBody: Bool = request.continuesBody
+    let continuesBody: Bool = request?.continuesBody == true
     let name: String = sequence()
     return served.withLock { served in
       let done: Int = served[name] ?? 0

@@ -1,0 +1,120 @@
+import Foundation
+
+/// Chooses the variant that answers a request. docs/recording.md has the rules.
+struct VariantChooser {
+  private let variants: [Variant]
+  private let key: RequestKey
+  private let request: RequestTraits
+  private let identities: Identities
+  /// Whether all the variants were recorded by the test that is asking, so that their order is its own.
+  private let isOwn: Bool
+
+  /// Nil where any answer might be a wrong one.
+  static func choose(
+    among variants: [Variant], for key: RequestKey, rules: KeyRules, identities: Identities, isOwn: Bool
+  ) -> Variant? {
+    if variants.count == 1 && variants[0].conditions?.hasCredential != true && variants[0].status != 401 {
+      return variants[0]
+    }
+    let request = RequestTraits(key, rules: rules)
+    let chooser = VariantChooser(variants: variants, key: key, request: request, identities: identities, isOwn: isOwn)
+    guard let chosen = chooser.choose() else { return nil }
+    for credential in request.credentials
+    where credential.mark != nil && chosen.marks[credential.slot] == credential.mark {
+      identities.take(credential, as: chosen.marks[credential.slot])
+    }
+    return chosen
+  }
+
+  private func choose() -> Variant? {
+    let allowed: [Variant] = variants.filter(mayAnswer)
+    let near: [Variant] = Self.best(of: allowed) { [-slotDistance(to: $0), hits(on: $0)] }
+    let fitting: [Variant] = Self.best(of: near) { [headerScore(of: $0)] }
+    guard
+      let first = Self.best(
+        of: near,
+        by: { [$0.isRefusal && !strangers(to: $0).isEmpty ? 0 : 1, headerScore(of: $0), $0.isRefusal ? 0 : 1] }
+      ).first
+    else { return nil }
+    let unknown: [RequestTraits.Credential] = strangers(to: first)
+    guard
+      let credential = unknown.first(where: { stranger in
+        fitting.contains { $0.marks[stranger.slot] != first.marks[stranger.slot] }
+      }) ?? unknown.first
+    else { return first }
+    guard isOwn || Conditions.isHeaderSlot(credential.slot) else {
+      return fitting.allSatisfy { $0.isRefusal || $0.hasSameReplies(as: first) } ? first : nil
+    }
+    return inOrderOfUse(for: credential, among: fitting) ?? first
+  }
+
+  /// A value that no mark knows takes the place of the first recorded one that is still free.
+  private func inOrderOfUse(for credential: RequestTraits.Credential, among candidates: [Variant]) -> Variant? {
+    var free: [Variant] = candidates.filter {
+      !identities.isTaken($0.marks[credential.slot]) && (isOwn || !$0.isRefusal)
+    }
+    if let renewed = candidates.first(where: { $0.conditions?.earlierRefusals ?? 0 > 0 }) {
+      let stale: [Variant] = candidates.filter { $0.refusesCredential && $0.number < renewed.number }
+      if let refusal = stale.last, free.first?.number ?? 0 >= (isOwn ? refusal.number : renewed.number) || free.isEmpty,
+        identities.refusals(of: key) < renewed.conditions?.earlierRefusals ?? 0
+      {
+        return refusal
+      }
+      free =
+        free.filter { !$0.isRefusal || $0.number > renewed.number }
+        + free.filter { $0.isRefusal && $0.number < renewed.number }
+    }
+    guard let chosen = free.first else { return nil }
+    for stranger in strangers(to: chosen) { identities.take(stranger, as: chosen.marks[stranger.slot]) }
+    return chosen
+  }
+
+  private func mayAnswer(_ variant: Variant) -> Bool {
+    guard let hasCredential = variant.conditions?.hasCredential else { return true }
+    return request.credentials.allSatisfy { credential in
+      guard let mark = variant.marks[credential.slot] else {
+        return variant.status != 401 || (hasCredential && variant.marks.isEmpty)
+      }
+      // A stand-in is known for certain, so another one is another account.
+      return mark == credential.mark || SecretValue.standIn(in: mark) == nil
+        || credential.mark.flatMap(SecretValue.standIn(in:)) == nil
+    }
+  }
+
+  private func slotDistance(to variant: Variant) -> Int {
+    guard let hasCredential = variant.conditions?.hasCredential else { return 1 }
+    if hasCredential && variant.marks.isEmpty { return request.credentials.isEmpty ? 2 : 0 }
+    return 2 * Set(variant.marks.keys).symmetricDifference(request.credentials.map(\.slot)).count
+  }
+
+  private func hits(on variant: Variant) -> Int { request.credentials.reduce(0) { $0 + hit(of: $1, on: variant) } }
+
+  private func hit(of credential: RequestTraits.Credential, on variant: Variant) -> Int {
+    guard let mark = variant.marks[credential.slot] else { return 0 }
+    return mark == credential.mark || mark == identities.mark(for: credential) ? 2 : mark == credential.userMark ? 1 : 0
+  }
+
+  /// The request's credentials that are not those the variant was recorded with.
+  private func strangers(to variant: Variant) -> [RequestTraits.Credential] {
+    request.credentials.filter { variant.marks[$0.slot]?.isEmpty == false && hit(of: $0, on: variant) == 0 }
+  }
+
+  /// A header that fits counts for a variant, and one that does not counts more against it.
+  private func headerScore(of variant: Variant) -> Int {
+    (variant.conditions?.headers ?? [:]).reduce(0) { score, header in
+      let sent: String = request.value(ofHeader: header.key) ?? ""
+      let choices: [String] = sent.pieces(separatedBy: ",").map { $0.cut(at: ";").head.trimmed }
+      if sent == header.value { return score + 100 }
+      guard let place = choices.firstIndex(where: header.value.equalsIgnoringCase) else { return score - 1000 }
+      return score + max(1, 50 - place)
+    }
+  }
+
+  /// In their own order.
+  private static func best(of variants: [Variant], by rank: (Variant) -> [Int]) -> [Variant] {
+    guard variants.count > 1 else { return variants }
+    let ranks: [[Int]] = variants.map(rank)
+    let top: [Int]? = ranks.max { $0.lexicographicallyPrecedes($1) }
+    return zip(variants, ranks).filter { $1 == top }.map(\.0)
+  }
+}

@@ -1,0 +1,119 @@
+import Foundation
+
+/// When a variant answers: the `Fixture-When` lines of its first side file.
+package struct Conditions: Sendable, Hashable {
+  static let headerName: String = "Fixture-When"
+  private static let negotiated: [String] = ["accept", "accept-language"]
+  /// These say how a reply travels or which client asks, whatever `Vary` claims.
+  private static let neverDeciding: Set<String> = [
+    "*", "accept-encoding", "user-agent", "host", "connection", "te", "range", "content-length", "content-encoding",
+    "referer",
+    "transfer-encoding", "cache-control", "pragma", "date",
+  ]
+
+  /// By name in lower case. An empty value stands for no such header.
+  private(set) var headers: [String: String] = [:]
+  /// Nil where nothing is said of credentials.
+  private(set) var hasCredential: Bool?
+  /// By slot. The mark is empty where any value will do.
+  private(set) var marks: [String: String] = [:]
+  /// How often another credential was refused before this one took its place.
+  package var earlierRefusals: Int = 0
+
+  init() {}
+
+  /// What a recording notes of a request.
+  /// - Parameter varying: The headers that the server has said matter, beyond those that always do.
+  package init(_ request: RequestTraits, status: Int, varying: [String]) {
+    for name in Self.negotiated { headers[name] = request.value(ofHeader: name) }
+    for name in varying
+    where !Self.negotiated.contains(name) && Self.mayDecide(header: name) && !request.isSecret(header: name) {
+      headers[name] = request.value(ofHeader: name) ?? ""
+    }
+    hasCredential = !request.credentials.isEmpty
+    for credential in request.credentials {
+      // Four digits would help to guess a password that works.
+      marks[credential.slot] =
+        (credential.isPassword && !Self.isRefusal(status) ? credential.userMark : credential.mark) ?? ""
+    }
+  }
+
+  /// Whether a recording wrote them, and not a person.
+  package var isRecorded: Bool { hasCredential == false || !marks.isEmpty }
+
+  package var headerNames: [String] { Array(headers.keys) }
+
+  /// Whether a 401 or 403 under these conditions is about a credential that an app may renew and try again.
+  package var marksHeader: Bool { marks.contains { Self.isHeaderSlot($0.key) && !$0.value.isEmpty } }
+
+  package static func mayDecide(header name: String) -> Bool { !neverDeciding.contains(name) }
+
+  package static func isRefusal(_ status: Int) -> Bool {
+    status == 400 || status == 401 || status == 403 || status == 422
+  }
+
+  /// The names in a reply's `Vary`, in lower case.
+  package static func varying(in headers: HTTPHeaders) -> [String] {
+    headers.values("Vary").flatMap { $0.lowercased().pieces(separatedBy: ",") }.map(\.trimmed)
+      .filter { HTTPHeaders.isToken($0) && !$0.hasPrefix("if-") && !$0.hasPrefix("sec-") }
+  }
+
+  static func isHeaderSlot(_ slot: String) -> Bool { slot.hasPrefix("header ") || slot.hasPrefix("cookie ") }
+
+  /// Whether a recording of `request` with this status would have noted just these conditions.
+  package func fit(_ request: RequestTraits, status: Int) -> Bool {
+    let own = Conditions(request, status: status, varying: headerNames)
+    return own.headers == headers.filter { !$0.value.isEmpty || !Self.negotiated.contains($0.key) }
+      && own.marks == marks
+  }
+
+  /// Whether the two differ only in values that another run may well have renewed.
+  package func differOnlyInTokens(from other: Conditions) -> Bool {
+    headers == other.headers && marks.count == other.marks.count
+      && marks.allSatisfy { slot, mark in
+        other.marks[slot].map { $0 == mark || SecretValue.standIn(in: $0 + mark) == nil } == true
+      }
+  }
+
+  /// Whether only the values of tokens tell the two apart, and one of those is not a stand-in, which replay is sure to have.
+  package func mayBeMistaken(for other: Conditions) -> Bool {
+    headers == other.headers && Set(marks.keys) == Set(other.marks.keys)
+      && marks.contains { slot, mark in
+        let pair: [String] = [mark, other.marks[slot] ?? ""]
+        return pair[0] != pair[1] && !pair.contains("") && pair.contains { SecretValue.standIn(in: $0) == nil }
+      }
+  }
+
+  package var lines: [String] {
+    var lines: [String] = headers.sorted { $0.key < $1.key }.map { name, value in
+      let spelled: String = name.pieces(separatedBy: "-").map(\.capitalized).joined(separator: "-")
+      return value.isEmpty ? "no " + spelled : spelled + ": " + value
+    }
+    if let hasCredential, marks.isEmpty { lines.append(hasCredential ? "any credential" : "no credential") }
+    lines += marks.sorted { $0.key < $1.key }.map { "secret " + $0.key + ($0.value.isEmpty ? "" : " = " + $0.value) }
+    return earlierRefusals > 0 ? lines + ["after " + Wording.counted(earlierRefusals, "refusal")] : lines
+  }
+
+  mutating func read(_ line: String) throws {
+    let words: [String] = line.split(whereSeparator: \.isWhitespace).map(String.init)
+    let verb: String = words.first?.lowercased() ?? ""
+    if let field = HTTPHeaders.Field(line: line) {
+      headers[field.name.lowercased()] = RequestTraits.spelling(of: field.value) ?? ""
+    } else if words.count == 2, verb == "no" || verb == "any", words[1].lowercased().hasPrefix("credential") {
+      hasCredential = verb == "any"
+    } else if words.count == 2, verb == "no", HTTPHeaders.isToken(words[1]) {
+      headers[words[1].lowercased()] = ""
+    } else if words.count == 3, verb == "after", let count = words[1].wholeNumber {
+      earlierRefusals = count
+    } else if verb == "secret", words.count == 3 || (words.count == 5 && words[3] == "="),
+      let place = SentSecret.Place(rawValue: words[1].lowercased())
+    {
+      hasCredential = true
+      marks[place.rawValue + " " + NameText.canonical(words[2].lowercased())] = words.count == 5 ? words[4] : ""
+    } else {
+      throw FixtureError(
+        "\(Self.headerName) takes a header such as `Accept: text/csv`, or `no Accept`, `no credential` or `any credential`."
+      )
+    }
+  }
+}

@@ -1,0 +1,340 @@
+import Foundation
+
+/// Finds the values that follow a secret's name: in JSON, links, forms, XML and lines of `name: value`.
+///
+/// It parses none of these. It looks around each `:`, `=` and `<`, so text that is broken, cut short, or inside another
+/// text's string is searched just as well, and in one pass.
+final class NamedSecrets {
+  private static let nameLimit: Int = 80
+  /// Backslashes before a quote: 7 is a string three strings deep.
+  private static let escapeLimit: Int = 7
+  private static let linkEnds: String = "\"'<>) \t\r\n"
+
+  private(set) var findings: [Finding] = []
+  /// The values of names that are listed under `keep`.
+  private(set) var kept: [Range<Int>] = []
+
+  private let text: ScannedText
+  private let bytes: UnsafePointer<UInt8>
+  private let search: SecretSearch
+  private let filter: NameFilter
+  /// A name that was given as a value, as in `"name": "password"`, or that holds an object with the secret in it.
+  private var announced: (name: String, end: Int)?
+  private var signingDetails: [Finding] = []
+  private var isQuerySigned: Bool = false
+  private var unescapedUntil: Int = 0
+  private var lacksCDATAEnd: Bool = false
+
+  init(in text: ScannedText, search: SecretSearch) {
+    self.text = text
+    self.search = search
+    bytes = text.bytes
+    filter = search.secrets.filter
+  }
+
+  func scan() {
+    let triggers: StaticString = ":=<"
+    let stops: UnsafePointer<CChar> = UnsafeRawPointer(triggers.utf8Start).assumingMemoryBound(to: CChar.self)
+    let characters: UnsafePointer<CChar> = text.characters
+    var index = 0
+    while true {
+      index &+= Int(truncatingIfNeeded: strcspn(characters + index, stops))
+      let byte: UInt8 = bytes[index]
+      if byte == 0 { return }
+      let next: Int = byte == .colon ? colon(at: index) : byte == .equals ? equals(at: index) : element(at: index)
+      index = next > index ? next : index &+ 1
+    }
+  }
+
+  // Each of these returns where to go on from, or 0 for the next byte.
+
+  private func colon(at index: Int) -> Int {
+    if bytes[index &+ 1] == .slash || bytes[index &+ 1] == .backslash, let end = userInfo(afterColon: index &+ 1) {
+      return end
+    }
+    guard let range = name(before: index) else { return 0 }
+    let start: Int = skipSpace(from: index + 1)
+    let isQuoted: Bool = bytes[range.upperBound] != .colon && bytes[range.upperBound] != .space
+    guard let (name, verdict) = judge(range, valueAt: start) else { return 0 }
+    if let value = quoted(at: start) { return add(value, name, verdict) }
+    guard isQuoted else { return startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
+    if bytes[start] == .openBrace { announced = (name, start) }
+    if bytes[start] == .openBracket { return list(from: start + 1, name, verdict) }
+    return number(at: start, after: range, name, verdict)
+  }
+
+  private func equals(at index: Int) -> Int {
+    let start: Int = skipSpace(from: index &+ 1)
+    let isQuoted: Bool = bytes[start] == .quote || bytes[start] == .apostrophe || bytes[start] == .backslash
+    guard let range = name(before: index) else { return isQuoted ? 0 : escapedValue(from: index &+ 1) }
+    if isQuoted {
+      guard let (name, verdict) = judge(range, valueAt: start), let value = quoted(at: start) else { return 0 }
+      return add(value, name, verdict)
+    }
+    let lead: UInt8 = range.lowerBound == 0 ? .lineFeed : bytes[range.lowerBound - 1]
+    if lead == .questionMark || lead == .numberSign || lead == .lineFeed {
+      signingDetails = []
+      isQuerySigned = false
+    }
+    let isParameter: Bool = "?#&;\n".utf8.contains(lead) || text.has("\\u0026", at: range.lowerBound - 6)
+    guard isParameter, start == index + 1, bytes[range.upperBound] == .equals else {
+      guard startsLine(range.lowerBound), let (name, verdict) = judge(range, valueAt: start) else { return 0 }
+      return line(from: start, name, verdict)
+    }
+    return max(parameter(text.string(range), from: start), escapedValue(from: start))
+  }
+
+  private func element(at index: Int) -> Int {
+    var start: Int = index &+ 1
+    var end: Int = start
+    while end &- index < Self.nameLimit && (isInName(bytes[end]) || bytes[end] == .colon) {
+      end &+= 1
+      if bytes[end &- 1] == .colon { start = end }
+    }
+    guard end > start, announced != nil || filter.mayMatter(bytes + start, count: end &- start) else { return 0 }
+    let close: Int = text.index(ofAny: "<>", from: end)
+    guard bytes[close] == .greaterThan, bytes[close - 1] != .slash else { return 0 }
+    var value: Range<Int> = close + 1..<text.index(ofAny: "<", from: close + 1)
+    if value.isEmpty, !lacksCDATAEnd, text.has("<![CDATA[", at: close + 1) {
+      guard let last = text.index(of: "]]>", from: close + 10) else {
+        lacksCDATAEnd = true
+        return 0
+      }
+      value = close + 10..<last
+    }
+    guard bytes[value.upperBound] != 0 else { return 0 }
+    value = trimmed(value)
+    guard let (name, verdict) = judge(start..<end, value: value) else { return 0 }
+    // The attributes are still to be looked at.
+    return min(add(value, name, verdict), close == end ? .max : end)
+  }
+
+  /// The name before a `:` or `=`, if it may be one that matters.
+  private func name(before index: Int) -> Range<Int>? {
+    var end: Int = index
+    while end > 0 && index &- end < 8 && bytes[end &- 1] == .space { end &-= 1 }
+    let isQuoted: Bool = end > 0 && (bytes[end &- 1] == .quote || bytes[end &- 1] == .apostrophe)
+    if isQuoted {
+      end &-= 1
+      while end > 0 && index &- end < 16 && bytes[end &- 1] == .backslash { end &-= 1 }
+    }
+    var start: Int = end
+    while start > 0 && end &- start < Self.nameLimit
+      && (isInName(bytes[start &- 1]) || (isQuoted && bytes[start &- 1] == .space))
+    {
+      start &-= 1
+    }
+    if start > 0 && bytes[start &- 1] == .backslash { start = min(end, start + (text.has("u0026", at: start) ? 5 : 1)) }
+    return start < end && filter.mayMatter(bytes + start, count: end &- start) ? start..<end : nil
+  }
+
+  private func isInName(_ byte: UInt8) -> Bool {
+    byte.isLetterOrDigit || byte == .underscore || byte == .hyphen || byte == .dot || byte == .openBracket
+      || byte == .closeBracket || byte == .percent
+  }
+
+  /// Nil for a name that holds no secret. A `value` takes the name that was announced just before it.
+  private func judge(_ range: Range<Int>, valueAt start: Int = 0, value: Range<Int>? = nil) -> (String, NameVerdict)? {
+    let isAnnouncement: Bool = equals(range, "name") || equals(range, "key")
+    if isAnnouncement {
+      announced = nil
+      if let given = value ?? quoted(at: start), given.count > 0, given.count <= Self.nameLimit,
+        filter.mayMatter(bytes + given.lowerBound, count: given.count)
+      {
+        announced = (text.string(given), given.upperBound)
+      }
+      if search.secrets.verdict(equals(range, "key") ? "key" : "name") != .listed { return nil }
+    }
+    var name: String = text.string(range)
+    if !isAnnouncement, let (given, end) = announced {
+      if range.lowerBound - end > 100 {
+        announced = nil
+      } else if ["value", "content", "string", "data"].contains(name.lowercased()) {
+        name = given
+        announced = nil
+      } else if given.equalsIgnoringCase("card") {
+        name = given + name
+      }
+    }
+    if equals(range, "card") && bytes[start] == .openBrace { announced = (name, start) }
+    let verdict: NameVerdict = search.secrets.verdict(name)
+    return verdict.holdsSecretAnywhere || verdict == .kept ? (name, verdict) : nil
+  }
+
+  private func equals(_ range: Range<Int>, _ word: StaticString) -> Bool {
+    let length: Int = word.utf8CodeUnitCount
+    let expected: UnsafePointer<CChar> = UnsafeRawPointer(word.utf8Start).assumingMemoryBound(to: CChar.self)
+    return range.upperBound &- range.lowerBound == length
+      && strncasecmp(text.characters + range.lowerBound, expected, length) == 0
+  }
+
+  // MARK: Values
+
+  /// What is inside the quotes. In JSON that is itself inside a string, the quotes are escaped.
+  private func quoted(at start: Int) -> Range<Int>? {
+    var open: Int = start
+    while bytes[open] == .backslash && open &- start < Self.escapeLimit { open &+= 1 }
+    let quote: UInt8 = bytes[open]
+    guard quote == .quote || quote == .apostrophe else { return nil }
+    let depth: Int = open &- start
+    var index: Int = open &+ 1
+    var backslashes = 0
+    while bytes[index] != 0 && bytes[index] != .lineFeed {
+      if bytes[index] == quote && backslashes % (2 &* depth &+ 2) <= depth { break }
+      backslashes = bytes[index] == .backslash ? backslashes &+ 1 : 0
+      index &+= 1
+    }
+    return open + 1..<index - min(backslashes, depth)
+  }
+
+  private func list(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {
+    var index: Int = start
+    while let value = quoted(at: text.index(after: " \t\r\n,", from: index)) {
+      _ = add(value, name, verdict, isInList: true)
+      let quote: Int = text.index(after: "\\", from: value.upperBound)
+      guard bytes[quote] != 0 else { break }
+      index = quote + 1
+    }
+    return start
+  }
+
+  private func number(at start: Int, after name: Range<Int>, _ text: String, _ verdict: NameVerdict) -> Int {
+    let end: Int = self.text.index(after: "0123456789", from: start)
+    guard verdict != .kept, end > start, bytes[end] != .dot, !bytes[end].isLetter,
+      end - start > 1 || bytes[start] != UInt8(ascii: "0")
+    else { return 0 }
+    let isShortCode: Bool = verdict == .password && end - start >= 3 && !isAmongNumbers(name.lowerBound..<end)
+    if search.isRequest || verdict == .listed || isShortCode || end - start >= SecretValue.searchedLength {
+      findings.append(Finding(range: start..<end, name: text, kind: .number))
+    }
+    return end
+  }
+
+  /// In a tokenizer's vocabulary every word has a number, `password` too.
+  private func isAmongNumbers(_ member: Range<Int>) -> Bool {
+    let before: Range<Int> = max(0, member.lowerBound - 24)..<member.lowerBound
+    let previous: UInt8? = text.string(before).utf8.last { !" \t\r\n,\"\\".utf8.contains($0) }
+    let after: String = text.string(member.upperBound..<min(text.count, member.upperBound + 64))
+    return previous?.isDigit == true && after.hasPrefix(",")
+      && after.cut(at: ":").tail?.trimmed.utf8.first?.isDigit == true
+  }
+
+  /// The rest of a line of YAML, of a header, or of a file of settings. Prose is not taken for a secret.
+  private func line(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {
+    let value: Range<Int> = withoutScheme(trimmed(start..<text.index(ofAny: "\r\n\"<\\", from: start)))
+    guard text.index(ofAny: " ", from: value.lowerBound) >= value.upperBound else { return 0 }
+    return add(value, name, verdict)
+  }
+
+  private func add(_ whole: Range<Int>, _ name: String, _ verdict: NameVerdict, isInList: Bool = false) -> Int {
+    let range: Range<Int> = withoutScheme(whole)
+    guard verdict != .kept else {
+      kept.append(range)
+      return range.upperBound
+    }
+    let value: String = text.string(range)
+    guard
+      search.isRequest || search.sent[value] != nil
+        || SecretValue.mayBeCredential(value, verdict: verdict, isInList: isInList)
+    else { return 0 }
+    findings.append(Finding(range: range, name: name))
+    return range.upperBound
+  }
+
+  private func withoutScheme(_ value: Range<Int>) -> Range<Int> {
+    guard let scheme = ["Bearer ", "bearer ", "Basic ", "Token "].first(where: { text.has($0, at: value.lowerBound) }),
+      value.count > scheme.utf8.count,
+      text.index(ofAny: " ", from: value.lowerBound + scheme.utf8.count) >= value.upperBound
+    else { return value }
+    return value.dropFirst(scheme.utf8.count)
+  }
+
+  // MARK: Links
+
+  private func parameter(_ name: String, from start: Int) -> Int {
+    let verdict: NameVerdict = search.secrets.verdict(name)
+    guard verdict != .open else { return 0 }
+    let range: Range<Int> = start..<parameterEnd(from: start)
+    let value: String = text.string(range)
+    if verdict == .kept { kept.append(range) }
+    // A template's hole is no secret.
+    guard !range.isEmpty, !value.hasPrefix("{"), !value.hasPrefix("${"),
+      search.secrets.isSecret(parameter: name, value: value, inSignedURL: true)
+    else { return 0 }
+    let isSigning: Bool =
+      [.signature, .signingParameter, .signingDetail].contains(verdict) || SecretNames.isNonce(name)
+    let finding = Finding(range: range, name: name, kind: isSigning ? .signature : .text)
+    isQuerySigned = isQuerySigned || verdict == .signature
+    if verdict == .signingDetail { signingDetails.append(finding) } else { findings.append(finding) }
+    if isQuerySigned {
+      findings += signingDetails
+      signingDetails = []
+    }
+    return range.upperBound
+  }
+
+  /// In JSON a link's slashes and equals signs may be escaped.
+  private func parameterEnd(from start: Int) -> Int {
+    var end: Int = text.index(ofAny: Self.linkEnds + "&#?\\", from: start)
+    while text.has("\\/", at: end) || text.has("\\u003", at: end) {
+      end = text.index(ofAny: Self.linkEnds + "&#?\\", from: end + 1)
+    }
+    return end
+  }
+
+  /// A parameter's value can be a link or JSON with secrets of its own.
+  private func escapedValue(from start: Int) -> Int {
+    guard start >= unescapedUntil, findings.last?.range.lowerBound != start, kept.last?.lowerBound != start else {
+      return 0
+    }
+    var end: Int = start
+    var hasEscape = false
+    while isInName(bytes[end]) || bytes[end] == .plus || bytes[end] == .slash || bytes[end] == .comma {
+      hasEscape = hasEscape || bytes[end] == .percent
+      end &+= 1
+    }
+    guard hasEscape else { return 0 }
+    unescapedUntil = end
+    let value: String = text.string(start..<end)
+    guard let (clean, name) = search.redact(escaped: value), clean != NameText.canonical(value) else { return 0 }
+    findings.append(Finding(range: start..<end, name: name, kind: .escaped(clean)))
+    return end
+  }
+
+  /// The end of the `user:password@` of a URL whose scheme ends here.
+  private func userInfo(afterColon start: Int) -> Int? {
+    let first: Int = start &+ (bytes[start] == .slash ? 2 : 4)
+    guard bytes[start] == .slash ? bytes[start &+ 1] == .slash : text.has("\\/\\/", at: start) else { return nil }
+    var end: Int = first
+    while bytes[end].isLetterOrDigit || bytes[end] == .dot { end &+= 1 }
+    guard bytes[end] != .slash else { return nil }
+    let authority: String = text.string(first..<text.index(ofAny: Self.linkEnds + "/?#\\", from: end))
+    guard let at = authority.utf8.lastIndex(of: .atSign) else { return nil }
+    let (user, password): (String, String?) = String(authority[..<at]).cut(at: ":")
+    // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
+    let isHTTP: Bool = text.string(max(0, start - 6)..<start).lowercased().contains("http")
+    guard strpbrk(user, ",;|") == nil, isHTTP || password != nil else { return nil }
+    let last: Int = first + authority.utf8.distance(from: authority.startIndex, to: at) + 1
+    findings.append(Finding(range: first..<last, name: "userinfo", kind: .userInfo))
+    return last
+  }
+
+  private func startsLine(_ index: Int) -> Bool {
+    var start: Int = index
+    while start > 0 && index - start < 40 && bytes[start - 1] == .space { start -= 1 }
+    return start == 0 || bytes[start - 1] == .lineFeed || text.has("\\n", at: start - 2)
+  }
+
+  private func skipSpace(from start: Int) -> Int {
+    var index: Int = start
+    while bytes[index] == .space { index &+= 1 }
+    return index
+  }
+
+  private func trimmed(_ range: Range<Int>) -> Range<Int> {
+    var result: Range<Int> = range
+    while !result.isEmpty && bytes[result.lowerBound].isSpace { result = result.dropFirst() }
+    while !result.isEmpty && bytes[result.upperBound - 1].isSpace { result = result.dropLast() }
+    return result
+  }
+}

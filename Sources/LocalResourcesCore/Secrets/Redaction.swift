@@ -1,0 +1,122 @@
+import Foundation
+
+// Blanking with no memory of what was sent, for messages and for `verify`. Writers use a `SecretLedger`.
+extension Secrets {
+  /// Where a secret was found, for a person to look.
+  package struct Sighting {
+    package let name: String
+    package let line: Int
+  }
+
+  /// The URL without its user and password, and with its secrets blanked.
+  package func redact(_ url: URL) -> String { redact(requested: url.absoluteString) }
+
+  /// In a request a secret's name is enough, whatever its value looks like.
+  package func redact(requested link: String) -> String { SecretSearch(secrets: self, isRequest: true).redact(link) }
+
+  package func redact(link: String) -> String {
+    isFormat1 ? format1Redacted(link: link) : SecretSearch(secrets: self).redact(link)
+  }
+
+  package func redact(_ field: HTTPHeaders.Field) -> HTTPHeaders.Field {
+    redact(
+      field, value: { _, value in !isFormat1 && SecretValue.isBlanked(value) ? value : Self.placeholder },
+      text: redact(link:))
+  }
+
+  /// For a key: a stand-in becomes what any other value would.
+  func redactWholly(_ field: HTTPHeaders.Field) -> HTTPHeaders.Field {
+    redact(field, value: { _, _ in Self.placeholder }, text: redact(link:))
+  }
+
+  /// - Parameters:
+  ///   - value: Gives what a secret becomes, from its name and its value.
+  ///   - text: Redacts any other header.
+  func redact(_ field: HTTPHeaders.Field, value blank: (String, String) -> String, text: (String) -> String)
+    -> HTTPHeaders.Field
+  {
+    guard isSecret(header: field.name) else {
+      return isKept(field.name) && !isFormat1 ? field : .init(field.name, text(field.value))
+    }
+    // An empty value deletes the cookie, and must go on doing so.
+    func redact(cookie: String) -> String {
+      let (name, value): (String, String?) = cookie.cut(at: "=")
+      guard let value else { return cookie.trimmed.isEmpty ? cookie : Self.placeholder }
+      return value.isEmpty || isKept(name.trimmed) ? cookie : name + "=" + blank(name.trimmed, value)
+    }
+    var parts: [String] = field.value.pieces(separatedBy: ";")
+    switch field.name.lowercased() {
+    case "cookie": parts = parts.map(redact(cookie:))
+    case "set-cookie": parts[0] = redact(cookie: parts[0])
+    case "authorization", "proxy-authorization":
+      let (scheme, credential): (String, String?) = field.value.cut(at: " ")
+      parts = [credential.map { scheme + " " + blank(field.name, $0) } ?? blank(field.name, field.value)]
+    default: parts = [blank(field.name, field.value)]
+    }
+    return HTTPHeaders.Field(field.name, parts.joined(separator: ";"))
+  }
+
+  /// Whether a body is text to search for secrets.
+  package static func isText(contentType: String?, urlExtension: String?, start: Data) -> Bool {
+    if isFormat1Text(contentType: contentType, urlExtension: urlExtension, start: start) { return true }
+    let hasNoControls: Bool = start.prefix(512).allSatisfy { $0 >= .space || $0.isSpace }
+    let ext: String = MediaType.fileExtension(for: contentType)
+    return hasNoControls && ["bin", "js", "svg", "yaml"].contains(ext)
+      && MediaType.kind(ofExtension: urlExtension) != .video
+  }
+
+  /// Nil for a body that is not searched.
+  func search(for body: Data, contentType: String?, urlExtension: String?) -> SecretSearch? {
+    guard Self.isText(contentType: contentType, urlExtension: urlExtension, start: body) else { return nil }
+    let ext: String = MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: body)
+    return SecretSearch(secrets: self, readsNames: MediaType.kind(ofExtension: ext) != .script)
+  }
+
+  package func redact(body: Data, contentType: String?, urlExtension: String? = nil) -> Data {
+    guard !isFormat1 else { return format1Redacted(body: body, contentType: contentType, urlExtension: urlExtension) }
+    return search(for: body, contentType: contentType, urlExtension: urlExtension)?.redact(body) ?? body
+  }
+
+  /// The first secret that is still in a body.
+  package func firstSecret(in body: Data, contentType: String?, urlExtension: String?) -> Sighting? {
+    let text: ScannedText = body.withUnsafeBytes(ScannedText.init)
+    let findings: [Finding] =
+      search(for: body, contentType: contentType, urlExtension: urlExtension)?.findings(in: text) ?? []
+    return findings.first { !SecretValue.isBlanked(text.string($0.range)) }.map { finding in
+      Sighting(name: finding.name, line: body.prefix(finding.range.lowerBound).count { $0 == .lineFeed } + 1)
+    }
+  }
+
+  /// A parameter's value in a request can be a link or JSON with secrets of its own. Nil if it has none; else it is in
+  /// canonical text.
+  func redact(nestedIn value: String) -> String? {
+    isFormat1
+      ? format1Redacted(nestedIn: value) : SecretSearch(secrets: self, isRequest: true).redact(escaped: value)?.clean
+  }
+
+  /// Replaces each secret that its looks give away.
+  package func replacingShapes(in text: String, with replacement: (String) -> String) -> String {
+    withoutActuallyEscaping(replacement) { replace in
+      SecretSearch(secrets: self, isRequest: true, readsNames: false).redact(text) { replace($1) }
+    }
+  }
+
+  /// A quick test of a path segment, which most fail.
+  static func mayHaveShape(_ segment: String) -> Bool {
+    segment.utf8.count >= SecretShapes.shortest || strstr(segment, placeholder) != nil
+  }
+
+  /// A path or a parameter's value with a wildcard for each secret that its looks give away or that has been blanked, and those secrets.
+  package func withWildcards(_ text: String) -> (text: String, secrets: [String]) {
+    guard !isFormat1 else { return (text, []) }
+    var found: [String] = []
+    let result: String = replacingShapes(in: text) { value in
+      found.append(value)
+      return "{secret}"
+    }
+    guard text.hasPrefix("/") || text == Self.placeholder, strstr(result, Self.placeholder) != nil,
+      SecretValue.standIn(in: result) == nil
+    else { return (result, found) }
+    return (result.replacingOccurrences(of: Self.placeholder, with: "{secret}"), found + [""])
+  }
+}

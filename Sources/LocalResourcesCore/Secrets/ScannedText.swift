@@ -1,0 +1,68 @@
+import Foundation
+
+/// A copy of some text for libc to search, which is fast in unoptimised builds too. It ends in a NUL, and has no other.
+final class ScannedText {
+  let bytes: UnsafePointer<UInt8>
+  /// The same bytes, as libc wants them.
+  let characters: UnsafePointer<CChar>
+  let count: Int
+
+  init(_ text: UnsafeRawBufferPointer) {
+    count = text.count
+    let copy: UnsafeMutableRawPointer = .allocate(byteCount: count + 1, alignment: 1)
+    if let start = text.baseAddress { memcpy(copy, start, count) }
+    var cursor: UnsafeMutableRawPointer = copy
+    while let found = memchr(cursor, 0, copy + count - cursor) {
+      found.storeBytes(of: .space, as: UInt8.self)
+      cursor = found
+    }
+    copy.storeBytes(of: 0, toByteOffset: count, as: UInt8.self)
+    bytes = UnsafeRawPointer(copy).assumingMemoryBound(to: UInt8.self)
+    characters = UnsafeRawPointer(copy).assumingMemoryBound(to: CChar.self)
+  }
+
+  deinit { bytes.deallocate() }
+
+  func string(_ range: Range<Int>) -> String {
+    String(bytes: characters + range.lowerBound, count: range.upperBound - range.lowerBound)
+  }
+
+  func has(_ word: String, at index: Int) -> Bool {
+    index >= 0 && index <= count && strncmp(characters + index, word, word.utf8.count) == 0
+  }
+
+  /// Where the first byte that is one of `stops` is, or the end.
+  func index(ofAny stops: String, from index: Int) -> Int { index + Int(strcspn(characters + index, stops)) }
+
+  /// Where the first byte that is none of `allowed` is.
+  func index(after allowed: String, from index: Int) -> Int { index + Int(strspn(characters + index, allowed)) }
+
+  func index(of word: String, from index: Int) -> Int? {
+    strstr(characters + index, word).map { UnsafePointer($0) - characters }
+  }
+
+  /// - Parameter visit: Is told where `word` starts, and returns where to look on from.
+  func forEach(_ word: String, _ visit: (Int) -> Int) {
+    var start = 0
+    while start < count, let found = index(of: word, from: start) { start = max(visit(found), found + 1) }
+  }
+}
+
+/// A secret in some text.
+struct Finding {
+  enum Kind: Equatable {
+    case text
+    case number
+    /// It is good for one URL, and tells nobody apart.
+    case signature
+    /// `user:password@`, which is taken out whole.
+    case userInfo
+    /// A parameter whose value is escaped text with secrets in it. This is what it becomes.
+    case escaped(String)
+  }
+
+  let range: Range<Int>
+  /// What to list under `keep` to leave it alone.
+  let name: String
+  var kind: Kind = .text
+}

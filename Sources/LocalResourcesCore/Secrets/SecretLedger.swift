@@ -1,0 +1,198 @@
+import Foundation
+
+/// What one run that writes fixtures knows of secrets by value: those that it has sent, and those that replies have
+/// handed out, with the stand-ins that take their place on disk. It lives in memory only.
+package final class SecretLedger: Sendable {
+  private struct State {
+    /// By value, the name. The oldest make way, so that the cost of a search has a bound.
+    var known: [String: String] = [:]
+    var knownOrder: ArraySlice<String> = []
+    /// A short value stands with its name, since `1` means something else in each place.
+    var standIns: [String: String] = [:]
+    var usedNames: [String: String] = [:]
+    /// Known from a capture's later requests, and so not sent yet.
+    var upcoming: Set<String> = []
+    var blanked: Set<String> = []
+    var unsaid: [String] = []
+
+    /// Returns whether the value is news.
+    @discardableResult
+    mutating func know(_ value: String, as name: String) -> Bool {
+      guard !SecretValue.isBlanked(value), known.updateValue(name, forKey: value) == nil else { return false }
+      knownOrder.append(value)
+      if knownOrder.count > SecretLedger.knownLimit, let oldest = knownOrder.popFirst() { known[oldest] = nil }
+      return true
+    }
+
+    mutating func noteBlanked(_ name: String) { if blanked.insert(name.lowercased()).inserted { unsaid.append(name) } }
+  }
+
+  private static let knownLimit: Int = 512
+  private static let standInLimit: Int = 100_000
+  private static let translatedLimit: Int = 16 << 20
+
+  private let state: Synchronized<State> = .init(State())
+
+  package init() {}
+
+  /// Returns those that are news, and long enough to be looked for.
+  @discardableResult
+  package func learn(_ sent: [SentSecret]) -> [SentSecret] {
+    state.withLock { state in
+      sent.filter { secret in
+        if secret.place == .query || secret.place == .body { state.noteBlanked(secret.name) }
+        state.upcoming.remove(secret.value)
+        guard secret.kind != .signature, state.known[secret.value] == nil else { return false }
+        let isNews: Bool = secret.spellings.map { state.know($0, as: secret.name) }[0]
+        return isNews && secret.value.utf8.count >= SecretValue.searchedLength
+      }
+    }
+  }
+
+  /// For a capture, where a reply may hand out under a harmless name what a later request sends as a credential.
+  package func foresee(_ sent: [SentSecret]) {
+    let news: [SentSecret] = learn(sent.filter { secret in state.withLock { $0.known[secret.value] == nil } })
+    state.withLock { $0.upcoming.formUnion(news.map(\.value)) }
+  }
+
+  /// What the app will hold on replay in place of a value that a recorded reply handed out.
+  func standIn(for value: String, named name: String) -> String? {
+    state.withLock { $0.standIns[Self.entry(for: value, named: name)] }
+  }
+
+  /// `text` as the app will send it on replay.
+  package func withStandIns(_ text: Data) -> Data {
+    let (known, standIns): ([String: String], [String: String]) = state.withLock { ($0.known, $0.standIns) }
+    guard !standIns.isEmpty, text.count >= SecretValue.searchedLength else { return text }
+    let scanned: ScannedText = text.withUnsafeBytes(ScannedText.init)
+    var edits: [ByteEdit] = []
+    for value in known.keys where value.utf8.count >= SecretValue.searchedLength {
+      scanned.forEach(value) { start in
+        let range: Range<Int> = start..<start + value.utf8.count
+        if let standIn = standIns[SecretValue.unescaped(value)] { edits.append(ByteEdit(range, standIn)) }
+        return range.upperBound
+      }
+    }
+    return edits.isEmpty
+      ? text : Data(ByteEdit.apply(edits.sorted { $0.range.lowerBound < $1.range.lowerBound }, to: Array(text)))
+  }
+
+  /// The request that the app will make on replay, when it holds stand-ins. Nil if that is this very request.
+  package func asOnReplay(_ request: HTTPRequest) -> HTTPRequest? {
+    func translated(_ text: String) -> String { String(decoding: withStandIns(Data(text.utf8)), as: UTF8.self) }
+    guard state.withLock({ !$0.standIns.isEmpty }) else { return nil }
+    var result: HTTPRequest = request
+    result.url = URL(string: translated(request.url.absoluteString)) ?? request.url
+    result.headers = HTTPHeaders(request.headers.fields.map { HTTPHeaders.Field($0.name, translated($0.value)) })
+    if request.body.count <= Self.translatedLimit { result.body = withStandIns(request.body) }
+    return result.url == request.url && result.headers == request.headers && result.body == request.body ? nil : result
+  }
+
+  /// `text` with no credential that is known by its value.
+  package func withoutKnownValues(_ text: String) -> String {
+    knownValues(in: text).reduce(text) { $0.replacingOccurrences(of: $1, with: Secrets.placeholder) }
+  }
+
+  /// Those of the known credentials that are in `text`.
+  func knownValues(in text: String) -> [String] {
+    state.withLock { $0.known.keys.filter { $0.utf8.count >= SecretValue.searchedLength && strstr(text, $0) != nil } }
+  }
+
+  /// Makes a credential that turns out to have come from a recorded reply one that this reply handed out.
+  package func adopt(_ secret: SentSecret, from fixture: String) {
+    _ = replacement(for: secret.value, named: secret.name, label: fixture, adoptsKnown: true)
+  }
+
+  /// A reply as it may be stored.
+  /// - Parameter fixture: What its stand-ins are named after. Without it every secret is plainly blanked.
+  package func redact(_ headers: HTTPHeaders, body: Data, urlExtension: String?, fixture: String?, secrets: Secrets)
+    -> (
+      headers: HTTPHeaders, body: Data
+    )
+  {
+    var counts: [String: Int] = [:]
+    func hide(_ name: String, _ value: String) -> String {
+      guard !SecretValue.isBlanked(value) else { return value }
+      counts[name, default: 0] += 1
+      return replacement(for: value, named: name, label: fixture.map { "\($0) \(name) \(counts[name] ?? 0)" })
+    }
+    func hide(_ finding: Finding, _ value: String) -> String {
+      guard finding.kind != .text else { return hide(finding.name, value) }
+      state.withLock { $0.noteBlanked(finding.name) }
+      return SecretSearch(secrets: secrets).blank(finding, value)
+    }
+    func redact(_ headers: HTTPHeaders) -> HTTPHeaders {
+      let search = SecretSearch(secrets: secrets, sent: state.withLock { $0.known })
+      return HTTPHeaders(
+        headers.fields.map { secrets.redact($0, value: hide) { search.redact($0, replacement: hide) } })
+    }
+    let knownBefore: Int = state.withLock { $0.knownOrder.endIndex }
+    let cleanHeaders: HTTPHeaders = redact(headers)
+    guard var search = secrets.search(for: body, contentType: headers["Content-Type"], urlExtension: urlExtension)
+    else {
+      return (cleanHeaders, body)
+    }
+    search.sent = state.withLock { $0.known }
+    let cleanBody: Data = search.redact(body, replacement: hide)
+    guard state.withLock({ $0.knownOrder.endIndex }) != knownBefore else { return (cleanHeaders, cleanBody) }
+    // What was found by its name in one place may stand in another under none.
+    search.sent = state.withLock { $0.known }
+    return (redact(cleanHeaders), search.redact(cleanBody, replacement: hide))
+  }
+
+  /// The names that have been blanked since the last call. None comes twice.
+  package func takeBlankedNames() -> [String] {
+    state.withLock { state in
+      defer { state.unsaid = [] }
+      return state.unsaid
+    }
+  }
+
+  /// Says what was blanked, with the line that would undo it.
+  package static func notice(ofBlanking names: some Collection<String>) -> String? {
+    guard !names.isEmpty else { return nil }
+    let shown: [String] = names.sorted().prefix(20).map { Wording.printable(NameText.decoded($0)) }
+    return
+      "blanked \(shown.joined(separator: ", "))\(names.count > 20 ? " and more" : ""). To store what is no secret, put "
+      + "\"keep\": [\(shown.map(JSONScanner.quoted).joined(separator: ", "))] in fixtures.config.json."
+  }
+
+  private func replacement(for escaped: String, named name: String, label: String?, adoptsKnown: Bool = false) -> String
+  {
+    let value: String = SecretValue.unescaped(escaped)
+    let entry: String = Self.entry(for: value, named: name)
+    let claims: String = SecretValue.claims(ofJWT: escaped) ?? ""
+    return state.withLock { state in
+      state.noteBlanked(name)
+      if let known = state.standIns[entry] { return known }
+      let wasSent: Bool =
+        state.known[value] != nil && !state.upcoming.contains(value) && value.utf8.count >= SecretValue.searchedLength
+      if value.utf8.count >= SecretValue.searchedLength {
+        let secret = SentSecret(place: .body, name: name, value: value)
+        for spelling in [escaped] + secret.spellings { state.know(spelling, as: name) }
+      }
+      guard let label, adoptsKnown || !wasSent, state.standIns.count < Self.standInLimit else {
+        return claims + Secrets.placeholder
+      }
+      let marks: some Sequence<String> = (0..<8).lazy.map { Digest.mark(of: "\($0) \(label)") }
+      let mark: String = marks.first { state.usedNames[$0] ?? label == label } ?? Digest.mark(of: label)
+      state.usedNames[mark] = label
+      // Padded, a JWT's signature is still base64.
+      let standIn: String = claims + SecretValue.standInPrefix + mark + (claims.isEmpty ? "" : "000")
+      state.standIns[entry] = standIn
+      return standIn
+    }
+  }
+
+  private static func entry(for value: String, named name: String) -> String {
+    value.utf8.count >= 6 ? value : name.lowercased() + "=" + value
+  }
+}
+
+extension SentSecret {
+  fileprivate init(place: Place, name: String, value: String) {
+    self.place = place
+    self.name = name
+    self.value = value
+  }
+}

@@ -1,0 +1,130 @@
+import Foundation
+
+/// What a name says about its value.
+enum NameVerdict {
+  case open
+  /// Listed under `keep`, so left alone whatever it looks like.
+  case kept
+  /// Listed under `redact`.
+  case listed
+  /// Chosen by a person, and so perhaps short enough to guess.
+  case password
+  case credential
+  /// Often a credential, but also a word for a coin or a piece of text.
+  case token
+  /// A credential in a URL, but an ordinary word in a body.
+  case parameter
+  case signature
+  /// Part of a signed URL.
+  case signingParameter
+  /// Changes with every signature beside it.
+  case signingDetail
+  /// `key`, which is a secret only at Google.
+  case key
+  /// `code`, which is a secret only in OAuth.
+  case code
+
+  var holdsSecretAnywhere: Bool { self == .listed || self == .password || self == .credential || self == .token }
+}
+
+/// The default names of secrets. File names depend on them, so those of format 1 must never change.
+enum SecretNames {
+  private static let format1Words: Set<String> = [
+    "pwd", "passwd", "passcode", "passphrase", "jwt", "authorization", "proxyauthorization", "sessionid", "otp",
+    "codeverifier", "clientassertion",
+  ]
+  private static let format1Endings: [String] = [
+    "password", "passwordconfirmation", "secret", "apikey", "privatekey", "secretkey", "accesskey", "accesskeyid",
+    "subscriptionkey", "accesstoken", "authtoken", "refreshtoken", "sessiontoken", "apitoken",
+  ]
+  private static let format1PagingWords: [String] = [
+    "page", "paging", "pagination", "next", "prev", "continu", "cursor", "skip", "sync", "delta", "scroll", "start",
+    "resum", "since", "until",
+  ]
+  private static let parameters: Set<String> = ["auth", "credential", "credentials"]
+  private static let signingParameters: Set<String> = [
+    "keypairid", "googleaccessid", "oauthnonce", "oauthtimestamp", "hdnts",
+  ]
+  private static let signatures: Set<String> = ["signature", "sig", "oauthsignature", "hmac"]
+  private static let signingDetails: Set<String> = ["expires", "policy", "se", "st", "skt", "ske"]
+
+  private static let passwordWords: Set<String> = [
+    "pass", "userpass", "newpass", "oldpass", "dbpass", "otp", "totp", "cvc", "cvv",
+  ]
+  private static let passwordEndings: [String] = [
+    "password", "passwordconfirmation", "passwordconfirm", "passwd", "pwd", "passcode", "passphrase", "cardnumber",
+    "cardcvc",
+    "cardcvv",
+  ]
+  private static let credentialEndings: [String] = [
+    "xauth", "authkey", "authcode", "authorizationcode", "devicecode", "idtoken", "bearertoken", "masterkey",
+    "signingkey",
+    "encryptionkey", "licensekey", "accountkey", "sessionkey", "samlresponse", "sessid", "jsessionid",
+  ]
+  private static let moreParameters: Set<String> = ["appid", "appkey"]
+  private static let pagingWords: Set<String> = Set(format1PagingWords).union([
+    "previous", "continue", "continuation", "starting", "resume", "resumption", "pager", "paginate",
+  ])
+
+  /// Every name that is not open ends like one of these, which lets a scanner pass over the rest quickly.
+  static var endings: [String] {
+    let groups: [Set<String>] = [
+      format1Words, parameters, signingParameters, signatures, signingDetails, passwordWords, moreParameters,
+    ]
+    return groups.flatMap { $0 } + format1Endings + passwordEndings + credentialEndings + ["token", "key", "code"]
+  }
+
+  static func format1Verdict(on name: String) -> NameVerdict {
+    let word: String = lettersAndDigits(of: name)
+    if format1Words.contains(word) || format1Endings.contains(where: word.hasSuffix) { return .credential }
+    if word.hasSuffix("token") { return format1PagingWords.contains { word.contains($0) } ? .open : .credential }
+    if signatures.contains(word) { return .signature }
+    if parameters.contains(word) { return .parameter }
+    if signingParameters.contains(word) || ["x-amz-", "x-goog-"].contains(where: name.lowercased().hasPrefix) {
+      return .signingParameter
+    }
+    if signingDetails.contains(word) { return .signingDetail }
+    return word == "key" ? .key : .open
+  }
+
+  /// Whatever format 1 took for a secret still is one.
+  static func verdict(on name: String) -> NameVerdict {
+    var word: String = lettersAndDigits(of: name)
+    while word.utf8.last?.isDigit == true { word.removeLast() }
+    if passwordWords.contains(word) || passwordEndings.contains(where: word.hasSuffix) { return .password }
+    if (format1Endings + credentialEndings).contains(where: word.hasSuffix) { return .credential }
+    let former: NameVerdict = format1Verdict(on: name)
+    if word == "sessionid" || word == "jwt" || (word.hasSuffix("token") && former == .credential) { return .token }
+    if word.hasSuffix("token") && word == lettersAndDigits(of: name) { return isPagingToken(name) ? .open : .token }
+    if moreParameters.contains(word) { return .parameter }
+    return former == .open && word == "code" ? .code : former
+  }
+
+  /// Whether a value is made afresh for each request, and so says nothing of who sent it.
+  static func isNonce(_ name: String) -> Bool {
+    let word: String = lettersAndDigits(of: name)
+    return [
+      "csrf", "xsrf", "authenticity", "verification", "idempot", "captcha", "clienttoken", "requesttoken", "xamz",
+      "codeverifier",
+    ]
+    .contains { word.contains($0) }
+  }
+
+  static func lettersAndDigits(of name: String) -> String {
+    String(decoding: name.lowercased().utf8.filter(\.isLetterOrDigit), as: UTF8.self)
+  }
+
+  /// By whole words, so that `startupToken` is none.
+  private static func isPagingToken(_ name: String) -> Bool {
+    var words: [[UInt8]] = [[]]
+    var previous: UInt8 = 0
+    for byte in name.utf8 {
+      if !byte.isLetter || (byte.isCapital && !previous.isCapital) { words.append([]) }
+      if byte.isLetter { words[words.count - 1].append(byte) }
+      previous = byte
+    }
+    return words.map { String(decoding: $0, as: UTF8.self).lowercased() }.contains { word in
+      pagingWords.contains(word) || pagingWords.contains { word.hasSuffix($0 + "token") }
+    }
+  }
+}

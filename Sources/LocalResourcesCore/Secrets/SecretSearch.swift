@@ -1,0 +1,87 @@
+import Foundation
+
+/// The one finder of secrets in text: by name, by shape, and by what was sent. Its time grows in step with the text.
+struct SecretSearch {
+  let secrets: Secrets
+  /// In a request a secret's name is enough, so that a dummy value is treated like the real one.
+  var isRequest: Bool = false
+  /// Off for a script, where what looks like a parameter is code.
+  var readsNames: Bool = true
+  /// The credentials that are known by value, with their names.
+  var sent: [String: String] = [:]
+  var depth: Int = 0
+
+  /// Replaces each secret and leaves every other byte where it was, so that a recording still looks like the original.
+  /// - Parameter replacement: Is given each finding and its text, in order.
+  func redact(_ data: Data, replacement: ((Finding, String) -> String)? = nil) -> Data {
+    let text: ScannedText = data.withUnsafeBytes(ScannedText.init)
+    var result = Data()
+    var done = 0
+    for finding in findings(in: text) {
+      let value: String = text.string(finding.range)
+      guard isRequest || !SecretValue.isBlanked(value) else { continue }
+      result.append(data[data.startIndex + done..<data.startIndex + finding.range.lowerBound])
+      result.append(contentsOf: (replacement?(finding, value) ?? blank(finding, value)).utf8)
+      done = finding.range.upperBound
+    }
+    return done == 0 ? data : result + data[(data.startIndex + done)...]
+  }
+
+  func redact(_ text: String, replacement: ((Finding, String) -> String)? = nil) -> String {
+    String(decoding: redact(Data(text.utf8), replacement: replacement), as: UTF8.self)
+  }
+
+  /// A reply's JWT loses only its signature, so that the app can still decode it.
+  func blank(_ finding: Finding, _ value: String) -> String {
+    switch finding.kind {
+    case .text, .signature: (isRequest ? "" : SecretValue.claims(ofJWT: value) ?? "") + Secrets.placeholder
+    case .number: "0"
+    case .userInfo: ""
+    case .escaped(let clean): clean
+    }
+  }
+
+  /// For a parameter's value. Nil if it has no secret; else it is in canonical text, with the first secret's name.
+  func redact(escaped value: String) -> (clean: String, name: String)? {
+    guard depth < Secrets.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
+      return nil
+    }
+    var inner: SecretSearch = self
+    inner.depth += 1
+    var name: String?
+    let clean: String = inner.redact(text) { finding, value in
+      name = name ?? finding.name
+      return inner.blank(finding, value)
+    }
+    return name.map { (NameText.canonical(clean.replacingOccurrences(of: "%", with: "%25")), $0) }
+  }
+
+  /// In order, and never overlapping.
+  func findings(in text: ScannedText) -> [Finding] {
+    let named = NamedSecrets(in: text, search: self)
+    if readsNames { named.scan() }
+    var all: [Finding] = named.findings + SecretShapes.find(in: text)
+    for (value, name) in sent where value.utf8.count >= SecretValue.searchedLength {
+      text.forEach(value) { start in
+        all.append(Finding(range: start..<start + value.utf8.count, name: name))
+        return start + value.utf8.count
+      }
+    }
+    var kept: ArraySlice<Range<Int>> = named.kept.sorted { $0.lowerBound < $1.lowerBound }[...]
+    var result: [Finding] = []
+    for finding in all.sorted(by: {
+      ($0.range.lowerBound, $1.range.upperBound) < ($1.range.lowerBound, $0.range.upperBound)
+    }) {
+      while kept.first?.upperBound ?? .max <= finding.range.lowerBound { kept.removeFirst() }
+      guard kept.first?.contains(finding.range.lowerBound) != true, !secrets.isKept(finding.name) else { continue }
+      guard let last = result.last, last.range.upperBound > finding.range.lowerBound else {
+        result.append(finding)
+        continue
+      }
+      // A value that ends too soon by one reading must not leave the rest of the secret behind.
+      guard finding.range.upperBound > last.range.upperBound else { continue }
+      result[result.count - 1] = Finding(range: last.range.lowerBound..<finding.range.upperBound, name: last.name)
+    }
+    return result
+  }
+}

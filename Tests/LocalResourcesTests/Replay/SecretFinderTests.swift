@@ -1,0 +1,109 @@
+import Foundation
+import TestSupport
+import Testing
+
+@testable import LocalResources
+
+/// What recording blanks, and what it leaves alone.
+@Suite struct SecretFinderTests {
+  private func stored(_ body: String, type: String = "application/json", headers: [String: String] = [:]) async throws
+    -> String
+  {
+    let files = try Scratch()
+    _ = try await TestRun(in: files) { _ in HTTPReply(body, type: type) }.test().ask("/a", headers)
+    return try await files.service().text("https://api.example.com/a")
+  }
+
+  private static let ordinary = [
+    #"{"cost_per_token": 0.002, "session_id": 101, "max_token": 4096, "eos_token": "</s>", "pad_token": "[PAD]", "bos_token": "<|im_start|>"}"#,
+    #"{"token": "Hel"} {"token": "lo"} {"token": " world"} {"token": "international"}"#,
+    #"{"password": "Password", "confirm_password": "Mot de passe", "new_password": "パスワード", "errors": {"password": ["is too short"]}}"#,
+    #"{"token": "ETH", "price": 3120.5, "base_token": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"}"#,
+    #"{"sha": "6dcb09b5b57875f334f61aebed695e2e4193db5e", "id": "123e4567-e89b-12d3-a456-426614174000", "key": "PROJ-12"}"#,
+    #"{"code": "US", "error": {"code": "invalid_request_error"}, "pass": true, "nextPageToken": "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA"}"#,
+    #"{"slug": "sk-hynix-raises-its-forecast-for-the-next-quarter", "text": "A key starts with -----BEGIN PRIVATE KEY-----."}"#,
+    #"{"integrity": "sha512-z4PhNX7vuL3xVChQ1m2AB9Yg5AULVxXcg/SpIdNs6c5H0NE8XYXysP+DGNKHfuwvY7kxvUdBeoGlODJ6+SfaPg=="}"#,
+  ]
+
+  @Test(arguments: ordinary) func ordinaryRepliesComeBackByteForByte(body: String) async throws {
+    #expect(try await stored(body) == body)
+    #expect(
+      KeyRules().secrets.firstSecret(in: Data(body.utf8), contentType: "application/json", urlExtension: nil) == nil)
+  }
+
+  private static let carriers: [(String, String)] = [
+    ("application/json", #"{"body":"{\"access_token\":\"@\"}"}"#), ("application/json", ")]}'\n{\"api_key\": \"@\"}"),
+    ("application/json", "{access_token: '@',}"), ("application/json", #"{"pass":"@"}"#),
+    ("application/json", #"{"password1":"@"}"#),
+    ("application/json", #"{"startupToken":"@"}"#),
+    ("application/json", #"{"name":"Authorization","value":"Bearer @"}"#),
+    ("text/xml", "<a><SessionToken>@</SessionToken></a>"), ("text/xml", #"<a client_secret="@"/>"#),
+    ("application/x-plist", "<plist><dict><key>apiKey</key>\n<string>@</string></dict></plist>"),
+    ("text/html", #"<input type="hidden" name="csrf_token" value="@">"#),
+    ("text/html", #"<a href="/back?code=@&amp;state=1">x</a>"#),
+    ("text/plain", "https://example.com/w?appid=@"),
+  ]
+
+  @Test(arguments: carriers) func aSecretIsFoundByNameInAnyText(type: String, body: String) async throws {
+    var secrets = MadeUpSecrets(seed: 1)
+    let sent = body.replacingOccurrences(of: "@", with: secrets.opaque())
+    #expect(
+      withoutStandIns(try await stored(sent, type: type)).replacingOccurrences(of: "Bearer ", with: "")
+        == body.replacingOccurrences(of: "Bearer ", with: "").replacingOccurrences(of: "@", with: "REDACTED"))
+    #expect(KeyRules().secrets.firstSecret(in: Data(sent.utf8), contentType: type, urlExtension: nil) != nil)
+  }
+
+  @Test func aSecretIsFoundByItsShapeInBodiesHeadersAndNames() async throws {
+    var secrets = MadeUpSecrets(seed: 2)
+    for (text, core) in secrets.shapes() {
+      let files = try Scratch()
+      let run = TestRun(in: files) { _ in
+        HTTPReply(#"{"value":"\#(text)"}"#, type: "application/json", headers: ["X-Note": text])
+      }
+      let addresses =
+        text.hasPrefix("https:")
+        ? [text] : text.hasPrefix("-") ? [] : ["https://example.com/v/\(text)/a", "https://example.com/a?v=\(text)"]
+      for address in addresses { _ = try await run.test().text(address) }
+      _ = try await run.test().ask("/b", post: #"{"value":"\#(text)"}"#)
+      #expect(try !(files.everything() + run.said).contains(core), "\(text.prefix(12))")
+      for address in addresses {
+        #expect(await (try files.service().failure(address.replacingOccurrences(of: core, with: "dummy"))) == nil)
+      }
+    }
+  }
+
+  @Test func aJWTLosesOnlyItsSignature() async throws {
+    var secrets = MadeUpSecrets(seed: 3)
+    let (jwt, signature) = try #require(secrets.shapes().first { $0.text.hasPrefix("eyJ") })
+    let parts = try await stored(jwt, type: "text/plain").pieces(separatedBy: ".")
+    #expect(parts.dropLast() == jwt.pieces(separatedBy: ".").dropLast())
+    #expect(parts[2] != signature)
+  }
+
+  @Test(arguments: ["Authorization", "X-Auth", "Cookie"]) func whatWasSentIsBlankedWhereverItComesBack(header: String)
+    async throws
+  {
+    var secrets = MadeUpSecrets(seed: 4)
+    let (value, files) = (secrets.opaque(12), try Scratch())
+    let run = TestRun(in: files) { _ in HTTPReply("You sent \(value).", headers: ["X-Seen": value]) }
+    let headers = [header: ["Authorization": "Bearer ", "Cookie": "session="][header, default: ""] + value]
+    let fixtures = try run.test()
+    for path in ["/a", "/b/\(value)", "/c?s=\(value)"] { _ = try await fixtures.ask(path, headers) }
+    _ = try await fixtures.ask("/d", headers, post: #"{"note":"\#(value)"}"#)
+    #expect(try !(files.everything() + run.said).contains(value))
+    for path in ["/a", "/b/dummy", "/c?s=dummy"] {
+      #expect(try await files.service().ask(path) == "200 You sent REDACTED.")
+    }
+  }
+
+  @Test(arguments: ["pass=@", "password1=@", "card%5Bnumber%5D=@", "grant_type=authorization_code&code=@"])
+  func moreNamesAreSecretsInARequest(form: String) async throws {
+    let files = try Scratch()
+    _ = try await TestRun(in: files) { _ in HTTPReply("ok") }.test().ask(
+      "/a?appid=hush", post: form.replacingOccurrences(of: "@", with: "hush"))
+    #expect(try !files.everything().contains("hush"))
+    #expect(
+      try await files.service().ask("/a?appid=dummy", post: form.replacingOccurrences(of: "@", with: "dummy"))
+        == "200 ok")
+  }
+}

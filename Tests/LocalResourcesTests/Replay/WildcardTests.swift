@@ -1,0 +1,74 @@
+import Foundation
+import TestSupport
+import Testing
+
+@testable import LocalResources
+
+@Suite struct WildcardTests {
+  private static let names = [
+    "users/{id}~GET.json", "users/me~GET.json", "users/{id}/posts~GET.json", "{kind}/7/posts~GET.json",
+    "receipts/{id}.txt",
+    "receipts/old-{id}.txt", "search~GET~q={q}.json", "search~GET~q=cats.json", "{a}/{b}~POST.json",
+    "%7Bid%7D~GET.json",
+  ]
+
+  private func folder(_ names: [String], exact: Bool = false) throws -> Scratch {
+    let files = try Scratch(Dictionary(uniqueKeysWithValues: names.map { ("api.example.com/" + $0, $0) }))
+    if exact { try files.write("fixtures.config.json", #"{"matching": "exact"}"#) }
+    return files
+  }
+
+  @Test(
+    arguments: [
+      ("/users/7", 0), ("/users/me", 1), ("/users/7/posts", 2), ("/teams/7/posts", 3), ("/receipts/9.txt", 4),
+      ("/receipts/old-9.txt", 5),
+      ("/search?q=dogs", 6), ("/search?q=cats", 7), ("/%7Bid%7D", 9), ("/users/7/8", nil), ("/users/", nil),
+      ("/receipts/.txt", nil),
+      ("/search?q=a&page=2", nil), ("/search", nil), ("/users/7?full=1", nil), ("/7", nil),
+    ] as [(String, Int?)], [true, false])
+  func theMostLiteralNameAnswers(row: (path: String, index: Int?), exact: Bool) async throws {
+    let files = try folder(Self.names, exact: exact)
+    #expect(try await files.service().ask(row.path) == row.index.map { "200 " + Self.names[$0] } ?? "miss")
+  }
+
+  @Test func aWildcardReportsThePathTierAndTwoAlikeAreAnError() async throws {
+    let files = try folder(["a/{id}~GET.json", "b/{id}~GET.json", "b/{name}~GET.json"])
+    let fixtures = try files.service()
+    _ = try await fixtures.ask("/a/1")
+    #expect(fixtures.journal[0].tier == .path)
+    #expect(await fixtures.failure("https://api.example.com/b/1")?.message.contains("2 files answer") == true)
+  }
+
+  @Test(arguments: [
+    ("q~get.json", "/q", "rename it q~GET.json"), ("q.json", "/q", "rename it q~GET.json"),
+    ("q~GET.json.txt", "/q", "rename it q~GET.json"),
+    ("u/:id~GET.json", "/u/7", "rename it {id}~GET.json"), ("u/:id/posts~GET.json", "/u/7/posts", "rename it {id}"),
+  ])
+  func aMissNamesTheMendForANearlyRightName(name: String, path: String, mend: String) async throws {
+    let files = try folder([name])
+    #expect(await (try files.service().failure("https://api.example.com" + path))?.message.contains(mend) == true)
+  }
+
+  @Test(arguments: [
+    ("q~GET.headers", "HTTP/1.1 404", 404), ("q~GET.json.headers", "Status: 404 Not Found", 404),
+    ("q~GET.json.headers", ":status: 404", 404),
+    ("q~GET.json.headers", "HTTP/1.1 200\nStatus: 404", 200), ("q~GET.json.headers", "Status: fine", 200),
+  ])
+  func aNearlyRightSideFileWorks(name: String, text: String, status: Int) async throws {
+    let files = try Scratch(["api.example.com/q~GET.json": "", "api.example.com/" + name: text])
+    #expect(try await files.service().ask("/q") == "\(status)")
+  }
+
+  @Test func ignoringAParameterIsAdvisedOnlyWhereItDoesNoHarm() async throws {
+    let files = try folder(["a~GET~n=1.json", "a~GET~n=2.json", "b~GET~page=1.json", "c~GET~t=1.json"])
+    for (path, isAdvised) in ["/a?n=3": false, "/b?page=2": false, "/c?t=2": true] {
+      #expect(
+        await (try files.service().failure("https://api.example.com" + path))?.message.contains("ignoreQuery")
+          == isAdvised)
+    }
+    try files.write("fixtures.config.json", #"{"ignoreQuery": ["n"]}"#)
+    #expect(try await files.service().ask("/a?n=2") == "200 a~GET~n=2.json")
+    #expect(
+      await (try files.service().failure("https://api.example.com/a?n=3"))?.message.contains(#""ignoreQuery""#) == true)
+  }
+}
