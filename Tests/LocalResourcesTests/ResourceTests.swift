@@ -110,3 +110,18 @@ import Testing
     #expect(try await files.service().text("https://example.com/a.txt") == "new")
   }
 }
+
+extension ResourceTests {
+  @Test func manyWaitingRepliesOutliveTheReplacementOfTheirFile() async throws {
+    let (files, old) = (try Scratch(["a.bin.headers": "Fixture-Gate: edit"]), Data(repeating: 1, count: 300_000))
+    try files.write("a.bin", old)
+    let fixtures = try files.service()
+    try await withThrowingTaskGroup(of: Data.self) { group in
+      for _ in 0..<50 { group.addTask { try await fixtures.data(from: url("https://example.com/a.bin")).0 } }
+      try await fixtures.gate(named: "edit").waitForRequests(50)
+      try Data(count: 5).write(to: files.url.appendingPathComponent("a.bin"), options: .atomic)
+      fixtures.gate(named: "edit").open()
+      for try await body in group { #expect(body == old) }
+    }
+  }
+}

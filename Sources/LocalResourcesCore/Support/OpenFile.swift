@@ -8,6 +8,9 @@ package final class OpenFile: Sendable {
   private static let lingeringLimit: Int = 32
   private static let lingering: Synchronized<[Lingering]> = .init([])
 
+  /// Hundreds of threads may be reading at once.
+  private static let reopenings: DispatchSemaphore = .init(value: 16)
+
   private struct Lingering { weak var file: OpenFile? }
 
   package let path: String
@@ -57,7 +60,7 @@ package final class OpenFile: Sendable {
   }
 
   package func read(_ range: Range<Int>) throws -> Data {
-    guard let descriptor else { return try reopened().read(range) }
+    guard let descriptor else { return try reopening { try $0.read(range) } }
     let count: Int = range.upperBound - range.lowerBound
     guard count > 0 else { return Data() }
     guard let buffer = malloc(count) else { throw FixtureError(cannot: "read", path, code: ENOMEM) }
@@ -76,7 +79,7 @@ package final class OpenFile: Sendable {
 
   /// Like `read`, but the bytes are those that the file had when it was opened, and a large range is mapped from a copy if there is room for one.
   package func contents(_ range: Range<Int>) throws -> Data {
-    guard let descriptor else { return try reopened().contents(range) }
+    guard let descriptor else { return try reopening { try $0.contents(range) } }
     let data: Data = try (range.count > Self.mappingThreshold ? try? mappedCopy(of: range) : nil) ?? read(range)
     guard hasSameContents(FileStamp(descriptor: descriptor)) else { throw changed }
     return data
@@ -101,9 +104,11 @@ package final class OpenFile: Sendable {
     return try OpenFile.at(copy.path).mapped()
   }
 
-  private func reopened() throws -> OpenFile {
+  private func reopening(_ read: (OpenFile) throws -> Data) throws -> Data {
+    Self.reopenings.wait()
+    defer { Self.reopenings.signal() }
     guard let file = try OpenFile(ifPresent: path), hasSameContents(file.stamp) else { throw changed }
-    return file
+    return try read(file)
   }
 
   private func hasSameContents(_ other: FileStamp) -> Bool {

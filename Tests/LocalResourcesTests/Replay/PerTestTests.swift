@@ -12,10 +12,8 @@ import Testing
   @Test func testsThatShareStateEachReplayWhatTheySaw() async throws {
     let count = Synchronized(0)
     let run = TestRun(in: files) { request in
-      request.url.path == "/a.png"
-        ? HTTPReply("image", type: "image/png")
-        : HTTPReply("\(count.withLock { $0 += request.isSafe ? 0 : 1
-return $0 })")
+      if !request.isSafe { count.withLock { $0 += 1 } }
+      return request.url.path == "/a.png" ? HTTPReply("image", type: "image/png") : HTTPReply("\(count.current)")
     }
     for run in [run, TestRun(.offline, in: files), TestRun(.record, in: files)] {
       #expect(try await run.test("Cart.lists").ask("/items") == "200 0")

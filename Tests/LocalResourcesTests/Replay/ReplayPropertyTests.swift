@@ -90,7 +90,11 @@ import Testing
 
   private static let seeds = 0..<(ProcessInfo.processInfo.environment["REPLAY_SEEDS"]?.wholeNumber ?? 12)
 
-  @Test(arguments: seeds, [true, false]) func replayGivesWhatWasRecorded(seed: Int, isPerTest: Bool) async throws {
+  @Test(arguments: [true, false]) func replayGivesWhatWasRecorded(isPerTest: Bool) async throws {
+    for seed in Self.seeds { try await recordAndReplay(seed: seed, isPerTest: isPerTest) }
+  }
+
+  private func recordAndReplay(seed: Int, isPerTest: Bool) async throws {
     var random = SeededGenerator(seed: UInt64(seed))
     let pool = (0..<7).compactMap { _ in Step.allCases.randomElement(using: &random) } + [.me, .admin]
     let tests = (0..<4).map { _ in (0..<7).compactMap { _ in pool.randomElement(using: &random) } }
@@ -111,7 +115,9 @@ import Testing
       guard !recorded[number].contains("failed") else { return }
       let paths = tests[number].compactMap(Self.path)
       for (index, path) in paths.enumerated() where replayed[index] != recorded[number][index] {
-        #expect(said.contains { $0.contains(path) }, "\(tests[number]): \(replayed) for \(recorded[number])")
+        #expect(
+          said.contains { $0.contains(path) },
+          "seed \(seed), test \(number) of \(tests.map { $0.map { "\($0)" } }): \(replayed) for \(recorded[number])")
       }
     }
     for credentials in [Credentials.real, .dummies] {
