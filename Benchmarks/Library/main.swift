@@ -1,4 +1,4 @@
-// Usage: benchmarks [requests [TIER|direct] | first | services | network | growth | large]. docs/performance.md explains each.
+// Usage: benchmarks [requests [TIER|direct] | first | services | network | recording | growth | large]. docs/performance.md explains each.
 import Foundation
 import LocalResources
 import TestSupport
@@ -24,6 +24,10 @@ func measure(_ arguments: [String]) async throws {
   if wants("first") { try await measureFirstReply(in: folder(10_000)) }
   if wants("services") { try await measureNewServices() }
   if wants("network") { try await measureFallingThrough() }
+  if wants("recording") {
+    try await measureRecording(beside: makeFolder(count: 10_000))
+    try await measureSecretSearch()
+  }
   #if !DEBUG
     if wants("growth") { try await measureGrowth(from: folder(10_000), to: folder(100_000)) }
   #endif

@@ -36,6 +36,33 @@ import Testing
     #expect(try workspace.text("fixtures.lock").contains("format 2\n"))
   }
 
+  @Test(arguments: [
+    ("token=ETH", "token=REDACTED", "/t", "t~GET.json"),
+    (
+      "code=abcdef0123456789ab", "code=abcdef0123456789ab", "/t?code=abcdef0123456789ab",
+      "t~GET~code=abcdef0123456789ab.json"
+    ),
+  ])
+  func aFormat1RedirectStillLeadsToItsLockedFile(sent: String, stored: String, target: String, name: String)
+    async throws
+  {
+    let site = try Site(["/r": .redirect(to: "/t?" + sent), "/t": "[1]"])
+    let host = site("").replacingOccurrences(of: "http://", with: "").replacingOccurrences(of: ":", with: "~")
+    let lines = [
+      try await lockLine(site("/r"), host + "/r~GET.bin", ""),
+      try await lockLine(site("/r"), host + "/r~GET.bin.headers", "HTTP/1.1 302\nLocation: /t?\(stored)\n"),
+      try await lockLine(site(target), host + "/" + name, "[1]"),
+    ]
+    let workspace = try Workspace(["fixtures.txt": site("/r"), "fixtures.lock": "format 1\n" + lines.joined()])
+    for _ in 0..<2 { try await workspace.run("sync", "--locked") }
+    #expect(workspace.fixtures == ["r~GET.bin", "r~GET.bin.headers", name])
+  }
+
+  @Test func followedLinksThatDifferOnlyInASecretAreNamed() async throws {
+    let site = try Site(["/feed": #"["/i.png?appid=1", "/i.png?appid=2"]"#, "/i.png": "I"])
+    #expect(try await Workspace().run("add", site("/feed"), "--follow").err.contains("differ only in a secret"))
+  }
+
   @Test func addKeepsDataApartAndRefusesToMergeWhatItCannot() async throws {
     let site = try Site([
       "/p?token=ETH": "[1]", "/p?token=BTC": "[2]", "/r?token=ethereum": "[3]", "/r?token=bitcoin": "[4]",
@@ -62,6 +89,15 @@ import Testing
     try workspace.remove("info~GET.json")
     try await workspace.run("sync", "--locked", environment: ["SECRET_127_0_0_1": hook, "X_AUTH_127_0_0_1": key])
     try await workspace.run("which", site("/hooks/dummy/info"))
+  }
+
+  @Test func aHeadersCredentialIsNotStoredAsPartOfTheURL() async throws {
+    var secrets = MadeUpSecrets(seed: 9)
+    let token = secrets.opaque()
+    let (site, workspace) = (try Site(["/u/\(token)/x": "[]"]), try Workspace())
+    let added = try await workspace.run("add", site("/u/\(token)/x"), "-H", "Authorization: Bearer " + token)
+    #expect(workspace.fixtures == ["u/{secret}/x~GET.json"])
+    #expect(try !(workspace.scratch.everything() + added.err).contains(token))
   }
 
   @Test func verifyUsesTheSameFinder() async throws {

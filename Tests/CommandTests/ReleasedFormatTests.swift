@@ -7,6 +7,7 @@ import Testing
 @Suite struct ReleasedFormatTests {
   private struct Exchange: Decodable {
     let scenario: String?
+    let test: String?
     let method: String
     let url: String
     let headers: [String: String]
@@ -15,13 +16,15 @@ import Testing
     let reply: String
   }
 
-  static let formats = ["format-1"].map { Project.root.appendingPathComponent("Tests/Released/" + $0) }
+  static let formats = ["format-1", "format-2"].map { Project.root.appendingPathComponent("Tests/Released/" + $0) }
 
   @Test(arguments: formats) func everyRequestGetsItsReply(format: URL) async throws {
     let exchanges = try JSONDecoder().decode(
       [Exchange].self, from: Data(contentsOf: format.appendingPathComponent("requests.json")))
-    for (scenario, exchanges) in Dictionary(grouping: exchanges, by: \.scenario) {
-      let options = FixtureOptions(scenario: scenario, ignoresModeVariable: true)
+    for exchanges in Dictionary(grouping: exchanges, by: { [$0.scenario, $0.test] }).values {
+      let (scenario, test) = (exchanges[0].scenario, exchanges[0].test)
+      var options = FixtureOptions(scenario: scenario, ignoresModeVariable: true)
+      options.testName = { test }
       let fixtures = try FixtureService(
         folder: format.appendingPathComponent("Fixtures"), mode: .offline, options: options)
       for sent in exchanges {
@@ -30,8 +33,9 @@ import Testing
         #expect(response.statusCode == sent.status, "\(sent.method) \(sent.url)")
         #expect(data.text == sent.reply, "\(sent.method) \(sent.url)")
       }
-      // The one image is checked by its hash in the lock.
-      if scenario == nil { #expect(try fixtures.unusedFixtures().map(\.lastPathComponent) == ["moon.png"]) }
+      // One file is checked by its hash in the lock.
+      let locked = format.lastPathComponent == "format-1" ? "moon.png" : "cost.json"
+      if scenario == nil && test == nil { #expect(try fixtures.unusedFixtures().map(\.lastPathComponent) == [locked]) }
     }
   }
 

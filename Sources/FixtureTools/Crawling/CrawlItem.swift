@@ -68,6 +68,8 @@ struct LoadedReply: Sendable {
   var differences: [String] = []
   /// Whether the first release would store something else.
   var needsFormat2: Bool = false
+  /// The URLs that several of its links stand for, which differ only in a secret.
+  var mergedLinks: [String] = []
 
   var start: Data { fetched?.start ?? (try? OpenFile.at(path).read(0..<min(size, Fetched.startSize))) ?? Data() }
 }

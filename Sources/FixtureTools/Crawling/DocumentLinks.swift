@@ -25,6 +25,9 @@ struct DocumentLinks {
 }
 
 extension DocumentLinks {
+  var merged: [String] {
+    Dictionary(grouping: assets, by: \.id).filter { Set($0.value.map(\.key.urlSecrets)).count > 1 }.keys.sorted()
+  }
   /// Nil unless the item's links are followed and the reply has some. `warn` is told what looks wrong with a fetched one.
   static func read(_ reply: LoadedReply, of item: CrawlItem, rules: KeyRules, warn: (String) -> Void) -> DocumentLinks?
   {
@@ -32,6 +35,11 @@ extension DocumentLinks {
     if reply.fetched?.isUnsearched == true {
       warn(
         "it is larger than \(ByteCount.text(LinkFormat.sizeLimit)), so it was searched neither for secrets nor for links"
+      )
+    }
+    for url in reply.mergedLinks.prefix(3) {
+      warn(
+        "its links to \(url) differ only in a secret, so one file answers them all. If the value is data, list its name under \"keep\""
       )
     }
     guard item.options.follows || (isFetched && !item.mayBePage) else { return nil }

@@ -74,7 +74,8 @@ final class ItemLoader: Sendable {
     let chain: Synchronized<(replies: [LoadedReply], gap: KeyedURL?)> = .init(([], nil))
     let follower = RedirectFollower(secrets: rules.secrets) { [self] request in
       try chain.withLock { chain in
-        let address: KeyedURL = chain.replies.isEmpty ? item.address : try KeyedURL(request.url, rules: rules)
+        let address: KeyedURL =
+          chain.replies.isEmpty ? item.address : try KeyedURL(request.url, rules: rules, isRedirect: true)
         guard mode(of: address, for: item) != .renewing, item.mode != .comparing,
           let (reply, head) = try stored(address, for: item)
         else {
@@ -151,6 +152,10 @@ final class ItemLoader: Sendable {
         || Wildcard.occurs(in: fetched.address.id)
         || (fetched.reply.headers["Location"] != nil || !item.options.keptHeaders.isEmpty)
           && sideFile(of: fetched.reply, fetched) != sideFile(of: fetched.format1Reply, fetched)
+      if item.options.follows, let body = fetched.original {
+        reply.mergedLinks =
+          DocumentLinks(body, contentType: reply.contentType, at: fetched.address, rules: rules)?.merged ?? []
+      }
       reply.fetched?.original = nil
       reply.fetched?.format1Body = nil
       if let files { try compare(&reply, with: files, fetched: fetched, hasOtherSecret: item.mode == .comparing) }

@@ -39,7 +39,8 @@ final class Downloader: Sendable {
     let ledger = SecretLedger()
     let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
       let previous: Origin? = chain.current.last?.address.key.url.origin
-      let address: KeyedURL = previous == nil ? start : try KeyedURL(request.url, rules: writer.rules, ledger: ledger)
+      let address: KeyedURL =
+        previous == nil ? start : try KeyedURL(request.url, rules: writer.rules, ledger: ledger, isRedirect: true)
       return .pending { [self] in
         var attempt = Attempt(
           address: address, target: target, referrer: target.options.allowsPrivate ? nil : previous ?? referrer,

@@ -9,8 +9,9 @@ final class KeyedURL: Sendable {
   let id: String
 
   /// - Parameter ledger: Knows the credentials that were sent for the reply that led here.
-  convenience init(_ url: URL, rules: KeyRules, ledger: SecretLedger? = nil) throws {
+  convenience init(_ url: URL, rules: KeyRules, ledger: SecretLedger? = nil, isRedirect: Bool = false) throws {
     var key = try RequestKey(url: url, rules: rules)
+    if isRedirect { key.keepFormat1URLIfLocked(rules: rules) }
     if let ledger { key.hide(knownTo: ledger) }
     self.init(url, key: key)
   }
@@ -68,7 +69,11 @@ final class ListedURL: Sendable {
       try value(of: name, environment).replacingOccurrences(of: "&", with: "%26").replacingOccurrences(
         of: "#", with: "%23")
     }
-    guard let live = try? KeyedURL(URL(typed: text), rules: rules),
+    let ledger = SecretLedger()
+    let sent: HTTPHeaders = try headers(for: address.key.url.origin, environment: environment)
+    ledger.learn(RequestTraits(address.key.carrying(secretsOf: address.key, headers: sent), rules: rules).secrets)
+    guard
+      let live = try? KeyedURL(URL(typed: text), rules: rules, ledger: Wildcard.occurs(in: address.id) ? ledger : nil),
       live.stands(for: address)
     else {
       throw Self.misplacedVariable

@@ -103,6 +103,9 @@ extension ListEntry {
       }
       return HTTPHeaders.Field(field.name, scheme + " " + hide(credential, as: field.name))
     }
+    for (name, value) in entry.secrets.sorted(by: { $0.key < $1.key }) where value.utf8.count >= 12 {
+      entry.url = entry.url.replacingOccurrences(of: value, with: "${\(name)}")
+    }
     return entry
   }
 }

@@ -26,7 +26,7 @@ package struct Prefetcher: Sendable {
         "Two URLs differ only in a secret, so both would be \(target.address.id). Give one; or if the value is data, list its "
           + "name under \"keep\" in \(FixturePath.configuration).")
     }
-    // Only a secret that its looks give away may be a variable in a path.
+    // Only a secret that its looks give away, or that a header carries too, may be a variable in a path.
     for target in given where Wildcard.occurs(in: target.address.id) {
       _ = try target.liveAddress(environment: network.environment)
     }

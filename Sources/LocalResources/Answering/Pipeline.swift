@@ -37,7 +37,9 @@ final class Pipeline: Sendable {
       return Answer.pending { try await SessionTransport.shared.send(http) }.then { .ready(try edit?($0, true) ?? $0) }
     }
     let line: Journal.Line = journal.open(http, key: key, rules: store.rules)
-    runner?.observeFailure { [journal] in journal.noteCallerGot($0, on: line) }
+    runner?.observeFailure { [journal, store] in
+      journal.noteCallerGot($0, on: line, forgivesMiss: !store.testRoots.isEmpty)
+    }
     let request = KeyedRequest(
       http, key: key, store: store, mayUseNetwork: mayUseNetwork, edit: edit, journalLine: line)
     let runsUserCode: Bool = stubs.hasPredicates || faults.hasPredicates

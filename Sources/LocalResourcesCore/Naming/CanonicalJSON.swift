@@ -39,8 +39,9 @@ final class CanonicalJSON {
   private let keys: ByteBuffer = .init(capacity: 256)
   private let members: ByteBuffer = .init(capacity: 1024)
   private let scratch: ByteBuffer = .init(capacity: 256)
-  private var index: Int = 0
-  private var depth: Int = 0
+  private let harmless: HarmlessNames = .init()
+  @exclusivity(unchecked) private var index: Int = 0
+  @exclusivity(unchecked) private var depth: Int = 0
   private var isBatch: Bool = false
   private var path: [String] = []
   private var operationName: String?
@@ -72,7 +73,9 @@ final class CanonicalJSON {
   }
 
   private func peek() -> UInt8 {
-    while bytes[index] <= .space && bytes[index].isSpace { index &+= 1 }
+    let first: UInt8 = bytes[index]
+    if first > .space { return first }
+    while bytes[index].isSpace { index &+= 1 }
     return bytes[index]
   }
 
@@ -133,8 +136,12 @@ final class CanonicalJSON {
     if isPlain && !readsAllStrings {
       output.append(bytes + start, count: length &+ 2)
       keys.append(bytes + start + 1, count: length)
-      let mayBeOperation: Bool = depth <= (isBatch ? 2 : 1) && (length == 5 || length == 13)
-      if readsAllKeys || mayBeOperation || filter?.mayMatter(bytes + start + 1, count: length) == true {
+      let mayBeOperation: Bool =
+        (length == 5 || length == 13) && depth <= (isBatch ? 2 : 1)
+        && (text.has("query", at: start &+ 1) || length == 13)
+      if readsAllKeys || mayBeOperation
+        || (!harmless.contains(bytes + start + 1, count: length) && mayMatter(keyAt: start + 1..<index - 1))
+      {
         key = text.string(start + 1..<index - 1)
       }
     } else {
@@ -166,6 +173,15 @@ final class CanonicalJSON {
     members.extend(by: Self.memberSize).assumingMemoryBound(to: Member.self).pointee = Member(
       start: memberStart, count: output.count &- memberStart, keyStart: keyStart, keyCount: keyCount)
     return true
+  }
+
+  private func mayMatter(keyAt range: Range<Int>) -> Bool {
+    if let rules, filter?.mayMatter(bytes + range.lowerBound, count: range.count) == true {
+      let key: String = text.string(range)
+      if secretName(for: key, outer: key, parent: "card", rules: rules) != nil || key == "card" { return true }
+    }
+    harmless.insert(bytes + range.lowerBound, count: range.count)
+    return false
   }
 
   private func secretName(for key: String, outer: String?, parent: String?, rules: KeyRules) -> String? {
@@ -249,6 +265,9 @@ final class CanonicalJSON {
       output.append(bytes + start, count: index &- start)
       return true
     }
+    if secret == nil && !isOperation && !isFormat1 && !readsAllStrings && copyWithShortEscapes(from: start) {
+      return true
+    }
     var value: String = decoded(from: start)
     if let secret {
       secrets.append((secret, value))
@@ -264,6 +283,31 @@ final class CanonicalJSON {
       }
     }
     output.append(JSONScanner.quoted(value))
+    return true
+  }
+
+  /// Writes the string as `JSONScanner.quoted` would, unless it has an escape that needs decoding.
+  private func copyWithShortEscapes(from start: Int) -> Bool {
+    let before: Int = output.count
+    var cursor: Int = start &+ 1
+    output.append(.quote)
+    while true {
+      let length: Int = Int(truncatingIfNeeded: strcspn(text.characters + cursor, Self.stringStops))
+      output.append(bytes + cursor, count: length)
+      cursor &+= length &+ 2
+      if cursor > index { break }
+      let escaped: UInt8 = bytes[cursor &- 2] == .backslash ? bytes[cursor &- 1] : 0
+      if escaped == .quote || escaped == .backslash || escaped == .slash {
+        if escaped != .slash { output.append(.backslash) }
+        output.append(escaped)
+      } else if escaped == UInt8(ascii: "n") {
+        output.append("\\u000a")
+      } else {
+        output.count = before
+        return false
+      }
+    }
+    output.append(.quote)
     return true
   }
 
@@ -288,13 +332,14 @@ final class CanonicalJSON {
         ? text.has("true", at: start) || text.has("null", at: start) : count == 5 && text.has("false", at: start)
     }
     let lead: UInt8 = bytes[bytes[start] == .hyphen ? start &+ 1 : start]
-    let isCanonical: Bool =
-      others == 0 && count <= 40 && lead > .zeroDigit && (dots == 0 || (dots == 1 && bytes[index &- 1] > .zeroDigit))
+    let isPlain: Bool = others == 0 && count <= 40 && dots <= 1 && lead > .zeroDigit && lead.isDigit
     if let secret {
       secrets.append((secret, text.string(start..<index)))
       output.append(JSONScanner.quoted(Secrets.placeholder))
-    } else if (isCanonical && lead.isDigit) || (count == 1 && lead == .zeroDigit) {
-      output.append(bytes + start, count: count)
+    } else if isPlain || (count == 1 && lead == .zeroDigit) {
+      var end: Int = index
+      while dots == 1 && bytes[end &- 1] == .zeroDigit { end &-= 1 }
+      output.append(bytes + start, count: bytes[end &- 1] == .dot ? end &- start &- 1 : end &- start)
     } else {
       output.append(Self.number(text.string(start..<index)))
     }

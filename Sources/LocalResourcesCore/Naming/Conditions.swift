@@ -39,7 +39,7 @@ package struct Conditions: Sendable, Hashable {
   }
 
   /// Whether a recording wrote them, and not a person.
-  package var isRecorded: Bool { hasCredential == false || !marks.isEmpty }
+  var isRecorded: Bool { hasCredential == false || !marks.isEmpty }
 
   package var headerNames: [String] { Array(headers.keys) }
 
@@ -84,7 +84,7 @@ package struct Conditions: Sendable, Hashable {
       }
   }
 
-  package var lines: [String] {
+  var lines: [String] {
     var lines: [String] = headers.sorted { $0.key < $1.key }.map { name, value in
       let spelled: String = name.pieces(separatedBy: "-").map(\.capitalized).joined(separator: "-")
       return value.isEmpty ? "no " + spelled : spelled + ": " + value

@@ -43,7 +43,7 @@ package final class KeyRules: Sendable {
     let isSigned: Bool = query.contains { secrets.isSignature($0.name) }
     return query.compactMap { item in
       if secrets.isSecret(parameter: item.name, value: item.value, inSignedURL: isSigned) {
-        if !isSigned && !ignoresParameter(item.name) { found(item) }
+        if (!isSigned || secrets.isSecret(field: item.name)) && !ignoresParameter(item.name) { found(item) }
         return nil
       }
       guard keepingIgnored || !ignoresParameter(item.name) else { return nil }

@@ -20,7 +20,7 @@ public struct MatchingRules: Sendable, Equatable {
   /// Whether only the url tier answers. In the file this is `"matching": "exact"`.
   public var isExact: Bool
   /// In the file this is `"recordings": "per-test"`.
-  package var recordsPerTest: Bool = false
+  var recordsPerTest: Bool = false
 
   /// Creates rules. With no arguments they are the defaults.
   public init(

@@ -9,6 +9,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   package private(set) var format1URL: NormalizedURL?
   /// The URL with its ignored parameters, if it has any.
   private(set) var fullURL: NormalizedURL?
+  private var isPinned: Bool = false
   /// These two are no part of the key, but choose among its variants.
   package private(set) var headers: HTTPHeaders = .init()
   package private(set) var urlSecrets: [SentSecret] = []
@@ -40,6 +41,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     guard former != self.url else { return }
     if (hidesPath || former.query.count >= self.url.query.count) && rules.isPinned?(former.description) == true {
       self.url = former
+      isPinned = true
     } else {
       format1URL = former
     }
@@ -63,16 +65,42 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     ([description, body.summary.isEmpty ? "" : Digest.of(body.summary)] + conditions.lines).joined(separator: " ")
   }
 
+  /// For the target of a redirect, which no list spells out: a lock may have it without a parameter that is data now.
+  package mutating func keepFormat1URLIfLocked(rules: KeyRules) {
+    guard let former = format1URL, let isLocked = rules.isPinned, isLocked(former.description),
+      !isLocked(url.description)
+    else { return }
+    url = former
+    format1URL = nil
+    isPinned = true
+  }
+
+  /// Takes what a file's `{secret}` has matched for a credential, though its looks did not give it away.
+  mutating func noteSecrets(matchedBy name: FixtureName, inFolder folder: String) {
+    let folders: [String] = folder.pieces(separatedBy: "/").suffix(url.folders.count)
+    for (pattern, segment) in zip(folders + [name.text], url.folders + [url.leaf])
+    where pattern.contains(Wildcard.secret) && !Wildcard.occurs(in: segment) {
+      urlSecrets.append(SentSecret(inURL: NameText.decoded(segment)))
+    }
+    for (pattern, item) in zip(name.query, url.query)
+    where pattern.value?.contains(Wildcard.secret) == true && pattern != item {
+      urlSecrets.append(SentSecret(inURL: NameText.decoded(item.value ?? ""), parameter: NameText.decoded(item.name)))
+    }
+  }
+
   /// Puts a wildcard in place of each credential that is known by its value alone.
   package mutating func hide(knownTo ledger: SecretLedger) {
-    for value in ledger.knownValues(in: NameText.decoded(url.description)) {
+    for value in isPinned ? [] : ledger.knownValues(in: NameText.decoded(url.description)) {
       let spelled: String = NameText.canonical(value)
       func hidden(_ text: String) -> String { text.replacingOccurrences(of: spelled, with: Wildcard.secret) }
       let before: NormalizedURL = url
       url.folders = url.folders.map(hidden)
       url.leaf = hidden(url.leaf)
       url.query = url.query.map { QueryItem(name: $0.name, value: $0.value.map(hidden)) }
-      if url.path != before.path { urlSecrets.append(SentSecret(inPath: value)) }
+      if url.path != before.path { urlSecrets.append(SentSecret(inURL: value)) }
+      urlSecrets += zip(before.query, url.query).filter(!=).map {
+        SentSecret(inURL: value, parameter: NameText.decoded($1.name))
+      }
       if url != before { format1URL = format1URL ?? before }
     }
   }
@@ -96,7 +124,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     guard !found.isEmpty else { return false }
     url.folders = Array(path.pieces(separatedBy: "/").dropFirst())
     url.leaf = url.folders.removeLast()
-    urlSecrets = found.map { SentSecret(inPath: NameText.decoded($0)) }
+    urlSecrets = found.map { SentSecret(inURL: NameText.decoded($0)) }
     return true
   }
 

@@ -7,16 +7,17 @@ package struct RequestTraits: Sendable {
     /// Where it stands: `header authorization`.
     let slot: String
     /// Nil for an empty value or a signature, which tell nobody apart.
-    package let mark: String?
+    let mark: String?
     /// For Basic authentication.
     let userMark: String?
-    package let isPassword: Bool
+    let isPassword: Bool
   }
 
   package let secrets: [SentSecret]
-  package let credentials: [Credential]
+  let credentials: [Credential]
   private let headers: HTTPHeaders
   private let rules: KeyRules
+  private let ledger: SecretLedger?
 
   /// - Parameter ledger: While recording, it knows which values the app will hold as stand-ins on replay.
   package init(_ key: RequestKey, rules: KeyRules, ledger: SecretLedger? = nil) {
@@ -26,6 +27,7 @@ package struct RequestTraits: Sendable {
     let host: String = key.url.origin.host
     let inHeaders: [SentSecret] = SentSecret.all(in: key.headers, secrets: rules.secrets) { standIn($0, $1) != nil }
     self.rules = rules
+    self.ledger = ledger
     headers = key.headers
     secrets = inHeaders + key.urlSecrets + key.body.secrets
     credentials = Dictionary(grouping: secrets, by: \.slot).sorted { $0.key < $1.key }.map { slot, group in
@@ -47,7 +49,8 @@ package struct RequestTraits: Sendable {
   /// In the one spelling that conditions are compared in. Nil for a header that is absent, or asks for anything.
   func value(ofHeader name: String) -> String? {
     let values: [String] = headers.values(name).map { rules.secrets.redactWholly(HTTPHeaders.Field(name, $0)).value }
-    return Self.spelling(of: values.joined(separator: ","))
+    let text: String = values.joined(separator: ",")
+    return Self.spelling(of: ledger?.withoutKnownValues(text) ?? text)
   }
 
   static func spelling(of value: String) -> String? {

@@ -14,7 +14,7 @@ extension Secrets {
 
   /// Whether the type itself says that a body is such text. Scripts are left alone: what looks like a parameter in one
   /// is code.
-  package static func inspects(contentType: String?) -> Bool {
+  static func inspects(contentType: String?) -> Bool {
     guard let type = contentType.map(MediaType.essence) else { return true }
     let ext: String = MediaType.fileExtension(for: type)
     return ["json", "xml", "m3u8", "mpd", "ndjson", "jsonl", "rss", "atom", "xhtml"].contains(ext)

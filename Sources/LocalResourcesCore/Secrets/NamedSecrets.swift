@@ -8,6 +8,10 @@ final class NamedSecrets {
   private static let nameLimit: Int = 80
   /// Backslashes before a quote: 7 is a string three strings deep.
   private static let escapeLimit: Int = 7
+  /// These mean something only beside another name.
+  private static let pairWords: Set<String> = [
+    "name", "key", "value", "content", "string", "data", "card", "number", "cvc", "cvv",
+  ]
   private static let linkEnds: String = "\"'<>) \t\r\n"
 
   private(set) var findings: [Finding] = []
@@ -22,8 +26,12 @@ final class NamedSecrets {
   private var announced: (name: String, end: Int)?
   private var signingDetails: [Finding] = []
   private var isQuerySigned: Bool = false
-  private var unescapedUntil: Int = 0
-  private var lacksCDATAEnd: Bool = false
+  private let harmlessFields: HarmlessNames = .init()
+  private let harmlessParameters: HarmlessNames = .init()
+  @exclusivity(unchecked) private var unescapedUntil: Int = 0
+  /// Where the latest scans ended, so that none covers the same text again.
+  private var cdataEnd: Int = 0
+  private var lastParameterEnd: Int = 0
 
   init(in text: ScannedText, search: SecretSearch) {
     self.text = text
@@ -53,8 +61,8 @@ final class NamedSecrets {
       return end
     }
     guard let range = name(before: index) else { return 0 }
-    let start: Int = skipSpace(from: index + 1)
-    let isQuoted: Bool = bytes[range.upperBound] != .colon && bytes[range.upperBound] != .space
+    let isQuoted: Bool = bytes[range.upperBound] != .colon && !bytes[range.upperBound].isSpace
+    let start: Int = isQuoted ? text.index(after: " \t\r\n", from: index + 1) : skipSpace(from: index + 1)
     guard let (name, verdict) = judge(range, valueAt: start) else { return 0 }
     if let value = quoted(at: start) { return add(value, name, verdict) }
     guard isQuoted else { return startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
@@ -95,12 +103,9 @@ final class NamedSecrets {
     let close: Int = text.index(ofAny: "<>", from: end)
     guard bytes[close] == .greaterThan, bytes[close - 1] != .slash else { return 0 }
     var value: Range<Int> = close + 1..<text.index(ofAny: "<", from: close + 1)
-    if value.isEmpty, !lacksCDATAEnd, text.has("<![CDATA[", at: close + 1) {
-      guard let last = text.index(of: "]]>", from: close + 10) else {
-        lacksCDATAEnd = true
-        return 0
-      }
-      value = close + 10..<last
+    if value.isEmpty, close >= cdataEnd, text.has("<![CDATA[", at: close + 1) {
+      cdataEnd = text.index(of: "]]>", from: close + 10) ?? text.count
+      value = close + 10..<cdataEnd
     }
     guard bytes[value.upperBound] != 0 else { return 0 }
     value = trimmed(value)
@@ -112,20 +117,34 @@ final class NamedSecrets {
   /// The name before a `:` or `=`, if it may be one that matters.
   private func name(before index: Int) -> Range<Int>? {
     var end: Int = index
-    while end > 0 && index &- end < 8 && bytes[end &- 1] == .space { end &-= 1 }
+    let bytes: UnsafePointer<UInt8> = bytes
+    while end > 0 && index &- end < 64 && bytes[end &- 1].isSpace { end &-= 1 }
     let isQuoted: Bool = end > 0 && (bytes[end &- 1] == .quote || bytes[end &- 1] == .apostrophe)
     if isQuoted {
       end &-= 1
-      while end > 0 && index &- end < 16 && bytes[end &- 1] == .backslash { end &-= 1 }
+      while end > 0 && index &- end < 72 && bytes[end &- 1] == .backslash { end &-= 1 }
     }
     var start: Int = end
-    while start > 0 && end &- start < Self.nameLimit
+    let first: Int = end > Self.nameLimit ? end &- Self.nameLimit : 0
+    while start > first
       && (isInName(bytes[start &- 1]) || (isQuoted && bytes[start &- 1] == .space))
     {
       start &-= 1
     }
     if start > 0 && bytes[start &- 1] == .backslash { start = min(end, start + (text.has("u0026", at: start) ? 5 : 1)) }
-    return start < end && filter.mayMatter(bytes + start, count: end &- start) ? start..<end : nil
+    let known: HarmlessNames = bytes[index] == .equals ? harmlessParameters : harmlessFields
+    guard start < end, !known.contains(bytes + start, count: end &- start) else { return nil }
+    if filter.mayMatter(bytes + start, count: end &- start) {
+      let name: String = text.string(start..<end)
+      let verdict: NameVerdict = search.secrets.verdict(name)
+      let mayBeSecret: Bool =
+        known === harmlessParameters ? verdict != .open : verdict.holdsSecretAnywhere || verdict == .kept
+      if mayBeSecret || SecretNames.mayHoldKey(name) || Self.pairWords.contains(name.lowercased()) {
+        return start..<end
+      }
+    }
+    known.insert(bytes + start, count: end &- start)
+    return nil
   }
 
   private func isInName(_ byte: UInt8) -> Bool {
@@ -158,7 +177,8 @@ final class NamedSecrets {
     }
     if equals(range, "card") && bytes[start] == .openBrace { announced = (name, start) }
     let verdict: NameVerdict = search.secrets.verdict(name)
-    return verdict.holdsSecretAnywhere || verdict == .kept ? (name, verdict) : nil
+    if verdict.holdsSecretAnywhere || verdict == .kept { return (name, verdict) }
+    return !search.isRequest && SecretNames.mayHoldKey(name) ? (name, .key) : nil
   }
 
   private func equals(_ range: Range<Int>, _ word: StaticString) -> Bool {
@@ -200,10 +220,12 @@ final class NamedSecrets {
 
   private func number(at start: Int, after name: Range<Int>, _ text: String, _ verdict: NameVerdict) -> Int {
     let end: Int = self.text.index(after: "0123456789", from: start)
-    guard verdict != .kept, end > start, bytes[end] != .dot, !bytes[end].isLetter,
+    guard verdict != .kept, verdict != .key, end > start, bytes[end] != .dot, !bytes[end].isLetter,
       end - start > 1 || bytes[start] != UInt8(ascii: "0")
     else { return 0 }
-    let isShortCode: Bool = verdict == .password && end - start >= 3 && !isAmongNumbers(name.lowerBound..<end)
+    let isShortCode: Bool =
+      verdict == .password && !text.equalsIgnoringCase("pass") && end - start >= 3
+      && !isAmongNumbers(name.lowerBound..<end)
     if search.isRequest || verdict == .listed || isShortCode || end - start >= SecretValue.searchedLength {
       findings.append(Finding(range: start..<end, name: text, kind: .number))
     }
@@ -222,7 +244,7 @@ final class NamedSecrets {
   /// The rest of a line of YAML, of a header, or of a file of settings. Prose is not taken for a secret.
   private func line(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {
     let value: Range<Int> = withoutScheme(trimmed(start..<text.index(ofAny: "\r\n\"<\\", from: start)))
-    guard text.index(ofAny: " ", from: value.lowerBound) >= value.upperBound else { return 0 }
+    guard !hasSpace(value) else { return 0 }
     return add(value, name, verdict)
   }
 
@@ -235,7 +257,7 @@ final class NamedSecrets {
     let value: String = text.string(range)
     guard
       search.isRequest || search.sent[value] != nil
-        || SecretValue.mayBeCredential(value, verdict: verdict, isInList: isInList)
+        || SecretValue.mayBeCredential(value, named: name, verdict: verdict, isInList: isInList)
     else { return 0 }
     findings.append(Finding(range: range, name: name))
     return range.upperBound
@@ -244,18 +266,21 @@ final class NamedSecrets {
   private func withoutScheme(_ value: Range<Int>) -> Range<Int> {
     guard let scheme = ["Bearer ", "bearer ", "Basic ", "Token "].first(where: { text.has($0, at: value.lowerBound) }),
       value.count > scheme.utf8.count,
-      text.index(ofAny: " ", from: value.lowerBound + scheme.utf8.count) >= value.upperBound
+      !hasSpace(value.dropFirst(scheme.utf8.count))
     else { return value }
     return value.dropFirst(scheme.utf8.count)
   }
+
+  private func hasSpace(_ range: Range<Int>) -> Bool { memchr(bytes + range.lowerBound, .space, range.count) != nil }
 
   // MARK: Links
 
   private func parameter(_ name: String, from start: Int) -> Int {
     let verdict: NameVerdict = search.secrets.verdict(name)
     guard verdict != .open else { return 0 }
-    let range: Range<Int> = start..<parameterEnd(from: start)
-    let value: String = text.string(range)
+    if start > lastParameterEnd { lastParameterEnd = parameterEnd(from: start) }
+    let range: Range<Int> = start..<lastParameterEnd
+    let value: String = text.string(range.prefix(Self.nameLimit))
     if verdict == .kept { kept.append(range) }
     // A template's hole is no secret.
     guard !range.isEmpty, !value.hasPrefix("{"), !value.hasPrefix("${"),
@@ -287,6 +312,7 @@ final class NamedSecrets {
     guard start >= unescapedUntil, findings.last?.range.lowerBound != start, kept.last?.lowerBound != start else {
       return 0
     }
+    let bytes: UnsafePointer<UInt8> = bytes
     var end: Int = start
     var hasEscape = false
     while isInName(bytes[end]) || bytes[end] == .plus || bytes[end] == .slash || bytes[end] == .comma {
@@ -327,7 +353,7 @@ final class NamedSecrets {
 
   private func skipSpace(from start: Int) -> Int {
     var index: Int = start
-    while bytes[index] == .space { index &+= 1 }
+    while bytes[index] == .space || bytes[index] == .tab { index &+= 1 }
     return index
   }
 

@@ -42,7 +42,7 @@ package final class SecretLedger: Sendable {
       sent.filter { secret in
         if secret.place == .query || secret.place == .body { state.noteBlanked(secret.name) }
         state.upcoming.remove(secret.value)
-        guard secret.kind != .signature, state.known[secret.value] == nil else { return false }
+        guard secret.kind != .signature, secret.isSearched, state.known[secret.value] == nil else { return false }
         let isNews: Bool = secret.spellings.map { state.know($0, as: secret.name) }[0]
         return isNews && secret.value.utf8.count >= SecretValue.searchedLength
       }
@@ -114,7 +114,9 @@ package final class SecretLedger: Sendable {
     func hide(_ name: String, _ value: String) -> String {
       guard !SecretValue.isBlanked(value) else { return value }
       counts[name, default: 0] += 1
-      return replacement(for: value, named: name, label: fixture.map { "\($0) \(name) \(counts[name] ?? 0)" })
+      return replacement(
+        for: value, named: name, label: fixture.map { "\($0) \(name) \(counts[name] ?? 0)" },
+        isSearched: SentSecret.isWorthSearching(value, named: name, secrets: secrets))
     }
     func hide(_ finding: Finding, _ value: String) -> String {
       guard finding.kind != .text else { return hide(finding.name, value) }
@@ -157,8 +159,9 @@ package final class SecretLedger: Sendable {
       + "\"keep\": [\(shown.map(JSONScanner.quoted).joined(separator: ", "))] in fixtures.config.json."
   }
 
-  private func replacement(for escaped: String, named name: String, label: String?, adoptsKnown: Bool = false) -> String
-  {
+  private func replacement(
+    for escaped: String, named name: String, label: String?, isSearched: Bool = true, adoptsKnown: Bool = false
+  ) -> String {
     let value: String = SecretValue.unescaped(escaped)
     let entry: String = Self.entry(for: value, named: name)
     let claims: String = SecretValue.claims(ofJWT: escaped) ?? ""
@@ -167,7 +170,7 @@ package final class SecretLedger: Sendable {
       if let known = state.standIns[entry] { return known }
       let wasSent: Bool =
         state.known[value] != nil && !state.upcoming.contains(value) && value.utf8.count >= SecretValue.searchedLength
-      if value.utf8.count >= SecretValue.searchedLength {
+      if isSearched && value.utf8.count >= SecretValue.searchedLength {
         let secret = SentSecret(place: .body, name: name, value: value)
         for spelling in [escaped] + secret.spellings { state.know(spelling, as: name) }
       }

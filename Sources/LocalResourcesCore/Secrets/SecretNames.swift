@@ -59,7 +59,8 @@ enum SecretNames {
   private static let credentialEndings: [String] = [
     "xauth", "authkey", "authcode", "authorizationcode", "devicecode", "idtoken", "bearertoken", "masterkey",
     "signingkey",
-    "encryptionkey", "licensekey", "accountkey", "sessionkey", "samlresponse", "sessid", "jsessionid",
+    "encryptionkey", "licensekey", "secretkeybase", "recoverycode", "accountkey", "sessionkey", "samlresponse",
+    "sessid", "jsessionid",
   ]
   private static let moreParameters: Set<String> = ["appid", "appkey"]
   private static let pagingWords: Set<String> = Set(format1PagingWords).union([
@@ -71,7 +72,9 @@ enum SecretNames {
     let groups: [Set<String>] = [
       format1Words, parameters, signingParameters, signatures, signingDetails, passwordWords, moreParameters,
     ]
-    return groups.flatMap { $0 } + format1Endings + passwordEndings + credentialEndings + ["token", "key", "code"]
+    return groups.flatMap { $0 } + format1Endings + passwordEndings + credentialEndings + [
+      "token", "tokens", "key", "keys", "code",
+    ]
   }
 
   static func format1Verdict(on name: String) -> NameVerdict {
@@ -100,11 +103,18 @@ enum SecretNames {
     return former == .open && word == "code" ? .code : former
   }
 
+  /// For the ordinary words that hold a secret in a reply only when the value is long and random.
+  static func mayHoldKey(_ name: String) -> Bool {
+    ["auth", "credential", "credentials", "tokens", "apikeys", "primarykey", "secondarykey"].contains(
+      lettersAndDigits(of: name))
+  }
+
   /// Whether a value is made afresh for each request, and so says nothing of who sent it.
   static func isNonce(_ name: String) -> Bool {
     let word: String = lettersAndDigits(of: name)
     return [
-      "csrf", "xsrf", "authenticity", "verification", "idempot", "captcha", "clienttoken", "requesttoken", "xamz",
+      "csrf", "xsrf", "authenticity", "requestverification", "idempot", "captcha", "clienttoken", "requesttoken",
+      "xamz",
       "codeverifier",
     ]
     .contains { word.contains($0) }

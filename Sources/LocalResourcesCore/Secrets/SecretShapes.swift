@@ -41,6 +41,7 @@ struct SecretShapes {
       for prefix in prefixes { shapes.findKeys(prefix, length: length, characters: characters) }
     }
     shapes.findJWTs()
+    shapes.findBearers()
     shapes.findPrivateKeys()
     shapes.findWebhooks()
     shapes.findBots()
@@ -81,19 +82,29 @@ struct SecretShapes {
     }
   }
 
+  private mutating func findBearers() {
+    text.forEach("Bearer ") { [text] start in
+      let value: Range<Int> = start + 7..<text.index(after: Self.keyCharacters + ".~+/=", from: start + 7)
+      if value.count >= Self.shortest && isRandom(value) {
+        findings.append(Finding(range: value, name: "Authorization"))
+      }
+      return value.upperBound
+    }
+  }
+
   private mutating func findPrivateKeys() {
     text.forEach("-----BEGIN ") { [text] start in
       let labelEnd: Int = text.index(after: Self.capitalsAndDigits + " ", from: start + 11)
       guard text.string(start..<labelEnd).contains("PRIVATE KEY"), text.has("-----", at: labelEnd) else {
         return labelEnd
       }
-      var end: Int = text.index(ofAny: "\"'<>`", from: labelEnd)
-      if let closing = text.string(labelEnd..<end).withCString({ body in
-        strstr(body, "-----END ").map { UnsafePointer($0) - body }
-      }) {
-        end = min(
-          end,
-          text.index(after: "-", from: text.index(after: Self.capitalsAndDigits + " ", from: labelEnd + closing + 5)))
+      var end: Int = text.index(ofAny: "\"'<>`-", from: labelEnd + 5)
+      while text.bytes[end] == .hyphen && !text.has("-----", at: end) {
+        end = text.index(ofAny: "\"'<>`-", from: end + 1)
+      }
+      if text.has("-----END ", at: end) {
+        end = text.index(after: Self.capitalsAndDigits + " ", from: end + 5)
+        if text.has("-----", at: end) { end += 5 }
       }
       // Without a body it is only a mention.
       if end - labelEnd >= 64 { findings.append(Finding(range: start..<end, name: "pem")) }
@@ -112,8 +123,10 @@ struct SecretShapes {
           cursor = text.index(after: Self.keyCharacters, from: slash + 1)
           guard cursor - slash > 20, text.bytes[cursor] != .dot else { continue }
           let segment: String.UTF8View = text.string(slash + 1..<cursor).utf8
-          // An identifier has one case.
-          if segment.contains(where: \.isCapital) && segment.contains(where: { $0.isLetter && !$0.isCapital }) {
+          // An identifier has one case, or a prefix such as `we_`.
+          if isRandom(slash + 1..<cursor) && !text.has("we_", at: slash + 1) && !text.has("wh_", at: slash + 1)
+            && segment.contains(where: \.isCapital) && segment.contains(where: { $0.isLetter && !$0.isCapital })
+          {
             findings.append(Finding(range: slash + 1..<cursor, name: "webhook"))
           }
         }
@@ -144,10 +157,5 @@ struct SecretShapes {
     return text.has("\\", at: index - 2) || text.has("%", at: index - 3)
   }
 
-  /// Words joined by hyphens have no long run with a digit or both cases in it.
-  private func isRandom(_ range: Range<Int>) -> Bool {
-    text.string(range).utf8.split { !$0.isLetterOrDigit }.contains { run in
-      run.count >= 10 && (run.contains(where: \.isDigit) || run.dropFirst().contains(where: \.isCapital))
-    }
-  }
+  private func isRandom(_ range: Range<Int>) -> Bool { SecretValue.looksRandom(text.string(range)) }
 }

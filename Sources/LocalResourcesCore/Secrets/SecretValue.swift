@@ -9,13 +9,24 @@ package enum SecretValue {
   private static let ordinaryWords: Set<String> = [
     "true", "false", "null", "none", "yes", "no", "ok", "string", "required", "optional", "invalid", "hidden", "text",
     "password",
-    "secret", "bearer", "basic", "pass", "fail",
+    "secret", "bearer", "basic", "pass", "fail", "show", "hide",
+  ]
+
+  private static let coinNames: Set<String> = [
+    "basetoken", "quotetoken", "buytoken", "selltoken", "fromtoken", "totoken",
   ]
 
   /// A coin or a share, as in `?token=ETH`.
   static func isTicker(_ value: String) -> Bool {
     (2...5).contains(value.utf8.count) && value.utf8.allSatisfy { $0.isCapital || $0.isDigit }
       && value.utf8.count(where: \.isDigit) <= 1
+  }
+
+  /// Words, even joined by hyphens, have no long run with a digit or both cases in it.
+  static func looksRandom(_ value: String) -> Bool {
+    value.utf8.split { !$0.isLetterOrDigit }.contains { run in
+      run.count >= 10 && (run.contains(where: \.isDigit) || run.dropFirst().contains(where: \.isCapital))
+    }
   }
 
   /// Unlike a country's, a coupon's or an error's code.
@@ -26,14 +37,22 @@ package enum SecretValue {
   }
 
   /// Whether a reply's field with such a name can hold such a credential, and not a label, a message or a piece of text.
-  static func mayBeCredential(_ value: String, verdict: NameVerdict, isInList: Bool) -> Bool {
-    guard let first = value.utf8.first, first != .openBrace, !value.hasPrefix("${") else { return false }
+  static func mayBeCredential(_ value: String, named name: String, verdict: NameVerdict, isInList: Bool) -> Bool {
+    let isTemplate: Bool = (value.hasPrefix("{") || value.hasPrefix("${")) && value.hasSuffix("}")
+    guard let first = value.utf8.first, !isTemplate, first != .slash || !name.equalsIgnoringCase("pwd") else {
+      return false
+    }
     guard verdict != .listed else { return true }
+    guard verdict != .key else {
+      return value.utf8.count >= 20 && !value.contains(" ") && !value.contains("-") && looksRandom(value)
+    }
+    if coinNames.contains(SecretNames.lettersAndDigits(of: name)) { return false }
     guard value.utf8.contains(where: \.isLetterOrDigit), first != .lessThan, !value.hasPrefix("https:"),
       !value.hasPrefix("http:"),
       !ordinaryWords.contains(value.lowercased())
     else { return false }
-    return verdict == .token ? mayBeToken(value) : !isLabel(value, isInList: isInList)
+    return verdict == .token || name.equalsIgnoringCase("pass")
+      ? mayBeToken(value) : !isLabel(value, isInList: isInList)
   }
 
   /// The value that the app will hold: with JSON's, XML's and a URL's escapes undone.
@@ -83,6 +102,7 @@ package enum SecretValue {
   private static func mayBeToken(_ value: String) -> Bool {
     let bytes = Array(value.utf8)
     guard bytes.allSatisfy({ $0.isASCII && $0 > .space }), bytes[0] != .openBracket else { return false }
+    if (value.contains(".") && Double(value) != nil) || (bytes[0] == .slash && !looksRandom(value)) { return false }
     // The address of a coin's contract.
     if bytes.count == 42 && value.hasPrefix("0x") { return false }
     guard bytes.count >= 8 else { return bytes.count >= 6 && bytes.contains(where: \.isDigit) }
@@ -102,7 +122,8 @@ package enum SecretValue {
     let isForeign: Bool = !value.utf8.allSatisfy(\.isASCII) || value.contains("\\u")
     let startsAsSentence: Bool = value.utf8.first?.isCapital == true
     if value.utf8.contains(.space) {
-      return startsAsSentence || isForeign || isInList
+      return (startsAsSentence && !value.utf8.contains(where: \.isDigit)) || value.lowercased().contains("password")
+        || value.contains("characters") || isForeign || isInList
         || [" is ", "must ", "be ", "required"].contains { value.contains($0) }
     }
     let letters: String = value.replacingOccurrences(

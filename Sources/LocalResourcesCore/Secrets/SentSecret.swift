@@ -23,6 +23,8 @@ package struct SentSecret: Sendable, Hashable {
   let name: String
   package var value: String
   var kind: Kind = .token
+  /// Whether its value is looked for in other places.
+  var isSearched: Bool = true
 
   /// Where in a request it stands, as a side file says it: `header authorization`.
   var slot: String { place.rawValue + " " + NameText.canonical(name.lowercased()) }
@@ -33,16 +35,25 @@ package struct SentSecret: Sendable, Hashable {
     self.place = place
     self.name = name
     self.value = value
+    isSearched = place != .cookie || Self.isWorthSearching(value, named: name, secrets: secrets)
     let verdict: NameVerdict = secrets.verdict(name)
     if verdict == .password || (verdict == .listed && value.utf8.count < 16 && !SecretValue.isBlanked(value)) {
       kind = .password(user: nil)
     }
   }
 
-  init(inPath value: String) {
-    place = .path
-    name = "secret"
+  /// For one that stands where a name has `{secret}`.
+  /// - Parameter parameter: Nil in the path.
+  init(inURL value: String, parameter: String? = nil) {
+    place = parameter == nil ? .path : .query
+    name = parameter ?? "secret"
     self.value = value
+  }
+
+  /// A cookie may well hold a time zone or a user's name, which must stay as it is elsewhere.
+  static func isWorthSearching(_ value: String, named name: String, secrets: Secrets) -> Bool {
+    secrets.isSecret(field: name) || ["sess", "sid", "auth"].contains { name.lowercased().contains($0) }
+      || (SecretValue.looksRandom(value) && !value.contains("@"))
   }
 
   /// - Parameter isHandedOut: Whether a recorded reply set the cookie. Other cookies count only if their names suggest a
@@ -68,7 +79,10 @@ package struct SentSecret: Sendable, Hashable {
   /// The ways in which it may come back in a reply.
   package var spellings: [String] {
     var plain: [String] = [value]
-    if case .password(_?) = kind, let password = Self.basicLogin(value)?.password { plain.append(password) }
+    if case .password(_?) = kind, let (user, password) = Self.basicLogin(value) {
+      // Some APIs take their key as the user.
+      plain += (password.map { [$0] } ?? []) + (SecretValue.looksRandom(user) && !user.contains("@") ? [user] : [])
+    }
     let unreserved: CharacterSet = .alphanumerics.union(["-", "_", ".", "~"])
     return plain
       + plain.flatMap {
@@ -87,11 +101,13 @@ package struct SentSecret: Sendable, Hashable {
     if scheme.equalsIgnoringCase("Basic") {
       let login: (user: String, password: String?)? = basicLogin(credential?.trimmed ?? "")
       secret?.kind = .password(user: login?.user ?? "")
-    } else if credential?.contains("=\"") == true
-      || (!isBare && signingSchemes.contains(where: scheme.lowercased().hasPrefix)
-        && credential?.dropLast(2).contains { "=:".contains($0) } == true)
+    } else if !isBare && signingSchemes.contains(where: scheme.lowercased().hasPrefix)
+      && credential?.dropLast(2).contains(where: "=:".contains) == true
     {
       secret?.kind = .signature
+    } else if let quoted = credential?.pieces(separatedBy: "\""), quoted.count > 2 {
+      // `Token token="…"`
+      secret?.value = quoted[1]
     }
     return secret
   }

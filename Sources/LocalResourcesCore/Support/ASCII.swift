@@ -2,14 +2,14 @@ import Foundation
 
 // Plain comparisons: ranges and generics cost a hundred times as much in the unoptimised builds that tests use.
 extension UInt8 {
-  @inlinable package var isASCII: Bool { self < 0x80 }
-  @inlinable package var isDigit: Bool { self >= 0x30 && self <= 0x39 }
-  @inlinable package var isCapital: Bool { self >= 0x41 && self <= 0x5A }
-  @inlinable package var isLetter: Bool { (self | 0x20) >= 0x61 && (self | 0x20) <= 0x7A }
-  @inlinable package var isLetterOrDigit: Bool { isLetter || isDigit }
-  @inlinable package var isSpace: Bool { self == 0x20 || self == 0x0A || self == 0x0D || self == 0x09 }
+  @_transparent package var isASCII: Bool { self < 0x80 }
+  @_transparent package var isDigit: Bool { self >= 0x30 && self <= 0x39 }
+  @_transparent package var isCapital: Bool { self >= 0x41 && self <= 0x5A }
+  @_transparent package var isLetter: Bool { (self | 0x20) >= 0x61 && (self | 0x20) <= 0x7A }
+  @_transparent package var isLetterOrDigit: Bool { isLetter || isDigit }
+  @_transparent package var isSpace: Bool { self == 0x20 || self == 0x0A || self == 0x0D || self == 0x09 }
 
-  @inlinable package var hexValue: UInt8? {
+  package var hexValue: UInt8? {
     if isDigit { return self - 0x30 }
     return (self | 0x20) >= 0x61 && (self | 0x20) <= 0x66 ? (self | 0x20) - 0x57 : nil
   }

@@ -48,7 +48,6 @@ extension CChar {
   @_transparent package static var tilde: Self { 0x7E }
   @_transparent package static var quote: Self { 0x22 }
   @_transparent package static var backslash: Self { 0x5C }
-  @_transparent package static var openBrace: Self { 0x7B }
 }
 
 // For `strchr` and its like.

@@ -3,9 +3,9 @@ import Foundation
 /// A growing buffer of bytes. An array's every access is a generic call in unoptimised builds, and a hundred
 /// times slower.
 final class ByteBuffer {
-  private(set) var start: UnsafeMutablePointer<UInt8>
-  var count: Int = 0
-  private var capacity: Int
+  @exclusivity(unchecked) private(set) var start: UnsafeMutablePointer<UInt8>
+  @exclusivity(unchecked) var count: Int = 0
+  @exclusivity(unchecked) private var capacity: Int
 
   init(capacity: Int) {
     self.capacity = capacity + 16

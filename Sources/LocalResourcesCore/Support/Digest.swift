@@ -1,10 +1,10 @@
 import Foundation
 
 /// FNV-1a, 64 bits, as 16 hex digits. It tells requests apart in file names, and is no defence against forgery.
-package enum Digest {
+enum Digest {
   static func of(_ data: Data) -> String { text(of: hash(data)) }
 
-  package static func of(_ text: String) -> String { of(Data(text.utf8)) }
+  static func of(_ text: String) -> String { of(Data(text.utf8)) }
 
   /// Four hex digits: enough to tell a few values apart, and too few to give one away.
   static func mark(of text: String) -> String {

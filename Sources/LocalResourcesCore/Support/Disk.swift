@@ -1,7 +1,7 @@
 import Foundation
 
 /// Waits until what was written would survive a power cut.
-package enum Disk {
+enum Disk {
   /// For the files in `folder`. Flushing their whole file system at once is far cheaper than flushing each.
   static func flushFiles(in folder: String) {
     // Swift's libc module does not declare it, and Apple's systems lack it.
@@ -35,7 +35,7 @@ package enum Disk {
 }
 
 extension Disk {
-  package static func haveSameContents(_ left: String, _ right: String) throws -> Bool {
+  static func haveSameContents(_ left: String, _ right: String) throws -> Bool {
     guard let second = try OpenFile(ifPresent: right) else { return false }
     let first: OpenFile = try OpenFile.at(left)
     let step = 1 << 20

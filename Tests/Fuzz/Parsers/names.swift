@@ -17,6 +17,8 @@ func fuzz(_ input: Data) throws {
   // No file name holds a NUL.
   guard !input.contains(0) else { return }
   _ = FixtureName(reading: line).spelled()
+  _ = Wildcard.matches(FixtureName(reading: line).text, NameText.canonical(line))
+  _ = Misnaming.mended(line)
   if let origin = Origin(folderName: line) {
     expect(Origin(folderName: origin.folderName) == origin, "\(origin.folderName) is the folder of \(origin)")
   }

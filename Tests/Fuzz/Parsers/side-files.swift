@@ -16,6 +16,12 @@ func fuzz(_ input: Data) throws {
   _ = reply.served(to: request)
   _ = reply.served(to: HTTPRequest(url: request.url, headers: side.headers))
 
+  if let conditions = side.conditions, !conditions.lines.isEmpty {
+    let written = conditions.lines.map { "Fixture-When: \($0)\n" }.joined()
+    expect(
+      (try? SideFile(text: written, name: "written"))?.conditions != nil, "conditions that are written can be read")
+  }
+
   let stored = SideFile(
     status: side.status, headers: side.headers, isHead: false, detail: .all, impliedType: "text/plain", secrets: secrets
   )

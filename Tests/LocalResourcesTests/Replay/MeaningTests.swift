@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// Bodies and queries that mean the same are one request.
 @Suite struct MeaningTests {
@@ -34,6 +35,17 @@ import Testing
       try key(post(Data($0.utf8), ["Content-Type": "text/xml"]), rules: MatchingRules(ignoreBodyFields: ["nonce"]))
     }
     #expect((keys[0] == keys[1]) == isSame)
+  }
+
+  @Test func theQuickWaysThroughJSONGiveWhatFormat1Did() throws {
+    let body =
+      #"{"b":["a\"b\\c\/d\ne","\\","\t\u00e9",""],"a":[1.50,100,100.0,10.010,-2.0,0.50,1e2,0,-0.0],"code":"x"}"#
+    #expect(
+      try key(post(Data(body.utf8), [:])).body.selector
+        == key(post(Data(body.replacingOccurrences(of: "\\/", with: "\\u002f").utf8), [:])).body.selector)
+    let texts = [KeyRules(), KeyRules().format1].map { CanonicalJSON.make(from: Data(body.utf8), rules: $0)?.text.text }
+    #expect(texts[0] == texts[1])
+    #expect(texts[0]?.hasPrefix(#"{"a":[1.5,100,100,10.01,-2,5e-1,100,0,0],"#) == true)
   }
 
   @Test func partsWithinPartsAreComparedByMeaning() throws {

@@ -55,6 +55,17 @@ import Testing
     #expect(try await TestRun(.offline, in: files).test().ask("/flaky") == "200 fine")
   }
 
+  @Test func aMissThatTheCallerCancelledBeforeItCameIsNoProblem() throws {
+    let fixtures = try TestRun(.offline, in: files).test()
+    let (gateway, address) = (ServerGateway(fixtures), url("https://api.example.com/a"))
+    let runners = (0..<2).map { _ in gateway.runner(method: "GET", url: address) }
+    for runner in runners { _ = gateway.answer(HTTPRequest(url: address), in: runner, mayFetch: false) }
+    for (runner, left) in zip(runners, [1, 0]) {
+      runner.abort(URLError(.cancelled))
+      #expect(fixtures.problems.count == left)
+    }
+  }
+
   @Test func aMissNoticesARenamedTest() async throws {
     _ = try await TestRun(in: files) { _ in HTTPReply("ok") }.test("Feed.loads").ask("/feed")
     let miss = try await TestRun(.offline, in: files).test("Feed.loadsTheFeed").failure("https://api.example.com/feed")

@@ -15,6 +15,8 @@ import Testing
   }
 
   private static let ordinary = [
+    #"{"pricePerToken": "0.000003", "token": "/oauth/token", "tokens": ["internationalization"], "auth": "required", "primaryKey": "id"}"#,
+    #"{"pass": 120, "a": {"pass": "skipped"}, "pwd": "/home/ada", "forgot_password": "forgot password?", "link": "/webhooks/Getting-Started-With-Events"}"#,
     #"{"cost_per_token": 0.002, "session_id": 101, "max_token": 4096, "eos_token": "</s>", "pad_token": "[PAD]", "bos_token": "<|im_start|>"}"#,
     #"{"token": "Hel"} {"token": "lo"} {"token": " world"} {"token": "international"}"#,
     #"{"password": "Password", "confirm_password": "Mot de passe", "new_password": "パスワード", "errors": {"password": ["is too short"]}}"#,
@@ -42,6 +44,9 @@ import Testing
     ("text/html", #"<input type="hidden" name="csrf_token" value="@">"#),
     ("text/html", #"<a href="/back?code=@&amp;state=1">x</a>"#),
     ("text/plain", "https://example.com/w?appid=@"),
+    ("application/json", #"{"log":"curl -H 'Authorization: Bearer @'"}"#),
+    ("application/json", #"{"tokens":["@"]}"#), ("application/json", #"{"auth":"@"}"#),
+    ("application/json", "{\"access_token\"\t:\n\t\"@\"}"),
   ]
 
   @Test(arguments: carriers) func aSecretIsFoundByNameInAnyText(type: String, body: String) async throws {
@@ -70,6 +75,44 @@ import Testing
         #expect(await (try files.service().failure(address.replacingOccurrences(of: core, with: "dummy"))) == nil)
       }
     }
+  }
+
+  @Test func wordsInACookieStayAsTheyAreElsewhere() async throws {
+    let (files, body) = (try Scratch(), "America/New_York ada.lovelace")
+    let fixtures = try TestRun(in: files) { _ in HTTPReply(body, headers: ["Set-Cookie": "tz=America/New_York"]) }
+      .test()
+    let paths = ["/a", "/time/America/New_York", "/users/ada.lovelace"]
+    for path in paths { _ = try await fixtures.ask(path, ["Cookie": "username=ada.lovelace"]) }
+    for path in paths { #expect(try await files.service().ask(path) == "200 " + body) }
+    #expect(try await files.service().ask("/users/bob") == "miss")
+  }
+
+  @Test func aCredentialIsKnownHoweverItIsSent() async throws {
+    var secrets = MadeUpSecrets(seed: 7)
+    let value = secrets.opaque()
+    for headers in [
+      basic(value + ":"), ["Authorization": "Token token=\"\(value)\""],
+      bearer(value).merging(["X-Session": value]) { $1 },
+    ] {
+      let files = try Scratch()
+      let run = TestRun(in: files) { _ in HTTPReply("Hello " + value, headers: ["Vary": "X-Session"]) }
+      _ = try await run.test().ask("/a", headers)
+      #expect(try !files.everything().contains(value))
+    }
+    let run = TestRun(in: try Scratch()) { _ in HTTPReply("ok") }
+    _ = try await run.test().ask("/check/" + value)
+    _ = try await run.test().ask("/me", bearer(value))
+    #expect(run.warnings.joined().contains("check/{secret}~GET.txt holds a credential"))
+  }
+
+  @Test func aWildcardForASecretHidesNoRequestAndGivesNoOthersReply() async throws {
+    var secrets = MadeUpSecrets(seed: 8)
+    let (files, names) = (try Scratch(), [secrets.opaque(), secrets.opaque(), "settings"])
+    let run = TestRun(in: files) { HTTPReply("\(names.firstIndex(of: $0.url.lastPathComponent) ?? -1)") }
+    for service in [try run.test(), try files.service()] {
+      for (index, name) in names.enumerated() { #expect(try await service.ask("/hooks/" + name) == "200 \(index)") }
+    }
+    #expect(try await files.service().ask("/hooks/other") == "miss")
   }
 
   @Test func aJWTLosesOnlyItsSignature() async throws {

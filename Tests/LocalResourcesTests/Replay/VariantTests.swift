@@ -201,6 +201,13 @@ import Testing
     #expect(run.said.contains(#""matchHeaders": ["x-region"]"#))
   }
 
+  @Test func aCookieThatMayBeTheCauseIsAWarning() async throws {
+    let run = TestRun(in: files) { HTTPReply($0.headers["Cookie"] ?? "") }
+    let fixtures = try run.test()
+    for language in ["en", "de"] { _ = try await fixtures.ask("/home", ["Cookie": "lang=" + language]) }
+    #expect(run.warnings.joined().contains("a cookie"))
+  }
+
   @Test func aStatusThatReplayWouldNotGiveFailsAtOnce() async throws {
     let statuses = Synchronized([201, 409])
     let run = TestRun(in: files) { _ in

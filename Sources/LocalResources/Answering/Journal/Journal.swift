@@ -6,6 +6,8 @@ final class Journal: Sendable {
   final class Line: Sendable {
     fileprivate let entry: Synchronized<JournalEntry>
     fileprivate let size: Int
+    /// The message of its miss, once that has been counted.
+    fileprivate let miss: Synchronized<String?> = .init(nil)
     fileprivate let observer: Synchronized<(@Sendable (URLError) -> Void)?> = .init(nil)
 
     fileprivate init(_ entry: JournalEntry) {
@@ -31,6 +33,8 @@ final class Journal: Sendable {
     var bytes: Int = 0
     var dropped: Int = 0
     var problems: [URLError] = []
+    /// By message, how many requests have had a problem.
+    var repeats: [String: Int] = [:]
     var isClosed: Bool = false
   }
 
@@ -94,19 +98,29 @@ final class Journal: Sendable {
     }
   }
 
-  func noteCallerGot(_ error: URLError, on line: Line) { close(line, with: .failure(error), isFinal: true) }
+  /// - Parameter forgivesMiss: Whether a miss is no problem if the caller cancelled before it could learn of it. While
+  ///   recording, such a request may never have come this far.
+  func noteCallerGot(_ error: URLError, on line: Line, forgivesMiss: Bool) {
+    if forgivesMiss && error.code == .cancelled, let miss = line.miss.withLock({ $0.take() }) {
+      state.withLock { state in
+        state.repeats[miss, default: 1] -= 1
+        if state.repeats[miss] == 0 { state.problems.removeAll { $0.message == miss } }
+      }
+    }
+    close(line, with: .failure(error), isFinal: true)
+  }
 
   func noteIfProblem(_ error: URLError) {
     guard error.problem != nil else { return }
     state.withLock { state in
-      guard state.problems.count < Self.problemLimit, !state.problems.contains(where: { $0.message == error.message })
-      else { return }
-      state.problems.append(error)
+      guard state.problems.count < Self.problemLimit else { return }
+      state.repeats[error.message, default: 0] += 1
+      if state.repeats[error.message] == 1 { state.problems.append(error) }
     }
   }
 
   /// Problems stay: starting over does not undo a miss.
-  func clear() { state.withLock { $0 = State(problems: $0.problems, isClosed: $0.isClosed) } }
+  func clear() { state.withLock { $0 = State(problems: $0.problems, repeats: $0.repeats, isClosed: $0.isClosed) } }
 
   /// For when nobody is left who could read it.
   func shutDown() { state.withLock { $0 = State(isClosed: true) } }
@@ -128,7 +142,13 @@ final class Journal: Sendable {
     case .success(let status): outcome = .replied(status: status)
     case .failure(let error):
       outcome = error.problem == .miss ? .missed : .failed(error.code)
-      noteIfProblem(error)
+      let isCounted: Bool =
+        outcome == .missed
+        && line.miss.withLock { miss in
+          defer { miss = error.message }
+          return miss != nil
+        }
+      if !isCounted { noteIfProblem(error) }
       observer?(error)
     }
     let isNews: Bool = line.entry.withLock { entry in

@@ -81,7 +81,7 @@ final class LiveFetch: Sendable {
         }
         if head.headers["Content-Length"]?.wholeNumber == received.count { return try saver.save(head, body: received) }
         saver.run.warnOnce(
-          "\(key) was not recorded: its body broke off. Record it whole, then script the break with a line such as "
+          "\(key) was not recorded: \(cause.code == .cancelled ? "it was cancelled half way" : "its body broke off"). Record it whole, then script the break with a line such as "
             + "`Fixture-Cut: \(received.count) bytes` or `Fixture-Bandwidth: 50KB/s` in its side file.")
       }
     }

@@ -29,6 +29,13 @@ struct RecentReplies {
   func takeBack(_ secrets: [SentSecret], run: RecordingRun, rules: KeyRules) throws {
     for secret in secrets {
       let spellings: [Data] = Set(secret.spellings).map { Data($0.utf8) }
+      for path in saved.compactMap(\.path)
+      where path.contains(NameText.canonical(secret.value)) && path.hasSuffix(FixtureName.headersSuffix) {
+        let shown: String = path.dropLast(FixtureName.headersSuffix.count).replacingOccurrences(
+          of: NameText.canonical(secret.value), with: Wildcard.secret)
+        run.warnOnce(
+          "the name of \(shown) holds a credential where this shows {secret}. Rename it so, with its side files.")
+      }
       for reply in saved where spellings.contains(where: { reply.text.range(of: $0) != nil }) {
         run.ledger.adopt(secret, from: reply.label)
         if let path = reply.path { try rewrite(path, of: reply, run: run, rules: rules) }

@@ -11,6 +11,8 @@ final class Recorder: Sendable {
   struct Subject {
     let key: RequestKey
     let traits: RequestTraits
+    /// Tells requests apart by all that their key and their conditions leave out, but for what is ignored.
+    let unmarked: [String]
     var root: FixtureRoot
     var area: Transaction.Area
     /// Whether an image, a font or media would go to the shared folders instead.
@@ -40,11 +42,14 @@ final class Recorder: Sendable {
   func subject(of request: HTTPRequest, key: RequestKey) throws -> Subject {
     let news: [SentSecret] = run.ledger.learn(RequestTraits(key, rules: store.rules, ledger: run.ledger).secrets)
     if !news.isEmpty { try run.saving.withLock { try $0.takeBack(news, run: run, rules: store.rules) } }
-    var key: RequestKey = try run.ledger.asOnReplay(request).map { try RequestKey($0, rules: store.rules) } ?? key
+    let replayed: HTTPRequest? = run.ledger.asOnReplay(request)
+    var key: RequestKey = try replayed.map { try RequestKey($0, rules: store.rules) } ?? key
+    let query: String = store.rules.ignoresSomeParameters ? "" : (replayed ?? request).url.query ?? ""
     key.hide(knownTo: run.ledger)
     let test: Transaction.Area? = store.testRoots.first.map { .test(($0.path as NSString).lastPathComponent) }
     return Subject(
-      key: key, traits: RequestTraits(key, rules: store.rules, ledger: run.ledger), root: root,
+      key: key, traits: RequestTraits(key, rules: store.rules, ledger: run.ledger),
+      unmarked: (query.pieces(separatedBy: "&") + key.headers.values("Cookie")).sorted(), root: root,
       area: scenario.map { .scenario($0) } ?? test ?? .hosts, mayBeShared: scenario == nil && test != nil)
   }
 
@@ -122,6 +127,6 @@ extension Recorder.Subject {
   fileprivate var forAnyBody: Self {
     var general: RequestKey = key
     general.body = .any
-    return Self(key: general, traits: traits, root: root, area: area)
+    return Self(key: general, traits: traits, unmarked: unmarked, root: root, area: area)
   }
 }

@@ -32,6 +32,7 @@ package final class RecordingRun: Sendable {
     var passwords: Set<[RequestTraits.Credential]> = []
     /// Those of the latest request.
     var headers: HTTPHeaders = .init()
+    var unmarked: [String] = []
 
     var isAsLeft: Bool { files.allSatisfy { FileStamp(path: $0.path) == $0.stamp } }
   }

@@ -78,6 +78,7 @@ struct VariantEditor {
     }
     let placed: [Placement] = try tape.files.isEmpty ? start(with: reply) : append(reply)
     tape.headers = subject.key.headers
+    tape.unmarked = subject.unmarked
     guard let last = placed.last else { return }
     tape.repeats = 0
     tape.files += placed.map { (subject.root.path + "/" + $0.path, nil) }
@@ -159,9 +160,11 @@ struct VariantEditor {
           + "If that is the cause, put \"matchHeaders\": [\(names.map(JSONScanner.quoted).joined(separator: ", "))] in \(FixturePath.configuration)."
       )
     }
-    if !isPerTest && (tape.hasOtherReaders || tape.passwords.count > 1) {
+    if !isPerTest && (tape.hasOtherReaders || tape.passwords.count > 1 || tape.unmarked != subject.unmarked) {
       let cause: String =
-        tape.hasOtherReaders ? "another test has used its earlier replies" : "only a password tells its requests apart"
+        tape.hasOtherReaders
+        ? "another test has used its earlier replies"
+        : "only a password, a cookie or a signature tells its requests apart"
       run.warnOnce(
         "\(subject.key) got a new reply, and \(cause). On replay a test may get the wrong one. \(ReplySaver.perTestAdvice)"
       )

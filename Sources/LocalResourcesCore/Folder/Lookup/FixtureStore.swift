@@ -8,6 +8,9 @@ package struct Match: Sendable {
   /// Whether they refuse one credential of several, which a later choice may depend on.
   package var refusesCredential: Bool = false
 
+  /// Whether `{secret}` has matched what may be no secret at all.
+  var isForSecret: Bool { tier == .path && strstr(files[0].path, Wildcard.secret) != nil }
+
   package func narrowed(to variant: Variant) -> Match {
     Match(tier: tier, root: root, files: variant.files, refusesCredential: variant.refusesCredential)
   }
@@ -80,6 +83,10 @@ package final class FixtureStore: Sendable {
   package func choose(from all: Match?, for key: RequestKey, identities: Identities) throws -> Match? {
     guard let all, all.files.count > 1 || all.files[0].sidePath != nil else { return all }
     let variants: [Variant] = try Variant.all(in: all.files, for: key)
+    var key: RequestKey = key
+    if all.isForSecret {
+      key.noteSecrets(matchedBy: all.files[0].name, inFolder: (all.files[0].path as NSString).deletingLastPathComponent)
+    }
     let isOwn: Bool = testRoots.count > 0 && testRoots.contains(all.root)
     return VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn).map(
       all.narrowed)
@@ -155,7 +162,8 @@ package final class FixtureStore: Sendable {
       if let match = try first(.url, { try $0.byMeaning(key) }) { return match }
       if !rules.isExact, let match = try first(.path, { try $0.byPath(key) }) { return match }
     }
-    return try first(.path) { try $0.byWildcard(key) }
+    let match: Match? = try first(.path) { try $0.byWildcard(key) }
+    return isRecording && match?.isForSecret == true ? nil : match
   }
 
   private func loose(_ wanted: LooseLookup, in lookups: [HostLookup], checkedAfter moment: UInt64? = nil) throws

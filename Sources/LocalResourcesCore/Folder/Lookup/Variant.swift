@@ -7,12 +7,12 @@ package struct Variant: Sendable {
   /// Nil for a file that says nothing of it, as in format 1.
   package let conditions: Conditions?
   /// That of the first reply.
-  package let status: Int
+  let status: Int
 
   package var number: Int { files[0].name.variant }
   package var isRefusal: Bool { Conditions.isRefusal(status) }
   package var isRecorded: Bool { conditions?.isRecorded == true }
-  package var refusesCredential: Bool { (status == 401 || status == 403) && conditions?.marksHeader == true }
+  var refusesCredential: Bool { (status == 401 || status == 403) && conditions?.marksHeader == true }
   var marks: [String: String] { conditions?.marks ?? [:] }
 
   /// Sorts the files for one key. Two at one position that no condition tells apart are an error, never a guess.
@@ -50,7 +50,7 @@ package struct Variant: Sendable {
     return fitting.first(where: \.isRefusal) ?? fitting.first
   }
 
-  package func hasSameReplies(as other: Variant) -> Bool {
+  func hasSameReplies(as other: Variant) -> Bool {
     status == other.status && files.count == other.files.count
       && zip(files, other.files).allSatisfy { (try? Disk.haveSameContents($0.path, $1.path)) == true }
   }
