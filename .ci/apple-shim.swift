@@ -1,3 +1,4 @@
+// swift-format-ignore-file: AlwaysUseLowerCamelCase
 // What Apple's SDKs have and Linux lacks, or has under another type, as far as this package uses it.
 @_exported import Foundation
 @_exported import FoundationNetworking
