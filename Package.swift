@@ -53,9 +53,10 @@ let package = Package(
     // Tests and benchmarks
     .target(name: "TestSupport", dependencies: ["LocalResources"], path: "Tests/TestSupport"),
     .executableTarget(name: "stress", dependencies: ["TestSupport"], path: "Tests/Stress"),
-    .executableTarget(name: "benchmarks", dependencies: ["TestSupport"], path: "Benchmarks/Library"),
+    .executableTarget(
+      name: "benchmarks", dependencies: ["TestSupport", "LocalResourcesServer"], path: "Benchmarks/Library"),
     .executableTarget(name: "OneLineApp", dependencies: ["LocalResources"], path: "Tests/OneLineApp"),
-    .testTarget(name: "LocalResourcesTests", dependencies: ["TestSupport", "stress"]),
+    .testTarget(name: "LocalResourcesTests", dependencies: ["TestSupport", "LocalResourcesServer", "stress"]),
     .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
     .testTarget(name: "CommandTests", dependencies: ["TestSupport", "fixture-fetch", "OneLineApp"]),
     .testTarget(name: "ServerTests", dependencies: ["TestSupport", "fixture-fetch"]),

@@ -1,4 +1,5 @@
 // swift-format-ignore-file: AlwaysUseLowerCamelCase
+
 // What Apple's SDKs have and Linux lacks, or has under another type, as far as this package uses it.
 @_exported import Foundation
 @_exported import FoundationNetworking
@@ -40,3 +41,8 @@ public struct SHA256 {
 #else
   @available(*, unavailable) public final class Process {}
 #endif
+
+public struct Selector { let address: UInt }
+public func NSSelectorFromString(_ name: String) -> Selector { Selector(address: 0) }
+public func class_getClassMethod(_ type: AnyClass?, _ name: Selector) -> OpaquePointer? { nil }
+public func method_setImplementation(_ method: OpaquePointer, _ code: OpaquePointer) -> OpaquePointer { code }

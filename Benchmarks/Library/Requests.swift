@@ -1,5 +1,5 @@
 import Foundation
-import LocalResources
+import LocalResourcesServer
 import TestSupport
 
 #if DEBUG
@@ -76,6 +76,13 @@ func measureFallingThrough() async throws {
   let ours: Work = { try check(await session.data(from: address).0.count == sampleBody.count, "wrong body") }
   let baseline: Work = { _ = try await plain.data(from: address) }
   try await compare("Falling through, against plain URLSession", target: 1, ours: ours, baseline: baseline)
+
+  let server = try FixtureServer(folder.service())
+  let app: URLSession? = try FixtureService.connected(by: Environment(server.environment))?.session()
+  let fixture: URL = url("https://cdn.example.com/img/0.png")
+  let relayed: Work = { try check(await app?.data(from: fixture).0.count == sampleBody.count, "wrong body") }
+  try await compare("Through connectToTest(), against plain URLSession", target: 1.5, ours: relayed, baseline: baseline)
+  server.stop()
   try await nginx.stop()
   withExtendedLifetime(folder) {}
 }

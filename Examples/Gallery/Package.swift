@@ -12,7 +12,10 @@ let package: Package = Package(
       name: "gallery", dependencies: ["GalleryKit", .product(name: "LocalResources", package: "LocalResources")]),
     .testTarget(
       name: "GalleryTests",
-      dependencies: ["GalleryKit", .product(name: "LocalResourcesTesting", package: "LocalResources")],
+      dependencies: [
+        "GalleryKit", "gallery", .product(name: "LocalResourcesTesting", package: "LocalResources"),
+        .product(name: "LocalResourcesServer", package: "LocalResources"),
+      ],
       exclude: ["Snapshots"]),
   ]
 )

@@ -1,5 +1,6 @@
 import Foundation
 @_exported import LocalResources
+import LocalResourcesNetwork
 
 /// Serves a `FixtureService` over HTTP on 127.0.0.1, for clients that never ask a `URLProtocol`: web views,
 /// `AVPlayer`, UI tests and other programs.
@@ -27,6 +28,11 @@ public final class FixtureServer: Sendable {
     /// The origins of web pages that may read replies through CORS, such as `http://localhost:5173`, or `*` for all.
     public var corsOrigins: [String]
 
+    /// More names that a request's `Host` may have, such as an emulator's `10.0.2.2`.
+    public var allowedHosts: [String] = []
+
+    /// The IPv4 address to listen on.
+    package var address: String = "127.0.0.1"
     package var limits: ServerLimits = .init()
     /// Told why each request that got no reply from the service failed.
     package var onFailure: (@Sendable (String) -> Void)?
@@ -47,28 +53,35 @@ public final class FixtureServer: Sendable {
     package func check() throws {
       for url in fetchedOrigins + (origin.map { [$0] } ?? []) { _ = try AddressBook.origin(named: url.absoluteString) }
       _ = try CrossOriginPolicy(origins: corsOrigins)
+      _ = try AccessPolicy(address: address, allowedHosts: allowedHosts)
     }
   }
 
   /// Where the server listens, such as `http://127.0.0.1:49152`.
   public let url: URL
+  private let access: AccessPolicy
+  private let announcement: Registration
   private let addresses: AddressBook
   private let loop: EventLoop
 
   /// Starts a server, which takes requests as soon as this returns. It runs until ``stop()``, or until it is released.
   /// - Throws: A `FixtureError` if an option makes no sense, or the port is taken.
   public init(_ fixtures: FixtureService, options: Options = Options()) throws {
-    let (listener, port): (Socket, Int) = try Socket.listening(port: options.port)
+    access = try AccessPolicy(address: options.address, allowedHosts: options.allowedHosts)
+    let (listener, port): (Socket, Int) = try Socket.listening(on: options.address, port: options.port)
+    let host: String = options.address == "0.0.0.0" ? "127.0.0.1" : options.address
     do {
-      guard let url = URL(string: "http://127.0.0.1:\(port)") else { throw FixtureError("Port \(port) makes no URL.") }
+      guard let url = URL(string: "http://\(host):\(port)") else { throw FixtureError("Port \(port) makes no URL.") }
       self.url = url
       let gateway = ServerGateway(fixtures)
       addresses = try AddressBook(gateway: gateway, root: options.origin, fetched: options.fetchedOrigins, port: port)
       let responder = Responder(
-        gateway: gateway, addresses: addresses, url: url,
+        gateway: gateway, addresses: addresses, access: access, url: url,
         crossOrigin: try CrossOriginPolicy(origins: options.corsOrigins),
         rewritesLinks: options.rewritesLinks, onFailure: options.onFailure)
       loop = EventLoop(listener: listener, context: try ServerContext(responder: responder, limits: options.limits))
+      announcement = gateway.announce(
+        (AddressBook.loopbackNames + [host]).compactMap { Origin(isSecure: false, authority: "\($0):\(port)") })
     } catch {
       listener.release()
       throw error
@@ -76,6 +89,16 @@ public final class FixtureServer: Sendable {
   }
 
   deinit { stop() }
+
+  /// The variables to launch an app with, so that its `FixtureService.connectToTest()` finds this server.
+  ///
+  /// They hold a token that lets the app fetch and record from any origin, as the service's mode allows.
+  public var environment: [String: String] {
+    [Relay.addressVariable: url.absoluteString, Relay.tokenVariable: access.token]
+  }
+
+  /// What every request must bring, if the server listens off loopback.
+  package var requiredToken: String? { access.needsToken ? access.token : nil }
 
   /// Where `remote` is on this server: at `/<host folder>/<path>`. A URL that is not http or https comes back as it is.
   public func url(for remote: URL) -> URL {
@@ -85,5 +108,8 @@ public final class FixtureServer: Sendable {
   }
 
   /// Closes the port and every connection, and cancels what was loading. A second call does nothing.
-  public func stop() { loop.stop() }
+  public func stop() {
+    loop.stop()
+    announcement.remove()
+  }
 }

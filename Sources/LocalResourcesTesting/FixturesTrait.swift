@@ -17,6 +17,7 @@
     fileprivate var options: FixtureOptions = .init()
     fileprivate var exclusive: Bool?
     fileprivate var allowsMisses: Bool = false
+    fileprivate var allSessions: Bool = false
 
     /// A suite passes the trait on to each of its tests.
     public var isRecursive: Bool { true }
@@ -42,7 +43,7 @@
           Issue.record(Comment(rawValue: failure), sourceLocation: location)
         }
       }
-      try await service.use(exclusive: exclusive) { try await function() }
+      try await service.use(exclusive: exclusive, allSessions: allSessions) { try await function() }
     }
   }
 
@@ -58,15 +59,17 @@
     ///   - options: The service's other settings.
     ///   - exclusive: Whether the test takes turns with others, for code that uses `URLSession.shared` from a queue.
     ///   - allowsMisses: For a test that is about a miss.
+    ///   - allSessions: Whether to answer every `URLSession` in the process. Such tests take turns, unless `exclusive` is false.
     public static func fixtures(
       scenario: String? = nil, folder: URL? = nil, mode: FixtureMode = .offline,
       options: FixtureOptions = FixtureOptions(),
-      exclusive: Bool? = nil, allowsMisses: Bool = false
+      exclusive: Bool? = nil, allowsMisses: Bool = false, allSessions: Bool = false
     ) -> FixturesTrait {
       var options: FixtureOptions = options
       options.scenario = scenario ?? options.scenario
       return FixturesTrait(
-        folder: folder, mode: mode, options: options, exclusive: exclusive, allowsMisses: allowsMisses)
+        folder: folder, mode: mode, options: options, exclusive: exclusive, allowsMisses: allowsMisses,
+        allSessions: allSessions)
     }
   }
 

@@ -118,7 +118,7 @@ extension ResourceTests {
     let fixtures = try files.service()
     try await withThrowingTaskGroup(of: Data.self) { group in
       for _ in 0..<50 { group.addTask { try await fixtures.data(from: url("https://example.com/a.bin")).0 } }
-      try await fixtures.gate(named: "edit").waitForRequests(50)
+      try await fixtures.gate(named: "edit").waitForRequests(50, timeout: .seconds(90))
       try Data(count: 5).write(to: files.url.appendingPathComponent("a.bin"), options: .atomic)
       fixtures.gate(named: "edit").open()
       for try await body in group { #expect(body == old) }

@@ -41,7 +41,16 @@ final class Traffic: Sendable {
     }
     self.targets = targets + [("/hop", targets[0].body)]
     fixtures = try files.service(.online)
-    (plain, delegated) = (fixtures.session(), fixtures.session(delegate: collector))
+    if CommandLine.arguments.contains("--all-sessions") {
+      // Under this the sessions' only other way is to the same loopback server.
+      fixtures.install(allSessions: true)
+      (plain, delegated) = (
+        URLSession(configuration: .ephemeral),
+        URLSession(configuration: .default, delegate: collector, delegateQueue: nil)
+      )
+    } else {
+      (plain, delegated) = (fixtures.session(), fixtures.session(delegate: collector))
+    }
   }
 
   func send(_ number: Int) async {

@@ -1,5 +1,5 @@
 // Sends mixed requests, 64 at a time, and cancels them at random moments. Then it makes many short-lived services.
-// Usage: stress [COUNT] [--no-memory-check] | stress burst KIND ORIGIN
+// Usage: stress [COUNT] [--all-sessions] [--no-memory-check] | stress burst KIND ORIGIN
 import Foundation
 import LocalResources
 import TestSupport

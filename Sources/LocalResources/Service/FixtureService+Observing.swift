@@ -20,8 +20,46 @@ extension FixtureService {
   /// Whether nothing is loading at this moment.
   public var isIdle: Bool { client.running.isIdle }
 
+  /// Whether a request has been made for each pattern, and nothing is loading at this moment.
+  ///
+  /// Unlike ``isIdle``, it is false before the app has asked for anything, so a snapshot library can poll it.
+  public func isIdle(after first: RequestPattern, _ others: RequestPattern...) -> Bool {
+    unseen([first] + others).isEmpty && isIdle
+  }
+
+  /// Returns once a request has been made for each pattern, and then nothing has been loading for `quiet`.
+  /// - Throws: A `FixtureError` that names what has not come, or is still loading, after `timeout`.
+  public func idle(
+    after first: RequestPattern, _ others: RequestPattern..., quiet: Duration = .milliseconds(50),
+    timeout: Duration = .seconds(10)
+  ) async throws {
+    try await idle(afterAll: [first] + others, quiet: quiet, timeout: timeout)
+  }
+
+  package func idle(afterAll patterns: [RequestPattern], quiet: Duration = .milliseconds(50), timeout: Duration)
+    async throws
+  {
+    var missing: [RequestPattern] = patterns
+    let haveCome: Bool = try await Polling.wait(timeout: timeout) {
+      missing = unseen(missing)
+      return missing.isEmpty
+    }
+    guard haveCome else {
+      let seen: [String] = journal.suffix(10).map { "\n  \($0)" }
+      throw FixtureError(
+        "No request for \(missing[0]) came in \(timeout). "
+          + (seen.isEmpty ? "None came at all." : "The latest:" + seen.joined()))
+    }
+    try await idle(quiet: quiet, timeout: timeout)
+  }
+
+  private func unseen(_ patterns: [RequestPattern]) -> [RequestPattern] {
+    let entries: [JournalEntry] = journal
+    return patterns.filter { pattern in !entries.contains { $0.matches(pattern) } }
+  }
+
   /// Returns once nothing has been loading for `quiet`, which gives one reply time to start the next request.
-  /// - Throws: A ``FixtureError`` that names what is still loading after `timeout`.
+  /// - Throws: A `FixtureError` that names what is still loading after `timeout`.
   public func idle(quiet: Duration = .milliseconds(50), timeout: Duration = .seconds(10)) async throws {
     guard try await !client.running.waitUntilIdle(quiet: quiet, timeout: timeout) else { return }
     let secrets: Secrets = pipeline.store.rules.secrets

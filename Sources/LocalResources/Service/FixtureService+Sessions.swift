@@ -22,7 +22,14 @@ extension FixtureService {
 
   /// Makes this service answer `URLSession.shared` until the registration is removed. The latest one installed wins.
   @discardableResult
-  public func install() -> Registration { SharedRouting.install(ServiceRoute(client)) }
+  public func install() -> Registration { install(allSessions: false) }
+
+  /// Like ``install()``. With `allSessions` it answers every `URLSession` in the process that has no service attached.
+  @discardableResult
+  public func install(allSessions: Bool) -> Registration {
+    if allSessions { AllSessions.enableOrComplain() }
+    return SharedRouting.install(ServiceRoute(client, catchesAll: allSessions))
+  }
 
   /// Makes this service answer `URLSession.shared` for the current task and its children, while `body` runs.
   ///
@@ -30,13 +37,18 @@ extension FixtureService {
   /// there are several.
   /// - Parameters:
   ///   - exclusive: Whether to wait until no other scope is open, and keep others out. By default that is so on Apple
-  ///     platforms, where a request's task cannot be seen.
+  ///     platforms, where a request's task cannot be seen, and with `allSessions`.
+  ///   - allSessions: Whether to answer every `URLSession` in the process that has no service attached.
   ///   - isolation: The caller's actor, on which `body` runs.
   ///   - body: The code under test.
   public func use<Value>(
-    exclusive: Bool? = nil, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
+    exclusive: Bool? = nil, allSessions: Bool = false, isolation: isolated (any Actor)? = #isolation,
+    _ body: () async throws -> Value
   ) async throws -> Value {
-    try await SharedRouting.withScope(
-      client, owner: self, isExclusive: exclusive ?? !Platform.showsCallersTask, isolation: isolation, body)
+    let catchesAll: Bool = allSessions || AllSessions.isOnEverywhere
+    if catchesAll { try AllSessions.enable() }
+    return try await SharedRouting.withScope(
+      client, owner: self, isExclusive: exclusive ?? (catchesAll || !Platform.showsCallersTask), catchesAll: catchesAll,
+      isolation: isolation, body)
   }
 }

@@ -12,9 +12,11 @@ extension FixtureService {
   package var droppedJournalEntries: Int { pipeline.journal.droppedCount }
 
   /// Like ``install()``, but no cookie or credential stays behind for the next test.
-  package func installForOneTest() -> Registration {
+  package func installForOneTest(allSessions: Bool) throws -> Registration {
+    if allSessions { try AllSessions.enable() }
     let cookies: Registration = SharedSession.preserveCookies()
-    let installed: Registration = SharedRouting.install(ServiceRoute(client, isolation: .credentials))
+    let installed: Registration = SharedRouting.install(
+      ServiceRoute(client, isolation: .credentials, catchesAll: allSessions))
     return Registration {
       installed.remove()
       cookies.remove()

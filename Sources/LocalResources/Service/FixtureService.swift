@@ -45,8 +45,13 @@ public final class FixtureService: Sendable {
 
   package init(mode: FixtureMode, options: FixtureOptions, roots: (FixtureMode) throws -> [FixtureRoot]) throws {
     let mode: FixtureMode = try mode.overridden(by: options)
+    if AllSessions.isOnEverywhere { try AllSessions.enable() }
     client = PipelineClient(try Pipeline(roots: roots(mode), mode: mode, options: options))
   }
+
+  /// Changes the folder in `scenarios/` that is searched first, from the next request on. Nil leaves none.
+  /// - Throws: A `FixtureError` if there is no such scenario. The one in force then stays.
+  public func setScenario(_ name: String?) throws { try pipeline.setScenario(name) }
 
   /// Sessions may go on using the pipeline, but nobody can read its journal any more.
   deinit { pipeline.journal.shutDown() }

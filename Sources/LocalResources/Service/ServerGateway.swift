@@ -19,6 +19,27 @@ package struct ServerGateway: Sendable {
   package var roots: [FixtureRoot] { store.roots }
   package var scenarioRoots: [FixtureRoot] { store.scenarioRoots }
 
+  package var scenario: String? { service.pipeline.scenario }
+  package var scenarioNames: [String] { store.scenarioNames }
+
+  /// Keeps `allSessions` from catching requests to the server, until the registration is removed.
+  package func announce(_ origins: [Origin]) -> Registration { AllSessions.exempt(origins) }
+
+  package func inject(_ script: ReplyScript, into pattern: RequestPattern, times: Int?) -> Registration {
+    service.inject(Fault(script: script), into: pattern, times: times)
+  }
+
+  /// The next request to name it finds it closed.
+  package func forgetGate(named name: String) { service.pipeline.files.player.forgetGate(named: name) }
+
+  /// Throws if a stub could not answer with it.
+  package func checkFile(at path: String) throws { _ = try store.file(at: path).0.load() }
+
+  /// The file that answered, from its root.
+  package func relativePath(of entry: JournalEntry) -> String? {
+    entry.path.map { path in roots.first { path.hasPrefix($0.path + "/") }?.relativePath(of: path) ?? path }
+  }
+
   package func hasFolder(for origin: Origin) -> Bool { store.hasFolder(for: origin) }
 
   /// Through it the service's `idle()` and `goOffline()` see the request.

@@ -56,7 +56,9 @@ enum Bindings {
         "The FixtureService of this session has been released. Keep it, or call attach(to:) last, on the configuration "
           + "that the session is made from.")
     }
-    return binding.route(service)
+    var route: ServiceRoute = binding.route(service)
+    route.catchesAll = false
+    return route
   }
 
   /// The runtime makes a new class for each generic argument, so a number is spelt as a type, in binary.

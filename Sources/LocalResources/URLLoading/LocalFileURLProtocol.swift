@@ -50,7 +50,8 @@ public class LocalFileURLProtocol: URLProtocol {
       request.value(forHTTPHeaderField: "Upgrade")?.equalsIgnoringCase("websocket") != true
     else { return false }
     do {
-      guard let rules = try currentRoute()?.service.pipeline.store.rules else { return false }
+      guard let route = try currentRoute(), !route.catchesAll || !AllSessions.isExempt(request) else { return false }
+      let rules: KeyRules = route.service.pipeline.store.rules
       return !rules.hasPassthrough || Origin(url).map(rules.isPassthrough) != true
     } catch {
       return true
@@ -111,6 +112,11 @@ public class LocalFileURLProtocol: URLProtocol {
       }
       if let url = request.url {
         runner = RequestRunner(method: request.httpMethod ?? "GET", url: url, running: found.service.running)
+        if found.isLate {
+          let shown: String = Wording.printable(found.service.secrets.redact(url))
+          Wording.writeToStandardError(
+            "warning: the request for \(shown) outlived its test. Let that test wait for idle().")
+        }
       }
       choice = .success(found)
     } catch {

@@ -3,10 +3,14 @@ final class Scope: Sendable {
   /// The public face of the service, for the test that asks for it.
   let owner: any AnyObject & Sendable
   let isExclusive: Bool
+  let catchesAll: Bool
   let parent: Scope?
+  let hasEnded: Synchronized<Bool> = .init(false)
   private let service: PipelineClient
 
-  init(_ service: PipelineClient, owner: any AnyObject & Sendable, isExclusive: Bool, parent: Scope?) {
+  init(_ service: PipelineClient, owner: any AnyObject & Sendable, isExclusive: Bool, catchesAll: Bool, parent: Scope?)
+  {
+    self.catchesAll = catchesAll
     self.service = service
     self.owner = owner
     self.isExclusive = isExclusive
@@ -14,7 +18,10 @@ final class Scope: Sendable {
   }
 
   var route: ServiceRoute {
-    ServiceRoute(service, isolation: isExclusive ? .credentials : .credentialsAndCookies)
+    var route = ServiceRoute(
+      service, isolation: isExclusive ? .credentials : .credentialsAndCookies, catchesAll: catchesAll)
+    route.isLate = hasEnded.current
+    return route
   }
 
   func isWithin(_ other: Scope) -> Bool { self === other || parent?.isWithin(other) == true }

@@ -4,20 +4,26 @@ import Foundation
 struct ServiceRoute: Sendable {
   let service: PipelineClient
   var isolation: Isolation = .none
+  /// Whether it is for every session, and not only the shared one.
+  var catchesAll: Bool = false
+  /// Whether the scope that the request was started in has ended.
+  var isLate: Bool = false
   /// For Apple's platforms, where a protocol cannot ask its session for it.
   var configuration: URLSessionConfiguration?
   #if canImport(FoundationNetworking)
     var internals: Internals = .shared
   #endif
 
-  init(_ service: PipelineClient, isolation: Isolation = .none) {
+  init(_ service: PipelineClient, isolation: Isolation = .none, catchesAll: Bool = false) {
     self.service = service
+    self.catchesAll = catchesAll || AllSessions.isOnEverywhere
     self.isolation = isolation
   }
 }
 
 /// The service behind `registerClass`, made on first use.
 enum DefaultService {
+  static let isRegistered: Synchronized<Bool> = .init(false)
   private static let state: Synchronized<PipelineClient?> = .init(nil)
 
   static func route() throws -> ServiceRoute {

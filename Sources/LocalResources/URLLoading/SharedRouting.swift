@@ -8,12 +8,19 @@ enum SharedRouting {
   private static let scopes: Synchronized<ScopeTable> = .init(ScopeTable())
   private static let installed: Synchronized<[(id: UUID, route: ServiceRoute)]> = .init([])
 
+  /// Whether ``route()`` could be one for every session.
+  static var mayCatchAll: Bool {
+    scope?.catchesAll
+      ?? (scopes.withLock { $0.candidates.contains(where: \.catchesAll) }
+        || installed.withLock { $0.last?.route.catchesAll == true })
+  }
+
   static func route() throws -> ServiceRoute? {
     if let scope { return scope.route }
     let candidates: [Scope] = scopes.withLock { $0.candidates }
     guard candidates.count > 1 else { return candidates.first?.route ?? installed.withLock { $0.last?.route } }
     let message = """
-      \(candidates.count) fixture scopes are open, and this request to URLSession.shared was not made on the task of \
+      \(candidates.count) fixture scopes are open, and this request was not made on the task of \
       any of them, as happens on a dispatch queue. Inject fixtures.session(), or make the scopes exclusive.
       """
     throw URLError(.resourceUnavailable, message)
@@ -30,13 +37,15 @@ enum SharedRouting {
   }
 
   static func withScope<Value>(
-    _ service: PipelineClient, owner: any AnyObject & Sendable, isExclusive: Bool, isolation: isolated (any Actor)?,
+    _ service: PipelineClient, owner: any AnyObject & Sendable, isExclusive: Bool, catchesAll: Bool,
+    isolation: isolated (any Actor)?,
     _ body: () async throws -> Value
   ) async throws -> Value {
-    let new = Scope(service, owner: owner, isExclusive: isExclusive, parent: scope)
+    let new = Scope(service, owner: owner, isExclusive: isExclusive, catchesAll: catchesAll, parent: scope)
     let turn = Promise<Void>()
     SharedSession.retain(ScopedProtocol.self)
     defer {
+      new.hasEnded.withLock { $0 = true }
       for next in scopes.withLock({ $0.remove(new) }) { next.fulfil(()) }
       SharedSession.release(ScopedProtocol.self)
     }

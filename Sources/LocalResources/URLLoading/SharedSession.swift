@@ -7,12 +7,15 @@ extension URLProtocol {
   /// chooses this overload instead wherever the class is named directly.
   @discardableResult
   public static func registerClass(_ protocolClass: LocalFileURLProtocol.Type) -> Bool {
+    DefaultService.isRegistered.withLock { $0 = true }
+    if AllSessions.isOnEverywhere { AllSessions.enableOrComplain() }
     SharedSession.set(RegisteredProtocol.self, isRegistered: true)
     return true
   }
 
   /// Undoes `registerClass`, which Foundation's own `unregisterClass` does not do on Linux.
   public static func unregisterClass(_ protocolClass: LocalFileURLProtocol.Type) {
+    DefaultService.isRegistered.withLock { $0 = false }
     for type in [RegisteredProtocol.self, protocolClass] { SharedSession.set(type, isRegistered: false) }
   }
 }

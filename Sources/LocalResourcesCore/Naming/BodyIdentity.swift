@@ -29,7 +29,7 @@ package final class BodyIdentity: Sendable {
   var selector: BodySelector { facts.selector }
   var label: String? { facts.label }
   /// The redacted headers and body, for people.
-  var summary: String { facts.summary }
+  package var summary: String { facts.summary }
   var secrets: [SentSecret] { facts.secrets }
 
   /// The names of the files for this very body, the best first. Format 1's come first, since they keep more of it.

@@ -5,11 +5,13 @@ import LocalResourcesCore
 package final class SessionTransport: Transport {
   package static let shared: SessionTransport = .init()
 
+  /// The caller keeps the time. The odd figure also tells our own requests from the app's.
+  private static let timeout: TimeInterval = 604_817
+
   private let relay: SessionRelay = .init(canPause: Platform.canPauseTransfers)
   private let session: URLSession
 
   private init() {
-    // Registered protocols reach only the shared session, so this one cannot lead back to us.
     let configuration: URLSessionConfiguration = .ephemeral
     configuration.httpShouldSetCookies = false
     configuration.httpCookieStorage = nil
@@ -18,10 +20,11 @@ package final class SessionTransport: Transport {
     session = URLSession(configuration: configuration, delegate: relay, delegateQueue: nil)
   }
 
+  package static func isOwn(_ request: URLRequest) -> Bool { request.timeoutInterval == timeout }
+
   package func send(_ request: HTTPRequest) async throws -> HTTPReply {
     var outgoing: URLRequest = request.urlRequest
-    // The caller keeps the time.
-    outgoing.timeoutInterval = 7 * 24 * 3600
+    outgoing.timeoutInterval = Self.timeout
     outgoing.cachePolicy = .useProtocolCachePolicy
     let task: URLSessionDataTask = session.dataTask(with: outgoing)
     return try await relay.start(task)

@@ -4,7 +4,8 @@ import LocalResources
 /// Translates between remote URLs and paths on the server.
 final class AddressBook: Sendable {
   static let indexPath: String = "/~index"
-  private static let loopbackNames: [String] = ["127.0.0.1", "localhost", "[::1]"]
+  static let controlPath: String = "/~control"
+  static let loopbackNames: [String] = ["127.0.0.1", "localhost", "[::1]"]
   private static let memoLimit: Int = 1024
 
   /// The origin that `/` stands for.
@@ -73,7 +74,10 @@ final class AddressBook: Sendable {
 
   /// - Parameter path: With any query and fragment.
   func localPath(_ path: String, of origin: Origin) -> String {
-    if origin == root && remote(at: path) == nil && !path.hasPrefix(Self.indexPath) { return path }
+    if origin == root && remote(at: path) == nil && !path.hasPrefix(Self.indexPath) && !path.hasPrefix(Self.controlPath)
+    {
+      return path
+    }
     return prefix(of: origin) + path
   }
 

@@ -5,6 +5,8 @@ import LocalResources
 struct FixtureRow {
   private static let pathCharacters: CharacterSet = CharacterSet(charactersIn: "/-._~").union(.alphanumerics)
 
+  private static let segmentExtensions: Set<String> = ["ts", "m4s", "cmfv", "cmfa"]
+
   let group: String
   let title: String
   /// The path in its folder.
@@ -14,6 +16,8 @@ struct FixtureRow {
   /// Nil where following a link would not lead to this file.
   let link: String?
   let thumbnail: String?
+  /// How many segments of a stream it stands for.
+  private(set) var segments: Int = 1
   private let fixture: FixtureFile
 
   /// - Parameter isInForce: False in a scenario that was not named.
@@ -37,8 +41,27 @@ struct FixtureRow {
     thumbnail = MediaType.kind(ofExtension: ext) == .image ? imagePrefix + escapedFile : nil
   }
 
+  /// The rows with one in place of each folder's segments, of which a stream has hundreds.
+  static func foldingSegments(_ rows: [FixtureRow]) -> [FixtureRow] {
+    var result: [FixtureRow] = []
+    var places: [String: Int] = [:]
+    for row in rows {
+      let stream: String? = row.ext.flatMap {
+        segmentExtensions.contains($0) ? (row.file as NSString).deletingLastPathComponent + "/" + $0 : nil
+      }
+      if let place = stream.flatMap({ places[$0] }) {
+        result[place].segments += 1
+      } else {
+        if let stream { places[stream] = result.count }
+        result.append(row)
+      }
+    }
+    return result
+  }
+
   /// This reads the disk, so it is left until a row is shown.
   var facts: String {
+    guard segments == 1 else { return "the first of \(segments) segments" }
     let status: String? = (try? fixture.sideFile().status).map { $0 == 200 ? "" : "status \($0)" }
     return [status ?? "bad side file", size, file.pieces(separatedBy: "/").last ?? ""].filter { !$0.isEmpty }.joined(
       separator: " · ")

@@ -16,7 +16,13 @@ enum IndexAssets {
     h2 { margin: 1.75rem 0 .6rem; font-size: 1rem; }
     main > .note { margin-top: 1.75rem; }
     form { flex: 0 1 22rem; }
-    input { width: 100%; padding: .55rem .75rem; border: 1px solid var(--line); border-radius: 8px;
+    label { margin-left: auto; color: var(--faint); }
+    summary { cursor: pointer; list-style: none; }
+    details { flex: 1; min-width: 0; }
+    details[open] summary { margin-bottom: .4rem; }
+    .line { display: block; padding-left: .6rem; border-left: 2px solid var(--line); }
+    input { width: 100%; }
+    input, select { padding: .55rem .75rem; border: 1px solid var(--line); border-radius: 8px;
       background: var(--card); color: inherit; font: inherit; }
     a { color: var(--link); text-decoration: none; }
     a:hover { text-decoration: underline; }
@@ -45,7 +51,7 @@ enum IndexAssets {
   static var script: Markup {
     """
     const field = document.querySelector('input');
-    field.addEventListener('input', () => {
+    function filter() {
       const words = field.value.toLowerCase().split(' ').filter(Boolean);
       for (const item of document.querySelectorAll('li')) {
         item.hidden = !words.every(word => item.dataset.search.toLowerCase().includes(word));
@@ -54,9 +60,35 @@ enum IndexAssets {
         section.hidden = words.length > 0 && !section.querySelector('li:not([hidden])');
       }
       document.getElementById('nothing').hidden = !!document.querySelector('section:not([hidden])');
+      }
+    field.addEventListener('input', () => {
+      filter();
       // The server has left out what its own filter did not match.
-      if (words.length == 0 && field.defaultValue) field.form.submit();
+      if (!field.value.trim() && field.defaultValue) field.form.submit();
     });
+
+    const choice = document.querySelector('select');
+    choice?.addEventListener('change', async () => {
+      const reply = await fetch('/~control/scenario', { method: 'PUT', body: JSON.stringify({ name: choice.value || null }) });
+      if (!reply.ok) alert((await reply.json()).error);
+      location.reload();
+    });
+
+    const requests = document.getElementById('requests');
+    let shown;
+    async function refresh() {
+      const latest = await fetch(requests.dataset.source + location.search).then(reply => reply.text(), () => shown);
+      if (latest != shown) {
+        const open = [...requests.querySelectorAll('[open]')].map(item => item.dataset.request);
+        const top = requests.querySelector('ul').scrollTop;
+        requests.innerHTML = shown = latest;
+        for (const item of requests.querySelectorAll('details')) item.open = open.includes(item.dataset.request);
+        requests.querySelector('ul').scrollTop = top;
+        filter();
+      }
+      setTimeout(refresh, 1000);
+    }
+    setTimeout(refresh, 1000);
     """
   }
 }

@@ -6,23 +6,32 @@ struct IndexPage {
   /// A browser crawls with many more. The filter reaches the rest.
   private static let rowLimit: Int = 2000
 
+  /// Where the page's script gets ``requestList`` from.
+  static let requestsPath: String = AddressBook.indexPath + "/requests"
+
   let mode: FixtureMode
   let folders: [String]
+  let scenarios: [String]
+  let scenario: String?
   let filter: String
   /// Lets the page's own style and script through its Content-Security-Policy.
   let nonce: String
   let requests: [RequestRow]
   let fixtures: [FixtureRow]
 
+  var requestList: Markup {
+    let shown: [RequestRow] = requests.filter { fits($0.searchText) }
+    return
+      "\(shown.isEmpty ? note(requests.isEmpty ? "None yet. They appear here as they come." : "None matches.") : nil)<ul class=\"requests\">\(shown.map(item))</ul>"
+  }
+
   var html: Markup {
-    let words: [String] = filter.lowercased().split(separator: " ").map(String.init)
-    let fits: (String) -> Bool = { words.allSatisfy($0.lowercased().contains) }
-    let found: [FixtureRow] = words.isEmpty ? fixtures : fixtures.filter { fits($0.searchText) }
+    let found: [FixtureRow] =
+      filter.isEmpty ? FixtureRow.foldingSegments(fixtures) : fixtures.filter { fits($0.searchText) }
     let groups: [String: [FixtureRow]] = Dictionary(grouping: found.prefix(Self.rowLimit), by: \.group)
     // Hosts by name, then loose files, then scenarios.
     let order: (String) -> String = { $0.hasPrefix("http") ? "0\($0.cut(at: "/").tail ?? "") \($0)" : "1" + $0 }
     let names: [String] = groups.keys.sorted { order($0) < order($1) }
-    let shownRequests: [RequestRow] = requests.filter { fits($0.searchText) }
     return """
       <!doctype html>
       <html lang="en">
@@ -34,14 +43,14 @@ struct IndexPage {
       <header>
         <div><h1>Fixtures <span class="tag">\(text: mode.rawValue)</span></h1>
         <p>\(text: Wording.counted(fixtures.count, "file")) in \(text: folders.isEmpty ? "no folder" : folders.joined(separator: ", "))</p></div>
+        \(scenarioChoice)
         <form action="\(text: AddressBook.indexPath)" role="search">
           <input type="search" name="q" value="\(text: filter)" placeholder="Filter by host, path or method" aria-label="Filter">
         </form>
       </header>
       <main>
       <section><h2>Recent requests</h2>
-      \(shownRequests.isEmpty ? note(requests.isEmpty ? "None yet. Load this page again after some." : "None matches.") : nil)
-      <ul class="requests">\(shownRequests.map(item))</ul></section>
+      <div id="requests" data-source="\(text: Self.requestsPath)">\(requestList)</div></section>
       \(names.map { section($0, groups[$0] ?? []) })
       \(advice(found: found.count).map(note))
       <p class="note" id="nothing" hidden>Nothing on this page matches. Press Enter to search the whole folder.</p>
@@ -49,6 +58,17 @@ struct IndexPage {
       <script nonce="\(text: nonce)">\(IndexAssets.script)</script>
       </html>
       """
+  }
+
+  private var scenarioChoice: Markup? {
+    let options: [Markup] = scenarios.map {
+      "<option value=\"\(text: $0)\"\(text: $0 == scenario ? " selected" : "")>\(text: $0)</option>"
+    }
+    return options.isEmpty ? nil : "<label>Scenario <select><option value=\"\">none</option>\(options)</select></label>"
+  }
+
+  private func fits(_ text: String) -> Bool {
+    filter.lowercased().split(separator: " ").allSatisfy { text.lowercased().contains($0) }
   }
 
   private func advice(found: Int) -> String? {
@@ -63,12 +83,15 @@ struct IndexPage {
   private func note(_ text: String) -> Markup { "<p class=\"note\">\(text: text)</p>" }
 
   private func item(_ row: RequestRow) -> Markup {
+    let notes: [Markup] = row.notes.map { "<small>\(text: $0)</small>" }
+    let details: [Markup] = row.details.map { "<code class=\"line\">\(text: $0)</code>" }
     let repeats: Markup? =
       row.count > 1 ? " <span class=\"tag\">\(text: Wording.counted(row.count, "time"))</span>" : nil
     return """
       <li class="\(text: row.isProblem ? "problem" : "answered")" data-search="\(text: row.searchText)">\
       <span class="outcome">\(text: row.outcome)</span>\
-      <div><code>\(text: row.method) \(text: row.url)</code>\(repeats)\(row.notes.map { (note: String) -> Markup in "<small>\(text: note)</small>" })</div></li>
+      <details data-request="\(text: row.method) \(text: row.url)"><summary><code>\(text: row.method) \(text: row.url)</code>\(repeats)\(notes)</summary>\
+      \(details.isEmpty ? [note("It had no header and no body.")] : details)</details></li>
 
       """
   }

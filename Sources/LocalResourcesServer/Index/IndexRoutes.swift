@@ -16,13 +16,17 @@ struct IndexRoutes {
     let typed: String = query?.pieces(separatedBy: "&").first { $0.hasPrefix("q=") } ?? ""
     let filter: String = NameText.decoded(String(typed.dropFirst(2)).replacing("+", with: " ")).trimmed
     let nonce: String = UUID().uuidString
+    let isUpdate: Bool = path == IndexPage.requestsPath
     let page = IndexPage(
-      mode: gateway.service.mode, folders: roots.map(\.path), filter: filter, nonce: nonce,
-      requests: RequestRow.recent(in: gateway), fixtures: try fixtures())
+      mode: gateway.service.mode, folders: roots.map(\.path), scenarios: gateway.scenarioNames,
+      scenario: gateway.scenario, filter: filter,
+      nonce: nonce, requests: RequestRow.recent(in: gateway), fixtures: isUpdate ? [] : try fixtures())
     let policy =
-      "default-src 'none'; img-src 'self' data:; form-action 'self'; style-src 'nonce-\(nonce)'; script-src 'nonce-\(nonce)'"
+      "default-src 'none'; img-src 'self' data:; form-action 'self'; connect-src 'self'; "
+      + "style-src 'nonce-\(nonce)'; script-src 'nonce-\(nonce)'"
     let headers: HTTPHeaders = ["Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": policy]
-    return HTTPReply(status: 200, headers: headers, body: .data(Data(page.html.text.utf8)))
+    return HTTPReply(
+      status: 200, headers: headers, body: .data(Data((isUpdate ? page.requestList : page.html).text.utf8)))
   }
 
   private func fixtures() throws -> [FixtureRow] {

@@ -12,6 +12,8 @@ struct RequestRow {
   let isProblem: Bool
   /// What answered, or why nothing did.
   var notes: [String] = []
+  /// The headers and the body of its latest request, with secrets blanked.
+  var details: [String] = []
   var count: Int = 1
 
   var searchText: String { ([method, url, outcome] + notes).joined(separator: " ") }
@@ -26,7 +28,8 @@ struct RequestRow {
         switch entry.outcome {
         case .loading: ("loading", false)
         case .replied(let status): (String(status), false)
-        case .missed: ("miss", true)
+        // A browser asks for it unbidden.
+        case .missed: ("miss", entry.key.url.leaf != "favicon.ico")
         case .failed(let code): code == .cancelled ? ("cancelled", false) : ("failed", true)
         }
       let identity: [String] = [entry.key.description, outcome]
@@ -38,7 +41,9 @@ struct RequestRow {
         rows.append(
           RequestRow(
             method: entry.key.method, url: entry.shownURL, outcome: outcome, isProblem: isProblem,
-            notes: notes(on: entry, gateway: gateway)))
+            notes: notes(on: entry, gateway: gateway),
+            details: entry.shownHeaders.fields.map { "\($0.name): \($0.value)" }
+              + TextFile.lines(of: String(entry.shownBody.prefix(2000)))))
       }
     }
     return rows.filter(\.isProblem) + rows.filter { !$0.isProblem }
@@ -46,9 +51,7 @@ struct RequestRow {
 
   /// The journal keeps no explanation, so a miss is looked up again, which also shows whether it has been put right.
   private static func notes(on entry: JournalEntry, gateway: ServerGateway) -> [String] {
-    let file: String? = entry.file.map { file in
-      gateway.roots.first { file.path.hasPrefix($0.path + "/") }?.relativePath(of: file.path) ?? file.path
-    }
+    let file: String? = gateway.relativePath(of: entry)
     let source: String = [entry.tier.map { "\($0.rawValue) tier" }, file].compactMap { $0 }.joined(separator: ": ")
     guard entry.outcome == .missed || entry.outcome == .failed(.cannotOpenFile) else {
       guard case .failed(let code) = entry.outcome, code != .cancelled else { return [source] }

@@ -7,6 +7,8 @@ final class Responder: Sendable {
   private enum Destination {
     case remote(Origin, path: String, isProxied: Bool)
     case index(path: String)
+    case control(target: String)
+    case relayed(HTTPRequest)
     case direct(HTTPReply)
   }
 
@@ -20,16 +22,23 @@ final class Responder: Sendable {
   let onFailure: (@Sendable (String) -> Void)?
   private let gateway: ServerGateway
   private let addresses: AddressBook
+  private let access: AccessPolicy
+  private let control: ControlRoutes
+  /// The server's own pages and orders, which are nothing that the service is loading.
+  private let ownRequests: RunningRequests = .init()
   private let rewritesLinks: Bool
   private let rewrites: RewriteCache = .init()
   private let url: URL
 
   init(
-    gateway: ServerGateway, addresses: AddressBook, url: URL, crossOrigin: CrossOriginPolicy, rewritesLinks: Bool,
+    gateway: ServerGateway, addresses: AddressBook, access: AccessPolicy, url: URL, crossOrigin: CrossOriginPolicy,
+    rewritesLinks: Bool,
     onFailure: (@Sendable (String) -> Void)?
   ) {
     self.gateway = gateway
     self.addresses = addresses
+    self.access = access
+    control = ControlRoutes(gateway: gateway)
     self.url = url
     self.crossOrigin = crossOrigin
     self.rewritesLinks = rewritesLinks
@@ -37,12 +46,21 @@ final class Responder: Sendable {
   }
 
   func exchange(for request: IncomingRequest) -> Exchange {
-    func exchange(_ answer: @autoclosure () -> Answer, url: URL) -> Exchange {
-      let runner: RequestRunner = gateway.runner(method: request.method, url: url)
-      return Exchange(request: request, runner: runner, answer: answer(), responder: self, isProxied: false)
+    func exchange(_ answer: @autoclosure () -> Answer, url: URL, kind: Exchange.Kind = .plain) -> Exchange {
+      let runner = RequestRunner(method: request.method, url: url, running: ownRequests)
+      return Exchange(request: request, runner: runner, answer: answer(), responder: self, kind: kind)
     }
     switch route(request) {
     case .direct(let reply): return exchange(.ready(reply), url: url)
+    case .control(let target):
+      return exchange(.pending { [control] in await control.reply(to: request, at: target) }, url: url, kind: .control)
+    case .relayed(let hop):
+      let runner: RequestRunner = gateway.runner(method: hop.method, url: hop.url)
+      let ask: @Sendable () -> Answer = { [gateway] in
+        gateway.answer(hop, in: runner, mayFetch: true).then { .ready(Relay.wrap($0)) }
+      }
+      let answer: Answer = hop.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
+      return Exchange(request: request, runner: runner, answer: answer, responder: self, kind: .relayed)
     case .index(let path):
       return exchange(
         .pending { [self] in try IndexRoutes(gateway: gateway, addresses: addresses).reply(at: path) }, url: url)
@@ -54,7 +72,8 @@ final class Responder: Sendable {
       let runner: RequestRunner = gateway.runner(method: request.method, url: remote)
       let ask: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied, in: runner) }
       let answer: Answer = request.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
-      return Exchange(request: request, runner: runner, answer: answer, responder: self, isProxied: isProxied)
+      return Exchange(
+        request: request, runner: runner, answer: answer, responder: self, kind: isProxied ? .proxied : .plain)
     }
   }
 
@@ -72,15 +91,22 @@ final class Responder: Sendable {
       let advice = "Ask the proxy for the http:// URL, or ask \(url)/<host>/<path> with no proxy."
       return .direct(Refusal(501, "This server opens no tunnels, so it cannot be a proxy for https. " + advice).reply)
     }
-    if let reply = crossOrigin.preflight(request) { return .direct(reply) }
+    if access.needsToken && !access.hasToken(request) { return .direct(access.challenge(request)) }
+    if !request.target.hasPrefix(AddressBook.controlPath), let reply = crossOrigin.preflight(request) {
+      return .direct(reply)
+    }
     guard request.target.utf8.first == .slash else {
       guard let (origin, path) = AddressBook.split(request.target) else {
         return .direct(Refusal(400, "Ask for a path, or for a whole http or https URL.").reply)
       }
       return addresses.isOwn(origin) ? route(path: path, request) : .remote(origin, path: path, isProxied: true)
     }
-    guard request.headers["Host"].map(AddressBook.isLoopback(hostHeader:)) ?? true else {
-      return .direct(Refusal(403, "The Host header names another server. Use \(url), or use that as a proxy.").reply)
+    guard request.headers["Host"].map(access.admits(hostHeader:)) ?? true else {
+      return .direct(
+        Refusal(
+          403,
+          "The Host header names another server. Use \(url), use that as a proxy, or admit the name with --allow-host."
+        ).reply)
     }
     return route(path: request.target, request)
   }
@@ -92,6 +118,9 @@ final class Responder: Sendable {
     }
     let bare: String = path.cut(at: "?").head
     if bare == AddressBook.indexPath || bare.hasPrefix(AddressBook.indexPath + "/") { return .index(path: path) }
+    if bare == AddressBook.controlPath || bare.hasPrefix(AddressBook.controlPath + "/") {
+      return route(order: path, request)
+    }
     if let root = addresses.root { return .remote(root, path: path, isProxied: false) }
     guard bare != "/", let nameless = Self.nameless else { return .index(path: path) }
     // A script builds `/api/feed` at run time, where no rewriting can reach. The page that it runs in tells the host.
@@ -101,6 +130,18 @@ final class Responder: Sendable {
       return redirect(to: addresses.prefix(of: origin) + path)
     }
     return .remote(nameless, path: path, isProxied: false)
+  }
+
+  private func route(order path: String, _ request: IncomingRequest) -> Destination {
+    guard !AccessPolicy.isFromAnotherOrigin(request) else {
+      return .direct(ControlRoutes.reply(for: Refusal(403, "A page from another origin cannot give orders.")))
+    }
+    guard path == Relay.path else { return .control(target: String(path.dropFirst(AddressBook.controlPath.count + 1))) }
+    guard access.hasToken(request), let hop = Relay.request(headers: request.headers, body: request.body) else {
+      return .direct(
+        Refusal(403, "This route is for connectToTest(). Launch the app with this server's `environment`.").reply)
+    }
+    return .relayed(hop)
   }
 
   private func redirect(to path: String) -> Destination { .direct(HTTPReply(status: 307, headers: ["Location": path])) }
@@ -116,6 +157,7 @@ final class Responder: Sendable {
     request.headers.fields.removeAll {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
     }
+    access.removeToken(from: &request.headers)
     let mayFetch: Bool = gateway.service.mode != .offline && addresses.fetched.contains(origin)
     guard rewritesLinks else {
       return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, _ in reply.showingEdits }

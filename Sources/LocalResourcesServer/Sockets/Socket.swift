@@ -30,9 +30,8 @@ struct Socket {
     _ = fcntl(descriptor, F_SETFL, O_NONBLOCK)
   }
 
-  /// Listens on 127.0.0.1.
   /// - Parameter port: Zero for any that is free.
-  static func listening(port: UInt16) throws -> (socket: Socket, port: Int) {
+  static func listening(on host: String, port: UInt16) throws -> (socket: Socket, port: Int) {
     let descriptor: Int32 = socket(AF_INET, streamType, 0)
     guard descriptor >= 0 else { throw FixtureError(cannot: "open", "a socket") }
     let listener = Socket(descriptor)
@@ -40,7 +39,7 @@ struct Socket {
     var address = sockaddr_in()
     address.sin_family = sa_family_t(AF_INET)
     address.sin_port = port.bigEndian
-    address.sin_addr.s_addr = inet_addr("127.0.0.1")
+    address.sin_addr.s_addr = inet_addr(host)
     var length = socklen_t(MemoryLayout<sockaddr_in>.size)
     let isListening: Bool = withUnsafeMutablePointer(to: &address) { pointer in
       pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) {
@@ -50,7 +49,8 @@ struct Socket {
     guard isListening else {
       let cause = String(cString: strerror(errno))
       listener.release()
-      throw FixtureError("Cannot listen on port \(port): \(cause). Choose another port, or none for a free one.")
+      throw FixtureError(
+        "Cannot listen on port \(port) of \(host): \(cause). Choose another port, or none for a free one.")
     }
     return (listener, Int(UInt16(bigEndian: address.sin_port)))
   }

@@ -5,7 +5,7 @@ import LocalResourcesServer
 extension Command {
   static let serve: Command = .init(
     name: "serve", summary: "Serve the folder over HTTP on 127.0.0.1, to any client",
-    options: [.port, .origin, .mode, .fetch, .cors, .noRewrite, .scenario],
+    options: [.port, .origin, .mode, .fetch, .cors, .noRewrite, .scenario, .allowHost, .bind],
     examples: [
       ("serve", "https://example.com/a.png is at /example.com/a.png"),
       ("serve --port 8080 --origin https://api.example.com", "For an app that swaps its base URL"),
@@ -35,7 +35,12 @@ extension Command {
     let reach: String =
       fixtures.mode == .offline || named.isEmpty ? "offline" : "\(fixtures.mode.rawValue) for \(named)"
     console.note("Serving \(invocation.roots.map(\.path).joined(separator: ", ")), \(reach).")
-    console.note("Fixtures and misses are listed at \(server.url)/~index. Ctrl-C stops.")
+    console.note("Fixtures and requests are shown at \(server.url)/~index. Ctrl-C stops.")
+    if let token = server.requiredToken {
+      try console.output(token)
+      console.note(
+        "Every request needs that token, as the header Fixture-Token. In a browser, open /~index?fixture-token=TOKEN.")
+    }
     _ = await running.result
     server.stop()
     return .success
@@ -44,10 +49,12 @@ extension Command {
   private static func serverOptions(_ arguments: Arguments) throws -> FixtureServer.Options {
     try asUsage {
       let origin: URL? = try arguments.value(.origin).map { try URL(typed: $0) }
-      let options = FixtureServer.Options(
+      var options = FixtureServer.Options(
         port: UInt16(try arguments.number(.port, in: 0...65535) ?? 0), origin: origin,
         fetchedOrigins: try (origin.map { [$0] } ?? []) + arguments.values(.fetch).map { try URL(typed: $0) },
         rewritesLinks: !arguments.has(.noRewrite), corsOrigins: arguments.values(.cors))
+      options.allowedHosts = arguments.values(.allowHost)
+      options.address = arguments.value(.bind) ?? options.address
       try options.check()
       return options
     }
@@ -80,5 +87,8 @@ extension Option {
     "fetch", value: "URL", "An origin that the mode may fetch from, besides --origin")
   fileprivate static let cors: Option = .init(
     "cors", value: "ORIGIN", "Let web pages of this origin read replies; * is all")
+  fileprivate static let allowHost: Option = .init(
+    "allow-host", value: "NAME", "Admit this Host too, such as an emulator's")
+  fileprivate static let bind: Option = .init("bind", value: "ADDRESS", "Listen there; off loopback, with a token")
   fileprivate static let noRewrite: Option = .init("no-rewrite", "Leave links, cookies and Location as they are")
 }

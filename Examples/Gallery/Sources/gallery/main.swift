@@ -3,6 +3,10 @@ import GalleryKit
 import LocalResources
 
 do {
+  if try FixtureService.connectToTest() != nil {
+    await obeyCommands()
+    exit(0)
+  }
   // With no folder named, this finds ./Fixtures.
   let fixtures = try FixtureService(mode: .offline)
   let store = Store(

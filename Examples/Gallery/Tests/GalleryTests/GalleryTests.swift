@@ -1,5 +1,6 @@
 import Foundation
 import GalleryKit
+import LocalResourcesServer
 import LocalResourcesTesting
 import Testing
 
@@ -46,6 +47,34 @@ import Testing
     fixtures.goOffline()
     try await store.dispatch(LoadNextPage()).value
     try await expectScreenOnceIdle("offline")
+  }
+
+  @Test(.fixtures(allSessions: true)) func aStoreWithASessionOfItsOwn() async throws {
+    let store = Store(dependencies: Dependencies(session: URLSession(configuration: .default)))
+    store.dispatch(LoadNextPage())
+    try await fixtures.idle(after: "GET /feed", "*.png", quiet: .milliseconds(200))
+    #expect(try await GalleryViewModel(state: store.state).text == snapshot("loaded"))
+  }
+
+  @Test(.fixtures(scenario: "flaky")) func theAppAsAProcess() async throws {
+    let server = try FixtureServer(fixtures)
+    let app = try LaunchedApp(environment: server.environment)
+    defer { server.stop() }
+    let gate = fixtures.hold("GET /feed")
+    app.tap()
+    try await gate.waitForRequests()
+    #expect(try await app.shows(snapshot("loading")))
+    gate.open()
+    #expect(try await app.shows(snapshot("server-error")))
+    app.tap()
+    #expect(try await app.shows(snapshot("retried")))
+    fixtures.expect("GET /feed", count: 2)
+  }
+
+  private func snapshot(_ name: String) throws -> String {
+    try String(
+      contentsOf: URL(fileURLWithPath: #filePath).deletingLastPathComponent().appendingPathComponent(
+        "Snapshots/\(name).txt"), encoding: .utf8)
   }
 
   private func expectScreenOnceIdle(_ name: String, at location: SourceLocation = #_sourceLocation) async throws {

@@ -15,6 +15,8 @@ final class FaultPlayer: Sendable {
     }
   }
 
+  func forgetGate(named name: String) { gates.withLock { $0[name] = nil } }
+
   /// `source` is asked only after the waits, and not at all if the fault takes the reply's place.
   func play(_ fault: Fault, around source: @escaping @Sendable () -> Answer) -> Answer {
     .pending { [self] in

@@ -25,7 +25,7 @@ public final class Gate: Sendable {
   }
 
   /// Returns once `count` requests in all have reached the gate.
-  /// - Throws: ``FixtureError`` if they have not within `timeout`.
+  /// - Throws: `FixtureError` if they have not within `timeout`.
   public func waitForRequests(_ count: Int = 1, timeout: Duration = .seconds(10)) async throws {
     guard try await Polling.wait(timeout: timeout, until: { state.current.arrivals >= count }) else {
       throw FixtureError(

@@ -33,6 +33,17 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
   /// The URL with secrets blanked.
   package var shownURL: String { Wording.printable(rules.secrets.redact(sent.url)) }
 
+  /// The headers with secrets blanked.
+  package var shownHeaders: HTTPHeaders { HTTPHeaders(sent.headers.fields.map { rules.secrets.redact($0) }) }
+
+  /// The body as it is matched, with secrets blanked: text with no known structure is only described.
+  package var shownBody: String {
+    var bare: HTTPRequest = sent
+    bare.headers.fields.removeAll { !$0.name.lowercased().hasPrefix("content-") }
+    return ((try? RequestKey(bare, rules: rules).body.summary) ?? "").components(separatedBy: "\n\n").last?.trimmed
+      ?? ""
+  }
+
   /// One line, with secrets blanked.
   public var description: String {
     let end: String =

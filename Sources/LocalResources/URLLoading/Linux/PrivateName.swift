@@ -39,6 +39,9 @@
     /// Tells a request's timeout of 60 seconds from none, where its session has another.
     case hasOwnTimeout = "URLRequest.isTimeoutIntervalSet"
 
+    /// For `allSessions`. See ``NativeHTTP``.
+    case httpClass = "FoundationNetworking._HTTPURLProtocol"
+
     // No request needs these.
 
     /// The client never sets it. The caller is told the error in any case.

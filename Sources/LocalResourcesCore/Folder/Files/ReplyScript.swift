@@ -74,7 +74,7 @@ extension ReplyScript {
   }
 
   /// Reads a `Fixture-*` line of a side file.
-  init(line field: HTTPHeaders.Field) throws {
+  package init(line field: HTTPHeaders.Field) throws {
     let value: String = field.value.lowercased()
     func need<Value>(_ read: Value?, example: @autoclosure () -> String) throws -> Value {
       guard let read else {

@@ -1,18 +1,24 @@
 import Foundation
 
-extension Pipeline {
-  /// Checks the folders, and works out where recordings go.
-  /// - Parameter mode: With `FIXTURES_MODE` applied already.
-  convenience init(roots given: [FixtureRoot], mode: FixtureMode, options: FixtureOptions) throws {
-    let target: FixtureRoot? =
-      mode.isRecording ? try Self.recordingRoot(among: given, environment: options.environment) : nil
+/// A service's folders, checked, and the one that recordings go to.
+struct FolderSetUp: Sendable {
+  private let roots: [FixtureRoot]
+  private let target: FixtureRoot?
+
+  init(_ given: [FixtureRoot], mode: FixtureMode, environment: Environment) throws {
+    let target: FixtureRoot? = mode.isRecording ? try Self.recordingRoot(among: given, environment: environment) : nil
     if let missing = given.first(where: { $0 != target && !$0.exists }) {
       throw FixtureError(
         "There is no fixture folder at \(Wording.printable(missing.path)). Check the path, or start one with "
           + "`fixture-fetch add URL -d \(Wording.shellWord(missing.path))` or FIXTURES_MODE=record.")
     }
     // The source folder goes first, or the last build's copy of it would hide what has just been recorded.
-    let roots: [FixtureRoot] = (target.map { [$0] } ?? []) + given.filter { $0 != target }
+    roots = (target.map { [$0] } ?? []) + given.filter { $0 != target }
+    self.target = target
+  }
+
+  /// For the scenario in `options`.
+  func open(mode: FixtureMode, options: FixtureOptions) throws -> (FixtureStore, Recorder?) {
     let store = try FixtureStore(roots: roots, scenario: options.scenario, rules: options.rules, test: options.testName)
     let isNamed: Bool = options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == options.scenario
     let recorder: Recorder? = target.map { root in
@@ -23,7 +29,7 @@ extension Pipeline {
     if let scenario = options.scenario, recorder?.scenario == nil, !store.scenarioRoots.contains(where: \.exists) {
       throw Self.unknownScenario(scenario, store: store)
     }
-    self.init(store: store, mode: mode, recorder: recorder, options: options)
+    return (store, recorder)
   }
 
   private static func recordingRoot(among roots: [FixtureRoot], environment: Environment) throws -> FixtureRoot {

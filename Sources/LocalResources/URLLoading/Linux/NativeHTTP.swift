@@ -1,0 +1,66 @@
+#if canImport(FoundationNetworking)
+  import Foundation
+
+  /// A session asks the registered classes only if Foundation's own HTTP class declines, which it never does. So one word
+  /// of that class's method table is replaced.
+  enum NativeHTTP {
+    private class Accepting: URLProtocol {
+      override class func canInit(with request: URLRequest) -> Bool { true }
+    }
+
+    /// Its method takes the place of Foundation's.
+    private class Declining: URLProtocol {
+      override class func canInit(with request: URLRequest) -> Bool {
+        guard let scheme = request.url?.scheme, scheme == "http" || scheme == "https", request.url != NativeHTTP.probe
+        else { return false }
+        return NativeHTTP.isWanted.current?(request) != true
+      }
+    }
+
+    private static let probe: URL? = .init(string: "http://probe.invalid/")
+    private static let isWanted: Synchronized<(@Sendable (URLRequest) -> Bool)?> = .init(nil)
+    /// In words, from a class's address: where its size is stated, and where its members start.
+    private static let sizeWord: Int = 4
+    private static let firstMember: Int = 7
+
+    /// From now on Foundation leaves to `successor` the requests that `wanted` picks. Call it once.
+    static func yield(to successor: AnyClass, when wanted: @escaping @Sendable (URLRequest) -> Bool) throws {
+      // Foundation registers its own classes with the first session, and they must come before ours.
+      _ = URLSession.shared
+      let native: AnyClass? = URLSessionConfiguration.ephemeral.protocolClasses?.first {
+        "\($0)" == PrivateName.httpClass.word
+      }
+      guard let native, let slot = slot(), accepts(words(of: native)) else { throw PrivateName.httpClass.absence }
+      isWanted.withLock { $0 = wanted }
+      _ = URLProtocol.registerClass(successor)
+      guard replace(slot, in: words(of: native)) else { throw PrivateName.httpClass.absence }
+    }
+
+    /// Found by trying it on a class of our own.
+    private static func slot() -> Int? {
+      let accepting: UnsafeMutablePointer<UInt> = words(of: Accepting.self)
+      let sizes: UnsafePointer<UInt32> = UnsafeRawPointer(accepting + sizeWord).assumingMemoryBound(to: UInt32.self)
+      guard MemoryLayout<UInt>.size == 8, sizes[0] > sizes[1], case let count = Int(sizes[0] - sizes[1]) / 8,
+        (firstMember..<512).contains(count)
+      else { return nil }
+      return (firstMember..<count).first { replace($0, in: accepting) }
+    }
+
+    /// Puts the word back unless the class then declines.
+    private static func replace(_ slot: Int, in words: UnsafeMutablePointer<UInt>) -> Bool {
+      let before: UInt = words[slot]
+      words[slot] = Self.words(of: Declining.self)[slot]
+      if accepts(words) { words[slot] = before }
+      return words[slot] != before
+    }
+
+    private static func words(of type: AnyClass) -> UnsafeMutablePointer<UInt> {
+      unsafeBitCast(type, to: UnsafeMutablePointer<UInt>.self)
+    }
+
+    /// Never optimised, or the call would not go through the table.
+    @inline(never) @_optimize(none) private static func accepts(_ words: UnsafeMutablePointer<UInt>) -> Bool {
+      probe.map { unsafeBitCast(words, to: URLProtocol.Type.self).canInit(with: URLRequest(url: $0)) } ?? true
+    }
+  }
+#endif

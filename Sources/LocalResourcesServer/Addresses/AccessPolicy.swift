@@ -1,0 +1,77 @@
+import Foundation
+import LocalResources
+import LocalResourcesNetwork
+
+/// Who may ask the server, and who may give it orders.
+struct AccessPolicy: Sendable {
+  private static let tokenName: String = "fixture-token"
+
+  let token: String = (UUID().uuidString + UUID().uuidString).filter { $0 != "-" }.lowercased()
+  /// Off loopback, anyone on the network could ask.
+  let needsToken: Bool
+  private let hosts: [String]
+
+  init(address: String, allowedHosts: [String]) throws {
+    guard address.pieces(separatedBy: ".").count == 4, address == "255.255.255.255" || inet_addr(address) != .max else {
+      throw FixtureError(
+        "'\(Wording.printable(address))' is no address to listen on. Give an IPv4 address, such as 0.0.0.0.")
+    }
+    if let odd = allowedHosts.first(where: { Origin(isSecure: false, authority: $0)?.host != $0.lowercased() }) {
+      throw FixtureError(
+        "'\(Wording.printable(odd))' is no host. Give a name alone, such as 10.0.2.2, with no scheme or port.")
+    }
+    needsToken = !address.hasPrefix("127.")
+    hosts = allowedHosts.map { $0.lowercased() } + [address]
+  }
+
+  func admits(hostHeader host: String) -> Bool {
+    needsToken || AddressBook.isLoopback(hostHeader: host)
+      || Origin(isSecure: false, authority: host).map { hosts.contains($0.host) } == true
+  }
+
+  func hasToken(_ request: IncomingRequest) -> Bool {
+    let cookies: [String] = request.headers.values("Cookie").flatMap { $0.pieces(separatedBy: ";") }.map(\.trimmed)
+    return isToken(request.headers[Relay.tokenHeader]) || cookies.contains { isToken(Self.value(in: $0)) }
+  }
+
+  /// What a request with no token gets. A browser brings it in a URL once, and is given a cookie.
+  func challenge(_ request: IncomingRequest) -> HTTPReply {
+    let (path, query): (String, String?) = request.target.cut(at: "?")
+    guard isToken(query.flatMap(Self.value(in:))), path.hasPrefix("/"), !path.hasPrefix("//") else {
+      return Refusal(
+        403,
+        "This server needs its token. Send it as \(Relay.tokenHeader), or open a page with ?\(Self.tokenName)=TOKEN."
+      ).reply
+    }
+    return HTTPReply(
+      status: 307,
+      headers: ["Location": path, "Set-Cookie": "\(Self.tokenName)=\(token); Path=/; HttpOnly; SameSite=Strict"])
+  }
+
+  /// The token is for this server alone, and must reach neither the journal nor an origin.
+  func removeToken(from headers: inout HTTPHeaders) {
+    headers[Relay.tokenHeader] = nil
+    guard needsToken else { return }
+    let others: [String] = headers.values("Cookie").flatMap { $0.pieces(separatedBy: ";") }.map(\.trimmed).filter {
+      Self.value(in: $0) == nil
+    }
+    headers["Cookie"] = others.isEmpty ? nil : others.joined(separator: "; ")
+  }
+
+  /// Whether a browser has sent it on behalf of a page that is not the server's own.
+  static func isFromAnotherOrigin(_ request: IncomingRequest) -> Bool {
+    if let site = request.headers["Sec-Fetch-Site"], site != "same-origin" && site != "none" { return true }
+    return request.headers["Origin"].map { !$0.equalsIgnoringCase("http://" + (request.headers["Host"] ?? "")) }
+      ?? false
+  }
+
+  private static func value(in item: String) -> String? {
+    item.hasPrefix(tokenName + "=") ? item.cut(at: "=").tail : nil
+  }
+
+  /// It takes as long wherever the two differ.
+  private func isToken(_ given: String?) -> Bool {
+    guard let given, given.utf8.count == token.utf8.count else { return false }
+    return zip(given.utf8, token.utf8).reduce(0) { $0 | ($1.0 ^ $1.1) } == 0
+  }
+}
