@@ -5,7 +5,7 @@ SWIFTFLAGS ?=
 
 LIBRARY := libcurl4-openssl-dev
 COMMAND := $(LIBRARY) libssl-dev
-TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd
+TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd python3
 
 .PHONY: demo test stress fuzz bench lint dist install
 
@@ -26,7 +26,7 @@ fuzz:
 	Tests/Fuzz/run $(FUZZ_SECONDS)
 
 bench:
-	@Scripts/need $(TESTS) curl wrk python3 time
+	@Scripts/need $(TESTS) curl wrk time
 	swift build -c release --product benchmarks
 	Scripts/dist
 	swift build --product benchmarks
