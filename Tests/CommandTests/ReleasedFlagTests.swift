@@ -15,14 +15,15 @@ import Testing
     \(filter)
     """
 
-  @Test(arguments: [
+  private static let flags: [(String, String)] = [
     ("add", "--input=x -i=x \(entry) \(network) \(writing)"), ("sync", "--locked \(network) \(writing)"),
     ("update", "--check \(network) \(writing)"), ("verify", "--json"), ("remove", writing), ("prune", writing),
     ("list", "--unused --usage=x --json"), ("which", "--method=x -X=x --header=x -H=x --body=x --scenario=x --json"),
     ("import", "\(filter) --scenario=x \(writing)"), ("completions", ""),
     ("serve", "--port=1 -p=1 --origin=x --mode=x --fetch=x --cors=x --no-rewrite --scenario=x"),
-  ])
-  func everyFlagIsStillTaken(command: String, flags: String) async throws {
+  ]
+
+  @Test(arguments: flags) func everyFlagIsStillTaken(command: String, flags: String) async throws {
     // Words are read in order, so the one at the end is refused only if all before it were taken as they used to be.
     let words = (flags + " " + Self.common).split(separator: " ").map(String.init)
     let output = try await Workspace().run(command, more: words + ["--the-end"], status: 64)

@@ -74,16 +74,16 @@ import Testing
     #expect(try await workspace.run("sync", status: 1).err.contains("There is no fixture folder"))
   }
 
-  @Test(
-    arguments: [
-      ("bash", #"source ./script; COMP_WORDS=(f sync --lo) COMP_CWORD=2; _fixture_fetch; echo "${COMPREPLY[@]}""#),
-      ("fish", "source ./script; complete -C 'fixture-fetch sync --lo'"),
-      (
-        "zsh",
-        "compdef() {}; _arguments() { print -l $@ }; source ./script; words=(f sync --lo) CURRENT=3; _fixture-fetch"
-      ),
-    ].filter { has($0.0) }) func completionsOfferTheCommandsOwnOptions(shell: String, trial: String) async throws
-  {
+  private static let shells: [(String, String)] = [
+    ("bash", #"source ./script; COMP_WORDS=(f sync --lo) COMP_CWORD=2; _fixture_fetch; echo "${COMPREPLY[@]}""#),
+    ("fish", "source ./script; complete -C 'fixture-fetch sync --lo'"),
+    (
+      "zsh",
+      "compdef() {}; _arguments() { print -l $@ }; source ./script; words=(f sync --lo) CURRENT=3; _fixture-fetch"
+    ),
+  ].filter { has($0.0) }
+
+  @Test(arguments: shells) func completionsOfferTheCommandsOwnOptions(shell: String, trial: String) async throws {
     let workspace = try Workspace()
     try workspace.scratch.write("script", try await workspace.run("completions", shell).out)
     let output = try await Subprocess.run(

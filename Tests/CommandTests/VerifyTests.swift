@@ -30,11 +30,14 @@ import Testing
     try await Workspace().run("verify", "-d", Project.root.path + "/Fixtures")
   }
 
-  @Test(arguments: [
+  private static let badLocks: [(String, String)] = [
     ("format 3\nsomething new", "Update fixture-fetch"), ("format 1\n<<<<<<< HEAD", "line 2: a merge left"),
     ("format 1\n\(entry)\n\(entry.dropLast())2", "lines 2 and 3: conflicting entries for https://a.test/a.txt"),
     ("format 1\n" + entry.replacingOccurrences(of: " a.test/", with: " ../"), "inside the folder"), (entry, "format 1"),
-  ]) func aLockThatCannotBeTrustedGetsAClearMessage(lock: String, message: String) async throws {
+  ]
+
+  @Test(arguments: badLocks) func aLockThatCannotBeTrustedGetsAClearMessage(lock: String, message: String) async throws
+  {
     let workspace = try Workspace(["fixtures.lock": lock])
     for command in ["verify", "prune"] { #expect(try await workspace.run(command, status: 1).err.contains(message)) }
     #expect(try workspace.text("fixtures.lock") == lock)

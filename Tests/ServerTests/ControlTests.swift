@@ -47,6 +47,21 @@ import Testing
     #expect(try await site.ask("/example.com/a").text == json)
   }
 
+  @Test func resetLetsGoOfWhatAFaultsGateHolds() async throws {
+    let site = try Site(Self.files)
+    _ = try await site.ask("/~control/faults", "POST", body: Data(#"{"gate": "g"}"#.utf8))
+    async let held = site.ask("/example.com/a.txt").text
+    try await site.fixtures.gate(named: "g").waitForRequests(timeout: .seconds(90))
+    _ = try await site.ask("/~control/reset", "POST")
+    #expect(try await held == "plain")
+  }
+
+  @Test func theJournalShowsAWholeBody() async throws {
+    let site = try Site()
+    _ = try await site.ask("/example.com/a", "POST", body: Data("<a>one\n\ntwo</a>".utf8))
+    #expect(try await site.ask("/~control/requests").text.contains(#"one\n\ntwo"#))
+  }
+
   @Test func theJournalShowsNoSecret() async throws {
     let site = try Site()
     _ = try await site.ask(
@@ -77,6 +92,10 @@ import Testing
     let site = try Site(Self.files, options: options)
     #expect(site.server.url.host == options.address)
     #expect(try await site.ask("/example.com/a.txt").text == "plain")
+    #expect(
+      try await site.ask(
+        "/a.txt", headers: ["Host": "emulator.test", "Referer": "http://emulator.test/example.com/p.html"]
+      ).status == 307)
     for (host, status) in ["emulator.test:80": 200, "other.test": 403] {
       #expect(try await site.ask("/example.com/a.txt", headers: ["Host": host]).status == status)
     }

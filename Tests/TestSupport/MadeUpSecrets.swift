@@ -31,10 +31,11 @@ package struct MadeUpSecrets {
       ("https://discord.com/api/web" + "hooks/123456789012345678/", 68, ""),
       ("https://api.telegram.org/bot123456789" + ":AA", 33, "/getMe"),
     ]
+    let hex = opaque(32, from: "0123456789abcdef")
     let amazons = opaque(16, from: Self.capitals + "234567")
     return parts.map { prefix, count, suffix in
       let core = opaque(count)
       return (prefix + core + suffix, core)
-    } + [("AK" + "IA" + amazons, amazons)]
+    } + [("AK" + "IA" + amazons, amazons), ("SK" + hex, hex), (hex + "-us12", hex)]
   }
 }

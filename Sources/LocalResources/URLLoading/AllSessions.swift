@@ -33,7 +33,7 @@ enum AllSessions {
 
   fileprivate static func route() throws -> ServiceRoute? {
     guard isOnEverywhere else {
-      return try SharedRouting.mayCatchAll ? SharedRouting.route().flatMap { $0.catchesAll ? $0 : nil } : nil
+      return try SharedRouting.catchesAll ? SharedRouting.route() : nil
     }
     if let route = try SharedRouting.route() { return route }
     if DefaultService.isRegistered.current { return try DefaultService.route() }

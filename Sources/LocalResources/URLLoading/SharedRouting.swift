@@ -8,11 +8,11 @@ enum SharedRouting {
   private static let scopes: Synchronized<ScopeTable> = .init(ScopeTable())
   private static let installed: Synchronized<[(id: UUID, route: ServiceRoute)]> = .init([])
 
-  /// Whether ``route()`` could be one for every session.
-  static var mayCatchAll: Bool {
-    scope?.catchesAll
-      ?? (scopes.withLock { $0.candidates.contains(where: \.catchesAll) }
-        || installed.withLock { $0.last?.route.catchesAll == true })
+  /// Whether the service of ``route()`` is to answer every session. A plain scope does not open a way out of an
+  /// installed service, or a scope around it, that catches them all.
+  static var catchesAll: Bool {
+    installed.withLock { $0.contains(where: \.route.catchesAll) }
+      || scope?.catchesAll ?? scopes.withLock { $0.candidates.contains(where: \.catchesAll) }
   }
 
   static func route() throws -> ServiceRoute? {
@@ -41,7 +41,9 @@ enum SharedRouting {
     isolation: isolated (any Actor)?,
     _ body: () async throws -> Value
   ) async throws -> Value {
-    let new = Scope(service, owner: owner, isExclusive: isExclusive, catchesAll: catchesAll, parent: scope)
+    let new = Scope(
+      service, owner: owner, isExclusive: isExclusive, catchesAll: catchesAll || scope?.catchesAll == true,
+      parent: scope)
     let turn = Promise<Void>()
     SharedSession.retain(ScopedProtocol.self)
     defer {

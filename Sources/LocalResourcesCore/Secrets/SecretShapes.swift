@@ -4,6 +4,7 @@ import Foundation
 struct SecretShapes {
   private static let capitalsAndDigits: String = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
   private static let lettersAndDigits: String = capitalsAndDigits + "abcdefghijklmnopqrstuvwxyz"
+  private static let hexDigits: String = "0123456789abcdef"
   private static let keyCharacters: String = lettersAndDigits + "-_"
 
   /// The prefixes that large providers give their keys, with the length and the characters of what follows.
@@ -25,7 +26,7 @@ struct SecretShapes {
     (["sk-", "pypi-AgEI"], 32...1000, keyCharacters),
     (["ya29.", "SG."], 40...4000, keyCharacters + "."),
     (["AKIA", "ASIA"], 16...16, lettersAndDigits),
-    (["AIza"], 35...35, keyCharacters),
+    (["AIza"], 35...35, keyCharacters), (["SK"], 32...32, hexDigits),
   ]
 
   /// No shape is shorter.
@@ -42,6 +43,7 @@ struct SecretShapes {
     }
     shapes.findJWTs()
     shapes.findBearers()
+    shapes.findMailchimpKeys()
     shapes.findPrivateKeys()
     shapes.findWebhooks()
     shapes.findBots()
@@ -89,6 +91,19 @@ struct SecretShapes {
         findings.append(Finding(range: value, name: "Authorization"))
       }
       return value.upperBound
+    }
+  }
+
+  /// These are known by their end: `-us12`.
+  private mutating func findMailchimpKeys() {
+    text.forEach("-us") { [text] hyphen in
+      let end: Int = text.index(after: "0123456789", from: hyphen + 3)
+      if hyphen >= 32, end > hyphen + 3, startsWord(hyphen - 32),
+        text.index(after: Self.hexDigits, from: hyphen - 32) == hyphen
+      {
+        findings.append(Finding(range: hyphen - 32..<end, name: "mailchimp"))
+      }
+      return end
     }
   }
 

@@ -34,6 +34,11 @@ struct AccessPolicy: Sendable {
     return isToken(request.headers[Relay.tokenHeader]) || cookies.contains { isToken(Self.value(in: $0)) }
   }
 
+  /// Also for a token in the URL, which must go no further.
+  func challenges(_ request: IncomingRequest) -> Bool {
+    needsToken && (!hasToken(request) || request.target.contains(Self.tokenName + "="))
+  }
+
   /// What a request with no token gets. A browser brings it in a URL once, and is given a cookie.
   func challenge(_ request: IncomingRequest) -> HTTPReply {
     let (path, query): (String, String?) = request.target.cut(at: "?")

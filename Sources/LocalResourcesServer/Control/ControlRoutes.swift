@@ -7,7 +7,8 @@ final class ControlRoutes: Sendable {
     var lastID: Int = 0
     var stubs: [String: Registration] = [:]
     var faults: [Registration] = []
-    var openedGates: Set<String> = []
+    /// Those that a route has opened or named.
+    var gates: Set<String> = []
     /// What to go back to, once a route has changed the scenario.
     var firstScenario: String??
   }
@@ -81,7 +82,7 @@ final class ControlRoutes: Sendable {
       stub.remove()
     case "faults": try addFault(Order(body, keys: ["pattern", "times"] + Self.faultKeys))
     default:
-      try add { $0.openedGates.insert(name) }
+      try add { $0.gates.insert(name) }
       gateway.service.gate(named: name).open()
     }
     return Self.done
@@ -105,7 +106,10 @@ final class ControlRoutes: Sendable {
       return added
     }
     for registration in Array(old.stubs.values) + old.faults { registration.remove() }
-    for name in old.openedGates { gateway.forgetGate(named: name) }
+    for name in old.gates {
+      gateway.service.gate(named: name).open()
+      gateway.forgetGate(named: name)
+    }
     gateway.service.reset()
     if let scenario = old.firstScenario { try gateway.service.setScenario(scenario) }
   }
@@ -165,13 +169,16 @@ final class ControlRoutes: Sendable {
     }
     var script = ReplyScript()
     for line in lines { script.add(try ReplyScript(line: line)) }
-    try add { $0.faults.append(gateway.inject(script, into: pattern, times: times)) }
+    try add { added in
+      added.gates.formUnion(script.gateNames)
+      added.faults.append(gateway.inject(script, into: pattern, times: times))
+    }
   }
 
   @discardableResult
   private func add<Value>(_ change: (inout Added) -> Value) throws -> Value {
     try added.withLock { added in
-      guard added.stubs.count + added.faults.count + added.openedGates.count < Self.addedLimit else {
+      guard added.stubs.count + added.faults.count + added.gates.count < Self.addedLimit else {
         throw Refusal(409, "There are \(Self.addedLimit) stubs, faults and gates already. Reset first.")
       }
       return change(&added)

@@ -91,8 +91,8 @@ final class Responder: Sendable {
       let advice = "Ask the proxy for the http:// URL, or ask \(url)/<host>/<path> with no proxy."
       return .direct(Refusal(501, "This server opens no tunnels, so it cannot be a proxy for https. " + advice).reply)
     }
-    if access.needsToken && !access.hasToken(request) { return .direct(access.challenge(request)) }
-    if !request.target.hasPrefix(AddressBook.controlPath), let reply = crossOrigin.preflight(request) {
+    if access.challenges(request) { return .direct(access.challenge(request)) }
+    if !request.target.hasPrefix(AddressBook.controlPath + "/"), let reply = crossOrigin.preflight(request) {
       return .direct(reply)
     }
     guard request.target.utf8.first == .slash else {
@@ -124,7 +124,9 @@ final class Responder: Sendable {
     if let root = addresses.root { return .remote(root, path: path, isProxied: false) }
     guard bare != "/", let nameless = Self.nameless else { return .index(path: path) }
     // A script builds `/api/feed` at run time, where no rewriting can reach. The page that it runs in tells the host.
-    if rewritesLinks, let page = request.headers["Referer"].flatMap(AddressBook.split), addresses.isOwn(page.origin),
+    if rewritesLinks, let page = request.headers["Referer"].flatMap(AddressBook.split),
+      addresses.isOwn(page.origin)
+        || page.origin == request.headers["Host"].flatMap({ Origin(isSecure: false, authority: $0) }),
       let (origin, _) = addresses.remote(at: page.path)
     {
       return redirect(to: addresses.prefix(of: origin) + path)

@@ -58,12 +58,15 @@ import Testing
     #expect(try nested("a", "b", "[1]") != nested("a", "b", "[2]"))
   }
 
-  @Test(arguments: [
+  private static let queries: [(String, String)] = [
     ("q=red+fox", "q=red%20fox"), ("q=red%20fox", "q=red+fox"),
     ("v=%7B%22a%22:1,%22b%22:2%7D", "v=%7B%22b%22:2,%20%22a%22:1%7D"),
     ("q=\(String(repeating: "a+", count: 100))", "q=\(String(repeating: "a%20", count: 100))"),
-  ])
-  func aQueryThatMeansTheSameIsAHitUnlessItHasItsOwnFile(stored: String, asked: String) async throws {
+  ]
+
+  @Test(arguments: queries) func aQueryThatMeansTheSameIsAHitUnlessItHasItsOwnFile(stored: String, asked: String)
+    async throws
+  {
     let files = try Scratch()
     let run = TestRun(in: files) { HTTPReply($0.url.query == stored ? "stored" : "own") }
     _ = try await run.test().ask("/s?" + stored)

@@ -107,6 +107,15 @@ final class EverySessionTests: XCTestCase {
     XCTAssertEqual(seen, ["real", "caught", "caught", "other", "other", "real", "real", "real"])
   }
 
+  func testAPlainScopeInsideOpensNoWayOut() async throws {
+    let (real, outer, inner) = (try origin(), try service(saying: "outer"), try service(saying: "inner"))
+    var seen = [try await outer.use(allSessions: true) { try await inner.use { await Self.ask(real.origin) } }]
+    let registration = outer.install(allSessions: true)
+    defer { registration.remove() }
+    seen.append(try await inner.use { await Self.ask(real.origin) })
+    XCTAssertEqual(seen, ["inner", "inner"])
+  }
+
   func testWithBothVariablesARequestOfNoTestFailsAndALateOneIsReported() async throws {
     guard isLaunched else {
       let end = try await launch(

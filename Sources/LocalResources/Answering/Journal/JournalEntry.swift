@@ -40,8 +40,9 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
   package var shownBody: String {
     var bare: HTTPRequest = sent
     bare.headers.fields.removeAll { !$0.name.lowercased().hasPrefix("content-") }
-    return ((try? RequestKey(bare, rules: rules).body.summary) ?? "").components(separatedBy: "\n\n").last?.trimmed
-      ?? ""
+    // The summary starts with the matched headers, if any, and a blank line.
+    let lines: [String] = ((try? RequestKey(bare, rules: rules).body.summary) ?? "").pieces(separatedBy: "\n")
+    return lines.drop { !$0.isEmpty }.joined(separator: "\n").trimmed
   }
 
   /// One line, with secrets blanked.
