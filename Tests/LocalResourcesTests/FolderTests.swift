@@ -7,13 +7,14 @@ import Testing
 
 @Suite struct SideFileTests {
   static let text = "HTTP/2 201\nContent-Type: application/problem+json\nX-Name: café\nX-Tag: a\nX-Tag: b\n"
+  static let latin = Data(text.unicodeScalars.map { UInt8($0.value) })
 
   @Test(arguments: [
     Data(text.utf8), Data([0xEF, 0xBB, 0xBF]) + Data(text.utf8),
     Data(text.replacingOccurrences(of: "\n", with: "\r\n").utf8),
     Data(text.replacingOccurrences(of: "\n", with: "\r").utf8),
     Data(("\n# note\n" + text.replacingOccurrences(of: "\n", with: " \n\n")).utf8),
-    text.data(using: .utf16)!, text.data(using: .utf16BigEndian)!, text.data(using: .windowsCP1252)!,
+    text.data(using: .utf16)!, text.data(using: .utf16BigEndian)!, latin,
     Data(text.lowercased().utf8),
     Data(
       ("HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 302 Found\r\nLocation: /x\r\n\r\n" + text

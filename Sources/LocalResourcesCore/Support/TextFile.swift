@@ -13,7 +13,7 @@ package enum TextFile {
       case _ where start.starts(with: [0xFE, 0xFF]): String(data: data.dropFirst(2), encoding: .utf16BigEndian)
       case _ where start.count >= 2 && start[0] != 0 && start[1] == 0: String(data: data, encoding: .utf16LittleEndian)
       case _ where start.count >= 2 && start[0] == 0 && start[1] != 0: String(data: data, encoding: .utf16BigEndian)
-      default: String(data: data, encoding: .utf8) ?? String(data: data, encoding: .windowsCP1252)
+      default: String(data: data, encoding: .utf8) ?? windows1252(data)
       }
     guard let text, strlen(text) == text.utf8.count else {
       throw FixtureError("\(Wording.printable(name)) is not text. Save it as UTF-8.")
@@ -57,5 +57,19 @@ package enum GitLFS {
   package static func refusePointer(_ data: Data, name: String) throws {
     guard data.count < 1024, data.first == UInt8(ascii: "v"), data.starts(with: signature.utf8) else { return }
     throw FixtureError("\(Wording.printable(name)) is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+  }
+}
+
+extension TextFile {
+  /// Swift 6.0's Foundation cannot read it. It is Latin-1 but for 32 bytes, of which five mean nothing.
+  private static func windows1252(_ data: Data) -> String? {
+    let extras = Array("€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ".unicodeScalars)
+    var text = ""
+    for byte in data {
+      let isExtra: Bool = byte >= 0x80 && byte < 0xA0
+      if isExtra && extras[Int(byte) - 0x80] == "?" { return nil }
+      text.unicodeScalars.append(isExtra ? extras[Int(byte) - 0x80] : Unicode.Scalar(byte))
+    }
+    return text
   }
 }
