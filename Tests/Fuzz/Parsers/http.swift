@@ -18,7 +18,8 @@ private let responder: Responder? = {
   service.stub("*", .json(["a": "https://example.com/a.png"]))
   let gateway = ServerGateway(service)
   return try? Responder(
-    gateway: gateway, addresses: AddressBook(gateway: gateway, root: nil, fetched: [], port: 1), url: url,
+    gateway: gateway, addresses: AddressBook(gateway: gateway, root: nil, fetched: [], port: 1),
+    access: AccessPolicy(address: "127.0.0.1", allowedHosts: []), url: url,
     crossOrigin: CrossOriginPolicy(origins: ["http://localhost:2"]), rewritesLinks: true, onFailure: nil)
 }()
 

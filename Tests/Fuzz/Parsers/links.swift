@@ -7,7 +7,8 @@ import Foundation
 
 private let rewriter: LinkRewriter? = {
   guard let url = URL(string: "https://example.com/a/b"), let origin = Origin(url),
-    let addresses = try? AddressBook(store: FixtureStore(roots: []), options: .init(), port: 1)
+    let service = try? FixtureService(folders: [], mode: .offline, options: .init(ignoresModeVariable: true)),
+    let addresses = try? AddressBook(gateway: ServerGateway(service), root: nil, fetched: [], port: 1)
   else { return nil }
   return LinkRewriter(
     addresses: addresses, cache: RewriteCache(), server: "http://127.0.0.1:1", url: url, origin: origin,
