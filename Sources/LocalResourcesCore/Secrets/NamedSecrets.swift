@@ -334,13 +334,13 @@ final class NamedSecrets {
     var end: Int = first
     while bytes[end].isLetterOrDigit || bytes[end] == .dot { end &+= 1 }
     guard bytes[end] != .slash else { return nil }
-    let authority: String = text.string(first..<text.index(ofAny: Self.linkEnds + "/?#\\", from: end))
-    guard let at = authority.utf8.lastIndex(of: .atSign) else { return nil }
-    let (user, password): (String, String?) = String(authority[..<at]).cut(at: ":")
+    let authority: Range<Int> = first..<text.index(ofAny: Self.linkEnds + "/?#\\", from: end)
+    guard let at = authority.last(where: { bytes[$0] == .atSign }) else { return nil }
+    let (user, password): (String, String?) = text.string(first..<at).cut(at: ":")
     // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
     let isHTTP: Bool = text.string(max(0, start - 6)..<start).lowercased().contains("http")
     guard strpbrk(user, ",;|") == nil, isHTTP || password != nil else { return nil }
-    let last: Int = first + authority.utf8.distance(from: authority.startIndex, to: at) + 1
+    let last: Int = at + 1
     findings.append(Finding(range: first..<last, name: "userinfo", kind: .userInfo))
     return last
   }

@@ -115,6 +115,11 @@ import Testing
     #expect(try await files.service().ask("/hooks/other") == "miss")
   }
 
+  @Test func bytesThatAreNotUTF8DoNotMoveAFinding() {
+    let body = Data("https://a:".utf8) + Data(repeating: 0xFF, count: 30) + Data("@example.com/".utf8)
+    #expect(KeyRules().secrets.redact(body: body, contentType: "text/plain").text == "https://example.com/")
+  }
+
   @Test func aJWTLosesOnlyItsSignature() async throws {
     var secrets = MadeUpSecrets(seed: 3)
     let (jwt, signature) = try #require(secrets.shapes().first { $0.text.hasPrefix("eyJ") })
