@@ -3,6 +3,7 @@ import LocalResources
 import LocalResourcesLinks
 
 @testable import FixtureTools
+@testable import LocalResourcesCore
 
 /// Every input is read as `fixtures.lock` and as `fixtures.txt`.
 func fuzz(_ input: Data) throws {

@@ -8,7 +8,7 @@ package struct LockfileText {
   package let name: String
   private let text: String
 
-  package init(_ text: String, name: String) {
+  init(_ text: String, name: String) {
     self.text = text
     self.name = name
   }
