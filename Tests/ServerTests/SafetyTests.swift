@@ -98,7 +98,8 @@ struct SafetyTests {
   }
 
   @Test func slowClientsHoldUpNobody() async throws {
-    let site = try limited { _ in }
+    // On a busy machine the test itself may be slower than the server allows a client to be.
+    let site = try limited { ($0.headTime, $0.idleTime) = (.seconds(600), .seconds(600)) }
     let (halfWay, deaf) = (try site.connect(), try site.connect())
     await halfWay.send("GET /a.txt HT")
     await deaf.send(get("/big.bin"))
