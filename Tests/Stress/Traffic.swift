@@ -124,7 +124,7 @@ final class Traffic: Sendable {
 
 func take(_ file: URL) throws -> Data {
   defer { unlink(file.path) }
-  return try Data(contentsOf: file)
+  return try Descriptors.briefly { try Data(contentsOf: file) }
 }
 
 private final class End: Sendable {

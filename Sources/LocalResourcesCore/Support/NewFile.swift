@@ -12,14 +12,31 @@ package final class NewFile: @unchecked Sendable {
     guard descriptor >= 0 else { throw FixtureError(cannot: "create", path) }
   }
 
-  package static func temporary() throws -> NewFile {
+  static func temporary() throws -> NewFile {
     let name = "LocalResources-\(UUID().uuidString).tmp"
     return try NewFile(path: FileManager.default.temporaryDirectory.path + "/" + name, permissions: 0o600)
   }
 
+  /// For one of many slow writers, which use ``appendAndClose(_:)``.
+  package static func closedTemporary() throws -> NewFile {
+    try Descriptors.briefly {
+      let file: NewFile = try temporary()
+      try file.finish()
+      return file
+    }
+  }
+
   deinit { try? finish() }
 
-  /// After ``finish()`` it opens the file again, so a slow writer need hold no descriptor between pieces.
+  /// Holds no descriptor between pieces.
+  package func appendAndClose(_ data: Data) throws {
+    try Descriptors.briefly {
+      try append(data)
+      try finish()
+    }
+  }
+
+  /// After ``finish()`` it opens the file again.
   package func append(_ data: Data) throws {
     if descriptor < 0 { descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC) }
     guard descriptor >= 0 else { throw FixtureError(cannot: "write", path) }
@@ -68,13 +85,12 @@ package final class Spool: @unchecked Sendable {
 
   package func append(_ data: Data) throws {
     if overflow == nil && memory.count + data.count > Self.memoryLimit {
-      overflow = try NewFile.temporary()
-      try overflow?.append(memory)
+      overflow = try NewFile.closedTemporary()
+      try overflow?.appendAndClose(memory)
       memory = Data()
     }
     if let overflow {
-      try overflow.append(data)
-      try overflow.finish()
+      try overflow.appendAndClose(data)
     } else if memory.isEmpty {
       memory = data
     } else {

@@ -8,9 +8,6 @@ package final class OpenFile: Sendable {
   private static let lingeringLimit: Int = 32
   private static let lingering: Synchronized<[Lingering]> = .init([])
 
-  /// Hundreds of threads may be reading at once.
-  private static let reopenings: DispatchSemaphore = .init(value: 16)
-
   private struct Lingering { weak var file: OpenFile? }
 
   package let path: String
@@ -105,10 +102,10 @@ package final class OpenFile: Sendable {
   }
 
   private func reopening(_ read: (OpenFile) throws -> Data) throws -> Data {
-    Self.reopenings.wait()
-    defer { Self.reopenings.signal() }
-    guard let file = try OpenFile(ifPresent: path), hasSameContents(file.stamp) else { throw changed }
-    return try read(file)
+    try Descriptors.briefly {
+      guard let file = try OpenFile(ifPresent: path), hasSameContents(file.stamp) else { throw changed }
+      return try read(file)
+    }
   }
 
   private func hasSameContents(_ other: FileStamp) -> Bool {

@@ -89,7 +89,7 @@
     func didSend(_ sent: Int, of total: Int) {
       guard sent > 0 else { return }
       guarded.enqueue { [self] own in
-        let added: Int64 = Int64(sent) - task.countOfBytesSent
+        let added: Int64 = .init(sent) - task.countOfBytesSent
         guard own != nil, added > 0 else { return }
         guarded.note(sent: Int64(sent), of: Int64(total))
         guard let delegate = try? caller().delegate else { return }
@@ -125,12 +125,7 @@
         return try self.caller()
       }
       guard let dataTask = task as? URLSessionDataTask else {
-        try download.withLock { file in
-          try Self.writingDownload {
-            file = try NewFile.temporary()
-            try file?.finish()
-          }
-        }
+        try download.withLock { $0 = try Self.writingDownload(NewFile.closedTemporary) }
         return true
       }
       if let delegate = caller.delegate as? any URLSessionDataDelegate {
@@ -145,12 +140,7 @@
     }
 
     func receive(_ piece: Data) async throws {
-      try download.withLock { file in
-        try Self.writingDownload {
-          try file?.append(piece)
-          try file?.finish()
-        }
-      }
+      try download.withLock { file in try Self.writingDownload { try file?.appendAndClose(piece) } }
       let (caller, total): (Caller, Int64) = try await guarded.call { [self] own in
         let total: Int64 = guarded.note(received: piece.count)
         guarded.updateProgress()

@@ -23,7 +23,9 @@ extension FixtureFile {
 
   /// - Parameter urlExtension: The last resort for the Content-Type.
   package func load(urlExtension: String? = nil) throws -> LoadedFixture {
-    try ReplyCache.shared.fixture(for: self, urlExtension: urlExtension) { try read(urlExtension: urlExtension) }
+    try ReplyCache.shared.fixture(for: self, urlExtension: urlExtension) {
+      try Descriptors.briefly { try read(urlExtension: urlExtension) }
+    }
   }
 
   private func read(urlExtension: String?) throws -> (LoadedFixture, FileStamp) {
