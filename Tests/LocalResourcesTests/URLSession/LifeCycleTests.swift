@@ -210,6 +210,16 @@ import Testing
     #expect(server.requests.current.isEmpty)
   }
 
+  @Test(arguments: [
+    "Bearer", "Basic", "Basic realm=r", "Basic realm=", "Basic realm=\"r", "Negotiate, NTLM", "Basic a,",
+  ])
+  func aChallengeOfAnyShapeReachesTheCaller(challenge: String) async throws {
+    let fixtures = try FixtureService(folders: [], mode: .offline)
+    fixtures.stub("*", .status(401, headers: ["WWW-Authenticate": challenge]))
+    let response = try await fixtures.session().data(from: url("https://example.com/me")).1 as? HTTPURLResponse
+    #expect(response?.value(forHTTPHeaderField: "WWW-Authenticate")?.trimmed == challenge)
+  }
+
   @Test func aSlowReplyOutlivesTheRequestTimeoutButNotTheResourceTimeout() async throws {
     let files = try Scratch([
       "a.jsonl": String(repeating: "1\n", count: 100_000), "a.jsonl.headers": "Fixture-Interval: 10ms",

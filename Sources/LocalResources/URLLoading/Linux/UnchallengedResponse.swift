@@ -11,8 +11,17 @@
 
     static func wrapping(_ response: HTTPURLResponse) -> HTTPURLResponse {
       guard response.statusCode == 401, let url = response.url else { return response }
-      let fields: [String: String]? = response.allHeaderFields as? [String: String]
+      var fields: [String: String] = response.allHeaderFields as? [String: String] ?? [:]
+      for (name, value) in fields where name.equalsIgnoringCase("WWW-Authenticate") { fields[name] = readable(value) }
       return UnchallengedResponse(url: url, statusCode: 401, httpVersion: "HTTP/1.1", headerFields: fields) ?? response
+    }
+
+    /// Swift 6.0's client traps on a challenge that ends in a bare word, such as `Bearer`. A space after it saves it.
+    private static func readable(_ challenge: String) -> String {
+      #if compiler(<6.1)
+        if HTTPHeaders.isToken(String(challenge.suffix(1))) { return challenge + " " }
+      #endif
+      return challenge
     }
 
     func hidingURL(_ finish: () -> Void) {
