@@ -11,11 +11,39 @@ extension FixtureService {
     _ pattern: RequestPattern, count: Int = 1, fileID: String = #fileID, file: StaticString = #filePath,
     line: UInt = #line
   ) {
-    let found: Int = requests(pattern).count
+    expect(pattern, headers: [:], count: count, fileID: fileID, file: file, line: line)
+  }
+
+  /// Like the same check for a pattern, with one that is held in a string.
+  @_disfavoredOverload
+  public func expect(
+    _ pattern: String, headers: [String: String] = [:], json: [String: Any?]? = nil, count: Int = 1,
+    fileID: String = #fileID, file: StaticString = #filePath, line: UInt = #line
+  ) {
+    expect(RequestPattern(pattern), headers: headers, json: json, count: count, fileID: fileID, file: file, line: line)
+  }
+
+  /// Fails the test unless exactly `count` requests match, and have at least these headers and these values in their
+  /// JSON bodies. The failure shows how the others differ.
+  public func expect(
+    _ pattern: RequestPattern, headers: [String: String] = [:], json: [String: Any?]? = nil, count: Int = 1,
+    fileID: String = #fileID, file: StaticString = #filePath, line: UInt = #line
+  ) {
+    var lines: [String] = []
+    var found = 0
+    do {
+      let wanted = ExpectedContent(headers: HTTPHeaders(headers), json: try json.map(JSONTree.init(encoding:)))
+      for entry in requests(pattern) {
+        let differences: [String] = wanted.differences(in: entry)
+        if differences.isEmpty { found += 1 } else { lines += ["\(entry)"] + differences.map { "  " + $0 } }
+      }
+    } catch {
+      return fail("The expected JSON cannot be encoded: \(error)", fileID: fileID, file: file, line: line)
+    }
     guard found != count || droppedJournalEntries > 0 else { return }
-    fail(
-      "Expected \(count) \(count == 1 ? "request" : "requests") for \(pattern), and found \(found).", fileID: fileID,
-      file: file, line: line)
+    let content: String = headers.isEmpty && json == nil ? "" : " with that content"
+    let problem = "Expected \(Wording.counted(count, "request")) for \(pattern)\(content), and found \(found)."
+    fail(([problem] + lines.prefix(50)).joined(separator: "\n"), fileID: fileID, file: file, line: line)
   }
 
   /// Fails the test unless requests that match were made in this order. Others may come between them.

@@ -12,6 +12,7 @@ package enum Inventory {
     package let url: String?
     let scenario: String?
     package let locked: Bool
+    package let features: [Feature]
   }
 
   /// - Parameter usageLog: If given, only the fixtures that this log does not name.
@@ -25,11 +26,13 @@ package enum Inventory {
       }
       return try (usageLog.map { try UsageLog(path: $0).unused(in: root) } ?? root.entries()).map { entry in
         let path: String = entry.relativePath
+        let isWildcard: Bool = entry.origin != nil && Wildcard.occurs(in: path)
         return Item(
           file: path, size: FileStamp(path: entry.file.path)?.size ?? 0,
           method: entry.file.name.method ?? (entry.origin == nil ? nil : "GET"),
           url: (urls[path] ?? entry.url?.description).map(store.rules.secrets.redact(link:)), scenario: entry.scenario,
-          locked: urls[path] != nil)
+          locked: urls[path] != nil,
+          features: (isWildcard ? [.wildcard] : []) + ((try? entry.file.sideFile().features) ?? []))
       }
     }
   }

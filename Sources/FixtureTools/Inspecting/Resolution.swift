@@ -7,6 +7,9 @@ package struct Resolution: Sendable, Encodable {
   package var tier: String?
   /// More than one for a sequence.
   package var files: [String] = []
+  /// The files under a patch, from the top down.
+  package var under: [String] = []
+  package var features: [Feature] = []
   package var status: Int?
   package var contentType: String?
   package var location: String?
@@ -19,13 +22,16 @@ package struct Resolution: Sendable, Encodable {
     }
     let key = try RequestKey(request, rules: store.rules)
     self.request = key.description
-    guard let match = try store.consistently({ try store.resolve(key) }), let first = match.files.first else {
+    let now: Date? = try TemplateTime.fixed(by: .process)
+    guard let found = try store.consistently({ try Composition(for: request, key: key, in: store, now: now) }) else {
       miss = MissReport(url: request.url, key: key, store: store).description
       return
     }
-    let reply: HTTPReply = try first.load(urlExtension: key.url.fileExtension).reply
-    tier = match.tier.rawValue
-    files = match.files.map(\.path)
+    let reply: HTTPReply = found.reply
+    tier = (found.matches.first?.tier ?? .stub).rawValue
+    files = found.matches.first?.files.map(\.path) ?? []
+    under = found.matches.dropFirst().map { $0.files[0].path }
+    features = found.features
     status = reply.status
     contentType = reply.headers["Content-Type"]
     location = reply.headers["Location"].map(store.rules.secrets.redact(link:))

@@ -3,29 +3,10 @@ import LocalResourcesNetwork
 
 /// Answers one hop, for every way in: it applies the faults, asks the sources in order, and keeps the journal.
 final class Pipeline: Sendable {
-  /// All that depends on the scenario.
-  private final class Stage: Sendable {
-    let scenario: String?
-    let store: FixtureStore
-    let sources: [any AnswerSource]
-
-    init(folders: FolderSetUp, mode: FixtureMode, options: FixtureOptions, stubs: StubSource, files: FileSource) throws
-    {
-      let (store, recorder): (FixtureStore, Recorder?) = try folders.open(mode: mode, options: options)
-      let transport: any Transport = options.transport ?? Transports.standard
-      var sources: [any AnswerSource] = [stubs]
-      if let recorder { sources.append(RecordingSource(recorder: recorder, files: files, transport: transport)) }
-      sources.append(files)
-      if mode == .online { sources.append(NetworkSource(transport: transport)) }
-      scenario = options.scenario
-      self.store = store
-      self.sources = sources
-    }
-  }
-
   let mode: FixtureMode
   let journal: Journal
   let faults: PatternTable<Fault> = .init()
+  let patches: PatternTable<ReplyPatch> = .init()
   let files: FileSource
   let stubs: PatternTable<Stub>
   private let stage: Synchronized<Stage>
@@ -37,7 +18,9 @@ final class Pipeline: Sendable {
   /// - Parameter mode: With `FIXTURES_MODE` applied already.
   init(roots: [FixtureRoot], mode: FixtureMode, options: FixtureOptions) throws {
     let folders = try FolderSetUp(roots, mode: mode, environment: options.environment)
-    let files = FileSource(player: FaultPlayer(clock: options.clock), usage: Usage(environment: options.environment))
+    let files = FileSource(
+      player: FaultPlayer(clock: options.clock), usage: Usage(environment: options.environment),
+      now: try options.now ?? TemplateTime.fixed(by: options.environment))
     let stubSource = StubSource(files: files)
     self.mode = mode
     self.files = files
@@ -46,9 +29,25 @@ final class Pipeline: Sendable {
     makeStage = { scenario in
       var options: FixtureOptions = options
       options.scenario = scenario
-      return try Stage(folders: folders, mode: mode, options: options, stubs: stubSource, files: files)
+      let (store, recorder): (FixtureStore, Recorder?) = try folders.open(mode: mode, options: options)
+      let transport: any Transport = options.transport ?? Transports.standard
+      var sources: [any AnswerSource] = [stubSource]
+      if let recorder { sources.append(RecordingSource(recorder: recorder, files: files, transport: transport)) }
+      sources.append(files)
+      if store.rules.usesPlaceholders { sources.append(PlaceholderSource()) }
+      if mode == .online { sources.append(NetworkSource(transport: transport)) }
+      return Stage(scenario: scenario, store: store, sources: sources)
     }
     stage = Synchronized(try makeStage(options.scenario))
+  }
+
+  /// One that is offline, and has no folder and no settings.
+  convenience init() {
+    var options = FixtureOptions()
+    options.environment = Environment([:])
+    do { try self.init(roots: [], mode: .offline, options: options) } catch {
+      preconditionFailure("Only a folder or a variable can be at fault, and there is none.")
+    }
   }
 
   func setScenario(_ name: String?) throws {
@@ -71,31 +70,28 @@ final class Pipeline: Sendable {
     runner?.observeFailure { [journal, store] in
       journal.noteCallerGot($0, on: line, forgivesMiss: !store.testRoots.isEmpty)
     }
-    let request = KeyedRequest(
-      http, key: key, store: store, mayUseNetwork: mayUseNetwork, edit: edit, journalLine: line)
-    let runsUserCode: Bool = stubs.hasPredicates || faults.hasPredicates
-    return journal.track(
-      runsUserCode ? .pending { try await self.withFaults(request, stage).reply() } : withFaults(request, stage),
-      on: line)
-  }
-
-  private func withFaults(_ request: KeyedRequest, _ stage: Stage) -> Answer {
-    let hits: [PatternTable<Fault>.Hit] = faults.take(.max, for: request.http, key: request.key)
-    guard !hits.isEmpty else { return ask(stage.sources, request) }
-    return files.player.play(hits.reversed().reduce(Fault()) { $0.adding($1.value) }) {
-      self.ask(stage.sources, request)
+    let ask: @Sendable () -> Answer = { [self] in
+      let hits: [PatternTable<ReplyPatch>.Hit] = patches.take(.max, for: http, key: key)
+      return withFaults(
+        KeyedRequest(
+          http, key: key, stage: stage, mayUseNetwork: mayUseNetwork,
+          patches: hits.count > 0 ? hits.reversed().map(\.value) : [], edit: edit, journalLine: line))
     }
+    let runsUserCode: Bool = stubs.hasPredicates || faults.hasPredicates || patches.hasPredicates
+    return journal.track(runsUserCode ? .pending { try await ask().reply() } : ask(), on: line)
   }
 
-  private func ask(_ sources: [any AnswerSource], _ request: KeyedRequest) -> Answer {
+  private func withFaults(_ request: KeyedRequest) -> Answer {
+    let hits: [PatternTable<Fault>.Hit] = faults.take(.max, for: request.http, key: request.key)
+    guard !hits.isEmpty else { return ask(request) }
+    return files.player.play(hits.reversed().reduce(Fault()) { $0.adding($1.value) }) { self.ask(request) }
+  }
+
+  private func ask(_ request: KeyedRequest) -> Answer {
     do {
-      var index = 0
-      while index < sources.count {
-        if let offer = try sources[index].offer(for: request) {
-          request.journalLine.answered(by: offer.tier, file: offer.file)
-          return offer.answer
-        }
-        index &+= 1
+      if let offer = try request.firstOffer() {
+        request.journalLine.answered(by: offer.tier, file: offer.file)
+        return offer.answer
       }
     } catch {
       return .failed(error)

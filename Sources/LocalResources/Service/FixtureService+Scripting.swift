@@ -8,7 +8,8 @@ extension FixtureService {
   /// ```
   @discardableResult
   public func stub(_ pattern: RequestPattern, _ reply: StubReply) -> Registration {
-    pipeline.stubs.add(.replies(reply.steps), for: pattern)
+    let isPlaceholder: Bool = if case .placeholder = reply.content { true } else { false }
+    return pipeline.stubs.add(.replies(reply.steps), for: isPlaceholder ? pattern.forPictures : pattern)
   }
 
   /// Answers the requests that match `pattern` with what `respond` returns. A `URLError` that it throws reaches the app.
@@ -17,6 +18,30 @@ extension FixtureService {
     -> Registration
   {
     pipeline.stubs.add(.closure(respond), for: pattern)
+  }
+
+  /// Changes values in the JSON reply to the requests that match `pattern`, whatever answers them.
+  ///
+  /// ```swift
+  /// fixtures.patch("GET /me", ["/plan": "pro", "/posts/0/title": nil])
+  /// ```
+  /// - Parameters:
+  ///   - pattern: Which requests.
+  ///   - changes: New values by JSON Pointer, applied in order. `nil` removes a value, and `NSNull()` makes it null.
+  ///   - addsKeys: Whether a pointer may end in a key that the reply lacks. Otherwise that fails, as a slip should.
+  @discardableResult
+  public func patch(_ pattern: RequestPattern, _ changes: KeyValuePairs<String, Any?>, addsKeys: Bool = false)
+    -> Registration
+  {
+    let steps: Result<[(JSONPointer, JSONTree?)], any Error> = .init {
+      try changes.map { (try JSONPointer($0.key), try $0.value.map(JSONTree.init(encoding:))) }
+    }
+    let patch = ReplyPatch(name: "The patch for \(pattern)") { tree in
+      for (pointer, value) in try steps.mapError({ FixtureError("\($0)") }).get() {
+        try tree.set(value, at: pointer, mayAdd: addsKeys)
+      }
+    }
+    return pipeline.patches.add(patch, for: pattern)
   }
 
   /// Applies faults to the requests that match `pattern`, whatever answers them.

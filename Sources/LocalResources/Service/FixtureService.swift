@@ -10,6 +10,7 @@ import Foundation
 /// Services share nothing that a test could notice, and are cheap: make one for each test.
 public final class FixtureService: Sendable {
   let client: PipelineClient
+  let madeFiles: MadeFiles = .init()
   var pipeline: Pipeline { client.pipeline }
 
   /// The mode in force, after `FIXTURES_MODE`.
@@ -43,11 +44,15 @@ public final class FixtureService: Sendable {
     }
   }
 
-  package init(mode: FixtureMode, options: FixtureOptions, roots: (FixtureMode) throws -> [FixtureRoot]) throws {
+  package convenience init(mode: FixtureMode, options: FixtureOptions, roots: (FixtureMode) throws -> [FixtureRoot])
+    throws
+  {
     let mode: FixtureMode = try mode.overridden(by: options)
     if AllSessions.isOnEverywhere { try AllSessions.enable() }
-    client = PipelineClient(try Pipeline(roots: roots(mode), mode: mode, options: options))
+    self.init(PipelineClient(try Pipeline(roots: roots(mode), mode: mode, options: options)))
   }
+
+  init(_ client: PipelineClient) { self.client = client }
 
   /// Changes the folder in `scenarios/` that is searched first, from the next request on. Nil leaves none.
   /// - Throws: A `FixtureError` if there is no such scenario. The one in force then stays.

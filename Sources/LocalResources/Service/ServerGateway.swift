@@ -33,7 +33,7 @@ package struct ServerGateway: Sendable {
   package func forgetGate(named name: String) { service.pipeline.files.player.forgetGate(named: name) }
 
   /// Throws if a stub could not answer with it.
-  package func checkFile(at path: String) throws { _ = try store.file(at: path).0.load() }
+  package func checkFile(at path: String) throws { _ = try store.file(at: path).files[0].load() }
 
   /// The file that answered, from its root.
   package func relativePath(of entry: JournalEntry) -> String? {
@@ -58,9 +58,10 @@ package struct ServerGateway: Sendable {
   /// Throws if a file that would answer cannot be read.
   package func lookAgain(at entry: JournalEntry) throws -> SecondLook {
     let key = try RequestKey(entry.sent, rules: store.rules)
-    guard let match = try store.resolve(key) else {
+    guard let found = try Composition(for: entry.sent, key: key, in: store, now: service.pipeline.files.now) else {
       return .missing(MissReport(url: entry.sent.url, key: key, store: store))
     }
+    guard let match = found.matches.first else { return .answered(by: "a placeholder") }
     for file in match.files { _ = try file.load() }
     return .answered(by: match.root.relativePath(of: match.files[0].path))
   }

@@ -20,12 +20,17 @@ package enum HTTPDate {
     var time = time_t(date.timeIntervalSince1970)
     var parts = tm()
     gmtime_r(&time, &parts)
-    let name: (String, Int32) -> Substring = { names, index in names.dropFirst(Int(index) * 3).prefix(3) }
     let padded: (Int32) -> String = { $0 < 10 ? "0\($0)" : "\($0)" }
-    let weekday: Substring = name("SunMonTueWedThuFriSat", parts.tm_wday)
-    let month: Substring = name("JanFebMarAprMayJunJulAugSepOctNovDec", parts.tm_mon)
     let clock: String = [parts.tm_hour, parts.tm_min, parts.tm_sec].map(padded).joined(separator: ":")
-    return "\(weekday), \(padded(parts.tm_mday)) \(month) \(parts.tm_year + 1900) \(clock) GMT"
+    return "\(weekday(of: parts)), \(padded(parts.tm_mday)) \(month(of: parts)) \(parts.tm_year + 1900) \(clock) GMT"
+  }
+
+  static func weekday(of time: tm) -> String {
+    String("SunMonTueWedThuFriSat".dropFirst(Int(time.tm_wday) * 3).prefix(3))
+  }
+
+  static func month(of time: tm) -> String {
+    String("JanFebMarAprMayJunJulAugSepOctNovDec".dropFirst(Int(time.tm_mon) * 3).prefix(3))
   }
 
   package static func parse(_ text: String) -> Date? {

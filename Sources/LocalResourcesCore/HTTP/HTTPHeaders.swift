@@ -79,6 +79,12 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
   package mutating func append(_ name: String, _ value: String) { fields.append(Field(name, value)) }
 
+  /// Puts `others` in place of the fields with their names.
+  package mutating func replace(with others: HTTPHeaders) {
+    fields.removeAll { others[$0.name] != nil }
+    fields += others.fields
+  }
+
   /// Repeats joined by commas, as Foundation's types hold them.
   package var joined: [String: String] {
     var result: [String: String] = [:]

@@ -62,6 +62,14 @@ package struct HTTPRequest: Sendable {
     if method == "POST" && headers["Content-Type"] == nil { headers["Content-Type"] = Self.formType }
   }
 
+  /// The same request without its range and its conditions, so that the reply is a whole one.
+  package var askingForWhole: HTTPRequest {
+    guard isSafe else { return self }
+    var whole: HTTPRequest = self
+    whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
+    return whole
+  }
+
   /// Whether it asks for a range that does not start at the beginning.
   package var continuesBody: Bool { headers["Range"].flatMap(ByteRange.init)?.startsAtBeginning == false }
 

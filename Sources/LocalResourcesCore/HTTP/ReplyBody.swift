@@ -41,13 +41,18 @@ package enum ReplyBody: Sendable {
 
   /// The whole body. A large one is mapped from disk.
   package func collect() async throws -> Data {
+    guard case .stream(let stream) = self else { return try stored() }
+    let spool = Spool()
+    while let piece = try await stream.next() { try spool.append(piece) }
+    return try spool.contents()
+  }
+
+  /// The whole of a body that need not be waited for.
+  package func stored() throws -> Data {
     switch self {
-    case .data(let data): return data
-    case .file(let file, let range): return try file.contents(range)
-    case .stream(let stream):
-      let spool = Spool()
-      while let piece = try await stream.next() { try spool.append(piece) }
-      return try spool.contents()
+    case .data(let data): data
+    case .file(let file, let range): try file.contents(range)
+    case .stream: throw FixtureError("the reply comes in pieces. Give it whole.")
     }
   }
 

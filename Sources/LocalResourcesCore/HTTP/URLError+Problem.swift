@@ -11,6 +11,9 @@ extension URLError {
 
   package var problem: Problem? { (userInfo[Self.problemKey] as? String).flatMap(Problem.init) }
 
+  /// Whether the request failed because no fixture answers it, and not through a scripted fault or a real server.
+  public var isFixtureMiss: Bool { problem == .miss }
+
   /// The explanation, which `localizedDescription` also gives.
   package var message: String { userInfo[NSLocalizedDescriptionKey] as? String ?? localizedDescription }
 

@@ -43,7 +43,8 @@ package struct Conditions: Sendable, Hashable {
 
   package var headerNames: [String] { Array(headers.keys) }
 
-  /// Whether a 401 or 403 under these conditions is about a credential that an app may renew and try again.
+  /// Whether a reply under these conditions refuses a credential that an app may renew and try again.
+  package func refusesCredential(status: Int) -> Bool { (status == 401 || status == 403) && marksHeader }
   package var marksHeader: Bool { marks.contains { Self.isHeaderSlot($0.key) && !$0.value.isEmpty } }
 
   package static func mayDecide(header name: String) -> Bool { !neverDeciding.contains(name) }

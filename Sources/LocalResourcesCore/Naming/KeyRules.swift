@@ -30,6 +30,9 @@ package final class KeyRules: Sendable {
   }
 
   var isExact: Bool { given.isExact }
+  var aliases: HostAliases { given.aliases }
+  var wildcards: [WildcardRoute] { given.wildcards }
+  package var usesPlaceholders: Bool { given.usesPlaceholders }
   package var recordsPerTest: Bool { given.recordsPerTest }
   package var ignoresSomeParameters: Bool { !given.ignoreQuery.isEmpty }
   var ignoresSomeFields: Bool { !given.ignoreBodyFields.isEmpty }
@@ -63,7 +66,7 @@ package final class KeyRules: Sendable {
   }
 
   package func isPassthrough(_ origin: Origin) -> Bool {
-    passthrough.contains { origin.host.matches(glob: $0) || "\(origin.host):\(origin.port)".matches(glob: $0) }
+    passthrough.contains(where: origin.matches(glob:))
   }
 
   private func ignoresParameter(_ name: String) -> Bool {

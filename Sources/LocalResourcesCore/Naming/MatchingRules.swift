@@ -21,6 +21,10 @@ public struct MatchingRules: Sendable, Equatable {
   public var isExact: Bool
   /// In the file this is `"recordings": "per-test"`.
   var recordsPerTest: Bool = false
+  var aliases: HostAliases = .init()
+  var wildcards: [WildcardRoute] = []
+  /// In the file this is `"placeholders": true`.
+  package var usesPlaceholders: Bool = false
 
   /// Creates rules. With no arguments they are the defaults.
   public init(
@@ -42,6 +46,9 @@ public struct MatchingRules: Sendable, Equatable {
       matchHeaders: matchHeaders + other.matchHeaders, redact: redact + other.redact, keep: keep + other.keep,
       passthrough: passthrough + other.passthrough, isExact: isExact || other.isExact)
     sum.recordsPerTest = recordsPerTest || other.recordsPerTest
+    sum.aliases = aliases.adding(other.aliases)
+    sum.wildcards = wildcards + other.wildcards
+    sum.usesPlaceholders = usesPlaceholders || other.usesPlaceholders
     return sum
   }
 }

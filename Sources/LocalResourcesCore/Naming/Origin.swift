@@ -74,6 +74,9 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     (isSecure ? "https://" : "http://") + host + (port == (isSecure ? 443 : 80) ? "" : ":\(port)")
   }
 
+  /// - Parameter glob: A host, or a host and a port, in lower case.
+  func matches(glob: String) -> Bool { host.matches(glob: glob) || "\(host):\(port)".matches(glob: glob) }
+
   /// Where plain http on the default port would be sent by a redirect to https.
   var upgraded: Origin? { !isSecure && port == 80 ? Origin(isSecure: true, host: host, port: 443) : nil }
 

@@ -13,6 +13,10 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// These two are no part of the key, but choose among its variants.
   package private(set) var headers: HTTPHeaders = .init()
   package private(set) var urlSecrets: [SentSecret] = []
+  /// The origin whose files answer where its own has none.
+  package private(set) var alias: Origin?
+  /// Files that have turned out to be patches, so that the reply under them is looked for.
+  package var patchPaths: [String] = []
 
   package init(_ request: HTTPRequest, rules: KeyRules) throws {
     try self.init(method: request.method, url: request.url, headers: request.headers, rules: rules)
@@ -33,6 +37,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     self.method = method
     self.url = normalized
     self.headers = headers
+    alias = rules.aliases.target(of: normalized.origin)
     let hidesPath: Bool = hideSecretsInPath(rules.secrets)
     guard hidesPath || normalized.query.count > 0 else { return }
     var former: NormalizedURL = normalized
@@ -48,6 +53,27 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   }
 
   package var description: String { "\(method) \(url)" }
+
+  /// The key of the same request to the ``alias``.
+  package var aliased: RequestKey? {
+    guard let alias else { return nil }
+    var key: RequestKey = self
+    key.alias = nil
+    key.url.origin = alias
+    key.format1URL?.origin = alias
+    key.fullURL?.origin = alias
+    return key
+  }
+
+  /// The key of the files with wildcards that the configuration records it under, if it names any.
+  package func generalized(by rules: KeyRules) -> RequestKey? {
+    guard let general = rules.wildcards.lazy.compactMap({ $0.applied(to: url) }).first else { return nil }
+    var key: RequestKey = self
+    key.url = general
+    key.format1URL = nil
+    key.fullURL = nil
+    return key
+  }
 
   /// Whether the first release would look for it under another name.
   package var differsFromFormat1: Bool { format1URL != nil || body.ownSelectors.count > 1 }

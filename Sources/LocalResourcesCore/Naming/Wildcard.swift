@@ -22,23 +22,32 @@ package enum Wildcard {
     }
   }
 
-  /// Each wildcard takes as little as it can, which never loses a match and never has to go back.
-  static func matches(_ pattern: String, _ text: String) -> Bool {
+  package static func matches(_ pattern: String, _ text: String) -> Bool { values(of: pattern, in: text) != nil }
+
+  /// Each wildcard takes as little as it can, which never loses a match and never has to go back. Nil if there is none.
+  static func values(of pattern: String, in text: String) -> [(name: String, value: String)]? {
     let literals: [String] = literals(of: pattern)
-    guard literals.count > 1, let last = literals.last else { return pattern == text }
-    guard text.hasPrefix(literals[0]), text.hasSuffix(last) else { return false }
+    guard literals.count > 1, let last = literals.last else { return pattern == text ? [] : nil }
+    guard text.hasPrefix(literals[0]), text.hasSuffix(last) else { return nil }
     return text.withCString { start in
       let end: Int = strlen(start) - last.utf8.count
       var done: Int = literals[0].utf8.count
+      var values: [String] = []
       for literal in literals.dropFirst().dropLast() {
-        guard done < end, let found = strstr(start + done + 1, literal) else { return false }
-        done = UnsafePointer(found) - start + literal.utf8.count
+        guard done < end, let found = UnsafePointer(strstr(start + done + 1, literal)) else { return nil }
+        values.append(String(bytes: start + done, count: found - start - done))
+        done = found - start + literal.utf8.count
       }
-      return done < end
+      guard done < end else { return nil }
+      return zip(names(in: pattern), values + [String(bytes: start + done, count: end - done)]).map { ($0, $1) }
     }
   }
 
-  static func matches(_ pattern: [QueryItem], _ query: [QueryItem]) -> Bool {
+  package static func names(in pattern: String) -> [String] {
+    pattern.pieces(separatedBy: "{").dropFirst().map { $0.cut(at: "}").head }
+  }
+
+  package static func matches(_ pattern: [QueryItem], _ query: [QueryItem]) -> Bool {
     pattern.count == query.count
       && zip(pattern, query).allSatisfy { $0 == $1 || ($0.name == $1.name && matches($0.value ?? "", $1.value ?? "")) }
   }
@@ -54,7 +63,7 @@ package enum Wildcard {
     occurs(in: pattern) ? literals(of: pattern).joined(separator: "{}") : pattern
   }
 
-  private static func literals(of pattern: String) -> [String] {
+  static func literals(of pattern: String) -> [String] {
     pattern.pieces(separatedBy: "{").map { $0.cut(at: "}").tail ?? $0 }
   }
 }

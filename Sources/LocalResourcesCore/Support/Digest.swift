@@ -7,10 +7,12 @@ enum Digest {
   static func of(_ text: String) -> String { of(Data(text.utf8)) }
 
   /// Four hex digits: enough to tell a few values apart, and too few to give one away.
-  static func mark(of text: String) -> String {
-    // FNV alone leaves its last bytes out of the top bits.
+  static func mark(of text: String) -> String { String(Self.text(of: spread(text)).prefix(4)) }
+
+  /// A number whose top bits depend on all of `text`. FNV alone leaves the last bytes out of them.
+  static func spread(_ text: String) -> UInt64 {
     let hash: UInt64 = hash(Data(text.utf8))
-    return String(Self.text(of: (hash ^ (hash >> 32)) &* 0x9E37_79B9_7F4A_7C15).prefix(4))
+    return (hash ^ (hash >> 32)) &* 0x9E37_79B9_7F4A_7C15
   }
 
   static func isDigest(_ text: String) -> Bool { text.utf8.count == 16 && text.utf8.allSatisfy { $0.hexValue != nil } }

@@ -59,7 +59,8 @@ extension JSONTree {
       self = .array(elements + [value ?? .null])
     default:
       let place: String = depth == 0 ? "the top" : JSONPointer(steps: Array(pointer.steps[..<depth])).description
-      throw FixtureError(Wording.printable("\(pointer) leads nowhere: \(place) \(lack(of: step))"))
+      let mend: String = if case .object = self, isLast { " To add the key, pass `addsKeys: true`." } else { "" }
+      throw FixtureError(Wording.printable("\(pointer) leads nowhere: \(place) \(lack(of: step))\(mend)"))
     }
   }
 

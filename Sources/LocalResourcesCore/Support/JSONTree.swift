@@ -25,7 +25,7 @@ package enum JSONTree: Sendable, Equatable {
   package static let sizeLimit: Int = 64 << 20
 
   /// - Parameter name: What to call the document in an error.
-  package init(_ data: Data, name: @autoclosure () -> String) throws {
+  package init(_ data: Data, name: @autoclosure () -> String, firstLine: Int = 1) throws {
     guard data.count <= Self.sizeLimit else {
       throw FixtureError("\(name()) has \(data.count) bytes, and the limit for JSON is \(Self.sizeLimit). Shorten it.")
     }
@@ -54,7 +54,7 @@ package enum JSONTree: Sendable, Equatable {
       open[open.count - 1].values.append(value)
     }
     if let offset = badToken ?? failure {
-      let line: Int = json[..<offset].count { $0 == .lineFeed } + 1
+      let line: Int = json[..<offset].count { $0 == .lineFeed } + firstLine
       throw FixtureError(
         "\(name()), line \(line): this is not JSON. It needs UTF-8, straight quotes, no comments, no trailing commas "
           + "and at most \(JSONScanner.depthLimit) levels.")

@@ -95,7 +95,7 @@ package enum NameText {
     return high << 4 | low
   }
 
-  private static func escape(_ byte: UInt8) -> [UInt8] {
+  static func escape(_ byte: UInt8) -> [UInt8] {
     [.percent, hexDigits[Int(byte >> 4)], hexDigits[Int(byte & 15)]]
   }
 

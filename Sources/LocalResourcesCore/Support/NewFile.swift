@@ -12,15 +12,15 @@ package final class NewFile: @unchecked Sendable {
     guard descriptor >= 0 else { throw FixtureError(cannot: "create", path) }
   }
 
-  static func temporary() throws -> NewFile {
-    let name = "LocalResources-\(UUID().uuidString).tmp"
+  static func temporary(ext: String = "tmp") throws -> NewFile {
+    let name = "LocalResources-\(UUID().uuidString).\(ext)"
     return try NewFile(path: FileManager.default.temporaryDirectory.path + "/" + name, permissions: 0o600)
   }
 
   /// For one of many slow writers, which use ``appendAndClose(_:)``.
-  package static func closedTemporary() throws -> NewFile {
+  package static func closedTemporary(ext: String = "tmp") throws -> NewFile {
     try Descriptors.briefly {
-      let file: NewFile = try temporary()
+      let file: NewFile = try temporary(ext: ext)
       try file.finish()
       return file
     }

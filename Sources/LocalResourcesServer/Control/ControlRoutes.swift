@@ -140,14 +140,11 @@ final class ControlRoutes: Sendable {
     } else if let text: String = try order.value("text", "a string") {
       reply = .text(text, status: status ?? 200, headers: headers ?? [:])
     } else if let file: String = try order.value("file", "a path in the fixture folder") {
-      guard status == nil, headers?.isEmpty != false else {
-        throw Refusal(400, "A file's status and headers come from its .headers file.")
-      }
       guard !file.pieces(separatedBy: "/").contains(where: { $0.hasPrefix(".") }) else {
         throw Refusal(400, "\"file\" must be a visible file inside the folder.")
       }
       try gateway.checkFile(at: file)
-      reply = .file(file)
+      reply = .file(file, status: status, headers: headers ?? [:])
     }
     return try add { added in
       added.lastID += 1

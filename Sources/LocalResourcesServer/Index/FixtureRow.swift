@@ -34,7 +34,10 @@ struct FixtureRow {
     let escapedFile: String = file.addingPercentEncoding(withAllowedCharacters: Self.pathCharacters) ?? ""
     let place: String? = entry.url.map { addresses.localPath($0.path + query, of: $0.origin) }
     let isLoose: Bool = entry.origin == nil && !entry.isLong
-    link = isInForce && method == nil ? place ?? (isLoose ? "/localhost/" + name.text + query : nil) : nil
+    // A wildcard stands for no one URL.
+    link =
+      isInForce && method == nil && !Wildcard.occurs(in: file)
+      ? place ?? (isLoose ? "/localhost/" + name.text + query : nil) : nil
     title =
       entry.url.map { NameText.decoded($0.path + query) + (name.position > 1 ? " (reply \(name.position))" : "") }
       ?? file
@@ -62,7 +65,9 @@ struct FixtureRow {
   /// This reads the disk, so it is left until a row is shown.
   var facts: String {
     guard segments == 1 else { return "the first of \(segments) segments" }
-    let status: String? = (try? fixture.sideFile().status).map { $0 == 200 ? "" : "status \($0)" }
+    let status: String? = (try? fixture.sideFile()).map {
+      (($0.status == 200 ? [] : ["status \($0.status)"]) + $0.features.map(\.rawValue)).joined(separator: " · ")
+    }
     return [status ?? "bad side file", size, file.pieces(separatedBy: "/").last ?? ""].filter { !$0.isEmpty }.joined(
       separator: " · ")
   }

@@ -21,7 +21,9 @@ extension Command {
       try console.output(json: items)
     } else if !items.isEmpty {
       let rows: [[String]] = items.map { item in
-        let request: String = [item.method, item.url ?? "(by name)"].compactMap { $0 }.joined(separator: " ")
+        let features: String? =
+          item.features.isEmpty ? nil : "(\(item.features.map(\.rawValue).joined(separator: ", ")))"
+        let request: String = [item.method, item.url ?? "(by name)", features].compactMap { $0 }.joined(separator: " ")
         return [Wording.printable(item.file), ByteCount.text(item.size), item.locked ? "locked" : "-", request]
       }
       try console.output(Console.columns(rows).joined(separator: "\n"))

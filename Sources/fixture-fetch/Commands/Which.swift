@@ -25,11 +25,11 @@ extension Command {
     } else if let miss = found.miss {
       console.error(miss)
     } else {
-      try console.output(found.files.map(Wording.printable).joined(separator: "\n"))
-      let facts: [String?] = [
-        found.tier.map { $0 + " tier" }, found.status.map { "status \($0)" },
-        found.location.map { "leads to " + $0 } ?? found.contentType,
-      ]
+      if !found.files.isEmpty {
+        try console.output((found.files + found.under).map(Wording.printable).joined(separator: "\n"))
+      }
+      var facts: [String?] = [found.tier.map { $0 + " tier" }] + found.features.map(\.rawValue)
+      facts += [found.status.map { "status \($0)" }, found.location.map { "leads to " + $0 } ?? found.contentType]
       console.note(facts.compactMap { $0 }.joined(separator: ", "))
     }
     return found.miss == nil ? .success : .failure

@@ -18,6 +18,10 @@ final class Journal: Sendable {
     /// `observe` learns of a failure before the caller does, and of its true cause.
     func onFailure(_ observe: @escaping @Sendable (URLError) -> Void) { observer.withLock { $0 = observe } }
 
+    func note(_ features: [Feature]) {
+      entry.withLock { entry in entry.features += features.filter { !entry.features.contains($0) } }
+    }
+
     func answered(by tier: FixtureTier, file: String? = nil) {
       entry.withLock {
         $0.tier = tier

@@ -23,7 +23,13 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
   /// How it ended.
   public internal(set) var outcome: Outcome = .loading
 
-  var sent: HTTPRequest
+  /// Whether the ``file`` has a wildcard in its path. Its ``tier`` is then `path`.
+  public var isWildcard: Bool { features.contains(.wildcard) }
+  /// Whether a made-up picture answered. Its ``tier`` is then `stub`.
+  public var isPlaceholder: Bool { features.contains(.placeholder) }
+
+  package internal(set) var features: [Feature] = []
+  package internal(set) var sent: HTTPRequest
   package let key: RequestKey
   let rules: KeyRules
   var path: String?
@@ -35,6 +41,11 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
 
   /// The headers with secrets blanked.
   package var shownHeaders: HTTPHeaders { HTTPHeaders(sent.headers.fields.map { rules.secrets.redact($0) }) }
+
+  /// A JSON body with secrets blanked.
+  package var shownJSON: JSONTree? {
+    try? JSONTree(rules.secrets.redact(body: sent.body, contentType: "application/json"), name: "")
+  }
 
   /// The body as it is matched, with secrets blanked: text with no known structure is only described.
   package var shownBody: String {
@@ -54,8 +65,16 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
       case .missed: "miss"
       case .failed(let code): "failed with URLError \(code.rawValue)"
       }
-    let source: [String] = [tier?.rawValue, path.map(Wording.printable)].compactMap { $0 }
+    let source: [String] = [how, path.map(Wording.printable)].compactMap { $0 }
     return "\(sent.method) \(shownURL) -> \(end)" + (source.isEmpty ? "" : " (\(source.joined(separator: ": ")))")
+  }
+
+  /// The tier, and what else went into the reply.
+  private var how: String? { tier.map { ([$0.rawValue] + features.map(\.rawValue)).joined(separator: ", ") } }
+
+  /// Decodes the request's JSON body.
+  public func decode<Value: Decodable>(_ type: Value.Type, decoder: JSONDecoder = JSONDecoder()) throws -> Value {
+    try decoder.decode(type, from: sent.body, name: "The body of \(sent.method) \(shownURL)")
   }
 
   package func matches(_ pattern: RequestPattern) -> Bool { pattern.match(sent, key: key) != nil }

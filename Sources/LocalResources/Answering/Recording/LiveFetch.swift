@@ -16,10 +16,7 @@ final class LiveFetch: Sendable {
 
   func fetch(over transport: any Transport) async throws -> HTTPReply {
     try refuseBlankedSecret()
-    var whole: HTTPRequest = request
-    if request.isSafe {
-      whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
-    }
+    let whole: HTTPRequest = request.askingForWhole
     do {
       return try await pass(on: transport.send(whole), isAsAsked: whole.headers == request.headers)
     } catch {

@@ -19,6 +19,12 @@ final class Recorder: Sendable {
     var mayBeShared: Bool = false
     /// The files that answer it now, and that a new recording is to replace.
     var outdated: [FixtureFile] = []
+
+    var isPerTest: Bool { if case .test = area { true } else { false } }
+
+    func tapeID(for conditions: Conditions) -> RecordingRun.TapeID {
+      RecordingRun.TapeID(root: root, area: area, key: key, conditions: conditions)
+    }
   }
 
   let id: UUID = .init()
@@ -43,13 +49,17 @@ final class Recorder: Sendable {
     let news: [SentSecret] = run.ledger.learn(RequestTraits(key, rules: store.rules, ledger: run.ledger).secrets)
     if !news.isEmpty { try run.saving.withLock { try $0.takeBack(news, run: run, rules: store.rules) } }
     let replayed: HTTPRequest? = run.ledger.asOnReplay(request)
+    let patchPaths: [String] = key.patchPaths
     var key: RequestKey = try replayed.map { try RequestKey($0, rules: store.rules) } ?? key
+    key.patchPaths = patchPaths
     let query: String = store.rules.ignoresSomeParameters ? "" : (replayed ?? request).url.query ?? ""
     key.hide(knownTo: run.ledger)
+    let path: String = key.url.path
+    key = try storedKey(for: key)
     let test: Transaction.Area? = store.testRoots.first.map { .test(($0.path as NSString).lastPathComponent) }
     return Subject(
       key: key, traits: RequestTraits(key, rules: store.rules, ledger: run.ledger),
-      unmarked: (query.pieces(separatedBy: "&") + key.headers.values("Cookie")).sorted(), root: root,
+      unmarked: (query.pieces(separatedBy: "&") + key.headers.values("Cookie") + [path]).sorted(), root: root,
       area: scenario.map { .scenario($0) } ?? test ?? .hosts, mayBeShared: scenario == nil && test != nil)
   }
 
@@ -87,6 +97,11 @@ final class Recorder: Sendable {
       ? .fetch(subject) : .replay(all.narrowed(to: answering))
   }
 
+  /// Whether the reply under a patch can be recorded without taking the patch's own name.
+  func recordsApart(from patch: String) -> Bool {
+    scenario == nil && store.scenarioRoots.contains { patch.hasPrefix($0.path + "/") }
+  }
+
   /// A file that is locked, or that a person has scripted, is not the recorder's to replace.
   func isReplaceable(_ variant: Variant, in root: FixtureRoot) throws -> Bool {
     let locked: Set<String> = try lockedFiles.withLock { known in
@@ -98,8 +113,16 @@ final class Recorder: Sendable {
       let isRecordedFailure: Bool =
         variant.isRecorded && file.path.contains("/\(FixturePath.tests)/") && FileStamp(path: file.path)?.size == 0
       return try !locked.contains(root.relativePath(of: file.path))
-        && (isRecordedFailure || file.sideFile().script == nil)
+        && (isRecordedFailure || !file.sideFile().isScripted)
     }
+  }
+
+  /// Under the host's alias and the configuration's wildcards, unless the request has files of its own.
+  private func storedKey(for key: RequestKey) throws -> RequestKey {
+    guard key.alias != nil || key.generalized(by: store.rules) != nil else { return key }
+    let found: Match? = try files(for: key)
+    let hosted: RequestKey = found?.isAliased == false ? key : key.aliased ?? key
+    return found?.tier == .url ? hosted : hosted.generalized(by: store.rules) ?? hosted
   }
 
   private func files(for key: RequestKey) throws -> Match? {
@@ -111,7 +134,7 @@ final class Recorder: Sendable {
 
   private func isFetched(_ variant: Variant, for subject: Subject, isDue: Bool, continuesBody: Bool) -> Bool {
     guard variant.isRecorded, let conditions = variant.conditions else { return isDue }
-    let tapeID = RecordingRun.TapeID(root: subject.root, area: subject.area, key: subject.key, conditions: conditions)
+    let tapeID: RecordingRun.TapeID = subject.tapeID(for: conditions)
     let passwords: [RequestTraits.Credential] = variant.isRefusal ? [] : subject.traits.passwords
     return run.tapes.withLock { tapes in
       guard let tape = tapes[tapeID] else { return isDue || !passwords.isEmpty }

@@ -13,7 +13,7 @@ struct ReplySaver: Sendable {
 
   func save(failure: URLError.Code) throws {
     let line: String = ReplyScript.line(for: failure)
-    if case .test = subject.area { return try save(HTTPReply(status: 200), body: Data(), failure: line) }
+    if subject.isPerTest { return try save(HTTPReply(status: 200), body: Data(), failure: line) }
     let path: String = FixturePath.preferred(
       for: subject.key.url, name: FixtureName(key: subject.key, contentType: "application/json"))
     run.warnOnce(

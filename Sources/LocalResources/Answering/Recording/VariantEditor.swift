@@ -16,15 +16,11 @@ struct VariantEditor {
   private var savedText: [(path: String?, text: Data)] = []
   private var run: RecordingRun { recorder.run }
   private var label: String { subject.key.standInLabel(for: id.conditions) }
-  private var isPerTest: Bool { if case .test = subject.area { true } else { false } }
 
   init(
     _ subject: Recorder.Subject, head: HTTPReply, recorder: Recorder, playback: Playback, writer: FixtureWriter,
     transaction: Transaction
   ) throws {
-    func tapeID(_ conditions: Conditions) -> RecordingRun.TapeID {
-      RecordingRun.TapeID(root: subject.root, area: subject.area, key: subject.key, conditions: conditions)
-    }
     self.subject = subject
     self.recorder = recorder
     self.playback = playback
@@ -36,13 +32,13 @@ struct VariantEditor {
     // An accepted reply fits any password. A refusal belongs to it only if the same password was accepted before.
     if let conditions = fitting?.conditions, fitting?.isRefusal == false, Conditions.isRefusal(head.status),
       !passwords.isEmpty,
-      recorder.run.tapes.withLock({ $0[tapeID(conditions)]?.passwords.contains(passwords) != true })
+      recorder.run.tapes.withLock({ $0[subject.tapeID(for: conditions)]?.passwords.contains(passwords) != true })
     {
       fitting = nil
     }
     let varying: [String] = Conditions.varying(in: head.headers) + stored.flatMap { $0.conditions?.headerNames ?? [] }
-    let id: RecordingRun.TapeID = tapeID(
-      fitting?.conditions ?? Conditions(subject.traits, status: head.status, varying: varying))
+    let id: RecordingRun.TapeID = subject.tapeID(
+      for: fitting?.conditions ?? Conditions(subject.traits, status: head.status, varying: varying))
     let known: RecordingRun.Tape? = recorder.run.tapes.withLock { $0[id] }
     self.id = id
     own = fitting
@@ -58,7 +54,7 @@ struct VariantEditor {
       status: head.status, headers: clean.headers, body: try writer.stage(clean.body), detail: .all)
     reply.failure = failure
     if clean.body != body || clean.headers != head.headers || head.status == 401 { tape.isUnfitForLiveUse = true }
-    if (head.status == 401 || head.status == 403) && id.conditions.marksHeader {
+    if id.conditions.refusesCredential(status: head.status) {
       playback.identities.noteRefusal(of: subject.key)
     }
     tape.passwords.insert(subject.traits.passwords)
@@ -107,7 +103,7 @@ struct VariantEditor {
     let twins: [Variant] = stored.filter { variant in
       guard variant.isRecorded, let conditions = variant.conditions, conditions.differOnlyInTokens(from: id.conditions)
       else { return false }
-      let other = RecordingRun.TapeID(root: id.root, area: id.area, key: id.key, conditions: conditions)
+      let other: RecordingRun.TapeID = subject.tapeID(for: conditions)
       return variant.isRefusal == Conditions.isRefusal(reply.status) && run.tapes.withLock { $0[other] == nil }
     }
     var replies: [StagedReply] = [reply]
@@ -160,11 +156,11 @@ struct VariantEditor {
           + "If that is the cause, put \"matchHeaders\": [\(names.map(JSONScanner.quoted).joined(separator: ", "))] in \(FixturePath.configuration)."
       )
     }
-    if !isPerTest && (tape.hasOtherReaders || tape.passwords.count > 1 || tape.unmarked != subject.unmarked) {
+    if !subject.isPerTest && (tape.hasOtherReaders || tape.passwords.count > 1 || tape.unmarked != subject.unmarked) {
       let cause: String =
         tape.hasOtherReaders
         ? "another test has used its earlier replies"
-        : "only a password, a cookie or a signature tells its requests apart"
+        : "only a password, a cookie, a signature or a wildcard's value tells its requests apart"
       run.warnOnce(
         "\(subject.key) got a new reply, and \(cause). On replay a test may get the wrong one. \(ReplySaver.perTestAdvice)"
       )
@@ -191,7 +187,7 @@ struct VariantEditor {
     guard try !reply.isAlike(file) else { return }
     let status: Int = try file.sideFile().status
     let advice: String =
-      isPerTest || tape.owner == nil && recorder.store.rules.recordsPerTest
+      subject.isPerTest || tape.owner == nil && recorder.store.rules.recordsPerTest
       ? "Use FIXTURES_MODE=rerecord." : ReplySaver.perTestAdvice
     guard status == reply.status else {
       throw FixtureError(
@@ -204,7 +200,7 @@ struct VariantEditor {
   }
 
   private func warnIfOnlyOrderTells(_ reply: StagedReply, from others: [Variant]) throws {
-    guard !isPerTest,
+    guard !subject.isPerTest,
       try others.contains(where: {
         try $0.conditions?.mayBeMistaken(for: id.conditions) == true && !reply.isAlike($0.files[0])
       })

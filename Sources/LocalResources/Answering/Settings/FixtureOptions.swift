@@ -14,6 +14,9 @@ public struct FixtureOptions: Sendable {
   /// Keeps the mode given in code, whatever `FIXTURES_MODE` says.
   public var ignoresModeVariable: Bool
 
+  /// The time that `{{now}}` stands for in templates. If it is nil, `FIXTURES_NOW` or else the real time is used.
+  public var now: Date?
+
   package var environment: Environment = .process
   package var transport: (any Transport)?
   package var recordingRun: RecordingRun = .process
@@ -30,5 +33,11 @@ public struct FixtureOptions: Sendable {
     self.rules = rules
     self.clock = clock
     self.ignoresModeVariable = ignoresModeVariable
+  }
+
+  /// Creates options that fix the time in templates.
+  public init(scenario: String? = nil, now: Date) {
+    self.init(scenario: scenario)
+    self.now = now
   }
 }

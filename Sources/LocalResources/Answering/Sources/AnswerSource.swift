@@ -1,6 +1,6 @@
 import Foundation
 
-/// Somewhere that replies come from. The pipeline asks its sources in order, and the first offer wins.
+/// Somewhere that replies come from. A request asks its sources in order, and the first offer wins.
 protocol AnswerSource: Sendable {
   /// Nil leaves the request to the next source.
   func offer(for request: KeyedRequest) throws -> Offer?
@@ -13,39 +13,16 @@ struct Offer {
   let answer: Answer
 }
 
-/// Changes a whole reply. For a stub or a file, that is before ranges, conditions and faults apply to it.
-package typealias ReplyEdit = @Sendable (HTTPReply, _ isFetched: Bool) throws -> HTTPReply
-
-/// One hop's request, as the sources see it.
-final class KeyedRequest: Sendable {
-  let http: HTTPRequest
-  let key: RequestKey
+/// All that depends on the scenario.
+final class Stage: Sendable {
+  let scenario: String?
   let store: FixtureStore
-  let mayUseNetwork: Bool
-  let journalLine: Journal.Line
-  private let edit: ReplyEdit?
+  /// The stubs come first.
+  let sources: [any AnswerSource]
 
-  init(
-    _ http: HTTPRequest, key: RequestKey, store: FixtureStore, mayUseNetwork: Bool, edit: ReplyEdit?,
-    journalLine: Journal.Line
-  ) {
-    self.http = http
-    self.key = key
+  init(scenario: String?, store: FixtureStore, sources: [any AnswerSource]) {
+    self.scenario = scenario
     self.store = store
-    self.mayUseNetwork = mayUseNetwork
-    self.edit = edit
-    self.journalLine = journalLine
-  }
-
-  /// A stub's or a file's reply, as a good server would send it.
-  func served(_ reply: HTTPReply) throws -> HTTPReply { try (edit?(reply, false) ?? reply).served(to: http) }
-
-  /// A reply that is on its way from the network.
-  func fetching(_ fetch: @escaping @Sendable () async throws -> HTTPReply) -> Offer {
-    let answer: Answer = .pending { [edit] in
-      let reply: HTTPReply = try await fetch()
-      return try edit?(reply, true) ?? reply
-    }
-    return Offer(tier: .network, answer: answer)
+    self.sources = sources
   }
 }

@@ -5,8 +5,11 @@ final class FileSource: AnswerSource {
   let playback: Playback = .init()
   let player: FaultPlayer
   let usage: Usage
+  /// The time in templates. Nil for the real one.
+  let now: Date?
 
-  init(player: FaultPlayer, usage: Usage) {
+  init(player: FaultPlayer, usage: Usage, now: Date?) {
+    self.now = now
     self.player = player
     self.usage = usage
   }
@@ -29,21 +32,41 @@ final class FileSource: AnswerSource {
       let index: Int =
         position ?? playback.positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek)
       position = index
-      return offer(match.files[min(index, match.files.count - 1)], in: match.root, tier: match.tier, for: request)
+      if match.isWildcard { request.journalLine.note([.wildcard]) }
+      return offer(match.files[min(index, match.files.count - 1)], of: match, for: request)
     }
   }
 
-  func offer(
-    _ file: FixtureFile, in root: FixtureRoot, tier: FixtureTier, adding extra: Fault? = nil, for request: KeyedRequest
-  )
-    -> Offer
-  {
+  /// - Parameter stub: The stub that names the file, if one does.
+  func offer(_ file: FixtureFile, of match: Match, for request: KeyedRequest, stub: StubbedFile? = nil) -> Offer {
     let answer = Answer {
-      try usage.note(file.path, in: root, of: request.store)
+      try usage.note(file.path, in: match.root, of: request.store)
       let loaded: LoadedFixture = try file.load(urlExtension: request.key.url.fileExtension)
-      guard let script = loaded.script else { return player.replay(try request.served(loaded.reply), fault: extra) }
-      return player.replay(try request.served(loaded.reply), fault: Fault(script: script).adding(extra ?? Fault()))
+      var fault: Fault? = stub?.fault
+      if let script = loaded.script { fault = Fault(script: script).adding(fault ?? Fault()) }
+      guard let recipe = loaded.recipe else {
+        return try replay(stub?.overriding(loaded.reply) ?? loaded.reply, fault: fault, to: request)
+      }
+      request.journalLine.note(recipe.features)
+      let path: [String: String] = stub?.parameters ?? file.wildcardValues(in: request.key.url)
+      let values = TemplateValues(request: request.http, path: path, now: now)
+      guard recipe.isPatch else {
+        let reply: HTTPReply = try recipe.reply(with: values)
+        return try replay(stub?.overriding(reply) ?? reply, fault: fault, to: request)
+      }
+      var patch: ReplyPatch = try recipe.patch(with: values)
+      stub?.override(status: &patch.status, headers: &patch.headers)
+      let under: KeyedRequest = request.under(patch, in: match.files)
+      // Later, since this read may be repeated, and a sequence under the patch must move on only once.
+      return player.play(fault ?? Fault()) {
+        Answer { try under.firstOffer()?.answer ?? .failed(recipe.nothingUnder(under.key)) }
+      }
     }
-    return Offer(tier: tier, file: file.path, answer: answer)
+    return Offer(tier: match.tier, file: file.path, answer: answer)
+  }
+
+  /// A reply that never arrives is neither patched nor edited.
+  func replay(_ reply: HTTPReply, fault: Fault?, to request: KeyedRequest) throws -> Answer {
+    player.replay(fault?.script.withholdsReply == true ? reply : try request.served(reply), fault: fault)
   }
 }

@@ -8,7 +8,7 @@ struct RecordingSource: AnswerSource {
   let transport: any Transport
 
   func offer(for request: KeyedRequest) throws -> Offer? {
-    guard request.mayUseNetwork else { return nil }
+    guard request.mayUseNetwork, request.key.patchPaths.allSatisfy(recorder.recordsApart(from:)) else { return nil }
     let asked: Recorder.Subject = try recorder.subject(of: request.http, key: request.key)
     var due: Recorder.Subject = asked
     let replayed: Offer? = try files.offer(for: request) { _ in

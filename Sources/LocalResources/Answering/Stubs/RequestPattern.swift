@@ -30,6 +30,8 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   private var segments: [Segment]?
   private var word: String?
   private var query: [QueryItem] = []
+  private var hasExactQuery: Bool = false
+  private var isForPictures: Bool = false
   private(set) var predicate: (@Sendable (URLRequest) -> Bool)?
   /// The only path that can match, if there is just one.
   private(set) var literalPath: String?
@@ -60,13 +62,28 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
     return pattern
   }
 
+  /// Like the pattern, but a request with a query parameter that it does not name is no match.
+  public static func exactly(_ pattern: String) -> RequestPattern {
+    var exact = RequestPattern(pattern)
+    exact.hasExactQuery = true
+    return exact
+  }
+
+  /// The same, less the requests for data.
+  var forPictures: RequestPattern {
+    var pattern: RequestPattern = self
+    pattern.isForPictures = true
+    return pattern
+  }
+
   /// The values of the `:name` segments, or nil if the request does not match.
   func match(_ request: HTTPRequest, key: RequestKey) -> [String: String]? {
     let url: NormalizedURL = key.url
-    guard method == nil || method == key.method, isSecure == nil || isSecure == url.origin.isSecure,
-      port == nil || port == url.origin.port, host.map(url.origin.host.matches(glob:)) ?? true,
+    guard method == nil || method == key.method, isMet(by: url.origin) || key.alias.map(isMet(by:)) == true,
       word.map({ url.leaf.matches(glob: $0) || url.origin.host.matches(glob: $0.lowercased()) }) ?? true,
-      query.isEmpty || isQueryMet(by: request.url)
+      (query.isEmpty && !hasExactQuery) || isQueryMet(by: request.url),
+      // Where the request does not say what it wants, a pattern that names its place does.
+      !isForPictures || Placeholder.isWanted(by: key) ?? (predicate != nil || (word != "*" && word != "**"))
     else { return nil }
     var parameters: [String: String] = [:]
     if let segments {
@@ -111,12 +128,20 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
     strchr(text, .percent) == nil ? text : text.replacingOccurrences(of: "%2A", with: "*")
   }
 
+  private func isMet(by origin: Origin) -> Bool {
+    (isSecure == nil || isSecure == origin.isSecure) && (port == nil || port == origin.port)
+      && host.map(origin.host.matches(glob:)) ?? true
+  }
+
   /// The key has lost its secret and ignored parameters, and a pattern may ask for those.
   private func isQueryMet(by url: URL) -> Bool {
     let sent: [QueryItem] = NormalizedURL(url)?.query ?? []
-    return query.allSatisfy { wanted in
-      sent.contains { item in item.name == wanted.name && wanted.value.map((item.value ?? "").matches(glob:)) ?? true }
+    func fits(_ item: QueryItem, _ wanted: QueryItem) -> Bool {
+      item.name == wanted.name && wanted.value.map((item.value ?? "").matches(glob:)) ?? true
     }
+    return query.allSatisfy { wanted in sent.contains { fits($0, wanted) } }
+      && (!hasExactQuery
+        || (sent.count == query.count && sent.allSatisfy { item in query.contains { fits(item, $0) } }))
   }
 
   /// On a mismatch only the latest `**` takes more, which finds every match without exponential backtracking.

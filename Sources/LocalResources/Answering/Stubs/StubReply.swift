@@ -4,7 +4,9 @@ import Foundation
 public struct StubReply: Sendable {
   enum Content {
     case reply(HTTPReply)
-    case file(String)
+    case chunks(head: HTTPReply, [Data])
+    case file(StubbedFile)
+    case placeholder
     case sequence([StubReply])
     case invalid(FixtureError)
   }
@@ -22,26 +24,6 @@ public struct StubReply: Sendable {
     make(Data(text.utf8), contentType: "text/plain; charset=utf-8", status: status, headers: headers)
   }
 
-  /// A value as JSON. If it cannot be encoded, the request fails and says why.
-  /// - Parameters:
-  ///   - value: What to encode.
-  ///   - status: The HTTP status.
-  ///   - headers: More header fields.
-  ///   - encoder: By default, one that sorts keys.
-  public static func json(
-    _ value: some Encodable, status: Int = 200, headers: [String: String] = [:], encoder: JSONEncoder? = nil
-  ) -> StubReply {
-    let sorting = JSONEncoder()
-    sorting.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    do {
-      return make(
-        try (encoder ?? sorting).encode(value), contentType: "application/json", status: status, headers: headers)
-    } catch {
-      return StubReply(
-        content: .invalid(FixtureError("A stub's \(type(of: value)) cannot be encoded as JSON: \(error)")))
-    }
-  }
-
   /// Bytes. Without a `contentType`, the first bytes decide it.
   public static func data(_ data: Data, contentType: String? = nil, status: Int = 200, headers: [String: String] = [:])
     -> StubReply
@@ -57,8 +39,36 @@ public struct StubReply: Sendable {
     return data(Data(text.utf8), contentType: "text/event-stream")
   }
 
+  /// Text that arrives in these pieces, with no Content-Length. Add ``Fault/interval(_:)`` to space them out.
+  public static func chunks(
+    _ pieces: [String], contentType: String = "text/plain; charset=utf-8", status: Int = 200,
+    headers: [String: String] = [:]
+  ) -> StubReply {
+    chunks(data: pieces.map { Data($0.utf8) }, contentType: contentType, status: status, headers: headers)
+  }
+
+  /// Bytes that arrive in these pieces, with no Content-Length. Without a `contentType`, the first bytes decide it.
+  public static func chunks(
+    data pieces: [Data], contentType: String? = nil, status: Int = 200, headers: [String: String] = [:]
+  ) -> StubReply {
+    let type: String = contentType ?? pieces.first.flatMap(MediaType.sniff) ?? MediaType.unknown
+    let empty: StubReply = make(Data(), contentType: type, status: status, headers: headers)
+    guard case .reply(let head) = empty.content, HTTPReply.allowsBody(status: status) else { return empty }
+    return StubReply(content: .chunks(head: head, pieces))
+  }
+
   /// A file with its `.headers`, by its path inside one of the service's folders.
-  public static func file(_ path: String) -> StubReply { StubReply(content: .file(path)) }
+  public static func file(_ path: String) -> StubReply { file(path, status: nil) }
+
+  /// A file, with a status and headers that win over those in its `.headers`.
+  public static func file(_ path: String, status: Int? = nil, headers: [String: String] = [:]) -> StubReply {
+    let checked: StubReply = .status(status ?? 200, headers: headers)
+    guard case .reply(let head) = checked.content else { return checked }
+    return StubReply(content: .file(StubbedFile(path: path, status: status, headers: head.headers)))
+  }
+
+  /// A PNG of the size that the URL names, in colours that come from the URL. A request for data passes it by.
+  public static var placeholder: StubReply { StubReply(content: .placeholder) }
 
   /// Fails with this `URLError`.
   public static func failure(_ code: URLError.Code) -> StubReply { status(200).with(.error(code)) }
@@ -99,6 +109,11 @@ public struct StubRequest: Sendable {
   public let request: URLRequest
   /// The values of the pattern's `:name` segments, decoded.
   public let parameters: [String: String]
+
+  /// Decodes the request's JSON body.
+  public func decode<Value: Decodable>(_ type: Value.Type, decoder: JSONDecoder = JSONDecoder()) throws -> Value {
+    try decoder.decode(type, from: request.httpBody ?? Data(), name: "The request's body")
+  }
 }
 
 enum Stub: Sendable {

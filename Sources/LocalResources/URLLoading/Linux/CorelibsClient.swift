@@ -89,7 +89,7 @@
     func didSend(_ sent: Int, of total: Int) {
       guard sent > 0 else { return }
       guarded.enqueue { [self] own in
-        let added: Int64 = .init(sent) - task.countOfBytesSent
+        let added = Int64(sent) - task.countOfBytesSent
         guard own != nil, added > 0 else { return }
         guarded.note(sent: Int64(sent), of: Int64(total))
         guard let delegate = try? caller().delegate else { return }
@@ -125,7 +125,7 @@
         return try self.caller()
       }
       guard let dataTask = task as? URLSessionDataTask else {
-        try download.withLock { $0 = try Self.writingDownload(NewFile.closedTemporary) }
+        try download.withLock { $0 = try Self.writingDownload { try NewFile.closedTemporary() } }
         return true
       }
       if let delegate = caller.delegate as? any URLSessionDataDelegate {

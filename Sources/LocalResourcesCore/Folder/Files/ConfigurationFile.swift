@@ -4,6 +4,9 @@ import Foundation
 enum ConfigurationFile {
   private static let format: Int = 2
   private static let sizeLimit: Int = 1 << 20
+  private static let aliasLimit: Int = 100
+  private static let wildcardLimit: Int = 1000
+  private static let otherKeys: [String] = ["format", "matching", "recordings", "placeholders", "aliases", "wildcards"]
   private static var lists: [String: WritableKeyPath<MatchingRules, [String]>] {
     [
       "ignoreQuery": \.ignoreQuery, "ignoreBodyFields": \.ignoreBodyFields, "matchHeaders": \.matchHeaders,
@@ -15,11 +18,26 @@ enum ConfigurationFile {
   static func rules(in root: String) throws -> MatchingRules {
     let path: String = root + "/" + FixturePath.configuration
     guard let text = try TextFile.read(path, limit: sizeLimit), !text.trimmed.isEmpty else { return MatchingRules() }
+    let name: String = Wording.printable(path)
+    var rules = MatchingRules()
+    let settings: [String: Any]
     do {
-      return try rules(from: text)
+      settings = try object(from: text)
+      try read(settings, into: &rules)
     } catch let error as FixtureError {
-      throw FixtureError("\(Wording.printable(path)): \(error)")
+      throw FixtureError("\(name): \(error)")
     }
+    let lines: [String] = TextFile.lines(of: text)
+    func place(of words: String) -> String {
+      lines.firstIndex { strstr($0, words) != nil }.map { "\(name), line \($0 + 1)" } ?? name
+    }
+    for (host, target) in (settings["aliases"] as? [String: String] ?? [:]).sorted(by: <) {
+      try rules.aliases.add(host, for: target, at: place(of: "\"\(host)\":"))
+    }
+    rules.wildcards = try (settings["wildcards"] as? [String] ?? []).map {
+      try WildcardRoute($0, at: place(of: "\"\($0)\""))
+    }
+    return rules
   }
 
   /// The file's text with the present format stated, and all else as it was. Nil if it says so already.
@@ -36,8 +54,7 @@ enum ConfigurationFile {
     return before + "{" + (after ?? "").prefix(while: \.isWhitespace) + line + "," + (after ?? "")
   }
 
-  private static func rules(from text: String) throws -> MatchingRules {
-    let settings: [String: Any] = try object(from: text)
+  private static func read(_ settings: [String: Any], into rules: inout MatchingRules) throws {
     // First, because a newer format would explain any key that is unknown.
     if let stated = settings["format"], !(1...format).contains(stated as? Int ?? 0) {
       throw FixtureError(
@@ -45,31 +62,36 @@ enum ConfigurationFile {
           ? "it has format \(stated), and this version reads format \(format). Update LocalResources."
           : "\"format\" must be the number 1 or \(format).")
     }
-    var rules = MatchingRules()
     for (key, value) in settings.sorted(by: { $0.key < $1.key }) where key != "format" {
-      if let list = lists[key] {
-        guard let names = value as? [String] else {
-          throw FixtureError("\"\(key)\" must be a list of names, such as [\"name\"].")
+      func need<Value>(_ read: Value?, toBe form: String) throws -> Value {
+        guard let read else { throw FixtureError("\"\(key)\" must be \(form).") }
+        return read
+      }
+      func isWord(_ on: String, or off: String) throws -> Bool {
+        try need(
+          [on: true, off: false][(value as? String)?.trimmed.lowercased() ?? ""], toBe: "\"\(on)\" or \"\(off)\"")
+      }
+      switch key {
+      case "matching": rules.isExact = try isWord("exact", or: "tiered")
+      case "recordings": rules.recordsPerTest = try isWord("per-test", or: "shared")
+      case "placeholders": rules.usesPlaceholders = try need(value as? Bool, toBe: "true or false")
+      case "aliases":
+        let aliases: [String: String] = try need(
+          value as? [String: String], toBe: #"an object, such as {"a.test": "b.test"}"#)
+        _ = try need(aliases.count <= aliasLimit ? aliases : nil, toBe: "no more than \(aliasLimit). Use * in a host")
+      case "wildcards":
+        let paths: [String] = try need(value as? [String], toBe: #"a list of paths, such as ["/receipts/{id}.txt"]"#)
+        _ = try need(paths.count <= wildcardLimit ? paths : nil, toBe: "no more than \(wildcardLimit)")
+      default:
+        guard let list = lists[key] else {
+          let known: [String] = (lists.keys + otherKeys).sorted()
+          throw FixtureError(
+            "unknown key \"\(Wording.printable(key))\".\(Wording.suggestion(for: key, in: known)) "
+              + "The keys are \(known.joined(separator: ", ")).")
         }
-        rules[keyPath: list] = names.map(\.trimmed)
-      } else if key == "matching" {
-        guard let word = (value as? String)?.trimmed.lowercased(), word == "exact" || word == "tiered" else {
-          throw FixtureError("\"matching\" must be \"exact\" or \"tiered\".")
-        }
-        rules.isExact = word == "exact"
-      } else if key == "recordings" {
-        guard let word = (value as? String)?.trimmed.lowercased(), word == "per-test" || word == "shared" else {
-          throw FixtureError("\"recordings\" must be \"per-test\" or \"shared\".")
-        }
-        rules.recordsPerTest = word == "per-test"
-      } else {
-        let known: [String] = (lists.keys + ["format", "matching", "recordings"]).sorted()
-        throw FixtureError(
-          "unknown key \"\(Wording.printable(key))\".\(Wording.suggestion(for: key, in: known)) "
-            + "The keys are \(known.joined(separator: ", ")).")
+        rules[keyPath: list] = try need(value as? [String], toBe: #"a list of names, such as ["name"]"#).map(\.trimmed)
       }
     }
-    return rules
   }
 
   private static func object(from text: String) throws -> [String: Any] {

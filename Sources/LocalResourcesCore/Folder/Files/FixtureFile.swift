@@ -15,4 +15,14 @@ package final class FixtureFile: Sendable {
     self.name = name
     self.sidePath = sidePath
   }
+
+  /// What the wildcards in its path stand for in a URL that it answers, decoded.
+  package func wildcardValues(in url: NormalizedURL) -> [String: String] {
+    let folders: [String] = path.pieces(separatedBy: "/").dropLast().suffix(url.folders.count)
+      .map(FixturePath.segment(ofFolder:))
+    let pairs: [(name: String, value: String)] = zip(folders + [name.text], url.folders + [url.leaf]).flatMap {
+      Wildcard.values(of: $0, in: $1) ?? []
+    }
+    return Dictionary(pairs.map { ($0.name, NameText.decoded($0.value)) }) { _, last in last }
+  }
 }

@@ -5,6 +5,8 @@ package struct LoadedFixture: Sendable {
   package var reply: HTTPReply
   package var script: ReplyScript?
   var conditions: Conditions?
+  /// If there is one, ``reply`` is only the file's text.
+  package var recipe: Recipe?
 }
 
 extension FixtureFile {
@@ -56,6 +58,7 @@ extension FixtureFile {
       if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
       if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
     }
-    return (LoadedFixture(reply: reply, script: side.script, conditions: side.conditions), file.stamp)
+    let recipe: Recipe? = try Recipe(self, side: side, reply: reply)
+    return (LoadedFixture(reply: reply, script: side.script, conditions: side.conditions, recipe: recipe), file.stamp)
   }
 }

@@ -3,8 +3,8 @@ import Foundation
 /// The files of one folder that stand for the same last path segment.
 final class LeafFiles: Sendable {
   let files: [FixtureFile]
-  /// Those with a wildcard in their query.
-  let withWildQuery: [FixtureFile]
+  /// Those with a wildcard in their query: by where those stand, then by the query without their values.
+  private let byWildQuery: [[Bool]: [[QueryItem]: [FixtureFile]]]
   /// Nil for the usual case of one file with no query.
   private let byQuery: [[QueryItem]: [FixtureFile]]?
   /// For the queries with many bodies, as a GraphQL endpoint has.
@@ -19,13 +19,30 @@ final class LeafFiles: Sendable {
       byQuery = nil
       byBody = nil
       parameters = []
-      withWildQuery = []
+      byWildQuery = [:]
     } else {
       byQuery = Dictionary(grouping: files) { $0.name.query }
       byBody = byQuery?.filter { $0.value.count > 8 }.mapValues { Dictionary(grouping: $0) { $0.name.body } }
       parameters = Array(Dictionary(files.flatMap(\.name.query).map { ($0.name, $0) }) { first, _ in first }.values)
-      withWildQuery = files.filter { $0.name.query.contains { Wildcard.occurs(in: $0.value ?? "") } }
+      let byPlaces: [[Bool]: [FixtureFile]] = Dictionary(grouping: files) {
+        $0.name.query.map { Wildcard.occurs(in: $0.value ?? "") }
+      }
+      byWildQuery = byPlaces.filter { $0.key.contains(true) }.reduce(into: [:]) { index, group in
+        index[group.key] = Dictionary(grouping: group.value) { Self.blanking($0.name.query, at: group.key) }
+      }
     }
+  }
+
+  /// Those that answer `query` through a wildcard in theirs.
+  func files(matching query: [QueryItem]) -> [FixtureFile] {
+    guard query.count > 0 else { return [] }
+    return byWildQuery.flatMap { places, files in
+      places.count == query.count ? files[Self.blanking(query, at: places)] ?? [] : []
+    }.filter { $0.name.query != query && Wildcard.matches($0.name.query, query) }
+  }
+
+  private static func blanking(_ query: [QueryItem], at places: [Bool]) -> [QueryItem] {
+    zip(query, places).map { $1 ? QueryItem(name: $0.name, value: nil) : $0 }
   }
 
   /// - Parameter body: Files that are for other bodies may be left out.

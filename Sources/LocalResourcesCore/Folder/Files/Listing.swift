@@ -25,8 +25,8 @@ final class Listing: Sendable {
   let folders: [String]
   let hasLongFolder: Bool
   /// The segments, with wildcards in them, that its folders and its files stand for.
-  let wildFolders: [String]
-  let wildLeaves: [String]
+  let wildFolders: WildcardSet
+  let wildLeaves: WildcardSet
   private let hasSchemeFolders: Bool
   /// Names that are canonical up to their first `~`. A slash stands before and after each, and a NUL at the end.
   private let ordinary: Data
@@ -99,10 +99,9 @@ final class Listing: Sendable {
     self.hasSideFiles = hasSideFiles
     self.miscasedSideFiles = miscased
     self.shortSideFiles = shortSideFiles
-    wildFolders = Array(
-      Set(folders.filter(Wildcard.occurs).map(FixturePath.segment(ofFolder:)).filter(Wildcard.occurs)))
+    wildFolders = WildcardSet(folders.filter(Wildcard.occurs).map(FixturePath.segment(ofFolder:)))
     let wildNames: [String] = unusual.filter { Wildcard.occurs(in: $0.key) }.flatMap(\.value)
-    wildLeaves = Array(Set(wildNames.map { FixtureName(reading: $0).text }))
+    wildLeaves = WildcardSet(wildNames.map { FixtureName(reading: $0).text })
   }
 
   /// The listing once the writer has added files, without reading the folder again. Nil if a name is out of the ordinary.

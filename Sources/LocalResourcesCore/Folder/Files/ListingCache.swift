@@ -69,7 +69,7 @@ final class ListingCache: Sendable {
     try listings(below: hostListings(in: root, origin: origin), folders: folders)
   }
 
-  private func listings(at paths: [String]) throws -> [Listing] {
+  func listings(at paths: [String]) throws -> [Listing] {
     guard paths.count == 1 else { return try paths.count == 0 ? [] : paths.compactMap(listing(at:)) }
     guard let only = try listing(at: paths[0]) else { return [] }
     return [only]

@@ -21,6 +21,9 @@ package struct ReplyScript: Sendable {
 
   package var shapesBody: Bool { bytesPerSecond != nil || interval != nil || cut != nil }
 
+  /// Whether the request ends, or waits for ever, with none of its reply.
+  package var withholdsReply: Bool { hangs || (error != nil && cut == nil) }
+
   /// Waits add up. For the rest, `other` wins.
   package mutating func add(_ other: ReplyScript) {
     if let more = other.delay { delay = more + (delay ?? .zero) }
@@ -36,7 +39,7 @@ package struct ReplyScript: Sendable {
 extension ReplyScript {
   private static let scriptNames: [String] = [
     "Fixture-Delay", "Fixture-Interval", "Fixture-Error", "Fixture-Bandwidth", "Fixture-Cut", "Fixture-Gate",
-    Conditions.headerName,
+    Conditions.headerName, Recipe.templateHeader, Recipe.patchHeader,
   ]
 
   private static let errorNames: [String: URLError.Code] = [

@@ -21,6 +21,12 @@ package struct SideFile: Sendable {
   /// What the `Fixture-*` lines ask for.
   package private(set) var script: ReplyScript?
 
+  private(set) var isTemplate: Bool = false
+  private(set) var isPatch: Bool = false
+  package var features: [Feature] { (isTemplate ? [.template] : []) + (isPatch ? [.patch] : []) }
+  /// The line numbers of the header values that have `{{` in them.
+  private(set) var linesWithSlots: [String: Int] = [:]
+
   package var conditions: Conditions?
   /// A `Fixture-*` line to write, for a request that got no reply.
   var failure: String?
@@ -57,6 +63,9 @@ package struct SideFile: Sendable {
     for (index, raw) in TextFile.lines(of: text).enumerated() {
       do {
         try read(raw)
+        if strstr(raw, "{{") != nil, let value = headers.fields.last?.value, linesWithSlots[value] == nil {
+          linesWithSlots[value] = index + 1
+        }
       } catch let error as FixtureError {
         throw FixtureError("\(Wording.printable(name)), line \(index + 1): \(error)")
       }
@@ -86,6 +95,9 @@ package struct SideFile: Sendable {
     }
   }
 
+  /// Whether a person has given it lines that no recording would.
+  package var isScripted: Bool { script != nil || isTemplate || isPatch }
+
   /// Nil if there is nothing to say.
   var text: String? {
     let statesStatus: Bool = status != 200 || (headers["Status"] != nil && !isFormat1)
@@ -114,6 +126,10 @@ package struct SideFile: Sendable {
       if field.name.equalsIgnoringCase(Conditions.headerName) {
         conditions = conditions ?? Conditions()
         try conditions?.read(field.value)
+      } else if field.name.equalsIgnoringCase(Recipe.templateHeader) {
+        isTemplate = try Self.isOn(field, on: ["yes", "true"], off: ["no", "false"])
+      } else if field.name.equalsIgnoringCase(Recipe.patchHeader) {
+        isPatch = try Self.isOn(field, on: ["merge"], off: [])
       } else if field.name.lowercased().hasPrefix(Self.scriptPrefix) {
         script = script ?? ReplyScript()
         script?.add(try ReplyScript(line: field))
@@ -128,6 +144,13 @@ package struct SideFile: Sendable {
       // The line itself is not quoted: it may hold a secret.
       throw FixtureError("this is neither `Name: value` nor a status line such as `HTTP/1.1 404`.")
     }
+  }
+
+  private static func isOn(_ field: HTTPHeaders.Field, on: [String], off: [String]) throws -> Bool {
+    guard (on + off).contains(field.value.lowercased()) else {
+      throw FixtureError("\(field.name) cannot be '\(Wording.printable(field.value))'. Write \(on[0]).")
+    }
+    return on.contains(field.value.lowercased())
   }
 
   /// CGI's `Status: 404 Not Found`, or HTTP/2's `:status: 404` as browsers show it.

@@ -7,12 +7,17 @@ package struct Match: Sendable {
   package let files: [FixtureFile]
   /// Whether they refuse one credential of several, which a later choice may depend on.
   package var refusesCredential: Bool = false
+  /// Whether they were found for the host's alias.
+  package var isAliased: Bool = false
+
+  package var isWildcard: Bool { tier == .path && Wildcard.occurs(in: root.relativePath(of: files[0].path)) }
 
   /// Whether `{secret}` has matched what may be no secret at all.
   var isForSecret: Bool { tier == .path && strstr(files[0].path, Wildcard.secret) != nil }
 
   package func narrowed(to variant: Variant) -> Match {
-    Match(tier: tier, root: root, files: variant.files, refusesCredential: variant.refusesCredential)
+    Match(
+      tier: tier, root: root, files: variant.files, refusesCredential: variant.refusesCredential, isAliased: isAliased)
   }
 }
 
@@ -46,6 +51,7 @@ package final class FixtureStore: Sendable {
     scenarioRoots = scenario.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.scenario(name) } } ?? []
     self.rules = KeyRules(
       try (scenarioRoots + roots).reduce(rules) { $0.adding(try ConfigurationFile.rules(in: $1.path)) })
+    try self.rules.aliases.refuseLoops()
     let folder: String? = self.rules.recordsPerTest ? try test().map(FixturePath.folderName(forTest:)) : nil
     testRoots = folder.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.test(name) } } ?? []
   }
@@ -83,7 +89,7 @@ package final class FixtureStore: Sendable {
   package func choose(from all: Match?, for key: RequestKey, identities: Identities) throws -> Match? {
     guard let all, all.files.count > 1 || all.files[0].sidePath != nil else { return all }
     let variants: [Variant] = try Variant.all(in: all.files, for: key)
-    var key: RequestKey = key
+    var key: RequestKey = all.isAliased ? key.aliased ?? key : key
     if all.isForSecret {
       key.noteSecrets(matchedBy: all.files[0].name, inFolder: (all.files[0].path as NSString).deletingLastPathComponent)
     }
@@ -98,30 +104,33 @@ package final class FixtureStore: Sendable {
 
   /// Whether any root has a host folder that could answer for `origin`.
   package func hasFolder(for origin: Origin) -> Bool {
-    allRoots.contains { root in
-      guard !root.isTopLevelOnly, let hosts = try? ListingCache.shared.listing(at: root.path)?.hostPaths(cache: .shared)
-      else {
-        return false
+    rules.aliases.target(of: origin).map(hasFolder(for:)) == true
+      || allRoots.contains { root in
+        guard !root.isTopLevelOnly,
+          let hosts = try? ListingCache.shared.listing(at: root.path)?.hostPaths(cache: .shared)
+        else {
+          return false
+        }
+        return hosts[origin] != nil || origin.upgraded.map { hosts[$0] != nil } == true
       }
-      return hosts[origin] != nil || origin.upgraded.map { hosts[$0] != nil } == true
-    }
   }
 
   /// The names of the scenarios in all the roots.
   package var scenarioNames: [String] { roots.flatMap { $0.folders(in: FixturePath.scenarios) } }
 
   /// The first root's file at a relative path.
-  package func file(at path: String) throws -> (FixtureFile, FixtureRoot) {
+  package func file(at path: String) throws -> Match {
     let searched: [FixtureRoot] = scenarioRoots + roots
     guard FixturePath.staysInside(path),
       let root = searched.first(where: { FileStamp(path: $0.path + "/" + path) != nil })
     else {
       let folders: String = searched.map(\.path).joined(separator: ", ")
-      throw FixtureError(Wording.printable("A stub names the file \(path). Give a path inside one of: \(folders)"))
+      throw FixtureError(Wording.printable("There is no fixture at \(path). Give a path inside one of: \(folders)"))
     }
     let full: String = root.path + "/" + path
     let name = FixtureName(reading: (path as NSString).lastPathComponent)
-    return (FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix), root)
+    let file = FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix)
+    return Match(tier: .stub, root: root, files: [file])
   }
 
   // Indexed loops, because an iterator costs as much as a system call in unoptimised builds.
@@ -141,6 +150,11 @@ package final class FixtureStore: Sendable {
     }
     let hosts: [HostLookup] = lookups.filter { !$0.root.isTopLevelOnly && $0.hasHost(of: key) }
     if hosts.count > 0, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
+    if let aliased = key.aliased {
+      var match: Match? = try files(for: aliased, in: roots, tops: tops, isRecording: isRecording)
+      match?.isAliased = true
+      return match
+    }
     guard !rules.isExact else { return nil }
     // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
     guard try !hosts.contains(where: { try $0.knowsPath(of: key) }), let wanted = LooseLookup(key, rules: rules) else {

@@ -6,6 +6,7 @@ final class HostLookup {
   private struct Place {
     let origin: Origin
     let folders: [String]
+    let hosts: [Listing]
     let listings: [Listing]
     /// The folders, in the host's or the root, that have a `~long` in them.
     let longParents: [Listing]
@@ -66,11 +67,14 @@ final class HostLookup {
   }
 
   func byWildcard(_ key: RequestKey) throws -> [FixtureFile]? {
-    try ([key.url] + (key.url.hasOtherSpellings ? key.url.otherSpellings.filter { $0.leaf == key.url.leaf } : [])).lazy
-      .compactMap { [top, rules] url in
-        try WildcardLookup(key: key, url: url, rules: rules).files(
-          below: ListingCache.shared.hostListings(in: top, origin: url.origin))
-      }.first
+    func files(for url: NormalizedURL) throws -> [FixtureFile]? {
+      try WildcardLookup(key: key, url: url, rules: rules).files(in: place(of: url).hosts)
+    }
+    if let found = try files(for: key.url) { return found }
+    guard let secure = key.url.origin.upgraded else { return nil }
+    var url: NormalizedURL = key.url
+    url.origin = secure
+    return try files(for: url)
   }
 
   func byPath(_ key: RequestKey) throws -> [FixtureFile]? {
@@ -90,7 +94,9 @@ final class HostLookup {
     if key.url.hasOtherSpellings { known += try key.url.otherSpellings.flatMap(leafFiles(of:)) }
     return known.count > 0
       && known.contains {
-        $0.files.contains { $0.method == key.method || (key.method == "HEAD" && $0.method == "GET") }
+        key.leavingOutPatches($0.files).contains {
+          $0.method == key.method || (key.method == "HEAD" && $0.method == "GET")
+        }
       }
   }
 
@@ -135,7 +141,7 @@ final class HostLookup {
     let hosts: [Listing] = try ListingCache.shared.hostListings(in: top, origin: url.origin)
     let mayHaveLong: Bool = top.hasLongFolder || hosts.count > 1 || (hosts.count == 1 && hosts[0].hasLongFolder)
     let place = Place(
-      origin: url.origin, folders: url.folders,
+      origin: url.origin, folders: url.folders, hosts: hosts,
       listings: try ListingCache.shared.listings(below: hosts, folders: url.folders),
       longParents: mayHaveLong ? (hosts + [top]).filter(\.hasLongFolder) : [])
     latest = place
@@ -143,12 +149,19 @@ final class HostLookup {
   }
 
   /// Those of a URL's files that are for the request's method and body.
-  static func select(from files: [FixtureFile], for key: RequestKey) -> [FixtureFile]? {
+  static func select(from all: [FixtureFile], for key: RequestKey) -> [FixtureFile]? {
+    let files: [FixtureFile] = key.leavingOutPatches(all)
     if files.count == 0 { return nil }
     if files.count == 1 && files[0].method == key.method, case .any = files[0].name.body { return files }
     var chosen: [FixtureFile] = files.filter { $0.method == key.method }.answering(key.body)
     if chosen.isEmpty && key.method == "HEAD" { chosen = files.filter { $0.method == "GET" }.answering(key.body) }
     return chosen.isEmpty ? nil : chosen
+  }
+}
+
+extension RequestKey {
+  fileprivate func leavingOutPatches(_ files: [FixtureFile]) -> [FixtureFile] {
+    patchPaths.count == 0 ? files : files.filter { !patchPaths.contains($0.path) }
   }
 }
 

@@ -15,9 +15,9 @@ package final class Identities: Sendable {
   package func reset() { state.withLock { $0 = State() } }
 
   /// Counts a refusal of a marked credential.
-  package func noteRefusal(of key: RequestKey) { state.withLock { $0.refusals[key, default: 0] += 1 } }
+  package func noteRefusal(of key: RequestKey) { state.withLock { $0.refusals[key.aliased ?? key, default: 0] += 1 } }
 
-  package func refusals(of key: RequestKey) -> Int { state.withLock { $0.refusals[key] ?? 0 } }
+  package func refusals(of key: RequestKey) -> Int { state.withLock { $0.refusals[key.aliased ?? key] ?? 0 } }
 
   /// The recorded mark that the credential has come to stand for.
   func mark(for credential: RequestTraits.Credential) -> String? { state.withLock { $0.marks[credential] } }

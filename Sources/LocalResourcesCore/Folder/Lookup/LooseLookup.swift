@@ -43,7 +43,9 @@ struct LooseLookup {
     return left == right || MediaType.type(forExtension: right).map { $0 == MediaType.type(forExtension: left) } == true
   }
 
-  private func best(of entries: [LooseIndex.Entry]) throws -> [FixtureFile]? {
+  private func best(of all: [LooseIndex.Entry]) throws -> [FixtureFile]? {
+    let entries: [LooseIndex.Entry] =
+      key.patchPaths.count == 0 ? all : all.filter { !key.patchPaths.contains($0.file.path) }
     if entries.count == 1 && entries[0].file.name.method == nil { return [entries[0].file] }
     let ranked: [(entry: LooseIndex.Entry, rank: [Int])] = entries.compactMap { entry in rank(entry).map { (entry, $0) }
     }

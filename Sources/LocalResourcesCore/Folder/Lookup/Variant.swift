@@ -12,7 +12,7 @@ package struct Variant: Sendable {
   package var number: Int { files[0].name.variant }
   package var isRefusal: Bool { Conditions.isRefusal(status) }
   package var isRecorded: Bool { conditions?.isRecorded == true }
-  var refusesCredential: Bool { (status == 401 || status == 403) && conditions?.marksHeader == true }
+  var refusesCredential: Bool { conditions?.refusesCredential(status: status) == true }
   var marks: [String: String] { conditions?.marks ?? [:] }
 
   /// Sorts the files for one key. Two at one position that no condition tells apart are an error, never a guess.

@@ -2,41 +2,57 @@ import Foundation
 
 /// Finds the files with wildcards in their paths that answer a URL. The one that is literal furthest from the left wins.
 struct WildcardLookup {
+  /// A name in a folder that fits a segment of the URL.
+  private typealias Choice = (listing: Listing, name: String)
+
   let key: RequestKey
   let url: NormalizedURL
   let rules: KeyRules
 
-  func files(below hosts: [Listing]) throws -> [FixtureFile]? {
-    var level: [(listing: Listing, rank: [Int])] = hosts.map { ($0, []) }
-    for segment in url.folders where level.count > 0 {
-      level = try level.flatMap { parent, rank in
-        try Self.names(for: segment, among: parent.wildFolders).flatMap { name in
-          try parent.folderPaths(for: name).compactMap(ListingCache.shared.listing(at:)).map {
-            ($0, rank + Wildcard.rank(of: name))
-          }
-        }
-      }
+  /// - Parameter level: Folders that are equally literal, `depth` segments below the host.
+  func files(in level: [Listing], depth: Int = 0, isLiteral: Bool = true) throws -> [FixtureFile]? {
+    guard level.count > 0 else { return nil }
+    let isLeaf: Bool = depth == url.folders.count
+    let segment: String = isLeaf ? url.leaf : url.folders[depth]
+    func follow(_ choices: [Choice], isLiteral: Bool) throws -> [FixtureFile]? {
+      if isLeaf { return files(among: choices, isLiteral: isLiteral) }
+      let paths: [String] = choices.flatMap { $0.listing.folderPaths(for: $0.name) }
+      return try files(in: ListingCache.shared.listings(at: paths), depth: depth + 1, isLiteral: isLiteral)
     }
-    var candidates: [[Int]: [FixtureFile]] = [:]
-    for (listing, rank) in level {
-      for name in Self.names(for: url.leaf, among: listing.wildLeaves) {
-        guard let leaf = listing.leafFiles(of: name) else { continue }
-        let isLiteral: Bool = name == url.leaf && rank.allSatisfy { $0 == .max }
-        let exact: [FixtureFile] = isLiteral ? [] : leaf.files(with: url.query, body: key.body, rules: rules)
-        for file in exact
-          + leaf.withWildQuery.filter({ $0.name.query != url.query && Wildcard.matches($0.name.query, url.query) })
-        {
-          let queryRank: [Int] = file.name.query.flatMap { Wildcard.rank(of: $0.value ?? "") }
-          candidates[rank + Wildcard.rank(of: name) + queryRank, default: []].append(file)
-        }
-      }
+    // The url tier has tried the path that is literal throughout, but for wildcards in its query.
+    if !(isLeaf && isLiteral && url.query.count == 0),
+      let found = try follow(level.map { ($0, segment) }, isLiteral: isLiteral)
+    {
+      return found
     }
-    return candidates.sorted { $1.key.lexicographicallyPrecedes($0.key) }.lazy.compactMap {
-      HostLookup.select(from: $0.value, for: key)
-    }.first
+    let wild: [(value: Choice, rank: [Int])] = level.flatMap { listing in
+      (isLeaf ? listing.wildLeaves : listing.wildFolders).matching(segment).map { ((listing, $0.pattern), $0.rank) }
+    }
+    return try Self.best(of: wild) { try follow($0, isLiteral: false) }
   }
 
-  private static func names(for segment: String, among patterns: [String]) -> [String] {
-    patterns.count == 0 ? [segment] : [segment] + patterns.filter { $0 != segment && Wildcard.matches($0, segment) }
+  private func files(among choices: [Choice], isLiteral: Bool) -> [FixtureFile]? {
+    let leaves: [LeafFiles] = choices.compactMap { $0.listing.leafFiles(of: $0.name) }
+    guard leaves.count > 0 else { return nil }
+    let exact: [FixtureFile] =
+      isLiteral ? [] : leaves.flatMap { $0.files(with: url.query, body: key.body, rules: rules) }
+    if let found = HostLookup.select(from: exact, for: key) { return found }
+    let wild: [FixtureFile] = leaves.flatMap { $0.files(matching: url.query) }
+    guard wild.count > 1 else { return HostLookup.select(from: wild, for: key) }
+    return Self.best(of: wild.map { ($0, $0.name.query.flatMap { Wildcard.rank(of: $0.value ?? "") }) }) {
+      HostLookup.select(from: $0, for: key)
+    }
+  }
+
+  /// Tries the values from the most literal down, and those of one rank together.
+  private static func best<Value>(of ranked: [(value: Value, rank: [Int])], _ find: ([Value]) throws -> [FixtureFile]?)
+    rethrows -> [FixtureFile]?
+  {
+    guard ranked.count > 1 else { return ranked.count == 0 ? nil : try find([ranked[0].value]) }
+    for (_, group) in Dictionary(grouping: ranked, by: \.rank).sorted(by: { $1.key.lexicographicallyPrecedes($0.key) })
+    {
+      if let found = try find(group.map(\.value)) { return found }
+    }
+    return nil
   }
 }

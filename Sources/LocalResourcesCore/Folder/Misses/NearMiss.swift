@@ -12,7 +12,8 @@ package struct NearMiss: Sendable {
   static func find(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
     let found: [NearMiss] = store.allRoots.flatMap { root -> [NearMiss] in
       guard let top = try? ListingCache.shared.listing(at: root.path) else { return [] }
-      return (try? NearMissSearch(key: key, root: root, top: top, rules: store.rules).run(limit: limit)) ?? []
+      let search = NearMissSearch(key: key.aliased ?? key, root: root, top: top, rules: store.rules)
+      return (try? search.run(limit: limit)) ?? []
     }
     return Array((inRenamedTest(for: key, in: store) + found).prefix(limit))
   }
@@ -46,7 +47,10 @@ private struct NearMissSearch {
     let samePath: [NearMiss] = try leafFiles(of: key.url, note: nil, limit: limit)
     guard samePath.isEmpty else { return samePath }
     let misnamed: [NearMiss] = try Misnaming.nearMisses(for: key, in: root, top: top)
-    return misnamed.isEmpty ? try otherOrigins() + otherPaths(limit: limit) + loose(limit: limit) : misnamed
+    guard misnamed.isEmpty else { return misnamed }
+    let wild: [NearMiss] = try WildcardAdvice.nearMiss(for: key, in: root, top: top).map { [$0] } ?? []
+    let near: [NearMiss] = try otherPaths(limit: limit).filter { $0.file != wild.first?.file }
+    return try otherOrigins() + wild + near + loose(limit: limit)
   }
 
   private func leafFiles(of url: NormalizedURL, note: String?, limit: Int) throws -> [NearMiss] {

@@ -1,0 +1,124 @@
+import Foundation
+
+/// What a template is written in.
+enum TemplateLanguage: Sendable {
+  case plain, json, jsonLines, events, markup, code, header
+
+  /// - Parameter ext: The usual extension for the reply's Content-Type.
+  init(extension ext: String) {
+    self =
+      switch ext {
+      case "json": .json
+      case "ndjson", "jsonl": .jsonLines
+      case "sse": .events
+      case "html", "xhtml", "xml", "svg", "rss", "atom", "mpd": .markup
+      case "js", "css": .code
+      default: .plain
+      }
+  }
+}
+
+/// Reads a template's own text just far enough to know where the next slot lands.
+struct LandingTracker {
+  private enum Markup: Equatable {
+    case text
+    case tag(quote: UInt8?)
+    /// A script, a style, a comment or CDATA, in which entities mean nothing.
+    case raw(until: String)
+  }
+
+  private static let rawSections: [(start: String, end: String)] = [
+    ("<!--", "-->"), ("<![CDATA[", "]]>"), ("<script", "</script"), ("<style", "</style"), ("<?", "?>"),
+  ]
+
+  private let language: TemplateLanguage
+  private var isInString: Bool = false
+  private var isEscaped: Bool = false
+  /// Whether an event's line has begun an object or an array.
+  private var lineIsJSON: Bool = false
+  private var markup: Markup = .text
+  private var attribute: [UInt8] = []
+  private var attributeHasEnded: Bool = false
+
+  init(_ language: TemplateLanguage) { self.language = language }
+
+  mutating func pass(_ text: String) {
+    switch language {
+    case .json, .jsonLines, .events: for byte in text.utf8 { passJSON(byte) }
+    case .markup:
+      text.withCString { start in
+        var cursor: UnsafePointer<CChar> = start
+        while cursor.pointee != 0 { cursor += passMarkup(at: cursor) }
+      }
+    case .plain, .code, .header: break
+    }
+  }
+
+  /// - Parameter isAlone: Whether the slot is the whole template.
+  /// - Throws: The rest of a sentence that begins with the slot.
+  func landing(for source: TemplateSource, isAlone: Bool) throws -> Landing {
+    let isTime: Bool = if case .now = source { true } else { false }
+    switch language {
+    case .plain: return .plain
+    case .header: return isAlone || isTime ? .wholeHeader : .partOfHeader
+    case .events where !lineIsJSON: return .line
+    case .json, .jsonLines, .events: return isInString ? .jsonString : .jsonValue
+    case .markup where markup == .text: return .markup
+    case .markup where markup == .tag(quote: .quote) || markup == .tag(quote: .apostrophe):
+      if !(attribute.starts(with: "on".utf8) || ["style", "srcdoc"].contains { attribute.elementsEqual($0.utf8) }) {
+        return .markup
+      }
+    case .markup, .code: break
+    }
+    guard isTime else {
+      throw FixtureError(
+        "stands in a script, a style, a comment, CDATA or a tag, where what a request brings would not stay text. "
+          + "Put it in an element's text or in a quoted attribute.")
+    }
+    return .plain
+  }
+
+  private mutating func passJSON(_ byte: UInt8) {
+    if byte == .lineFeed || byte == .carriageReturn {
+      lineIsJSON = false
+      isInString = false
+    } else if byte == .openBrace || byte == .openBracket {
+      lineIsJSON = true
+    } else if byte == .quote && !isEscaped && (lineIsJSON || language != .events) {
+      isInString.toggle()
+    }
+    isEscaped = byte == .backslash && !isEscaped
+  }
+
+  /// Returns how many bytes it took.
+  private mutating func passMarkup(at cursor: UnsafePointer<CChar>) -> Int {
+    let byte = UInt8(bitPattern: cursor.pointee)
+    switch markup {
+    case .text where byte == .lessThan:
+      let raw: (start: String, end: String)? = Self.rawSections.first { Self.isNext($0.start, at: cursor) }
+      markup = raw.map { .raw(until: $0.end) } ?? .tag(quote: nil)
+    case .text: break
+    case .raw(let end):
+      guard Self.isNext(end, at: cursor) else { break }
+      markup = end.hasSuffix(">") ? .text : .tag(quote: nil)
+      return end.utf8.count
+    case .tag(let quote?): if byte == quote { markup = .tag(quote: nil) }
+    case .tag where byte == .greaterThan: markup = .text
+    case .tag where byte == .quote || byte == .apostrophe:
+      markup = .tag(quote: byte)
+      attributeHasEnded = true
+    case .tag where byte.isSpace || byte == .equals: attributeHasEnded = true
+    case .tag:
+      if attributeHasEnded { attribute = [] }
+      attribute.append(byte | 0x20)
+      attributeHasEnded = false
+    }
+    return 1
+  }
+
+  private static func isNext(_ word: String, at cursor: UnsafePointer<CChar>) -> Bool {
+    let length: Int = word.utf8.count
+    return strncasecmp(cursor, word, length) == 0
+      && !(word.utf8.last?.isLetter == true && UInt8(bitPattern: cursor[length]).isLetterOrDigit)
+  }
+}

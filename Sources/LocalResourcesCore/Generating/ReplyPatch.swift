@@ -1,0 +1,45 @@
+import Foundation
+
+/// A change to the JSON of a reply.
+package struct ReplyPatch: Sendable {
+  /// What to call it in an error.
+  let name: String
+  package var status: Int?
+  package var headers: HTTPHeaders = .init()
+  private let change: @Sendable (inout JSONTree) throws -> Void
+
+  package init(name: String, change: @escaping @Sendable (inout JSONTree) throws -> Void) {
+    self.name = name
+    self.change = change
+  }
+
+  /// A reply that is no success stays as it is where the patch does not fit, so that a 401 can still lead to a retry.
+  /// - Parameter original: Its body must not be a stream.
+  package func apply(to original: HTTPReply) throws -> HTTPReply {
+    guard original.redirectLocation == nil else { return original }
+    var tree: JSONTree
+    do {
+      tree = try JSONTree(original.body.stored(), name: "the reply under it")
+      try change(&tree)
+    } catch let error as FixtureError {
+      guard original.status < 300 else { return original }
+      throw FixtureError("\(name) cannot be applied: \(error)")
+    }
+    var reply: HTTPReply = original
+    reply.status = status ?? reply.status
+    reply.headers["Last-Modified"] = nil
+    reply.replaceBody(with: Data(tree.text.utf8))
+    reply.headers.replace(with: headers)
+    return reply
+  }
+}
+
+extension HTTPReply {
+  /// With a tag of its own, so that no client is told that a body it has never seen is "not modified".
+  mutating func replaceBody(with data: Data) {
+    body = .data(data)
+    fileTag = nil
+    headers["ETag"] = status == 200 ? "\"\(Digest.of(data))\"" : nil
+    if headers["Content-Length"] != nil { headers["Content-Length"] = String(data.count) }
+  }
+}
