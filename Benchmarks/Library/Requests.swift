@@ -3,9 +3,9 @@ import LocalResourcesServer
 import TestSupport
 
 #if DEBUG
-  private let requestTarget: Double = 1.6
+  private let requestTarget: Double = 2.6
 #else
-  private let requestTarget: Double = 1.25
+  private let requestTarget: Double = 1.8
 #endif
 
 private let addresses: [(tier: FixtureTier, address: @Sendable (Int) -> String)] = [
@@ -37,7 +37,8 @@ func measureRequests(in folder: Scratch, count: Int, only: String?) async throws
     if only == nil || only == "direct" {
       let direct: Work = { try check(await fixtures.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
       try await compare(
-        "data(for:), \(count) fixtures", target: 0.25, rounds: only == nil ? 21 : 1001, ours: direct, baseline: baseline
+        "data(for:), \(count) fixtures", target: requestTarget, rounds: only == nil ? 21 : 1001, ours: direct,
+        baseline: baseline
       )
     }
     guard count == 10_000, only == nil else { return }

@@ -131,3 +131,12 @@ struct ServeProcess {
     try await Received(HTTPRequest(url: url(base + path), headers: headers))
   }
 }
+
+/// The command that prints a page as Chromium has built it. It can reach no host but 127.0.0.1.
+func chromium(profile folder: Scratch) -> [String] {
+  [
+    "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run", "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking",
+    "--disable-component-update", "--user-data-dir=\(folder.path)/.profile", "--dump-dom",
+  ]
+}

@@ -29,7 +29,8 @@ enum Leaks {
 
   /// Throws if the fixture cannot be read.
   static func inFixture(_ entry: FixtureEntry, secrets: Secrets) throws -> Verification.Problem? {
-    let reply: HTTPReply = try entry.file.load(urlExtension: entry.url?.fileExtension).reply
+    let loaded: LoadedFixture = try entry.file.load(urlExtension: entry.url?.fileExtension)
+    let reply: HTTPReply = loaded.recipe?.sample(Secrets.placeholder) ?? loaded.reply
     let path: String = entry.relativePath
     if entry.file.sidePath != nil, let field = reply.headers.fields.first(where: { secrets.redact($0) != $0 }) {
       return Verification.Problem(

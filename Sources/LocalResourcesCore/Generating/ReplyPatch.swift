@@ -14,16 +14,16 @@ package struct ReplyPatch: Sendable {
   }
 
   /// A reply that is no success stays as it is where the patch does not fit, so that a 401 can still lead to a retry.
-  /// - Parameter original: Its body must not be a stream.
-  package func apply(to original: HTTPReply) throws -> HTTPReply {
+  /// - Parameter source: The file that the reply is from, if it is from one.
+  package func apply(to original: HTTPReply, from source: String? = nil) throws -> HTTPReply {
     guard original.redirectLocation == nil else { return original }
     var tree: JSONTree
     do {
-      tree = try JSONTree(original.body.stored(), name: "the reply under it")
+      tree = try JSONTree(original.body.stored(), name: "its body")
       try change(&tree)
     } catch let error as FixtureError {
       guard original.status < 300 else { return original }
-      throw FixtureError("\(name) cannot be applied: \(error)")
+      throw FixtureError("\(name) cannot be applied to \(Wording.printable(source ?? "the reply")): \(error)")
     }
     var reply: HTTPReply = original
     reply.status = status ?? reply.status

@@ -36,6 +36,7 @@ import Testing
     let fixtures = try files.service()
     _ = try await fixtures.ask("/a/1")
     #expect(fixtures.journal[0].tier == .path)
+    #expect(fixtures.journal[0].isWildcard)
     #expect(await fixtures.failure("https://api.example.com/b/1")?.message.contains("2 files answer") == true)
   }
 
@@ -57,6 +58,57 @@ import Testing
   func aNearlyRightSideFileWorks(name: String, text: String, status: Int) async throws {
     let files = try Scratch(["api.example.com/q~GET.json": "", "api.example.com/" + name: text])
     #expect(try await files.service().ask("/q") == "\(status)")
+  }
+
+  @Test func aLiteralFileAlwaysWins() async throws {
+    var random = SeededGenerator(seed: 5)
+    for round in 0..<25 {
+      let segments = (0..<Int.random(in: 1...3, using: &random)).map { "s\($0)-\(round)" }
+      func name(_ spell: (String) -> String) -> String {
+        segments.map(spell).joined(separator: "/") + "~GET~q=\(spell("v-\(round)")).json"
+      }
+      let wild = Set(
+        (0..<8).map { _ in
+          name { [$0, "{a}", $0.prefix(2) + "{a}", "{a}-\(round)"].randomElement(using: &random) ?? $0 }
+        })
+      let files = try folder(Array(wild.union([name { $0 }])))
+      #expect(
+        try await files.service().ask("/" + segments.joined(separator: "/") + "?q=v-\(round)") == "200 " + name { $0 })
+    }
+  }
+
+  @Test func aRecordingUnderAWildcardReplaysForAnotherValue() async throws {
+    let files = try Scratch([
+      "fixtures.config.json": #"{"wildcards": ["/receipts/{id}.txt", "api.example.com/find?q={q}"]}"#,
+      "api.example.com/receipts/kept.txt": "kept",
+    ])
+    let run = TestRun(in: files) { HTTPReply($0.url.path.contains("other") ? "other" : "paid") }
+    let fixtures = try run.test()
+    #expect(try await fixtures.ask("/receipts/\(UUID()).txt") == "200 paid")
+    #expect(try await fixtures.ask("/receipts/kept.txt") == "200 kept")
+    #expect(try await fixtures.ask("/find?q=a&page=2") == "200 paid")
+    #expect(run.warnings.isEmpty)
+    #expect(try await files.service().ask("/receipts/\(UUID()).txt") == "200 paid")
+    #expect(try await files.service().ask("/find?q=b&page=2") == "200 paid")
+    #expect(try await files.service().ask("/find?q=b&page=3") == "miss")
+    #expect(try await fixtures.ask("/receipts/other.txt") == "200 other")
+    #expect(run.warnings.first?.contains("a wildcard's value") == true)
+  }
+
+  private static let numbered = [
+    ("users/7~GET.json", "/users/123456", "users/{id}~GET.json"),
+    ("r/0b54ad4c-7a0e-4a51-9d53-2f1c7e6b8a90.txt", "/r/F1111111-2222-4333-8444-555555555555.txt", "r/{id}.txt"),
+    ("a/1/b/n-2~GET.json", "/a/3/b/n-4", "a/{id}/b/n-{id2}~GET.json"), ("v1/a~GET.json", "/v2/a", ""),
+  ]
+
+  @Test(arguments: numbered) func aMissByANumberSuggestsAWildcard(name: String, path: String, wild: String) async throws
+  {
+    let files = try folder([name])
+    let text = try #require(await files.service().failure("https://api.example.com" + path)?.message)
+    #expect(text.contains("rename it api.example.com/" + wild) == !wild.isEmpty)
+    guard !wild.isEmpty else { return }
+    let renamed = try folder([wild])
+    #expect(try await renamed.service().ask(path) == "200 " + wild)
   }
 
   @Test func ignoringAParameterIsAdvisedOnlyWhereItDoesNoHarm() async throws {

@@ -6,15 +6,21 @@ package struct GalleryViewModel {
   private let footer: String
 
   package init(state: GalleryState) {
-    rows = state.photos.map { photo in
+    func row(_ title: String, image url: URL) -> String {
       let image: String =
-        switch state.pictures[photo.image] {
+        switch state.pictures[url] {
         case .none: "loading"
         case .some(.none): "no image"
         case .some(.some(let picture)): "\(picture.type), \(picture.bytes) bytes"
         }
-      return photo.title.padding(toLength: 12, withPad: " ", startingAt: 0) + image
+      return title.padding(toLength: 12, withPad: " ", startingAt: 0) + image
     }
+    if let details = state.details {
+      rows = [row(details.title, image: details.image), "Taken " + details.taken.formatted(.iso8601)]
+      footer = details.isLiked ? "You like this. [Back]" : "[Like] [Back]"
+      return
+    }
+    rows = state.photos.map { row($0.title, image: $0.image) }
     footer =
       switch state.phase {
       case .ready: state.nextPage == nil ? "That is all." : "[Load more]"

@@ -42,3 +42,20 @@ package struct LoadNextPage: SideEffect {
     }
   }
 }
+
+/// Loads one photo's details, and then its large image.
+package struct OpenPhoto: SideEffect {
+  private let id: Int
+
+  package init(id: Int) { self.id = id }
+
+  package func sideEffect(_ store: Store) async throws {
+    guard let url = URL(string: "https://api.example.com/photos/\(id)") else { return }
+    let decoder = JSONDecoder()
+    decoder.dateDecodingStrategy = .iso8601
+    let details: Details = try await decoder.decode(Details.self, from: store.dispatch(Fetch(url: url)).value.data)
+    await store.dispatch(SetDetails(details: details))
+    let (data, type): (Data, String) = try await store.dispatch(Fetch(url: details.image)).value
+    await store.dispatch(SetPicture(url: details.image, picture: Picture(type: type, bytes: data.count)))
+  }
+}

@@ -10,6 +10,13 @@ package struct Page: Decodable, Sendable {
   let next: URL?
 }
 
+package struct Details: Decodable, Sendable {
+  let title: String
+  let taken: Date
+  let isLiked: Bool
+  let image: URL
+}
+
 package struct Picture: Sendable {
   let type: String
   let bytes: Int
@@ -25,6 +32,8 @@ package struct GalleryState: Sendable {
   var photos: [Photo] = []
   /// A failed image has an entry with no picture.
   var pictures: [URL: Picture?] = [:]
+  /// The photo that is open.
+  var details: Details?
   var nextPage: URL? = URL(string: "https://api.example.com/feed")
 }
 
@@ -42,6 +51,12 @@ struct AppendPage: StateUpdater {
     state.nextPage = page.next
     state.phase = .ready
   }
+}
+
+struct SetDetails: StateUpdater {
+  let details: Details
+
+  func updateState(_ state: inout GalleryState) { state.details = details }
 }
 
 struct SetPicture: StateUpdater {

@@ -49,6 +49,18 @@ import Testing
     try await expectScreenOnceIdle("offline")
   }
 
+  static let newYear = FixtureOptions(now: Date(timeIntervalSince1970: 1_893_456_000))
+
+  @Test(.fixtures(options: newYear)) func aPhoto() async throws {
+    try await store.dispatch(OpenPhoto(id: 42)).value
+    try await expectScreen("photo")
+  }
+
+  @Test(.fixtures(scenario: "liked", options: newYear)) func aPhotoThatIsLiked() async throws {
+    try await store.dispatch(OpenPhoto(id: 7)).value
+    try await expectScreen("photo-liked")
+  }
+
   @Test(.fixtures(allSessions: true)) func aStoreWithASessionOfItsOwn() async throws {
     let store = Store(dependencies: Dependencies(session: URLSession(configuration: .default)))
     store.dispatch(LoadNextPage())

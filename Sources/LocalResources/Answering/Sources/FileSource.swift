@@ -45,14 +45,14 @@ final class FileSource: AnswerSource {
       var fault: Fault? = stub?.fault
       if let script = loaded.script { fault = Fault(script: script).adding(fault ?? Fault()) }
       guard let recipe = loaded.recipe else {
-        return try replay(stub?.overriding(loaded.reply) ?? loaded.reply, fault: fault, to: request)
+        return try replay(stub?.overriding(loaded.reply) ?? loaded.reply, from: file.path, fault: fault, to: request)
       }
       request.journalLine.note(recipe.features)
       let path: [String: String] = stub?.parameters ?? file.wildcardValues(in: request.key.url)
       let values = TemplateValues(request: request.http, path: path, now: now)
       guard recipe.isPatch else {
         let reply: HTTPReply = try recipe.reply(with: values)
-        return try replay(stub?.overriding(reply) ?? reply, fault: fault, to: request)
+        return try replay(stub?.overriding(reply) ?? reply, from: file.path, fault: fault, to: request)
       }
       var patch: ReplyPatch = try recipe.patch(with: values)
       stub?.override(status: &patch.status, headers: &patch.headers)
@@ -66,7 +66,7 @@ final class FileSource: AnswerSource {
   }
 
   /// A reply that never arrives is neither patched nor edited.
-  func replay(_ reply: HTTPReply, fault: Fault?, to request: KeyedRequest) throws -> Answer {
-    player.replay(fault?.script.withholdsReply == true ? reply : try request.served(reply), fault: fault)
+  func replay(_ reply: HTTPReply, from file: String? = nil, fault: Fault?, to request: KeyedRequest) throws -> Answer {
+    player.replay(fault?.script.withholdsReply == true ? reply : try request.served(reply, from: file), fault: fault)
   }
 }

@@ -47,8 +47,8 @@ final class KeyedRequest: Sendable {
   }
 
   /// A stub's or a file's reply, as a good server would send it.
-  func served(_ original: HTTPReply) throws -> HTTPReply {
-    let reply: HTTPReply = patches.count > 0 ? try patched(original) : original
+  func served(_ original: HTTPReply, from file: String? = nil) throws -> HTTPReply {
+    let reply: HTTPReply = patches.count > 0 ? try patched(original, from: file) : original
     return try (edit?(reply, false) ?? reply).served(to: http)
   }
 
@@ -65,9 +65,9 @@ final class KeyedRequest: Sendable {
     return Offer(tier: .network, answer: answer)
   }
 
-  private func patched(_ reply: HTTPReply) throws -> HTTPReply {
+  private func patched(_ reply: HTTPReply, from file: String? = nil) throws -> HTTPReply {
     guard http.method != "HEAD" || reply.body.length != 0 else { return reply }
     journalLine.note([.patch])
-    return try patches.reduce(reply) { try $1.apply(to: $0) }
+    return try patches.reduce(reply) { try $1.apply(to: $0, from: file) }
   }
 }

@@ -28,7 +28,7 @@ package struct Composition: Sendable {
         throw recipe.nothingUnder(key)
       }
       self = under
-      reply = try recipe.patch(with: values).apply(to: under.reply)
+      reply = try recipe.patch(with: values).apply(to: under.reply, from: under.matches.last?.files[0].path)
     } else {
       reply = try loaded.recipe?.reply(with: values) ?? loaded.reply
     }

@@ -47,9 +47,9 @@ package struct MissReport: Sendable, CustomStringConvertible {
 
   /// The name for any body, which is the one that a person can write by hand.
   package var suggestedFile: String {
-    var general: RequestKey = key
+    var general: RequestKey = key.aliased ?? key
     general.body = .any
     let type: String = MediaType.type(forExtension: key.url.fileExtension) ?? "application/json"
-    return FixturePath.preferred(for: key.url, name: FixtureName(key: general, contentType: type))
+    return FixturePath.preferred(for: general.url, name: FixtureName(key: general, contentType: type))
   }
 }
