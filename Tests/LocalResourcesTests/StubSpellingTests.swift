@@ -77,6 +77,27 @@ import Testing
     #expect(try fixtures.requests("POST /users")[0].decode(User.self) == User(id: 2))
   }
 
+  @Test func theTableFindsTheLatestStubThatMatchesWhateverItIsFiledUnder() throws {
+    var random = SeededGenerator(seed: 16)
+    func pick(_ words: String...) -> String { words.randomElement(using: &random) ?? "" }
+    let table = PatternTable<Int>()
+    var patterns: [RequestPattern] = []
+    for number in 0..<300 {
+      let path = pick("a", "B", "*", ":id", "**", "") + pick("", "/a", "/B", "/*", "/**")
+      let place = pick("/" + path, "a.test/" + path, "*.test/" + path, "a.test", "B", "a", "A.test", "b.test:443")
+      patterns.append(RequestPattern(place + pick("", "", "?q=1", "?q", "?q=", "?q=1&r=*")))
+      _ = table.add(number, for: patterns[number])
+      let address =
+        "https://\(pick("a", "b")).test/" + pick("a", "B", "") + pick("", "/a", "/B")
+        + pick("", "?q=1", "?q", "?q=1&q=1&r=2")
+      let http = HTTPRequest(url: url(address))
+      let key = try RequestKey(http, rules: KeyRules())
+      #expect(
+        table.take(.max, for: http, key: key).map(\.value)
+          == patterns.indices.reversed().filter { patterns[$0].match(http, key: key) != nil })
+    }
+  }
+
   @Test func aVariableIsAPatternAndAPatternCanDemandAnExactQuery() async throws {
     let pattern = "GET /search?q=cat*"
     fixtures.stub(pattern, .text("some"))

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Stubs or faults, by the requests that they apply to. Patterns for one fixed path cost nothing to other paths.
+/// Stubs, faults or patches, by the requests that they apply to. A request meets only those that share a clue with it.
 final class PatternTable<Value: Sendable>: Sendable {
   struct Hit {
     let id: Int
@@ -8,16 +8,26 @@ final class PatternTable<Value: Sendable>: Sendable {
     let parameters: [String: String]
   }
 
-  private struct Row {
+  private final class Row: Sendable {
     let id: Int
     let pattern: RequestPattern
     let value: Value
+    let isCounted: Bool
+
+    init(id: Int, pattern: RequestPattern, value: Value, isCounted: Bool) {
+      self.id = id
+      self.pattern = pattern
+      self.value = value
+      self.isCounted = isCounted
+    }
   }
 
   private struct State {
     var lastID: Int = 0
-    /// By literal path; "" holds the patterns with wildcards.
-    var rows: [String: [Row]] = [:]
+    /// Each in order of age.
+    var rows: [Clue: [Row]] = [:]
+    /// Of the clues that have been used.
+    var kinds: [Clue.Kind] = []
     var usesLeft: [Int: Int] = [:]
     var predicates: Int = 0
   }
@@ -30,19 +40,22 @@ final class PatternTable<Value: Sendable>: Sendable {
   var patterns: [RequestPattern] { state.current.rows.values.joined().sorted { $0.id > $1.id }.map(\.pattern) }
 
   func add(_ value: Value, for pattern: RequestPattern, times: Int? = nil) -> Registration {
-    let path: String = pattern.literalPath ?? ""
+    let clues: [Clue] = pattern.clues
     let predicates: Int = pattern.predicate == nil ? 0 : 1
-    let id: Int = state.withLock { state in
+    let (id, clue): (Int, Clue) = state.withLock { state in
+      let rarest: Clue = clues.min { state.rows[$0]?.count ?? 0 < state.rows[$1]?.count ?? 0 } ?? clues[0]
       state.lastID += 1
-      state.rows[path, default: []].append(Row(id: state.lastID, pattern: pattern, value: value))
+      state.rows[rarest, default: []].append(
+        Row(id: state.lastID, pattern: pattern, value: value, isCounted: times != nil))
+      if !state.kinds.contains(rarest.kind) { state.kinds.append(rarest.kind) }
       state.usesLeft[state.lastID] = times
       state.predicates += predicates
-      return state.lastID
+      return (state.lastID, rarest)
     }
     return Registration { [state] in
       state.withLock { state in
-        state.rows[path]?.removeAll { $0.id == id }
-        if state.rows[path]?.isEmpty == true { state.rows[path] = nil }
+        state.rows[clue]?.removeAll { $0.id == id }
+        if state.rows[clue]?.isEmpty == true { state.rows[clue] = nil }
         state.predicates -= predicates
       }
     }
@@ -50,15 +63,19 @@ final class PatternTable<Value: Sendable>: Sendable {
 
   /// Up to `limit` matches, the latest first. Each counts as a use.
   func take(_ limit: Int, for request: HTTPRequest, key: RequestKey) -> [Hit] {
-    let rows: [Row] = state.withLock { state in
-      state.rows.isEmpty ? [] : (state.rows[key.url.path] ?? []) + (state.rows[""] ?? [])
+    let groups: [[Row]] = state.withLock { state in
+      state.kinds.count == 0
+        ? [] : state.kinds.flatMap { Clue.all($0, in: request, key: key) }.compactMap { state.rows[$0] }
     }
-    guard !rows.isEmpty else { return [] }
+    guard groups.count > 0 else { return [] }
+    let rows: [Row] = groups.count == 1 ? groups[0] : groups.joined().sorted { $0.id < $1.id }
     var hits: [Hit] = []
-    for row in rows.count > 1 ? rows.sorted(by: { $0.id > $1.id }) : rows {
-      guard let parameters = row.pattern.match(request, key: key), use(row.id) else { continue }
+    var index: Int = rows.count
+    while index > 0 && hits.count < limit {
+      index &-= 1
+      let row: Row = rows[index]
+      guard let parameters = row.pattern.match(request, key: key), !row.isCounted || use(row.id) else { continue }
       hits.append(Hit(id: row.id, value: row.value, parameters: parameters))
-      if hits.count == limit { break }
     }
     return hits
   }

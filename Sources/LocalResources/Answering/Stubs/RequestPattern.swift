@@ -33,8 +33,6 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   private var hasExactQuery: Bool = false
   private var isForPictures: Bool = false
   private(set) var predicate: (@Sendable (URLRequest) -> Bool)?
-  /// The only path that can match, if there is just one.
-  private(set) var literalPath: String?
 
   /// Reads a pattern.
   public init(_ pattern: String) {
@@ -67,6 +65,26 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
     var exact = RequestPattern(pattern)
     exact.hasExactQuery = true
     return exact
+  }
+
+  /// Never empty. The cheapest to look for comes first.
+  var clues: [Clue] {
+    let isLiteral: (String) -> Bool = { !$0.contains("*") }
+    // Past a `**` a segment has no fixed place.
+    let fixed: [String?] = (segments ?? []).prefix { if case .anyDepth = $0 { false } else { true } }.map {
+      if case .glob(let text) = $0, isLiteral(text) { text } else { nil }
+    }
+    var clues: [Clue] = fixed.enumerated().compactMap { index, text in text.map { .segment($0, at: index) } }
+    if clues.count == segments?.count { clues = [Clue(kind: .path, text: fixed.map { "/" + ($0 ?? "") }.joined())] }
+    for text in [host, word].compactMap({ $0 }) where isLiteral(text) && text == text.lowercased() {
+      clues.append(Clue(kind: .word, text: text))
+    }
+    for item in query {
+      if let value = item.value, isLiteral(value) {
+        clues.append(Clue(kind: .parameter, text: item.name + "=" + value))
+      }
+    }
+    return clues.isEmpty ? [Clue(kind: .none, text: "")] : clues
   }
 
   /// The same, less the requests for data.
@@ -118,9 +136,6 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
       if piece == "**" { return .anyDepth }
       return piece.hasPrefix(":")
         ? .parameter(String(piece.dropFirst())) : .glob(Self.glob(canonical: NameText.canonical(piece)))
-    }
-    if !pieces.contains(where: { $0.hasPrefix(":") || $0.uppercased().contains("%2A") || $0.contains("*") }) {
-      literalPath = "/" + pieces.map(NameText.canonical).joined(separator: "/")
     }
   }
 
