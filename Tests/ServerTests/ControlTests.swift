@@ -111,7 +111,9 @@ import Testing
       #expect(try await service.data(from: url("https://example.com/a.txt")).0.text == text)
     }
     #expect(fixtures.isIdle && !fixtures.isIdle(after: "/a.txt"))
-    #expect(service.isIdle(after: "/a.txt") && !service.isIdle(after: "/a.txt", "/job"))
+    #expect(await eventually { service.isIdle(after: "/a.txt") })
+    #expect(!service.isIdle(after: "/a.txt", quiet: .seconds(3600)))
+    #expect(!service.isIdle(after: "/a.txt", "/job"))
     async let waiting: Void = service.idle(after: "/job", timeout: .seconds(90))
     _ = try await service.data(from: url("https://example.com/job"))
     try await waiting

@@ -20,11 +20,14 @@ extension FixtureService {
   /// Whether nothing is loading at this moment.
   public var isIdle: Bool { client.running.isIdle }
 
-  /// Whether a request has been made for each pattern, and nothing is loading at this moment.
+  /// Whether a request has been made for each pattern, and then nothing has been loading for `quiet`, which gives the
+  /// app time to use the last reply.
   ///
   /// Unlike ``isIdle``, it is false before the app has asked for anything, so a snapshot library can poll it.
-  public func isIdle(after first: RequestPattern, _ others: RequestPattern...) -> Bool {
-    unseen([first] + others).isEmpty && isIdle
+  public func isIdle(after first: RequestPattern, _ others: RequestPattern..., quiet: Duration = .milliseconds(50))
+    -> Bool
+  {
+    unseen([first] + others).isEmpty && client.running.hasBeenIdle(for: quiet)
   }
 
   /// Returns once a request has been made for each pattern, and then nothing has been loading for `quiet`.

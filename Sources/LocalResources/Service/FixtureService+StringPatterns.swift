@@ -34,9 +34,11 @@ extension FixtureService {
   @_disfavoredOverload
   public func requests(_ pattern: String) -> [JournalEntry] { requests(RequestPattern(pattern)) }
 
-  /// Whether a request has been made for a pattern that is held in a string, and nothing is loading.
+  /// Whether a request has been made for a pattern that is held in a string, and then nothing has been loading.
   @_disfavoredOverload
-  public func isIdle(after pattern: String) -> Bool { isIdle(after: RequestPattern(pattern)) }
+  public func isIdle(after pattern: String, quiet: Duration = .milliseconds(50)) -> Bool {
+    isIdle(after: RequestPattern(pattern), quiet: quiet)
+  }
 
   /// Returns once a request has been made for a pattern that is held in a string, and then nothing has been loading.
   @_disfavoredOverload

@@ -5,8 +5,8 @@ import LocalResourcesCore
 package final class RunningRequests: Sendable {
   private struct State {
     var runners: [ObjectIdentifier: RequestRunner] = [:]
-    /// Goes up with every start, so that a request between two looks is noticed.
-    var starts: Int = 0
+    /// When a request last ended.
+    var lastEnd: UInt64 = 0
   }
 
   private let state: Synchronized<State> = .init(State())
@@ -17,22 +17,26 @@ package final class RunningRequests: Sendable {
 
   package var runners: [RequestRunner] { state.withLock { Array($0.runners.values) } }
 
-  func add(_ runner: RequestRunner) {
+  func add(_ runner: RequestRunner) { state.withLock { $0.runners[ObjectIdentifier(runner)] = runner } }
+
+  func remove(_ runner: RequestRunner) {
     state.withLock { state in
-      state.runners[ObjectIdentifier(runner)] = runner
-      state.starts &+= 1
+      state.runners[ObjectIdentifier(runner)] = nil
+      state.lastEnd = DispatchTime.now().uptimeNanoseconds
     }
   }
 
-  func remove(_ runner: RequestRunner) { state.withLock { $0.runners[ObjectIdentifier(runner)] = nil } }
+  /// Whether nothing has been loading for `quiet`.
+  /// - Parameter start: The time before this does not count.
+  package func hasBeenIdle(for quiet: Duration, since start: UInt64 = 0) -> Bool {
+    state.withLock { state in
+      state.runners.isEmpty && .nanoseconds(DispatchTime.now().uptimeNanoseconds - max(start, state.lastEnd)) >= quiet
+    }
+  }
 
   /// Returns whether there was a whole `quiet` period with nothing loading, before `timeout`.
   package func waitUntilIdle(quiet: Duration, timeout: Duration) async throws -> Bool {
-    var calm: (since: ContinuousClock.Instant, starts: Int)?
-    return try await Polling.wait(timeout: timeout + quiet) {
-      let starts: Int? = state.withLock { $0.runners.isEmpty ? $0.starts : nil }
-      if starts != calm?.starts { calm = starts.map { (.now, $0) } }
-      return calm.map { $0.since.duration(to: .now) >= quiet } ?? false
-    }
+    let start: UInt64 = DispatchTime.now().uptimeNanoseconds
+    return try await Polling.wait(timeout: timeout + quiet) { hasBeenIdle(for: quiet, since: start) }
   }
 }
