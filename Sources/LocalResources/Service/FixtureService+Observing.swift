@@ -12,9 +12,9 @@ extension FixtureService {
   /// For a whole test run, set `FIXTURES_USAGE` and use `fixture-fetch list --unused`.
   public func unusedFixtures() throws -> [URL] {
     let used: Set<String> = pipeline.files.usage.paths
-    return try pipeline.store.allRoots.flatMap { try $0.entries() }
-      .filter { $0.scenario == nil && $0.test == nil && !used.contains($0.file.path) }
-      .map { URL(fileURLWithPath: $0.file.path, isDirectory: false) }
+    let entries: [FixtureEntry] = try pipeline.store.allRoots.flatMap { try $0.entries() }
+    let paths: [String] = entries.filter { ($0.scenario ?? $0.test) == nil }.map(\.file.path)
+    return paths.filter { !used.contains($0) }.map { URL(fileURLWithPath: $0, isDirectory: false) }
   }
 
   /// Whether nothing is loading at this moment.

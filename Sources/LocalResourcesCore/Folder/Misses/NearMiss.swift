@@ -25,13 +25,14 @@ package struct NearMiss: Sendable {
     else {
       return []
     }
-    return store.roots.flatMap { root in
-      root.folders(in: FixturePath.tests).map { (NearMissSearch.gap($0, own), $0) }.sorted(by: <).prefix(500).lazy
-        .compactMap { _, name in
-          guard let file = try? store.files(for: key, in: [root.test(name)])?.files.first else { return nil }
-          let advice = "it is another test's; if that is this test's old name, rename its folder \(own)"
-          return NearMiss(file: root.relativePath(of: file.path), difference: advice)
-        }.prefix(1)
+    return store.roots.compactMap { root in
+      let ranked: [(gap: Int, name: String)] = root.folders(in: FixturePath.tests).map { (NearMissSearch.gap($0, own), $0) }
+      for (_, name) in ranked.sorted(by: <).prefix(500) {
+        guard let file = try? store.files(for: key, in: [root.test(name)])?.files.first else { continue }
+        let advice = "it is another test's; if that is this test's old name, rename its folder \(own)"
+        return NearMiss(file: root.relativePath(of: file.path), difference: advice)
+      }
+      return nil
     }
   }
 }
