@@ -36,6 +36,15 @@ import Testing
     ("fixtures.config.json", #"{"aliases": {"b.test": "a.test", "a.test": "b.test"}}"#, "loop"),
   ]
 
+  @Test func verifyFindsAPatchOverWhatIsNotJSON() async throws {
+    let project = try Workspace([
+      "a.test/n~GET.txt": "text", "scenarios/s/a.test/n~GET.json": "{}",
+      "scenarios/s/a.test/n~GET.json.headers": "Fixture-Patch: merge",
+    ])
+    let result = try await project.run("verify", status: 1)
+    #expect((result.out + result.err).contains("n~GET.txt: its body, line 1: this is not JSON"))
+  }
+
   @Test(arguments: faults) func verifyFindsWhatNeedsNoRequest(name: String, text: String, words: String) async throws {
     let result = try await Workspace(good.merging([name: text]) { $1 }).run("verify", status: 1)
     #expect((result.out + result.err).contains(words))

@@ -67,7 +67,7 @@ package struct Verification: Sendable, Encodable {
     fixtures = entries.count
     problems = Clashes.ambiguities(in: entries, rules: rules) + Clashes.inCase(entries.map(\.relativePath))
     problems += Misnamed.files(in: entries) + (try Misnamed.sideFiles(among: entries, in: root))
-    problems += try Recipes.problems(in: entries, of: root)
+    problems += Recipes.problems(in: entries, of: root)
     var list = try URLList(in: root)
     list.entries.removeAll { $0.options.headers.isEmpty && !$0.options.follows && lock.files[$0.url]?.count == 1 }
     let targets: [ListedURL] = try list.targets { try ListedURL($0, rules: rules) }

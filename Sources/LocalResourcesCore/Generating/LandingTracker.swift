@@ -2,19 +2,23 @@ import Foundation
 
 /// What a template is written in.
 enum TemplateLanguage: Sendable {
-  case plain, json, jsonLines, events, markup, code, header
+  case plain, json, jsonLines, events, html, xml, code, header
+  /// A Location, whose first slot may be a whole URL.
+  case location
 
-  /// - Parameter ext: The usual extension for the reply's Content-Type.
-  init(extension ext: String) {
-    self =
-      switch ext {
-      case "json": .json
-      case "ndjson", "jsonl": .jsonLines
-      case "sse": .events
-      case "html", "xhtml", "xml", "svg", "rss", "atom", "mpd": .markup
-      case "js", "css": .code
-      default: .plain
-      }
+  /// Servers give JSON and XML all manner of types, so the first characters count too.
+  init(contentType: String?, text: String) {
+    let start: [UInt8] = text.utf8.prefix(64).filter { !$0.isSpace }
+    switch MediaType.fileExtension(for: contentType) {
+    case "json": self = .json
+    case "ndjson", "jsonl": self = .jsonLines
+    case "sse": self = .events
+    case "js", "css": self = .code
+    case _ where ["{\"", "[\"", "[{\""].contains { start.starts(with: $0.utf8) }: self = .json
+    case "html", "xhtml", "svg": self = .html
+    case "xml", "rss", "atom", "mpd": self = .xml
+    default: self = start.first == .lessThan ? .xml : .plain
+    }
   }
 }
 
@@ -27,14 +31,15 @@ struct LandingTracker {
     case raw(until: String)
   }
 
-  private static let rawSections: [(start: String, end: String)] = [
-    ("<!--", "-->"), ("<![CDATA[", "]]>"), ("<script", "</script"), ("<style", "</style"), ("<?", "?>"),
-  ]
+  private static let rawInXML: [(start: String, end: String)] = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")]
+  private static let rawInHTML: [(start: String, end: String)] =
+    rawInXML + [("<script", "</script"), ("<style", "</style")]
 
   private let language: TemplateLanguage
+  private var previous: UInt8 = 0
   private var isInString: Bool = false
   private var isEscaped: Bool = false
-  /// Whether an event's line has begun an object or an array.
+  /// Whether an event's line has begun an object or an array with a string in it.
   private var lineIsJSON: Bool = false
   private var markup: Markup = .text
   private var attribute: [UInt8] = []
@@ -45,30 +50,30 @@ struct LandingTracker {
   mutating func pass(_ text: String) {
     switch language {
     case .json, .jsonLines, .events: for byte in text.utf8 { passJSON(byte) }
-    case .markup:
+    case .html, .xml:
       text.withCString { start in
         var cursor: UnsafePointer<CChar> = start
         while cursor.pointee != 0 { cursor += passMarkup(at: cursor) }
       }
-    case .plain, .code, .header: break
+    case .plain, .code, .header, .location: break
     }
   }
 
-  /// - Parameter isAlone: Whether the slot is the whole template.
   /// - Throws: The rest of a sentence that begins with the slot.
-  func landing(for source: TemplateSource, isAlone: Bool) throws -> Landing {
+  func landing(for source: TemplateSource, isFirst: Bool, isLast: Bool) throws -> Landing {
     let isTime: Bool = if case .now = source { true } else { false }
     switch language {
     case .plain: return .plain
-    case .header: return isAlone || isTime ? .wholeHeader : .partOfHeader
+    case .header, .location:
+      return isTime || (isFirst && (isLast || language == .location)) ? .wholeHeader : .partOfHeader
     case .events where !lineIsJSON: return .line
     case .json, .jsonLines, .events: return isInString ? .jsonString : .jsonValue
-    case .markup where markup == .text: return .markup
-    case .markup where markup == .tag(quote: .quote) || markup == .tag(quote: .apostrophe):
-      if !(attribute.starts(with: "on".utf8) || ["style", "srcdoc"].contains { attribute.elementsEqual($0.utf8) }) {
-        return .markup
-      }
-    case .markup, .code: break
+    case .html, .xml:
+      let isCode: Bool =
+        attribute.starts(with: "on".utf8) || ["style", "srcdoc"].contains { attribute.elementsEqual($0.utf8) }
+      if markup == .text { return .markup }
+      if case .tag(quote: .some) = markup, language == .xml || !isCode { return .markup }
+    case .code: break
     }
     guard isTime else {
       throw FixtureError(
@@ -82,11 +87,11 @@ struct LandingTracker {
     if byte == .lineFeed || byte == .carriageReturn {
       lineIsJSON = false
       isInString = false
-    } else if byte == .openBrace || byte == .openBracket {
-      lineIsJSON = true
-    } else if byte == .quote && !isEscaped && (lineIsJSON || language != .events) {
-      isInString.toggle()
+    } else if byte == .quote && !isEscaped {
+      if previous == .openBrace || previous == .openBracket { lineIsJSON = true }
+      if lineIsJSON || language != .events { isInString.toggle() }
     }
+    if !byte.isSpace { previous = byte }
     isEscaped = byte == .backslash && !isEscaped
   }
 
@@ -95,7 +100,9 @@ struct LandingTracker {
     let byte = UInt8(bitPattern: cursor.pointee)
     switch markup {
     case .text where byte == .lessThan:
-      let raw: (start: String, end: String)? = Self.rawSections.first { Self.isNext($0.start, at: cursor) }
+      let raw: (start: String, end: String)? = (language == .html ? Self.rawInHTML : Self.rawInXML).first {
+        Self.isNext($0.start, at: cursor)
+      }
       markup = raw.map { .raw(until: $0.end) } ?? .tag(quote: nil)
     case .text: break
     case .raw(let end):

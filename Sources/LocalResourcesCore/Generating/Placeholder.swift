@@ -13,9 +13,12 @@ package enum Placeholder {
   /// Whether a PNG is what the request wants, by its extension or else its `Accept`. Nil if neither says.
   package static func isWanted(by key: RequestKey) -> Bool? {
     guard key.method == "GET" || key.method == "HEAD" else { return false }
-    let accepted: [String] = (key.headers["Accept"] ?? "*/*").pieces(separatedBy: ",").map(MediaType.essence)
+    let accepted: [String] = (key.headers["Accept"] ?? "*/*").pieces(separatedBy: ",")
+      .filter { HTTPHeaders.parameter("q", in: $0).flatMap { Double($0) } != 0 }.map(MediaType.essence)
     let takesImages: Bool = accepted.contains { $0 == "*/*" || ($0.hasPrefix("image/") && $0 != "image/svg+xml") }
-    guard takesImages, !accepted[0].contains("json") else { return false }
+    guard takesImages, accepted[0].hasPrefix("image/") || !accepted.contains(where: { $0.contains("json") }) else {
+      return false
+    }
     if let type = MediaType.type(forExtension: key.url.fileExtension) {
       return type.hasPrefix("image/") && type != "image/svg+xml"
     }
@@ -48,11 +51,12 @@ package enum Placeholder {
     if let either = number(widthNames) ?? number(heightNames) { return (either, number(heightNames) ?? either) }
     for text in url.query.compactMap(\.value) + [url.leaf] + url.folders.reversed() {
       for word in NameText.decoded(text).lowercased().split(whereSeparator: { !$0.isLetter && !$0.isNumber }) {
-        // Apple's artwork ends in `600x600bb`.
+        // Apple's artwork ends in `600x600bb`, but a random name may well look like that.
         let (left, right): (String, String?) = String(word).cut(at: "x")
         let digits: Substring = right?.prefix(while: \.isNumber) ?? ""
         if let width = left.wholeNumber, let height = Int(digits), width > 0, height > 0,
-          right?.dropFirst(digits.count).allSatisfy(\.isLetter) == true
+          let rest = right?.dropFirst(digits.count),
+          rest.isEmpty || (rest.allSatisfy(\.isLetter) && max(width, height) <= sideLimit)
         {
           return (width, height)
         }

@@ -22,7 +22,7 @@ package struct ReplyPatch: Sendable {
       tree = try JSONTree(original.body.stored(), name: "its body")
       try change(&tree)
     } catch let error as FixtureError {
-      guard original.status < 300 else { return original }
+      guard original.status < 300 || status != nil else { return original }
       throw FixtureError("\(name) cannot be applied to \(Wording.printable(source ?? "the reply")): \(error)")
     }
     var reply: HTTPReply = original

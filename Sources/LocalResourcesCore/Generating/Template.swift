@@ -46,8 +46,8 @@ struct Template: Sendable {
         slots.append(
           try Self.prefixingErrors(with: place) {
             let source = try TemplateSource(words)
-            let isAlone: Bool = open == start && cursor.pointee == 0
-            return Slot(source: source, landing: try tracker.landing(for: source, isAlone: isAlone), place: place)
+            let landing: Landing = try tracker.landing(for: source, isFirst: open == start, isLast: cursor.pointee == 0)
+            return Slot(source: source, landing: landing, place: place)
           })
         texts.append("")
       }

@@ -45,7 +45,13 @@ package struct TemplateTime: Sendable {
     guard let text = environment[variable]?.trimmed else { return nil }
     if let seconds = text.wholeNumber, seconds >= 100_000_000 { return Date(timeIntervalSince1970: Double(seconds)) }
     let whole: String = text.utf8.count == 10 ? text + "T00:00:00Z" : text
-    guard let date = try? Date.ISO8601FormatStyle(includingFractionalSeconds: whole.contains(".")).parse(whole) else {
+    // The parser passes over what follows a time, and takes the 31st of February for a day in March.
+    let form = #"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)$"#
+    guard whole.range(of: form, options: .regularExpression) != nil,
+      (try? Date.ISO8601FormatStyle().parse(whole.prefix(10) + "T00:00:00Z"))?.formatted(.iso8601).prefix(10)
+        == whole.prefix(10),
+      let date = try? Date.ISO8601FormatStyle(includingFractionalSeconds: whole.contains(".")).parse(whole)
+    else {
       throw FixtureError(
         "\(variable) is '\(Wording.printable(text))', which is no time. Write it as 2030-01-31T09:00:00Z.")
     }

@@ -15,12 +15,12 @@ struct HostAliases: Sendable, Equatable {
   mutating func add(_ pattern: String, for target: String, at place: String) throws {
     let host: String = pattern.trimmed.lowercased()
     let whole: String = target.contains("://") ? target.trimmed : "https://" + target.trimmed
-    guard !host.isEmpty, !host.contains("/"), !whole.contains("*"),
+    guard !host.isEmpty, !host.contains("/"), host.utf8.allSatisfy(\.isASCII), !whole.contains("*"),
       let url = URL(string: whole).flatMap(NormalizedURL.init),
       url.path == "/", url.query.isEmpty
     else {
       throw FixtureError(
-        "\(place): an alias leads from a host, or a host and port, to one host, as in \"127.0.0.1:*\": \"api.example.com\"."
+        "\(place): an alias leads from a host in ASCII, with or without a port, to one host, as in \"127.0.0.1:*\": \"api.example.com\"."
       )
     }
     self = adding(HostAliases(aliases: [Alias(pattern: host, target: url.origin, place: place)]))

@@ -67,7 +67,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
 
   /// The key of the files with wildcards that the configuration records it under, if it names any.
   package func generalized(by rules: KeyRules) -> RequestKey? {
-    guard let general = rules.wildcards.lazy.compactMap({ $0.applied(to: url) }).first else { return nil }
+    guard let general = rules.wildcards.lazy.compactMap({ $0.applied(to: url, alias: alias) }).first else { return nil }
     var key: RequestKey = self
     key.url = general
     key.format1URL = nil

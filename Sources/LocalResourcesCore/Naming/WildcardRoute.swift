@@ -14,14 +14,17 @@ struct WildcardRoute: Sendable, Equatable {
     self.host = host.isEmpty ? nil : host.lowercased()
     segments = (path ?? "").pieces(separatedBy: "/").map(Wildcard.canonical)
     query = (items?.pieces(separatedBy: "&") ?? []).map { QueryItem($0, isName: true) }
-    guard path != nil, (segments + query.compactMap(\.value)).contains(where: Wildcard.occurs) else {
-      throw FixtureError("\(place): a wildcard is a path with a word in braces, as in \"/receipts/{id}.txt\".")
+    guard path != nil, host.isEmpty || host == "localhost" || strpbrk(host, ".:*") != nil,
+      (segments + query.compactMap(\.value)).contains(where: Wildcard.occurs)
+    else {
+      throw FixtureError(
+        "\(place): a wildcard is a path with a word in braces, after a host or a slash, as in \"/receipts/{id}.txt\".")
     }
   }
 
   /// `url` with the wildcards in place of what they match. Parameters that the route does not name stay as they are.
-  func applied(to url: NormalizedURL) -> NormalizedURL? {
-    guard host.map(url.origin.matches(glob:)) ?? true,
+  func applied(to url: NormalizedURL, alias: Origin?) -> NormalizedURL? {
+    guard host.map({ url.origin.matches(glob: $0) || alias?.matches(glob: $0) == true }) ?? true,
       segments.elementsEqual(url.folders + [url.leaf], by: Wildcard.matches)
     else { return nil }
     var general: NormalizedURL = url

@@ -52,10 +52,7 @@ struct RequestRow {
   /// The journal keeps no explanation, so a miss is looked up again, which also shows whether it has been put right.
   private static func notes(on entry: JournalEntry, gateway: ServerGateway) -> [String] {
     let file: String? = gateway.relativePath(of: entry)
-    let how: String? = entry.tier.map {
-      (["\($0.rawValue) tier"] + entry.features.map(\.rawValue)).joined(separator: ", ")
-    }
-    let source: String = [how, file].compactMap { $0 }.joined(separator: ": ")
+    let source: String = [entry.how(afterTier: " tier"), file].compactMap { $0 }.joined(separator: ": ")
     guard entry.outcome == .missed || entry.outcome == .failed(.cannotOpenFile) else {
       guard case .failed(let code) = entry.outcome, code != .cancelled else { return [source] }
       return ["URLError \(code.rawValue). " + source]

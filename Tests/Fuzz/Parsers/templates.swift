@@ -2,7 +2,9 @@ import Foundation
 
 @testable import LocalResourcesCore
 
-private let languages: [TemplateLanguage] = [.plain, .json, .jsonLines, .events, .markup, .code, .header]
+private let languages: [TemplateLanguage] = [
+  .plain, .json, .jsonLines, .events, .html, .xml, .code, .header, .location,
+]
 
 /// The first line is what the request brings, and the rest is the template.
 func fuzz(_ input: Data) throws {

@@ -43,6 +43,13 @@ import Testing
     #expect(fixtures.journal.count == 2)
   }
 
+  @Test func aPatchMayStateSuccessAndItsReplyAnswersRanges() async throws {
+    let files = try folder(
+      patch: #"{"a": 2}"#, lines: "HTTP/1.1 200", ["me.json": "{}", "me.json.headers": "HTTP/1.1 500"])
+    #expect(try await files.service(options: pro).ask("/me") == #"200 {"a":2}"#)
+    #expect(try await files.service(options: pro).ask("/me", ["Range": "bytes=-2"]) == "206 2}")
+  }
+
   @Test func aPatchWithNothingUnderItSaysSo() async throws {
     let files = try folder(patch: "{}", [:])
     let error = await (try files.service(options: pro)).failure("https://api.example.com/me")

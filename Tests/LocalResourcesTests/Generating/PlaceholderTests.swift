@@ -20,7 +20,7 @@ import Testing
     ("a.jpg?w=300&h=200", "300x200"), ("300x200/a.png", "300x200"), ("a_64x48.webp", "64x48"),
     ("a.png?size=10x20", "10x20"),
     ("600x500bb.jpg", "600x500"), ("a.png?height=7", "7x7"), ("a.png?s=40", "40x40"), ("0x12ab34.png", "256x256"),
-    ("a.png?w=0", "256x256"), ("1x1.gif", "1x1"), ("8192x8192.png", "8192x8192"),
+    ("7x48213Kq.jpg", "256x256"), ("a.png?w=0", "256x256"), ("1x1.gif", "1x1"), ("8192x8192.png", "8192x8192"),
   ]
 
   @Test(arguments: sizes) func theSizeComesFromTheURL(path: String, wanted: String) async throws {
@@ -53,7 +53,9 @@ import Testing
   private static let requests = [
     ("GET", "/users", "*/*", false), ("GET", "/a.json", "image/*", false), ("GET", "/a.svg", "*/*", false),
     ("GET", "/a.png", "application/json", false), ("GET", "/a.png", "application/json, */*", false),
-    ("POST", "/a.png", "*/*", false), ("GET", "/page", "text/html,image/webp,*/*", false),
+    ("GET", "/a.png", "text/plain, application/json, */*", false), ("GET", "/u", "image/png;q=0, text/csv", false),
+    ("GET", "/u", "image/png;q=0", false), ("POST", "/a.png", "*/*", false),
+    ("GET", "/page", "text/html,image/webp,*/*", false),
     ("GET", "/a.mp4", "*/*", false),
     ("GET", "/u/7", "image/avif,*/*", true), ("HEAD", "/a.JPG", "*/*", true),
   ]
@@ -62,7 +64,7 @@ import Testing
     method: String, path: String, accept: String, isPicture: Bool
   ) async throws {
     let stubbed = try FixtureService(folders: [], mode: .offline)
-    stubbed.stub("*", .placeholder)
+    for pattern in ["*", "/**", "GET /*"] { stubbed.stub(pattern, .placeholder) }
     for fixtures in [stubbed, try files.service()] {
       let error = await fixtures.failure(request(method, "https://cdn.example.com" + path, headers: ["Accept": accept]))
       #expect(error?.isFixtureMiss == (isPicture ? nil : true))

@@ -111,7 +111,9 @@ extension Scratch {
     ("xml", "<?xml version='1.0'?><!-- ' --><a b=\"#\">#</a>", "&lt;&#39;&quot;&amp;&#10;&gt;"),
     ("ndjson", "[\"#\"]\n\n{\"a\": \"\\\"#\"}", #"<'\"&\u000a>"#),
     ("sse", "data: it\"s\n\ndata: [\"#\"]", #"<'\"&\u000a>"#),
-    ("txt", "#", "<'\"&\n>"),
+    ("txt", "[#] log", "<'\"&\n>"), ("html", "[#] <b>", "&lt;&#39;&quot;&amp;&#10;&gt;"),
+    ("plist", "<?xml?><style/><a online='#'>#</a>", "&lt;&#39;&quot;&amp;&#10;&gt;"),
+    ("txt", "{\"a\": \"#\"}", #"<'\"&\u000a>"#),
   ]
 
   @Test(arguments: landings) func whatARequestBringsStaysText(ext: String, body: String, spelled: String) async throws {
@@ -120,6 +122,29 @@ extension Scratch {
     let (data, response) = try await files.service().data(from: url("https://api.example.com/a?q=%3C'%22%26%0A%3E"))
     #expect(data.text == body.replacing("#", with: spelled))
     #expect(response.value(forHTTPHeaderField: "X") == "<'\"&%0A>")
+  }
+
+  @Test func aPathIsFilledInAsItWasSentAndALocationMayBeginWithAURL() async throws {
+    let files = try Scratch.template(
+      "r/{t}~GET~to={to}.sse", "data: [INFO] {{path.t}}", headers: "Location: {{query.to}}?t={{query.to}}")
+    let token = "ghp_" + String(repeating: "aB3", count: 12)
+    let (data, response) = try await files.service().data(from: url("https://api.example.com/r/\(token)?to=app://cb"))
+    #expect(data.text == "data: [INFO] " + token)
+    #expect(response.value(forHTTPHeaderField: "Location") == "app://cb?t=app%3A%2F%2Fcb")
+  }
+
+  @Test func aPictureHasOnlyItsHeadersFilledAndNoRequestChoosesTheType() async throws {
+    let picture = try Scratch.template("a.png", "\0{{", headers: "X: {{now unix}}")
+    #expect(try await picture.service().ask("/a.png") == "200 \0{{")
+    let page = try Scratch.template("a.txt", "", headers: "Content-Type: {{header.Accept}}")
+    #expect(
+      await (try page.service().failure("https://api.example.com/a.txt"))?.message.contains("line 2: the Content-Type")
+        == true)
+  }
+
+  @Test(arguments: ["2030-02-31", "2030-01-31T00:00:00Zx", "2030"]) func aVariableThatIsNoTimeIsRefused(value: String) {
+    #expect(
+      message { _ = try TemplateTime.fixed(by: Environment(["FIXTURES_NOW": value])) }.contains("which is no time"))
   }
 
   @Test func eachReplyHasATagOfItsOwn() async throws {

@@ -27,6 +27,22 @@ import Testing
     #expect(await fixtures.failure("http://127.0.0.1:9/b.txt")?.message.contains("api.example.com/b.txt") == true)
   }
 
+  @Test func aKnownPathKeepsLooseFilesAwayAndAHostsPatternCoversItsAliases() async throws {
+    let files = try Scratch([
+      "fixtures.config.json": config, "staging.example.com/pg~GET~page=1.json": "", "pg.json": "loose",
+    ])
+    let fixtures = try files.service()
+    #expect(await fixtures.failure("https://staging.example.com/pg?page=3")?.isFixtureMiss == true)
+    fixtures.stub("api.example.com", .text("stub"))
+    #expect(try await fixtures.text("https://staging.example.com/pg?page=3") == "stub")
+  }
+
+  @Test func aWildcardMayNameTheHostThatIsAsked() async throws {
+    let files = try Scratch(["fixtures.config.json": #"{"wildcards": ["127.0.0.1/r/{id}"], "# + config.dropFirst()])
+    _ = try await TestRun(in: files) { _ in HTTPReply("a") }.test().text("http://127.0.0.1:1/r/7")
+    #expect(files.files.contains("api.example.com/r/{id}~GET.txt"))
+  }
+
   @Test func recordingAsksTheHostThatWasAskedAndSavesUnderItsAlias() async throws {
     let files = try Scratch(["fixtures.config.json": config])
     let run = TestRun(in: files) { HTTPReply($0.headers["Authorization"] == "Bearer first-token-1" ? "one" : "two") }
@@ -51,7 +67,7 @@ import Testing
     ("{\"aliases\": {\n\"a.test\": \"b.test/v1\"}}", "line 2: an alias leads"),
     (#"{"aliases": ["a"]}"#, "must be an object"),
     ("{\"wildcards\": [\n\"/users/:id\"]}", "line 2: a wildcard is a path with a word in braces"),
-    (#"{"placeholders": "yes"}"#, "true or false"),
+    (#"{"wildcards": ["u/{id}"]}"#, "after a host or a slash"), (#"{"placeholders": "yes"}"#, "true or false"),
   ]
 
   @Test(arguments: faults) func aFaultInTheConfigurationIsNamed(text: String, words: String) throws {

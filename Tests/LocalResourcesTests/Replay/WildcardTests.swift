@@ -60,6 +60,20 @@ import Testing
     #expect(try await files.service().ask("/q") == "\(status)")
   }
 
+  @Test func aMissNamesTheWildcardThatItNearlyMetAndNoLooseFileStepsIn() async throws {
+    let files = try folder(["l/{id}~GET~page=1~q={q}.json", "l/me~GET.json"])
+    try files.write("5.json", "loose")
+    let fixtures = try files.service()
+    let paged = await fixtures.failure("https://api.example.com/l/5?page=3&q=a")
+    #expect(paged?.message.contains("{q}.json: it has page=1, not page=3\n") == true)
+    #expect(
+      await fixtures.failure(request("PUT", "https://api.example.com/l/7"))?.message.contains(
+        "{q}.json: it answers GET") == true)
+    #expect(
+      await fixtures.failure("https://api.example.org/l/7")?.message.contains(
+        "{q}.json: it is for https://api.example.com") == true)
+  }
+
   @Test func aLiteralFileAlwaysWins() async throws {
     var random = SeededGenerator(seed: 5)
     for round in 0..<25 {

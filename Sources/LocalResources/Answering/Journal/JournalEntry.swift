@@ -28,7 +28,7 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
   /// Whether a made-up picture answered. Its ``tier`` is then `stub`.
   public var isPlaceholder: Bool { features.contains(.placeholder) }
 
-  package internal(set) var features: [Feature] = []
+  var features: [Feature] = []
   package internal(set) var sent: HTTPRequest
   package let key: RequestKey
   let rules: KeyRules
@@ -65,12 +65,14 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
       case .missed: "miss"
       case .failed(let code): "failed with URLError \(code.rawValue)"
       }
-    let source: [String] = [how, path.map(Wording.printable)].compactMap { $0 }
+    let source: [String] = [how(), path.map(Wording.printable)].compactMap { $0 }
     return "\(sent.method) \(shownURL) -> \(end)" + (source.isEmpty ? "" : " (\(source.joined(separator: ": ")))")
   }
 
   /// The tier, and what else went into the reply.
-  private var how: String? { tier.map { ([$0.rawValue] + features.map(\.rawValue)).joined(separator: ", ") } }
+  package func how(afterTier words: String = "") -> String? {
+    tier.map { ([$0.rawValue + words] + features.map(\.rawValue)).joined(separator: ", ") }
+  }
 
   /// Decodes the request's JSON body.
   public func decode<Value: Decodable>(_ type: Value.Type, decoder: JSONDecoder = JSONDecoder()) throws -> Value {

@@ -119,10 +119,11 @@ final class Recorder: Sendable {
 
   /// Under the host's alias and the configuration's wildcards, unless the request has files of its own.
   private func storedKey(for key: RequestKey) throws -> RequestKey {
-    guard key.alias != nil || key.generalized(by: store.rules) != nil else { return key }
+    let general: RequestKey? = key.generalized(by: store.rules)
+    guard key.alias != nil || general != nil else { return key }
     let found: Match? = try files(for: key)
-    let hosted: RequestKey = found?.isAliased == false ? key : key.aliased ?? key
-    return found?.tier == .url ? hosted : hosted.generalized(by: store.rules) ?? hosted
+    let named: RequestKey = found?.tier == .url ? key : general ?? key
+    return found?.isAliased == false ? named : named.aliased ?? named
   }
 
   private func files(for key: RequestKey) throws -> Match? {

@@ -48,7 +48,7 @@ final class FileSource: AnswerSource {
         return try replay(stub?.overriding(loaded.reply) ?? loaded.reply, from: file.path, fault: fault, to: request)
       }
       request.journalLine.note(recipe.features)
-      let path: [String: String] = stub?.parameters ?? file.wildcardValues(in: request.key.url)
+      let path: [String: String] = stub?.parameters ?? file.wildcardValues(in: request.http.url)
       let values = TemplateValues(request: request.http, path: path, now: now)
       guard recipe.isPatch else {
         let reply: HTTPReply = try recipe.reply(with: values)

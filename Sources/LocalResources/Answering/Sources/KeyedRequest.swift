@@ -10,6 +10,8 @@ final class KeyedRequest: Sendable {
   let mayUseNetwork: Bool
   let journalLine: Journal.Line
   var store: FixtureStore { stage.store }
+  /// What to send to a server, whose 206 or 304 would be about the reply without its patches.
+  var outgoing: HTTPRequest { patches.count > 0 ? http.askingForWhole : http }
   private let stage: Stage
   /// In the order in which they apply.
   private let patches: [ReplyPatch]
@@ -19,8 +21,7 @@ final class KeyedRequest: Sendable {
     _ http: HTTPRequest, key: RequestKey, stage: Stage, mayUseNetwork: Bool, patches: [ReplyPatch], edit: ReplyEdit?,
     journalLine: Journal.Line
   ) {
-    // A server's 206 or 304 would be about the reply without the patch.
-    self.http = patches.count > 0 ? http.askingForWhole : http
+    self.http = http
     self.key = key
     self.stage = stage
     self.mayUseNetwork = mayUseNetwork
@@ -56,11 +57,9 @@ final class KeyedRequest: Sendable {
   func fetching(_ fetch: @escaping @Sendable () async throws -> HTTPReply) -> Offer {
     let answer: Answer = .pending { [self] in
       var reply: HTTPReply = try await fetch()
-      if patches.count > 0 {
-        reply.body = .data(try await reply.body.collect())
-        reply = try patched(reply)
-      }
-      return try edit?(reply, true) ?? reply
+      guard patches.count > 0 else { return try edit?(reply, true) ?? reply }
+      reply.body = .data(try await reply.body.collect())
+      return try served(reply)
     }
     return Offer(tier: .network, answer: answer)
   }

@@ -6,6 +6,6 @@ struct NetworkSource: AnswerSource {
   let transport: any Transport
 
   func offer(for request: KeyedRequest) -> Offer? {
-    request.mayUseNetwork ? request.fetching { try await transport.send(request.http) } : nil
+    request.mayUseNetwork ? request.fetching { try await transport.send(request.outgoing) } : nil
   }
 }

@@ -22,7 +22,8 @@ struct RecordingSource: AnswerSource {
       }
     }
     if let replayed { return replayed }
-    let live = LiveFetch(request.http, saver: ReplySaver(recorder: recorder, subject: due, playback: files.playback))
+    let live = LiveFetch(
+      request.outgoing, saver: ReplySaver(recorder: recorder, subject: due, playback: files.playback))
     request.journalLine.onFailure(live.noteFailure)
     return request.fetching { try await live.fetch(over: transport) }
   }

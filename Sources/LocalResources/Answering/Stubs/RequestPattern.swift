@@ -98,10 +98,12 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   func match(_ request: HTTPRequest, key: RequestKey) -> [String: String]? {
     let url: NormalizedURL = key.url
     guard method == nil || method == key.method, isMet(by: url.origin) || key.alias.map(isMet(by:)) == true,
-      word.map({ url.leaf.matches(glob: $0) || url.origin.host.matches(glob: $0.lowercased()) }) ?? true,
+      word.map({ url.leaf.matches(glob: $0) || isHost($0.lowercased(), of: key) }) ?? true,
       (query.isEmpty && !hasExactQuery) || isQueryMet(by: request.url),
       // Where the request does not say what it wants, a pattern that names its place does.
-      !isForPictures || Placeholder.isWanted(by: key) ?? (predicate != nil || (word != "*" && word != "**"))
+      !isForPictures
+        || Placeholder.isWanted(by: key)
+          ?? (predicate != nil || text.dropFirst(method?.count ?? 0).contains { $0.isLetter || $0.isNumber })
     else { return nil }
     var parameters: [String: String] = [:]
     if let segments {
@@ -141,6 +143,10 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
 
   private static func glob(canonical text: String) -> String {
     strchr(text, .percent) == nil ? text : text.replacingOccurrences(of: "%2A", with: "*")
+  }
+
+  private func isHost(_ glob: String, of key: RequestKey) -> Bool {
+    key.url.origin.host.matches(glob: glob) || key.alias?.host.matches(glob: glob) == true
   }
 
   private func isMet(by origin: Origin) -> Bool {

@@ -17,7 +17,8 @@ package final class FixtureFile: Sendable {
   }
 
   /// What the wildcards in its path stand for in a URL that it answers, decoded.
-  package func wildcardValues(in url: NormalizedURL) -> [String: String] {
+  package func wildcardValues(in asked: URL) -> [String: String] {
+    guard let url = NormalizedURL(asked) else { return [:] }
     let folders: [String] = path.pieces(separatedBy: "/").dropLast().suffix(url.folders.count)
       .map(FixturePath.segment(ofFolder:))
     let pairs: [(name: String, value: String)] = zip(folders + [name.text], url.folders + [url.leaf]).flatMap {

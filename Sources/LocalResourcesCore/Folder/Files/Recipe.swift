@@ -10,6 +10,7 @@ package final class Recipe: Sendable {
   private let name: String
   /// With the headers that the side file states, and no others.
   private let stated: HTTPReply
+  private let statesStatus: Bool
   private let contentType: String?
   private let body: Template?
   /// By place among the stated headers.
@@ -20,27 +21,30 @@ package final class Recipe: Sendable {
     guard side.isTemplate || side.isPatch else { return nil }
     let name: String = Wording.printable(file.path)
     let type: String? = reply.headers["Content-Type"]
-    guard reply.body.length ?? 0 <= Template.sizeLimit else {
-      throw FixtureError(
-        "\(name) is over \(Template.sizeLimit) bytes, the limit for a template or a patch. Shorten it.")
+    var stated = HTTPReply(status: side.status, headers: side.headers, body: reply.body)
+    let ext: String = MediaType.fileExtension(for: type)
+    if MediaType.isMedia(extension: ext) && ext != "svg" && !side.isPatch {
+      body = nil
+    } else {
+      let text: String = try Self.text(of: reply, in: file)
+      stated.body = .data(Data(text.utf8))
+      if !side.isTemplate { _ = try JSONTree(Data(text.utf8), name: name) }
+      let language: TemplateLanguage = side.isPatch ? .json : .init(contentType: type, text: text)
+      body = try side.isTemplate ? Template(text, language: language, name: name) : nil
     }
-    if let charset = type.flatMap({ HTTPHeaders.parameter("charset", in: $0) }), !charset.equalsIgnoringCase("utf-8") {
-      throw FixtureError("\(name) is sent as UTF-8, but its Content-Type names another charset. Write charset=utf-8.")
-    }
-    let text: String = try TextFile.decode(reply.body.stored(), name: file.path)
-    let ext: String = MediaType.documentExtension(
-      contentType: type, urlExtension: nil, start: Data(text.utf8.prefix(64)))
     var headers: [Int: Template] = [:]
     for (index, field) in side.headers.fields.enumerated() where side.isTemplate && field.value.contains("{{") {
-      headers[index] = try Template(
-        field.value, language: .header, name: Wording.printable(file.sidePath ?? file.path),
-        firstLine: side.linesWithSlots[field.value] ?? 1)
+      let sideName: String = Wording.printable(file.sidePath ?? file.path)
+      let line: Int = side.linesWithSlots[field.value] ?? 1
+      guard !field.name.equalsIgnoringCase("Content-Type") else {
+        throw FixtureError("\(sideName), line \(line): the Content-Type decides how slots are escaped. Write it out.")
+      }
+      let language: TemplateLanguage = field.name.equalsIgnoringCase("Location") ? .location : .header
+      headers[index] = try Template(field.value, language: language, name: sideName, firstLine: line)
     }
-    if !side.isTemplate { _ = try JSONTree(Data(text.utf8), name: name) }
-    body =
-      try side.isTemplate ? Template(text, language: side.isPatch ? .json : .init(extension: ext), name: name) : nil
     features = side.features
-    stated = HTTPReply(status: side.status, headers: side.headers, body: .data(Data(text.utf8)))
+    statesStatus = side.hasStatusLine || side.status != 200
+    self.stated = stated
     contentType = type
     self.headers = headers
     self.name = name
@@ -54,7 +58,7 @@ package final class Recipe: Sendable {
   package func patch(with values: TemplateValues) throws -> ReplyPatch {
     let changes = try JSONTree(body.map { Data(try $0.filled(with: values).utf8) } ?? stated.body.stored(), name: name)
     var patch = ReplyPatch(name: "The patch " + name) { $0 = $0.merging(changes) }
-    patch.status = stated.status == 200 ? nil : stated.status
+    patch.status = statesStatus ? stated.status : nil
     patch.headers = try statedHeaders { try $0.filled(with: values) }
     return patch
   }
@@ -73,12 +77,26 @@ package final class Recipe: Sendable {
         + "remove the \(Self.patchHeader) line from the side file.")
   }
 
+  private static func text(of reply: HTTPReply, in file: FixtureFile) throws -> String {
+    let name: String = Wording.printable(file.path)
+    guard reply.body.length ?? 0 <= Template.sizeLimit else {
+      throw FixtureError(
+        "\(name) is over \(Template.sizeLimit) bytes, the limit for a template or a patch. Shorten it.")
+    }
+    guard HTTPHeaders.parameter("charset", in: reply.headers["Content-Type"] ?? "")?.equalsIgnoringCase("utf-8") ?? true
+    else {
+      throw FixtureError("\(name) is sent as UTF-8, but its Content-Type names another charset. Write charset=utf-8.")
+    }
+    return try TextFile.decode(reply.body.stored(), name: file.path)
+  }
+
   private func reply(filling fill: (Template) throws -> String) rethrows -> HTTPReply {
     var reply: HTTPReply = stated
-    reply.headers = try statedHeaders(filling: fill)
+    let headers: HTTPHeaders = try statedHeaders(filling: fill)
+    reply.headers = headers
     reply.headers["Content-Type"] = reply.headers["Content-Type"] ?? contentType
     if let body { reply.replaceBody(with: Data(try fill(body).utf8)) }
-    if let tag = try statedHeaders(filling: fill)["ETag"] { reply.headers["ETag"] = tag }
+    if let tag = headers["ETag"] { reply.headers["ETag"] = tag }
     return reply
   }
 

@@ -31,7 +31,7 @@ package struct SideFile: Sendable {
   /// A `Fixture-*` line to write, for a request that got no reply.
   var failure: String?
 
-  private var hasStatusLine: Bool = false
+  private(set) var hasStatusLine: Bool = false
   private var isFormat1: Bool = false
 
   private static let sizeLimit: Int = 1 << 20

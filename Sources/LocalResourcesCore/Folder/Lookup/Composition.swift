@@ -21,7 +21,7 @@ package struct Composition: Sendable {
     }
     let file: FixtureFile = match.files[0]
     let loaded: LoadedFixture = try file.load(urlExtension: key.url.fileExtension)
-    let values = TemplateValues(request: request, path: file.wildcardValues(in: key.url), now: now)
+    let values = TemplateValues(request: request, path: file.wildcardValues(in: request.url), now: now)
     let own: [Feature] = (match.isWildcard ? [.wildcard] : []) + (loaded.recipe?.features ?? [])
     if let recipe = loaded.recipe, recipe.isPatch {
       guard let under = try Composition(for: request, key: key.under(match.files), in: store, now: now) else {

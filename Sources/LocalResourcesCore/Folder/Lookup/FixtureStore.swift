@@ -134,7 +134,9 @@ package final class FixtureStore: Sendable {
   }
 
   // Indexed loops, because an iterator costs as much as a system call in unoptimised builds.
-  private func files(for key: RequestKey, in roots: [FixtureRoot], tops: [Listing?], isRecording: Bool) throws
+  private func files(
+    for key: RequestKey, in roots: [FixtureRoot], tops: [Listing?], isRecording: Bool, mayBeLoose: Bool = true
+  ) throws
     -> Match?
   {
     var lookups: [HostLookup] = []
@@ -150,16 +152,15 @@ package final class FixtureStore: Sendable {
     }
     let hosts: [HostLookup] = lookups.filter { !$0.root.isTopLevelOnly && $0.hasHost(of: key) }
     if hosts.count > 0, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
+    // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
+    let mayBeLoose: Bool = try mayBeLoose && !rules.isExact && !hosts.contains { try $0.knowsPath(of: key) }
     if let aliased = key.aliased {
-      var match: Match? = try files(for: aliased, in: roots, tops: tops, isRecording: isRecording)
+      var match: Match? = try files(
+        for: aliased, in: roots, tops: tops, isRecording: isRecording, mayBeLoose: mayBeLoose)
       match?.isAliased = true
       return match
     }
-    guard !rules.isExact else { return nil }
-    // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
-    guard try !hosts.contains(where: { try $0.knowsPath(of: key) }), let wanted = LooseLookup(key, rules: rules) else {
-      return nil
-    }
+    guard mayBeLoose, let wanted = LooseLookup(key, rules: rules) else { return nil }
     return try loose(wanted, in: lookups)
   }
 

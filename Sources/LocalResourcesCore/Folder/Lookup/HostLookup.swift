@@ -66,15 +66,24 @@ final class HostLookup {
     return nil
   }
 
-  func byWildcard(_ key: RequestKey) throws -> [FixtureFile]? {
-    func files(for url: NormalizedURL) throws -> [FixtureFile]? {
-      try WildcardLookup(key: key, url: url, rules: rules).files(in: place(of: url).hosts)
-    }
-    if let found = try files(for: key.url) { return found }
-    guard let secure = key.url.origin.upgraded else { return nil }
-    var url: NormalizedURL = key.url
-    url.origin = secure
-    return try files(for: url)
+  func byWildcard(_ key: RequestKey) throws -> [FixtureFile]? { try run(WildcardLookup(answering: key, rules: rules)) }
+
+  /// Those of the most literal path with wildcards that has any, whatever their query and body.
+  func wildFiles(of url: NormalizedURL, where isWanted: @escaping (FixtureFile) -> Bool = { _ in true }) throws
+    -> [FixtureFile]?
+  {
+    try run(
+      WildcardLookup(url: url) { leaves, isLiteral in
+        let files: [FixtureFile] = isLiteral ? [] : leaves.flatMap(\.files).filter(isWanted)
+        return files.isEmpty ? nil : files
+      })
+  }
+
+  private func run(_ lookup: WildcardLookup) throws -> [FixtureFile]? {
+    try lookup.files(in: place(of: lookup.url).hosts)
+      ?? lookup.url.origin.upgraded.flatMap {
+        try lookup.files(in: ListingCache.shared.hostListings(in: top, origin: $0))
+      }
   }
 
   func byPath(_ key: RequestKey) throws -> [FixtureFile]? {
@@ -92,12 +101,11 @@ final class HostLookup {
   func knowsPath(of key: RequestKey) throws -> Bool {
     var known: [LeafFiles] = try leafFiles(of: key.url)
     if key.url.hasOtherSpellings { known += try key.url.otherSpellings.flatMap(leafFiles(of:)) }
-    return known.count > 0
-      && known.contains {
-        key.leavingOutPatches($0.files).contains {
-          $0.method == key.method || (key.method == "HEAD" && $0.method == "GET")
-        }
-      }
+    let isForMethod: (FixtureFile) -> Bool = {
+      ($0.method == key.method || (key.method == "HEAD" && $0.method == "GET")) && !key.patchPaths.contains($0.path)
+    }
+    return try known.contains { $0.files.contains(where: isForMethod) }
+      || wildFiles(of: key.url, where: isForMethod) != nil
   }
 
   /// The files for a path, whatever their method, query and body.
@@ -150,18 +158,12 @@ final class HostLookup {
 
   /// Those of a URL's files that are for the request's method and body.
   static func select(from all: [FixtureFile], for key: RequestKey) -> [FixtureFile]? {
-    let files: [FixtureFile] = key.leavingOutPatches(all)
+    let files: [FixtureFile] = key.patchPaths.count == 0 ? all : all.filter { !key.patchPaths.contains($0.path) }
     if files.count == 0 { return nil }
     if files.count == 1 && files[0].method == key.method, case .any = files[0].name.body { return files }
     var chosen: [FixtureFile] = files.filter { $0.method == key.method }.answering(key.body)
     if chosen.isEmpty && key.method == "HEAD" { chosen = files.filter { $0.method == "GET" }.answering(key.body) }
     return chosen.isEmpty ? nil : chosen
-  }
-}
-
-extension RequestKey {
-  fileprivate func leavingOutPatches(_ files: [FixtureFile]) -> [FixtureFile] {
-    patchPaths.count == 0 ? files : files.filter { !patchPaths.contains($0.path) }
   }
 }
 

@@ -1,13 +1,13 @@
 import Foundation
 
-/// Finds the files with wildcards in their paths that answer a URL. The one that is literal furthest from the left wins.
+/// Walks the paths with wildcards that fit a URL. The one that is literal furthest from the left comes first.
 struct WildcardLookup {
   /// A name in a folder that fits a segment of the URL.
   private typealias Choice = (listing: Listing, name: String)
 
-  let key: RequestKey
   let url: NormalizedURL
-  let rules: KeyRules
+  /// Chooses among the files of paths that are equally literal, or declines with nil.
+  let select: ([LeafFiles], _ isLiteral: Bool) -> [FixtureFile]?
 
   /// - Parameter level: Folders that are equally literal, `depth` segments below the host.
   func files(in level: [Listing], depth: Int = 0, isLiteral: Bool = true) throws -> [FixtureFile]? {
@@ -15,9 +15,12 @@ struct WildcardLookup {
     let isLeaf: Bool = depth == url.folders.count
     let segment: String = isLeaf ? url.leaf : url.folders[depth]
     func follow(_ choices: [Choice], isLiteral: Bool) throws -> [FixtureFile]? {
-      if isLeaf { return files(among: choices, isLiteral: isLiteral) }
-      let paths: [String] = choices.flatMap { $0.listing.folderPaths(for: $0.name) }
-      return try files(in: ListingCache.shared.listings(at: paths), depth: depth + 1, isLiteral: isLiteral)
+      guard isLeaf else {
+        let paths: [String] = choices.flatMap { $0.listing.folderPaths(for: $0.name) }
+        return try files(in: ListingCache.shared.listings(at: paths), depth: depth + 1, isLiteral: isLiteral)
+      }
+      let leaves: [LeafFiles] = choices.compactMap { $0.listing.leafFiles(of: $0.name) }
+      return leaves.count == 0 ? nil : select(leaves, isLiteral)
     }
     // The url tier has tried the path that is literal throughout, but for wildcards in its query.
     if !(isLeaf && isLiteral && url.query.count == 0),
@@ -31,19 +34,6 @@ struct WildcardLookup {
     return try Self.best(of: wild) { try follow($0, isLiteral: false) }
   }
 
-  private func files(among choices: [Choice], isLiteral: Bool) -> [FixtureFile]? {
-    let leaves: [LeafFiles] = choices.compactMap { $0.listing.leafFiles(of: $0.name) }
-    guard leaves.count > 0 else { return nil }
-    let exact: [FixtureFile] =
-      isLiteral ? [] : leaves.flatMap { $0.files(with: url.query, body: key.body, rules: rules) }
-    if let found = HostLookup.select(from: exact, for: key) { return found }
-    let wild: [FixtureFile] = leaves.flatMap { $0.files(matching: url.query) }
-    guard wild.count > 1 else { return HostLookup.select(from: wild, for: key) }
-    return Self.best(of: wild.map { ($0, $0.name.query.flatMap { Wildcard.rank(of: $0.value ?? "") }) }) {
-      HostLookup.select(from: $0, for: key)
-    }
-  }
-
   /// Tries the values from the most literal down, and those of one rank together.
   private static func best<Value>(of ranked: [(value: Value, rank: [Int])], _ find: ([Value]) throws -> [FixtureFile]?)
     rethrows -> [FixtureFile]?
@@ -54,5 +44,21 @@ struct WildcardLookup {
       if let found = try find(group.map(\.value)) { return found }
     }
     return nil
+  }
+}
+
+extension WildcardLookup {
+  /// Selects the files that answer `key`.
+  init(answering key: RequestKey, rules: KeyRules) {
+    self.init(url: key.url) { leaves, isLiteral in
+      let query: [QueryItem] = key.url.query
+      let exact: [FixtureFile] = isLiteral ? [] : leaves.flatMap { $0.files(with: query, body: key.body, rules: rules) }
+      if let found = HostLookup.select(from: exact, for: key) { return found }
+      let wild: [FixtureFile] = leaves.flatMap { $0.files(matching: query) }
+      guard wild.count > 1 else { return HostLookup.select(from: wild, for: key) }
+      return Self.best(of: wild.map { ($0, $0.name.query.flatMap { Wildcard.rank(of: $0.value ?? "") }) }) {
+        HostLookup.select(from: $0, for: key)
+      }
+    }
   }
 }

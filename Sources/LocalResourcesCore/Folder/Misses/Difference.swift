@@ -22,7 +22,9 @@ enum Difference {
     var phrases: [String] = []
     let method: String = file.method
     if method != key.method { phrases.append("it answers \(method), not \(key.method)") }
-    let stored: [QueryItem] = rules.significant(inName: file.name.query)
+    let stored: [QueryItem] = rules.significant(inName: file.name.query).map { item in
+      key.url.query.first { Wildcard.matches([item], [$0]) } ?? item
+    }
     phrases += query(stored: stored, asked: key.url.query, among: phrases.isEmpty ? neighbours : nil)
     if file.name.body != .any && !key.body.isAnswered(by: file.name.body) { phrases.append(body(of: file, key: key)) }
     return phrases.isEmpty ? credentials(of: file, key: key).map { [$0] } ?? [] : phrases

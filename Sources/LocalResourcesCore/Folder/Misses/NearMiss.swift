@@ -26,7 +26,9 @@ package struct NearMiss: Sendable {
       return []
     }
     return store.roots.compactMap { root in
-      let ranked: [(gap: Int, name: String)] = root.folders(in: FixturePath.tests).map { (NearMissSearch.gap($0, own), $0) }
+      let ranked: [(gap: Int, name: String)] = root.folders(in: FixturePath.tests).map {
+        (NearMissSearch.gap($0, own), $0)
+      }
       for (_, name) in ranked.sorted(by: <).prefix(500) {
         guard let file = try? store.files(for: key, in: [root.test(name)])?.files.first else { continue }
         let advice = "it is another test's; if that is this test's old name, rename its folder \(own)"
@@ -55,8 +57,9 @@ private struct NearMissSearch {
   }
 
   private func leafFiles(of url: NormalizedURL, note: String?, limit: Int) throws -> [NearMiss] {
-    let files: [FixtureFile] = try HostLookup(root: root, top: top, rules: rules).leafFiles(of: url).flatMap(\.files)
-    return describe(files, note: note, limit: limit)
+    let lookup = HostLookup(root: root, top: top, rules: rules)
+    let files: [FixtureFile] = try lookup.leafFiles(of: url).flatMap(\.files)
+    return describe(try files.isEmpty ? lookup.wildFiles(of: url) ?? [] : files, note: note, limit: limit)
   }
 
   private func describe(_ files: [FixtureFile], note: String?, limit: Int) -> [NearMiss] {
