@@ -3,9 +3,11 @@ import LocalResourcesTesting
 import TestSupport
 import Testing
 
+private struct Feed: Decodable { let photos: [[String: String]] }
+private struct Like: Decodable { let post: Int }
+
 /// Stands for the app's own code in the samples.
 private struct FeedLoader {
-  struct Feed: Decodable { let photos: [[String: String]] }
 
   let session: URLSession
 
@@ -17,7 +19,7 @@ private struct FeedLoader {
   }
 }
 
-/// The samples in the README and docs/. `ManualTests` checks that the pages show these very lines.
+/// The samples in docs/. `ManualTests` checks that the pages show these very lines.
 @Suite struct ManualSamples {
   private let folder = Project.root.appendingPathComponent("Fixtures")
 
@@ -46,13 +48,24 @@ private struct FeedLoader {
     let fixtures = try FixtureService(folder: folder, mode: .offline)
     let feed = try await fixtures.use { try await FeedLoader(session: .shared).load() }
     fixtures.stub("POST /likes", .status(201))
-    _ = try await fixtures.data(for: request("POST", "https://api.example.com/likes", body: "1"))
+    _ = try await fixtures.data(
+      for: request("POST", "https://api.example.com/likes", body: #"{"post": 7}"#, headers: ["X-App": "1"]))
 
     fixtures.expect("POST /likes", count: 1)
+    fixtures.expect("POST /likes", headers: ["X-App": "1"], json: ["post": 7])
     fixtures.expect(inOrder: ["GET /feed", "POST /likes"])
-    let body = fixtures.requests("POST /likes").first?.request.httpBody
-    #expect(feed.photos.count == 3)
-    #expect(body?.text == "1")
+    let like = try fixtures.requests("POST /likes")[0].decode(Like.self)
+    let stored = try fixtures.decode(Feed.self, from: "api.example.com/feed~GET.json")
+    #expect(feed.photos == stored.photos)
+    #expect(like.post == 7)
+  }
+
+  @Test func aPatchAndAPlaceholder() async throws {
+    let fixtures = try FixtureService(folder: folder, mode: .offline)
+    fixtures.patch("GET /feed", ["/photos/0/title": "Dawn", "/photos/2": nil, "/next": NSNull()])
+    fixtures.stub("*.jpg", .placeholder)
+    #expect(try await FeedLoader(session: fixtures.session()).load().photos.map { $0["title"] } == ["Dawn", "Hills"])
+    #expect(try await fixtures.data(from: url("https://cdn.example.com/photos/waves.jpg")).1.mimeType == "image/png")
   }
 
   @Test func attaching() async throws {
@@ -64,9 +77,9 @@ private struct FeedLoader {
 
   @Test func stubsAndFaults() async throws {
     let fixtures = try FixtureService(folder: folder, mode: .offline)
-    fixtures.stub("DELETE /users/:id", .status(204))
-    fixtures.stub("GET /me", .json(["name": "Tester"]))
-    fixtures.stub("*.jpg", .file("moon.png"))
+    fixtures.stub("GET /me", .json(["id": 1, "name": "Ada", "tags": ["x"]]))
+    fixtures.stub("GET /plans", .json(text: #"[{"price": 9.90}]"#))
+    fixtures.stub("POST /photos", .file("moon.png", status: 201, headers: ["Location": "/photos/7"]))
     fixtures.stub("GET /job", .sequence([.text("pending"), .failure(.timedOut), .text("done")]))
     fixtures.stub("GET /users/:id") { call in .json(["id": call.parameters["id"]]) }
     fixtures.stub(.matching { $0.value(forHTTPHeaderField: "X-Beta") != nil }, .status(403))
@@ -74,11 +87,11 @@ private struct FeedLoader {
     fixtures.inject(.delay(.milliseconds(20)), .cut(afterBytes: 100), into: "*.png", times: 1)
     fixtures.stub("/chat", StubReply.events(["Hel", "lo"]).with(.cut(afterEvents: 1)))
 
-    let gets = ["me", "a.jpg", "job", "job", "users/7", "moon.png", "moon.png", "chat"].map {
+    let gets = ["me", "plans", "job", "job", "users/7", "moon.png", "moon.png", "chat"].map {
       request("GET", "https://example.com/" + $0)
     }
     for sent in gets + [
-      request("DELETE", "https://example.com/users/7"),
+      request("POST", "https://example.com/photos"),
       request("GET", "https://example.com/me", headers: ["X-Beta": "1"]),
     ] {
       _ = try? await fixtures.data(for: sent)
@@ -86,7 +99,7 @@ private struct FeedLoader {
     let (fine, lost) = (JournalEntry.Outcome.replied(status: 200), JournalEntry.Outcome.failed(.networkConnectionLost))
     #expect(
       fixtures.journal.map(\.outcome) == [
-        fine, fine, fine, .failed(.timedOut), fine, lost, fine, lost, .replied(status: 204), .replied(status: 403),
+        fine, fine, fine, .failed(.timedOut), fine, lost, fine, lost, .replied(status: 201), .replied(status: 403),
       ])
   }
 }

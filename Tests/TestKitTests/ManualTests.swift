@@ -6,7 +6,9 @@ import Testing
 @Suite struct ManualTests {
   static let pages =
     ["README.md"]
-    + ((try? FileManager.default.contentsOfDirectory(atPath: Project.root.path + "/docs")) ?? []).sorted().map {
+    + ((try? FileManager.default.contentsOfDirectory(atPath: Project.root.path + "/docs")) ?? []).filter {
+      $0.hasSuffix(".md")
+    }.sorted().map {
       "docs/" + $0
     }
 
@@ -18,7 +20,10 @@ import Testing
     .map { flattened((try? text(folder + "/" + $0)) ?? "") }
   }
 
-  @Test(arguments: pages) func everySwiftSampleIsCodeThatRuns(page: String) throws {
+  /// These two hold whole packages, which `.ci/follow` builds and runs.
+  static let pagesWithExcerpts = pages.filter { $0 != "README.md" && $0 != "docs/tutorial.md" }
+
+  @Test(arguments: pagesWithExcerpts) func everySwiftSampleIsCodeThatRuns(page: String) throws {
     for sample in try Self.blocks("swift", in: page).map(Self.flattened) {
       let isRun = Self.code.contains { strstr($0, sample) != nil }
       #expect(isRun, "\(sample)")
@@ -49,6 +54,25 @@ import Testing
     let response = try await files.service().data(for: request("POST", "https://example.com/users?utm_source=manual")).1
     #expect(response.statusCode == 201)
     #expect(response.value(forHTTPHeaderField: "Location") == "/users/7")
+  }
+
+  @Test func theSampleTemplatesAreTheExamplesOwn() async throws {
+    let (blocks, photo) = (try Self.blocks("json", in: "docs/templates.md"), "api.example.com/photos/{id}~GET.json")
+    #expect(
+      try blocks.prefix(3)
+        == [photo, "scenarios/liked/" + photo, "fixtures.config.json"].map { try Self.text("Fixtures/" + $0) }[...])
+    let files = try Scratch(["fixtures.config.json": blocks[3], "api.example.com/a.txt": "a"])
+    #expect(try await files.service().data(from: url("https://staging.example.com/a.txt")).0.text == "a")
+  }
+
+  @Test func exactMatchingKeepsALooseFileToItsStub() async throws {
+    let (files, stray) = (try Scratch(["user.json": "{}"]), request("DELETE", "https://elsewhere.example/user"))
+    #expect(try await files.service().data(for: stray).0.text == "{}")
+    try files.write("fixtures.config.json", Self.blocks("json", in: "docs/migrating.md")[0])
+    let fixtures = try files.service()
+    fixtures.stub("GET /me", .file("user.json"))
+    #expect(await thrown(URLError.self) { try await fixtures.data(for: stray) }?.isFixtureMiss == true)
+    #expect(try await fixtures.data(from: url("https://api.example.com/me")).0.text == "{}")
   }
 
   @Test func theSampleMissIsTheRealMessage() throws {

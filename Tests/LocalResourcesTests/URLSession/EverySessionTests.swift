@@ -71,6 +71,19 @@ final class EverySessionTests: XCTestCase {
     XCTAssertGreaterThanOrEqual(fixtures.journal.count, Way.all.count / 2)
   }
 
+  func testAPreviewAnswersEverySession() async throws {
+    guard isLaunched else {
+      let files = try Scratch(["scenarios/liked/a.txt": "liked"])
+      _ = try await launch("testAPreviewAnswersEverySession", environment: ["FIXTURES_PATH": files.path])
+      return withExtendedLifetime(files) {}
+    }
+    let real = try origin()
+    FixtureService.preview(scenario: "liked")
+    let (text, picture) = (await Self.ask(real.origin + "/a.txt"), await Self.ask(real.origin + "/a.jpg"))
+    XCTAssertEqual(text, "liked")
+    XCTAssertTrue(picture.contains("PNG"))
+  }
+
   func testManyTestsWithTheirOwnSessionsSeeOnlyTheirOwnReplies() async throws {
     let real = try origin()
     let services = try (0..<200).map { try service(saying: "\($0)") }

@@ -2,7 +2,7 @@ import Foundation
 
 /// Something that goes wrong, or slowly, on the way to a reply.
 ///
-/// Give faults to ``FixtureService/inject(_:into:times:)`` or ``StubReply/with(_:)``. They combine: an ``error(_:)``
+/// Give faults to ``FixtureService/inject(_:into:times:)-(_,RequestPattern,_)`` or ``StubReply/with(_:)``. They combine: an ``error(_:)``
 /// beside a cut is the error that the cut ends in.
 public struct Fault: Sendable {
   var script: ReplyScript = .init()

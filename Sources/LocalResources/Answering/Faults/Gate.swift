@@ -2,7 +2,7 @@ import Foundation
 
 /// Holds replies back until the test opens it, so that a loading state can be asserted without sleeping.
 ///
-/// Get one from ``FixtureService/hold(_:)`` or ``FixtureService/gate(named:)``, or make one for ``Fault/gate(_:)``.
+/// Get one from ``FixtureService/hold(_:)-(RequestPattern)`` or ``FixtureService/gate(named:)``, or make one for ``Fault/gate(_:)``.
 public final class Gate: Sendable {
   private struct State {
     var isOpen: Bool = false
