@@ -34,6 +34,7 @@ bench:
 	@.build/release/benchmarks
 	@echo "== The library, debug"
 	@.build/debug/benchmarks
+	@Benchmarks/build.sh
 	@echo "== The command"
 	@Benchmarks/fetch.sh .build/dist/release/fixture-fetch
 	@Benchmarks/serve.sh .build/dist/release/fixture-fetch

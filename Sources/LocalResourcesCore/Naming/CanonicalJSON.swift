@@ -292,7 +292,7 @@ final class CanonicalJSON {
     var cursor: Int = start &+ 1
     output.append(.quote)
     while true {
-      let length: Int = Int(truncatingIfNeeded: strcspn(text.characters + cursor, Self.stringStops))
+      let length = Int(truncatingIfNeeded: strcspn(text.characters + cursor, Self.stringStops))
       output.append(bytes + cursor, count: length)
       cursor &+= length &+ 2
       if cursor > index { break }

@@ -38,6 +38,20 @@ package final class KeyRules: Sendable {
   var ignoresSomeFields: Bool { !given.ignoreBodyFields.isEmpty }
   package var hasPassthrough: Bool { !passthrough.isEmpty }
 
+  /// Whether a glance shows that every format keeps all of `query` as it is, as it does for most.
+  func isPlain(_ query: [QueryItem]) -> Bool {
+    var index = 0
+    while index < query.count {
+      let name: String = query[index].name
+      let value: String = query[index].value ?? ""
+      guard strchr(value, .percent) == nil, !Secrets.mayHaveShape(value), !ignoresParameter(name),
+        secrets.verdict(name) == .open, format1?.secrets.verdict(name) ?? .open == .open
+      else { return false }
+      index &+= 1
+    }
+    return true
+  }
+
   /// `query` less what is ignored or secret. A secret is left out whole, so one fixture serves any value or none.
   /// - Parameter found: Is given each secret.
   func significant(_ query: [QueryItem], keepingIgnored: Bool = false, found: (QueryItem) -> Void = { _ in })

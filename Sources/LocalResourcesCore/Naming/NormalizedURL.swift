@@ -89,7 +89,7 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
     query = QueryItem.sorted(query)
   }
 
-  package var path: String { "/" + (folders + [leaf]).joined(separator: "/") }
+  package var path: String { folders.count == 0 ? "/" + leaf : "/" + folders.joined(separator: "/") + "/" + leaf }
 
   /// The digest in a `~long` name is taken of this text, so its form must never change.
   package var description: String { origin.description + path + (query.isEmpty ? "" : "?" + QueryItem.text(of: query)) }

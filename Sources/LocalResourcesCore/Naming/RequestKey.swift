@@ -39,7 +39,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     self.headers = headers
     alias = rules.aliases.target(of: normalized.origin)
     let hidesPath: Bool = hideSecretsInPath(rules.secrets)
-    guard hidesPath || normalized.query.count > 0 else { return }
+    guard hidesPath || !rules.isPlain(normalized.query) else { return }
     var former: NormalizedURL = normalized
     former.query = (rules.format1 ?? rules).significant(normalized.query)
     reduceQuery(by: rules)

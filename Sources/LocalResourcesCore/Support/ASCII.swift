@@ -54,7 +54,7 @@ extension String {
 
   /// Whether the text fits `pattern`, in which `*` stands for any run of characters.
   package func matches(glob pattern: String) -> Bool {
-    guard pattern.utf8.contains(UInt8(ascii: "*")) else { return self == pattern }
+    guard strchr(pattern, .asterisk) != nil else { return self == pattern }
     var escaped: String = pattern
     for special in ["\\", "[", "?"] { escaped = escaped.replacingOccurrences(of: special, with: "\\" + special) }
     return fnmatch(escaped, self, 0) == 0

@@ -64,6 +64,7 @@ extension Int32 {
   @_transparent package static var backslash: Self { 0x5C }
   @_transparent package static var closeBracket: Self { 0x5D }
   @_transparent package static var tilde: Self { 0x7E }
+  @_transparent package static var asterisk: Self { 0x2A }
   @_transparent package static var ampersand: Self { 0x26 }
   @_transparent package static var openBrace: Self { 0x7B }
 }

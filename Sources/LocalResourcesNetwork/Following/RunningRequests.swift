@@ -21,7 +21,7 @@ package final class RunningRequests: Sendable {
 
   func remove(_ runner: RequestRunner) {
     state.withLock { state in
-      state.runners[ObjectIdentifier(runner)] = nil
+      state.runners.removeValue(forKey: ObjectIdentifier(runner))
       state.lastEnd = DispatchTime.now().uptimeNanoseconds
     }
   }

@@ -4,28 +4,32 @@ import Foundation
 final class Journal: Sendable {
   /// The handle by which one entry is filled in.
   final class Line: Sendable {
-    fileprivate let entry: Synchronized<JournalEntry>
+    fileprivate struct State {
+      var entry: JournalEntry
+      /// The message of its miss, once that has been counted.
+      var miss: String?
+      var observer: (@Sendable (URLError) -> Void)?
+    }
+
+    fileprivate let state: Synchronized<State>
     fileprivate let size: Int
-    /// The message of its miss, once that has been counted.
-    fileprivate let miss: Synchronized<String?> = .init(nil)
-    fileprivate let observer: Synchronized<(@Sendable (URLError) -> Void)?> = .init(nil)
 
     fileprivate init(_ entry: JournalEntry) {
-      self.entry = Synchronized(entry)
+      state = Synchronized(State(entry: entry))
       size = entry.sent.body.count
     }
 
     /// `observe` learns of a failure before the caller does, and of its true cause.
-    func onFailure(_ observe: @escaping @Sendable (URLError) -> Void) { observer.withLock { $0 = observe } }
+    func onFailure(_ observe: @escaping @Sendable (URLError) -> Void) { state.withLock { $0.observer = observe } }
 
     func note(_ features: [Feature]) {
-      entry.withLock { entry in entry.features += features.filter { !entry.features.contains($0) } }
+      state.withLock { state in state.entry.features += features.filter { !state.entry.features.contains($0) } }
     }
 
     func answered(by tier: FixtureTier, file: String? = nil) {
-      entry.withLock {
-        $0.tier = tier
-        $0.path = file
+      state.withLock {
+        $0.entry.tier = tier
+        $0.entry.path = file
       }
     }
   }
@@ -51,7 +55,7 @@ final class Journal: Sendable {
 
   init(logs: Bool) { self.logs = logs }
 
-  var entries: [JournalEntry] { state.current.lines.compactMap { $0?.entry.current } }
+  var entries: [JournalEntry] { state.current.lines.compactMap { $0?.state.current.entry } }
 
   /// How many entries have made way for newer ones.
   var droppedCount: Int { state.withLock { $0.dropped } }
@@ -105,7 +109,7 @@ final class Journal: Sendable {
   /// - Parameter forgivesMiss: Whether a miss is no problem if the caller cancelled before it could learn of it. While
   ///   recording, such a request may never have come this far.
   func noteCallerGot(_ error: URLError, on line: Line, forgivesMiss: Bool) {
-    if forgivesMiss && error.code == .cancelled, let miss = line.miss.withLock({ $0.take() }) {
+    if forgivesMiss && error.code == .cancelled, let miss = line.state.withLock({ $0.miss.take() }) {
       state.withLock { state in
         state.repeats[miss, default: 1] -= 1
         if state.repeats[miss] == 0 { state.problems.removeAll { $0.message == miss } }
@@ -141,28 +145,28 @@ final class Journal: Sendable {
 
   private func close(_ line: Line, with result: Result<Int, URLError>, isFinal: Bool = false) {
     let outcome: JournalEntry.Outcome
-    let observer: (@Sendable (URLError) -> Void)? = line.observer.withLock { $0.take() }
+    let observer: (@Sendable (URLError) -> Void)? = line.state.withLock { $0.observer.take() }
     switch result {
     case .success(let status): outcome = .replied(status: status)
     case .failure(let error):
       outcome = error.problem == .miss ? .missed : .failed(error.code)
       let isCounted: Bool =
         outcome == .missed
-        && line.miss.withLock { miss in
-          defer { miss = error.message }
-          return miss != nil
+        && line.state.withLock { state in
+          defer { state.miss = error.message }
+          return state.miss != nil
         }
       if !isCounted { noteIfProblem(error) }
       observer?(error)
     }
-    let isNews: Bool = line.entry.withLock { entry in
-      guard isFinal || !entry.isFinal else { return false }
+    let isNews: Bool = line.state.withLock { state in
+      guard isFinal || !state.entry.isFinal else { return false }
       defer {
-        entry.outcome = outcome
-        entry.isFinal = isFinal
+        state.entry.outcome = outcome
+        state.entry.isFinal = isFinal
       }
-      return logs && entry.outcome != outcome
+      return logs && state.entry.outcome != outcome
     }
-    if isNews { Wording.writeToStandardError(line.entry.current.description) }
+    if isNews { Wording.writeToStandardError(line.state.current.entry.description) }
   }
 }

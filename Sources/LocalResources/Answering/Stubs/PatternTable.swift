@@ -63,12 +63,19 @@ final class PatternTable<Value: Sendable>: Sendable {
 
   /// Up to `limit` matches, the latest first. Each counts as a use.
   func take(_ limit: Int, for request: HTTPRequest, key: RequestKey) -> [Hit] {
-    let groups: [[Row]] = state.withLock { state in
-      state.kinds.count == 0
-        ? [] : state.kinds.flatMap { Clue.all($0, in: request, key: key) }.compactMap { state.rows[$0] }
+    let rows: [Row] = state.withLock { state in
+      var rows: [Row] = []
+      var index = 0
+      while index < state.kinds.count {
+        var clues: [Clue] = Clue.all(state.kinds[index], in: request, key: key)
+        while clues.count > 0 {
+          guard let more = state.rows[clues.removeLast()] else { continue }
+          rows = rows.count == 0 ? more : (rows + more).sorted { $0.id < $1.id }
+        }
+        index &+= 1
+      }
+      return rows
     }
-    guard groups.count > 0 else { return [] }
-    let rows: [Row] = groups.count == 1 ? groups[0] : groups.joined().sorted { $0.id < $1.id }
     var hits: [Hit] = []
     var index: Int = rows.count
     while index > 0 && hits.count < limit {

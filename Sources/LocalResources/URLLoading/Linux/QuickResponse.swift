@@ -14,7 +14,8 @@
     private let length: PrivateField<HTTPURLResponse, Int64>
     private let mimeType: PrivateField<HTTPURLResponse, String?>
     private let encoding: PrivateField<HTTPURLResponse, String?>
-    private let spellings: Synchronized<[String: String]> = .init([:])
+    /// By all the names of a reply. Empty for a reply that is left to the initialiser.
+    private let spellings: Synchronized<[String: [String]]> = .init([:])
     private let contentTypes: Synchronized<[String: ContentType]> = .init([:])
 
     init(_ table: FieldTable<HTTPURLResponse>) throws {
@@ -26,18 +27,16 @@
 
     /// Nil for what is too rare to be worth it: a repeated name, or a suggested file name.
     func make(url: URL, status: Int, headers: HTTPHeaders) -> HTTPURLResponse? {
-      guard headers["Content-Disposition"] == nil,
+      let count: Int = headers.fields.count
+      let names: [String] = spelling(of: headers, url: url)
+      guard names.count == count,
         let response = HTTPURLResponse(url: url, statusCode: status, httpVersion: nil, headerFields: nil)
       else { return nil }
-      var spelled: [String: String] = Dictionary(minimumCapacity: headers.fields.count)
+      var spelled: [String: String] = Dictionary(minimumCapacity: count)
       var index = 0
-      while index < headers.fields.count {
-        let field: HTTPHeaders.Field = headers.fields[index]
-        guard headers.firstIndex(of: field.name) == index, let name = spelling(of: field.name, url: url) else {
-          return nil
-        }
-        spelled[name] = field.value
-        index += 1
+      while index < count {
+        spelled[names[index]] = headers.fields[index].value
+        index &+= 1
       }
       fields[response] = spelled
       if let text = headers["Content-Length"] { length[response] = Int64(text) ?? -1 }
@@ -45,12 +44,21 @@
       return response
     }
 
-    private func spelling(of name: String, url: URL) -> String? {
-      spellings.withLock { known in
-        if let spelling = known[name] { return spelling }
+    private func spelling(of headers: HTTPHeaders, url: URL) -> [String] {
+      var list = ""
+      var index = 0
+      while index < headers.fields.count {
+        list += headers.fields[index].name + ":"
+        index &+= 1
+      }
+      return spellings.withLock { known in
+        if let names = known[list] { return names }
         if known.count >= Self.memoLimit { known = [:] }
-        known[name] = Self.ask([name: ""], url: url).flatMap { fields[$0].keys.first }
-        return known[name]
+        let isRare: Bool = headers.joined.count < headers.fields.count || headers["Content-Disposition"] != nil
+        known[list] =
+          isRare
+          ? [] : headers.fields.compactMap { Self.ask([$0.name: ""], url: url).flatMap { fields[$0].keys.first } }
+        return known[list] ?? []
       }
     }
 

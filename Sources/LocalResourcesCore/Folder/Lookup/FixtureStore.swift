@@ -10,7 +10,9 @@ package struct Match: Sendable {
   /// Whether they were found for the host's alias.
   package var isAliased: Bool = false
 
-  package var isWildcard: Bool { tier == .path && Wildcard.occurs(in: root.relativePath(of: files[0].path)) }
+  package var isWildcard: Bool {
+    tier == .path && Wildcard.occurs(in: files[0].path) && Wildcard.occurs(in: root.relativePath(of: files[0].path))
+  }
 
   /// Whether `{secret}` has matched what may be no secret at all.
   var isForSecret: Bool { tier == .path && strstr(files[0].path, Wildcard.secret) != nil }
@@ -140,6 +142,7 @@ package final class FixtureStore: Sendable {
     -> Match?
   {
     var lookups: [HostLookup] = []
+    var hosts: [HostLookup] = []
     var index = 0
     while index < roots.count {
       let root: FixtureRoot = roots[index]
@@ -148,12 +151,13 @@ package final class FixtureStore: Sendable {
       guard let top else { continue }
       let lookup = HostLookup(root: root, top: top, rules: rules)
       if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
+      if !root.isTopLevelOnly && lookup.hasHost(of: key) { hosts.append(lookup) }
       lookups.append(lookup)
     }
-    let hosts: [HostLookup] = lookups.filter { !$0.root.isTopLevelOnly && $0.hasHost(of: key) }
     if hosts.count > 0, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
     // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
-    let mayBeLoose: Bool = try mayBeLoose && !rules.isExact && !hosts.contains { try $0.knowsPath(of: key) }
+    let mayBeLoose: Bool =
+      try mayBeLoose && !rules.isExact && (hosts.count == 0 || !hosts.contains { try $0.knowsPath(of: key) })
     if let aliased = key.aliased {
       var match: Match? = try files(
         for: aliased, in: roots, tops: tops, isRecording: isRecording, mayBeLoose: mayBeLoose)

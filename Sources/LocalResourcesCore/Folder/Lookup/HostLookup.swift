@@ -44,6 +44,7 @@ final class HostLookup {
 
   /// Whether anything but a loose file could answer.
   func hasHost(of key: RequestKey) -> Bool {
+    if let latest, latest.origin == key.url.origin, latest.hosts.count > 0 { return true }
     guard !top.hasLongFolder, let hosts = try? top.hostPaths(cache: .shared) else { return true }
     return hosts[key.url.origin] != nil || key.url.origin.upgraded.map { hosts[$0] != nil } == true
   }
@@ -140,8 +141,9 @@ final class HostLookup {
     guard url.query.count > 0 else { return nil }
     var bare: NormalizedURL = url
     bare.query = []
-    return try Self.select(
-      from: files(for: bare, body: key.body).filter { MediaType.kind(ofExtension: $0.name.ext) != .data }, for: key)
+    let all: [FixtureFile] = try files(for: bare, body: key.body)
+    let isAsset: (FixtureFile) -> Bool = { MediaType.kind(ofExtension: $0.name.ext) != .data }
+    return Self.select(from: all.count == 1 && isAsset(all[0]) ? all : all.filter(isAsset), for: key)
   }
 
   private func place(of url: NormalizedURL) throws -> Place {

@@ -23,7 +23,9 @@ struct LooseLookup {
   }
 
   func byName(in index: LooseIndex) throws -> [FixtureFile]? {
-    try best(of: index.entries(withStem: stem).filter { NameText.canonical($0.file.name.text) == name })
+    let entries: [LooseIndex.Entry] = index.entries(withStem: stem)
+    let isNamed: (LooseIndex.Entry) -> Bool = { NameText.canonical($0.file.name.text) == name }
+    return try best(of: entries.count != 1 ? entries.filter(isNamed) : isNamed(entries[0]) ? entries : [])
   }
 
   func byStem(in index: LooseIndex) throws -> [FixtureFile]? {
@@ -44,6 +46,7 @@ struct LooseLookup {
   }
 
   private func best(of all: [LooseIndex.Entry]) throws -> [FixtureFile]? {
+    guard all.count > 0 else { return nil }
     let entries: [LooseIndex.Entry] =
       key.patchPaths.count == 0 ? all : all.filter { !key.patchPaths.contains($0.file.path) }
     if entries.count == 1 && entries[0].file.name.method == nil { return [entries[0].file] }
