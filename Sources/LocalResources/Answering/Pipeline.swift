@@ -70,18 +70,21 @@ final class Pipeline: Sendable {
     runner?.observeFailure { [journal, store] in
       journal.noteCallerGot($0, on: line, forgivesMiss: !store.testRoots.isEmpty)
     }
-    let ask: @Sendable () -> Answer = { [self] in
-      let hits: [PatternTable<ReplyPatch>.Hit] = patches.take(.max, for: http, key: key)
-      return withFaults(
-        KeyedRequest(
-          http, key: key, stage: stage, mayUseNetwork: mayUseNetwork,
-          patches: hits.count > 0 ? hits.reversed().map(\.value) : [], edit: edit, journalLine: line))
-    }
-    let runsUserCode: Bool = stubs.hasPredicates || faults.hasPredicates || patches.hasPredicates
-    return journal.track(runsUserCode ? .pending { try await ask().reply() } : ask(), on: line)
+    let request = KeyedRequest(
+      http, key: key, stage: stage, mayUseNetwork: mayUseNetwork, edit: edit, journalLine: line)
+    let answer: Answer =
+      switch (stubs.contents, faults.contents, patches.contents) {
+      case (.predicates, _, _), (_, .predicates, _), (_, _, .predicates):
+        .pending { try await self.askWithScripts(request).reply() }
+      case (_, .none, .none): ask(request)
+      default: askWithScripts(request)
+      }
+    return journal.track(answer, on: line)
   }
 
-  private func withFaults(_ request: KeyedRequest) -> Answer {
+  /// With the patches and faults that the test has added.
+  private func askWithScripts(_ plain: KeyedRequest) -> Answer {
+    let request: KeyedRequest = patches.take(.max, for: plain.http, key: plain.key).reduce(plain) { $0.under($1.value) }
     let hits: [PatternTable<Fault>.Hit] = faults.take(.max, for: request.http, key: request.key)
     guard !hits.isEmpty else { return ask(request) }
     return files.player.play(hits.reversed().reduce(Fault()) { $0.adding($1.value) }) { self.ask(request) }

@@ -44,7 +44,7 @@ package final class KeyRules: Sendable {
     while index < query.count {
       let name: String = query[index].name
       let value: String = query[index].value ?? ""
-      guard strchr(value, .percent) == nil, !Secrets.mayHaveShape(value), !ignoresParameter(name),
+      guard strpbrk(value, "%+") == nil, !Secrets.mayHaveShape(value), !ignoresParameter(name),
         secrets.verdict(name) == .open, format1?.secrets.verdict(name) ?? .open == .open
       else { return false }
       index &+= 1

@@ -93,7 +93,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
   }
 
   private static func folded(_ host: String) -> String {
-    if Int(strspn(host, "abcdefghijklmnopqrstuvwxyz0123456789.-")) == host.utf8.count { return host }
+    if host.consists(of: "abcdefghijklmnopqrstuvwxyz0123456789.-") { return host }
     // The second pass puts the digits of escapes back in upper case.
     return NameText.canonical(NameText.canonical(host).lowercased())
   }

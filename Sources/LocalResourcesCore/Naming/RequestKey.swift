@@ -10,6 +10,8 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// The URL with its ignored parameters, if it has any.
   private(set) var fullURL: NormalizedURL?
   private var isPinned: Bool = false
+  /// Whether its query has no other spelling, and holds nothing secret or ignored.
+  private(set) var hasPlainQuery: Bool = false
   /// These two are no part of the key, but choose among its variants.
   package private(set) var headers: HTTPHeaders = .init()
   package private(set) var urlSecrets: [SentSecret] = []
@@ -39,7 +41,8 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     self.headers = headers
     alias = rules.aliases.target(of: normalized.origin)
     let hidesPath: Bool = hideSecretsInPath(rules.secrets)
-    guard hidesPath || !rules.isPlain(normalized.query) else { return }
+    hasPlainQuery = rules.isPlain(normalized.query)
+    guard hidesPath || !hasPlainQuery else { return }
     var former: NormalizedURL = normalized
     former.query = (rules.format1 ?? rules).significant(normalized.query)
     reduceQuery(by: rules)

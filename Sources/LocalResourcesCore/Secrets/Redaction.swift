@@ -103,7 +103,8 @@ extension Secrets {
 
   /// A quick test of a path segment, which most fail.
   static func mayHaveShape(_ segment: String) -> Bool {
-    segment.utf8.count >= SecretShapes.shortest || strstr(segment, placeholder) != nil
+    let length: Int = segment.utf8.count
+    return length >= SecretShapes.shortest || (length >= placeholder.utf8.count && strstr(segment, placeholder) != nil)
   }
 
   /// A path or a parameter's value with a wildcard for each secret that its looks give away or that has been blanked, and those secrets.

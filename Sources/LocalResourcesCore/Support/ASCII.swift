@@ -23,8 +23,13 @@ extension String {
     }
   }
 
+  // Passing a string straight to C copies it in unoptimised builds, and `withCString` does not.
+  func consists(of characters: String) -> Bool {
+    withCString { own in characters.withCString { Int(strspn(own, $0)) } } == utf8.count
+  }
+
   package func equalsIgnoringCase(_ other: String) -> Bool {
-    utf8.count == other.utf8.count && strcasecmp(self, other) == 0
+    utf8.count == other.utf8.count && (self == other || strcasecmp(self, other) == 0)
   }
 
   /// Splits at an ASCII byte and keeps empty pieces. Unlike `split`, it is not misled by a combining mark after it.

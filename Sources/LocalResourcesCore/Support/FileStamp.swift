@@ -37,7 +37,7 @@ package struct FileStamp: Equatable, Sendable {
   /// Nil, with `errno` set, if there is nothing at `path`.
   package init?(path: String, followingLinks: Bool = true) {
     var status = stat()
-    guard (followingLinks ? stat(path, &status) : lstat(path, &status)) == 0 else { return nil }
+    guard path.withCString({ followingLinks ? stat($0, &status) : lstat($0, &status) }) == 0 else { return nil }
     self.init(status)
   }
 

@@ -16,7 +16,7 @@ package enum NameText {
     ["con", "prn", "aux", "nul"] + (0...9).flatMap { ["com\($0)", "lpt\($0)"] })
 
   package static func canonical(_ text: String) -> String {
-    if Int(strspn(text, unescaped)) == text.utf8.count { return text }
+    if text.consists(of: unescaped) { return text }
     let source: [UInt8] = Array(text.utf8)
     var result: [UInt8] = []
     var run: [UInt8] = []

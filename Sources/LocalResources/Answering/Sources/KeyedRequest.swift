@@ -18,7 +18,8 @@ final class KeyedRequest: Sendable {
   private let edit: ReplyEdit?
 
   init(
-    _ http: HTTPRequest, key: RequestKey, stage: Stage, mayUseNetwork: Bool, patches: [ReplyPatch], edit: ReplyEdit?,
+    _ http: HTTPRequest, key: RequestKey, stage: Stage, mayUseNetwork: Bool, patches: [ReplyPatch] = [],
+    edit: ReplyEdit?,
     journalLine: Journal.Line
   ) {
     self.http = http
@@ -40,8 +41,9 @@ final class KeyedRequest: Sendable {
     return nil
   }
 
-  /// The request that finds what would answer without `files`, and applies their patch to it.
-  func under(_ patch: ReplyPatch, in files: [FixtureFile]) -> KeyedRequest {
+  /// The same request, with a patch that applies before its others.
+  /// - Parameter files: Those that the patch is from, which then no longer answer.
+  func under(_ patch: ReplyPatch, in files: [FixtureFile] = []) -> KeyedRequest {
     KeyedRequest(
       http, key: key.under(files), stage: stage, mayUseNetwork: mayUseNetwork, patches: [patch] + patches, edit: edit,
       journalLine: journalLine)

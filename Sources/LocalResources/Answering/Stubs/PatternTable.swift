@@ -1,5 +1,12 @@
 import Foundation
 
+/// The costliest kind of pattern in a table.
+enum PatternKinds {
+  case none, strings
+  /// They are the user's code, and must not run on a queue that belongs to URLSession.
+  case predicates
+}
+
 /// Stubs, faults or patches, by the requests that they apply to. A request meets only those that share a clue with it.
 final class PatternTable<Value: Sendable>: Sendable {
   struct Hit {
@@ -34,8 +41,7 @@ final class PatternTable<Value: Sendable>: Sendable {
 
   private let state: Synchronized<State> = .init(State())
 
-  /// A predicate is the user's code, and must not run on a queue that belongs to URLSession.
-  var hasPredicates: Bool { state.withLock { $0.predicates > 0 } }
+  var contents: PatternKinds { state.withLock { $0.predicates > 0 ? .predicates : $0.lastID > 0 ? .strings : .none } }
 
   var patterns: [RequestPattern] { state.current.rows.values.joined().sorted { $0.id > $1.id }.map(\.pattern) }
 

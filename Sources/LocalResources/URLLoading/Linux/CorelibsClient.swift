@@ -77,9 +77,8 @@
       guarded.run { [guarded] own in
         guard let own else { return }
         let response: HTTPURLResponse = UnchallengedResponse.wrapping(response)
-        guarded.note(response)
-        guarded.note(received: body.count)
-        guarded.updateProgress(isFinal: true)
+        guarded.note(response, received: Int64(body.count))
+        guarded.completeProgress(bytes: Int64(body.count))
         own.client?.urlProtocol(own, didReceive: response, cacheStoragePolicy: .notAllowed)
         own.client?.urlProtocol(own, didLoad: body)
         guarded.finish(error: nil)
@@ -171,7 +170,7 @@
             try guarded.internals.setDownloadedFile(URL(fileURLWithPath: finished.path, isDirectory: false), on: own)
             file = nil
           }
-          guarded.updateProgress(isFinal: true)
+          guarded.completeProgress(bytes: task.countOfBytesSent + task.countOfBytesReceived)
           guarded.finish(error: nil)
         } catch {
           download.withLock { $0.take() }?.discard()

@@ -4,8 +4,13 @@
   // Foundation keeps a task's counts, progress and current request only for its own protocols. All of this runs on
   // the task's queue.
   extension TaskGuard {
-    func note(_ response: HTTPURLResponse) {
-      fields.stateQueue[task].sync { fields.response[task] = response }
+    /// - Parameter received: The size of a body that comes with it.
+    func note(_ response: HTTPURLResponse, received: Int64 = 0) {
+      refusal = response.statusCode == 401 ? response as? UnchallengedResponse : nil
+      fields.stateQueue[task].sync {
+        fields.response[task] = response
+        fields.bytesReceived[task] += received
+      }
       fields.bytesToReceive[task] = response.expectedContentLength
     }
 
@@ -23,7 +28,6 @@
     }
 
     /// Returns the total so far.
-    @discardableResult
     func note(received count: Int) -> Int64 {
       fields.stateQueue[task].sync {
         fields.bytesReceived[task] += Int64(count)
@@ -31,13 +35,20 @@
       }
     }
 
-    func updateProgress(isFinal: Bool = false) {
+    func updateProgress() {
       let done: Int64 = task.countOfBytesSent + task.countOfBytesReceived
       let expected: Int64 = task.countOfBytesExpectedToReceive
       let (sum, overflowed): (Int64, Bool) = expected.addingReportingOverflow(task.countOfBytesExpectedToSend)
-      let total: Int64 = isFinal ? max(done, 1) : expected < 0 || overflowed ? -1 : max(sum, done)
-      if task.progress.totalUnitCount != total { task.progress.totalUnitCount = total }
-      task.progress.completedUnitCount = isFinal ? total : done
+      setProgress(done, of: expected < 0 || overflowed ? -1 : max(sum, done))
+    }
+
+    /// - Parameter bytes: Those sent and received.
+    func completeProgress(bytes: Int64) { setProgress(max(bytes, 1), of: max(bytes, 1)) }
+
+    private func setProgress(_ done: Int64, of total: Int64) {
+      let progress: Progress = task.progress
+      if progress.totalUnitCount != total { progress.totalUnitCount = total }
+      progress.completedUnitCount = done
     }
   }
 #endif

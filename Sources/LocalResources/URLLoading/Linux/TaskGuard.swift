@@ -7,6 +7,8 @@
     let task: URLSessionTask
     let internals: Internals
     let fields: Internals.Essentials
+    /// The task's response, if that is a 401.
+    var refusal: UnchallengedResponse?
     /// Nil once the task has ended. Any call to the client would then trap.
     private var urlProtocol: URLProtocol?
     private var whileSuspended: [@Sendable (URLProtocol?) -> Void] = []
@@ -60,8 +62,8 @@
       if let error {
         internals.error?[task] = error
         own.client?.urlProtocol(own, didFailWithError: error)
-      } else if let response = task.response as? UnchallengedResponse {
-        response.hidingURL { own.client?.urlProtocolDidFinishLoading(own) }
+      } else if let refusal {
+        refusal.hidingURL { own.client?.urlProtocolDidFinishLoading(own) }
       } else {
         own.client?.urlProtocolDidFinishLoading(own)
       }

@@ -3,13 +3,27 @@ import Foundation
 /// The url and path tiers, for one request: files in the host folders of one root. Only the folders on the URL's path
 /// are read, and each of them once. Most paths have one folder and one file, and take the short ways here.
 final class HostLookup {
-  private struct Place {
-    let origin: Origin
-    let folders: [String]
+  /// What the folders hold for one path, whatever its query.
+  private final class Place {
+    let url: NormalizedURL
     let hosts: [Listing]
-    let listings: [Listing]
+    let leaves: [LeafFiles]
     /// The folders, in the host's or the root, that have a `~long` in them.
     let longParents: [Listing]
+
+    init(_ url: NormalizedURL, below top: Listing) throws {
+      self.url = url
+      hosts = try ListingCache.shared.hostListings(in: top, origin: url.origin)
+      let listings: [Listing] =
+        hosts.count == 0 ? [] : try ListingCache.shared.listings(below: hosts, folders: url.folders)
+      if listings.count == 1, let only = listings[0].leafFiles(of: url.leaf) {
+        leaves = [only]
+      } else {
+        leaves = listings.count < 2 ? [] : listings.compactMap { $0.leafFiles(of: url.leaf) }
+      }
+      let mayHaveLong: Bool = top.hasLongFolder || hosts.count > 1 || (hosts.count == 1 && hosts[0].hasLongFolder)
+      longParents = mayHaveLong ? (hosts + [top]).filter(\.hasLongFolder) : []
+    }
   }
 
   let root: FixtureRoot
@@ -44,14 +58,16 @@ final class HostLookup {
 
   /// Whether anything but a loose file could answer.
   func hasHost(of key: RequestKey) -> Bool {
-    if let latest, latest.origin == key.url.origin, latest.hosts.count > 0 { return true }
+    if let latest, latest.url.origin == key.url.origin, latest.hosts.count > 0 { return true }
     guard !top.hasLongFolder, let hosts = try? top.hostPaths(cache: .shared) else { return true }
     return hosts[key.url.origin] != nil || key.url.origin.upgraded.map { hosts[$0] != nil } == true
   }
 
   /// The files for a query that is spelled otherwise, but means the same.
   func byMeaning(_ key: RequestKey) throws -> [FixtureFile]? {
-    guard key.url.query.contains(where: { strpbrk($0.value ?? "", "%+") != nil }) else { return nil }
+    guard !key.hasPlainQuery, key.url.query.contains(where: { strpbrk($0.value ?? "", "%+") != nil }) else {
+      return nil
+    }
     let plus: [QueryItem] = key.url.query.map {
       QueryItem(name: $0.name, value: $0.value?.replacingOccurrences(of: "%20", with: "+"))
     }
@@ -110,28 +126,21 @@ final class HostLookup {
   }
 
   /// The files for a path, whatever their method, query and body.
-  func leafFiles(of url: NormalizedURL) throws -> [LeafFiles] {
-    let listings: [Listing] = try place(of: url).listings
-    guard listings.count == 1 else {
-      return listings.count == 0 ? [] : listings.compactMap { $0.leafFiles(of: url.leaf) }
-    }
-    guard let only = listings[0].leafFiles(of: url.leaf) else { return [] }
-    return [only]
-  }
+  func leafFiles(of url: NormalizedURL) throws -> [LeafFiles] { try place(of: url).leaves }
 
   /// The files for a path and query, whatever their method. Those for other bodies may be left out.
   func files(for url: NormalizedURL, body: BodyIdentity) throws -> [FixtureFile] {
-    let leaves: [LeafFiles] = try leafFiles(of: url)
+    let place: Place = try place(of: url)
+    let leaves: [LeafFiles] = place.leaves
     let files: [FixtureFile] =
       switch leaves.count {
       case 0: []
       case 1: leaves[0].files(with: url.query, body: body, rules: rules)
       default: leaves.flatMap { $0.files(with: url.query, body: body, rules: rules) }
       }
-    let longParents: [Listing] = try place(of: url).longParents
-    guard longParents.count > 0 else { return files }
+    guard place.longParents.count > 0 else { return files }
     return try files
-      + longParents.flatMap { parent in
+      + place.longParents.flatMap { parent in
         try ListingCache.shared.listing(at: parent.path + "/" + FixturePath.long)?.leafFiles(
           of: Digest.of(url.description))?.files ?? []
       }
@@ -147,13 +156,10 @@ final class HostLookup {
   }
 
   private func place(of url: NormalizedURL) throws -> Place {
-    if let latest, latest.origin == url.origin, latest.folders == url.folders { return latest }
-    let hosts: [Listing] = try ListingCache.shared.hostListings(in: top, origin: url.origin)
-    let mayHaveLong: Bool = top.hasLongFolder || hosts.count > 1 || (hosts.count == 1 && hosts[0].hasLongFolder)
-    let place = Place(
-      origin: url.origin, folders: url.folders, hosts: hosts,
-      listings: try ListingCache.shared.listings(below: hosts, folders: url.folders),
-      longParents: mayHaveLong ? (hosts + [top]).filter(\.hasLongFolder) : [])
+    if let latest, latest.url.leaf == url.leaf, latest.url.origin == url.origin, latest.url.folders == url.folders {
+      return latest
+    }
+    let place = try Place(url, below: top)
     latest = place
     return place
   }
