@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 SWIFTFLAGS ?=
 
 LIBRARY := libcurl4-openssl-dev
-COMMAND := $(LIBRARY) libssl-dev
+COMMAND := $(LIBRARY) libssl-dev libxml2-dev
 TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd python3
 
 .PHONY: demo test stress fuzz bench lint dist install

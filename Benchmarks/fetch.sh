@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Measures `add` against curl, openssl and one sync; `verify` against openssl; and how `add` grows with the URLs.
-# Runs are interleaved, and each figure is a median. It needs nginx, curl, openssl, GNU time and 3 GB of disk.
+# Measures `add --no-cache` against curl, openssl and one sync; `sync` from the cache against cp -r and openssl; `verify`
+# against openssl; the bodies that `update` moves; and how `add` grows with the URLs.
+# Runs are interleaved, and each figure is a median. It needs nginx, curl, openssl, GNU time and 8 GB of disk.
 #
 #   Benchmarks/fetch.sh .build/release/fixture-fetch [small] [slow] [large] [growth]
 set -euo pipefail
@@ -13,17 +14,19 @@ PATH=$PATH:/usr/sbin
 for program in nginx curl openssl time; do
   type -P $program >/dev/null || { echo "Install $program first." >&2; exit 1; }
 done
-unset http_proxy all_proxy ALL_PROXY FIXTURES_PATH
+unset http_proxy all_proxy ALL_PROXY FIXTURES_PATH FIXTURES_MIRROR
 
 work=$(mktemp -d)
 servers=()
 trap 'kill "${servers[@]}" 2>/dev/null; wait; rm -rf "$work"' EXIT
 cd "$work"
+export FIXTURES_CACHE=$work/cache
 
 # make_files FOLDER COUNT BYTES
 make_files() {
   mkdir -p "$1"
   openssl rand $(($2 * $3)) | split -d -a 5 -b "$3" --additional-suffix=.jpg - "$1/"
+  touch -d yesterday "$1"/*.jpg # a server cannot vouch for a file in the second in which it changed
 }
 
 start_nginx() {
@@ -79,9 +82,9 @@ compare() {
       curl -sSf --no-progress-meter --parallel --parallel-max 16 --remote-name-all -K $work/$1.curl
       openssl dgst -sha256 -r *.jpg >$work/hashes; sync -f ."
     new_folder
-    measure "$1-add" "$tool" add -q -d $folder -i "$1.urls"
+    measure "$1-add" "$tool" add -q --no-cache -d $folder -i "$1.urls"
     cmp <(cut -c 1-64 hashes | sort) <(grep -o 'sha256:[0-9a-f]*' $folder/fixtures.lock | cut -c 8- | sort)
-    [[ $1 != slow ]] || { new_folder; measure slow-16 "$tool" add -q -d $folder -i slow.urls --per-host 16; continue; }
+    [[ $1 != slow ]] || { new_folder; measure slow-16 "$tool" add -q --no-cache -d $folder -i slow.urls --per-host 16; continue; }
     local files=("$folder"/*/*.jpg)
     cat "${files[@]}" >/dev/null # so that neither side pays for reading the disk
     measure "$1-openssl" openssl dgst -sha256 "${files[@]}"
@@ -89,6 +92,37 @@ compare() {
   done
   row "add, $2" "$1-add" "$1-curl"
   if [[ $1 == slow ]]; then row "  with --per-host 16" slow-16 slow-curl; else row "verify, $2" "$1-verify" "$1-openssl"; fi
+}
+
+# restore NAME LABEL ROUNDS: fills the cache, and then restores fresh clones from it. `sync` waits for the disk and cp
+# does not, so the baseline is given both ways.
+restore() {
+  new_folder
+  local first=$folder
+  measure "$1-fill" "$tool" add -q -d $first -i "$1.urls"
+  mv $first "$1-first"
+  for ((round = 0; round < $3; round++)); do
+    [[ $1 != large ]] || rm -rf out
+    for flush in true "sync -f ."; do
+      cat "$1-first"/*/*.jpg cache/sha256/* >/dev/null # so that neither side pays for reading the disk
+      new_folder
+      measure "$1-cp-${flush%% *}" bash -ec "cp -r $1-first/127* $folder; openssl dgst -sha256 $folder/*/*.jpg; $flush"
+    done
+    new_folder
+    cp "$1-first"/fixtures.{txt,lock} $folder
+    measure "$1-sync" "$tool" sync --locked -d $folder 2>summary
+    tail -n 1 summary | grep -qx '[0-9]* restored' # with no size: nothing was downloaded
+    "$tool" verify -q -d $folder
+  done
+  row "sync, $2" "$1-sync" "$1-cp-true"
+  row "  cp with one sync" "$1-sync" "$1-cp-sync"
+  row "add, filling the cache" "$1-fill" "$1-curl"
+  # The summary has a size and a time only if some body came.
+  measure "$1-update" "$tool" update -d $folder 2>summary
+  row "update, $2" "$1-update" "$1-curl"
+  echo "  $(tail -n 1 summary)"
+  grep -qx '[0-9]* unchanged' summary
+  rm -rf cache
 }
 
 mkdir www
@@ -99,6 +133,7 @@ if [[ $parts == *" small "* ]]; then
   make_files www 2000 20000
   seq -f "$nginx_url/%05g.jpg" 0 1999 >small.urls
   compare small "2,000 x 20 KB" 7
+  restore small "2,000 x 20 KB" 7
 fi
 
 if [[ $parts == *" slow "* ]]; then
@@ -113,8 +148,10 @@ fi
 
 if [[ $parts == *" large "* ]]; then
   for _ in {1..10}; do openssl rand 100000000; done >www/large.jpg
+  touch -d yesterday www/large.jpg
   echo "$nginx_url/large.jpg" >large.urls
   compare large "1 GB" 3
+  restore large "1 GB" 3
 fi
 
 if [[ $parts == *" growth "* ]]; then
@@ -123,7 +160,7 @@ if [[ $parts == *" growth "* ]]; then
     for count in 1000 10000; do
       seq -f "$nginx_url/many/%05g.jpg" 0 $((count - 1)) >many.urls
       new_folder
-      measure "add-$count" "$tool" add -q -d $folder -i many.urls
+      measure "add-$count" "$tool" add -q --no-cache -d $folder -i many.urls
       for command in sync verify; do measure "$command-$count" "$tool" $command -q -d $folder; done
     done
   done

@@ -1,6 +1,6 @@
 import LocalResourcesCore
 
-/// The attributes that hold URLs, and the style sheets written in a page. Scripts are not read.
+/// The attributes that hold URLs, and the style sheets, modules and import maps written in a page.
 struct HTMLLinks {
   private typealias Attribute = (name: String, value: Range<Int>)
 
@@ -14,9 +14,9 @@ struct HTMLLinks {
   ]
 
   private var cursor: ByteCursor
-  private var links: [Link] = []
+  private var found: FoundLinks = .init()
 
-  static func find(in bytes: [UInt8]) -> [Link] {
+  static func find(in bytes: [UInt8]) -> FoundLinks {
     var page = HTMLLinks(cursor: ByteCursor(bytes, within: 0..<bytes.count))
     while !page.cursor.isAtEnd {
       page.cursor.skip { $0 != .lessThan }
@@ -27,7 +27,7 @@ struct HTMLLinks {
         page.readElement()
       }
     }
-    return page.links
+    return page.found
   }
 
   private mutating func readElement() {
@@ -35,7 +35,7 @@ struct HTMLLinks {
     let tag: String = cursor.text(name).lowercased()
     var attributes: [Attribute] = []
     while let attribute = readAttribute() { attributes.append(attribute) }
-    let relations: String = attributes.first { $0.name == "rel" }.map { cursor.text($0.value).lowercased() } ?? ""
+    let relations: String = word("rel", among: attributes)
     let isNeeded: Bool = relations.split(whereSeparator: \.isWhitespace).contains {
       Self.assetRelations.contains(String($0))
     }
@@ -48,13 +48,31 @@ struct HTMLLinks {
       case (_, "href"), ("form", "action"): add(range, as: .reference)
       case (_, "srcset"), ("link", "imagesrcset"): add(in: range, Self.candidates(in:))
       case (_, "style"): add(in: range) { CSSLinks.find(in: $0, within: 0..<$0.count) }
+      case (_, "data-src"), (_, "data-lazy-src"), ("video", "data-poster"), ("img", "data-original"):
+        add(in: cursor.trimming(range)) { [Self.link($0, as: .asset).asNewInFormat2] }
+      case (_, "data-srcset"), (_, "data-lazy-srcset"): add(in: range) { Self.candidates(in: $0).map(\.asNewInFormat2) }
       default: break
       }
     }
     guard let closing = Self.rawElements[tag] else { return }
     let isEmpty: Bool = cursor.bytes[cursor.index - 1] == .slash && tag == "title"
     let contents: Range<Int> = isEmpty ? 0..<0 : cursor.skip(to: closing)
-    if tag == "style" { links += CSSLinks.find(in: cursor.bytes, within: contents) }
+    if tag == "style" { found.links += CSSLinks.find(in: cursor.bytes, within: contents) }
+    if tag == "script" { readScript(in: contents.dropFirst(), type: word("type", among: attributes)) }
+  }
+
+  private func word(_ name: String, among attributes: [Attribute]) -> String {
+    attributes.first { $0.name == name }.map { cursor.text($0.value).lowercased() } ?? ""
+  }
+
+  private mutating func readScript(in range: Range<Int>, type: String) {
+    if type == "importmap" {
+      found.links += JSONLinks.find(inImportMap: Array(cursor.bytes[range])).map { $0.moved(by: range.lowerBound) }
+    } else if ["", "module", "text/javascript"].contains(type) {
+      let script: FoundLinks = ScriptLinks.find(in: cursor.bytes, within: range)
+      found.links += script.links
+      for gap in script.gaps { found.note(gap: gap) }
+    }
   }
 
   /// Nil at the end of the tag.
@@ -78,45 +96,16 @@ struct HTMLLinks {
   }
 
   private mutating func add(_ range: Range<Int>, as role: Link.Role) {
-    add(in: cursor.trimming(range)) { value in
-      [Link(range: 0..<value.count, text: String(decoding: value, as: UTF8.self), escaping: .html, role: role)]
-    }
+    add(in: cursor.trimming(range)) { [Self.link($0, as: role)] }
   }
 
-  /// Undoes an attribute's character references, lets `find` search it, and maps the ranges back.
   private mutating func add(in range: Range<Int>, _ find: ([UInt8]) -> [Link]) {
-    var source = ByteCursor(cursor.bytes, within: range)
-    guard !source.isAtEnd, !source.isAt("data:") else { return }
-    var value: [UInt8] = []
-    var offsets: [Int] = []
-    while !source.isAtEnd {
-      let start: Int = source.index
-      if source.current == .ampersand, let character = Self.takeReference(&source) {
-        value += character
-        offsets += repeatElement(start, count: character.count)
-      } else {
-        value.append(cursor.bytes[start])
-        offsets.append(start)
-        source.index = start + 1
-      }
-    }
-    offsets.append(range.upperBound)
-    for var link in find(value) {
-      link.range = offsets[link.range.lowerBound]..<offsets[link.range.upperBound]
-      if link.escaping == .css { link.escaping = .cssInHTML }
-      links.append(link)
-    }
+    guard !range.isEmpty, !ByteCursor(cursor.bytes, within: range).isAt("data:") else { return }
+    found.links += CharacterReferences.links(in: cursor.bytes, within: range, find)
   }
 
-  private static func takeReference(_ source: inout ByteCursor) -> [UInt8]? {
-    let named: [(StaticString, UInt8)] = [
-      ("&amp;", .ampersand), ("&quot;", .quote), ("&apos;", .apostrophe), ("&lt;", .lessThan), ("&gt;", .greaterThan),
-    ]
-    for (name, byte) in named where source.take(name) { return [byte] }
-    guard source.take("&#") else { return nil }
-    let radix: Int = source.take("x") ? 16 : 10
-    defer { _ = source.take(";") }
-    return source.takeCodePoint(radix: radix, digits: 8)
+  private static func link(_ value: [UInt8], as role: Link.Role) -> Link {
+    Link(range: 0..<value.count, text: String(decoding: value, as: UTF8.self), escaping: .none, role: role)
   }
 
   /// A `srcset`. A URL may hold commas; only one at its end, or after its descriptor, starts the next.
@@ -129,7 +118,7 @@ struct HTMLLinks {
       guard !range.isEmpty else { return links }
       if value[range.upperBound - 1] != .comma { list.skip { $0 != .comma } }
       while value[range.upperBound - 1] == .comma { range = range.dropLast() }
-      links.append(Link(range: range, text: list.text(range), escaping: .html, role: .asset))
+      links.append(Link(range: range, text: list.text(range), escaping: .none, role: .asset))
     }
   }
 }

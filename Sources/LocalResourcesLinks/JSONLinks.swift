@@ -12,8 +12,12 @@ enum JSONLinks {
     "url", "uri", "href", "urls", "small", "medium", "large", "original", "raw", "full", "regular", "default", "sizes",
   ]
 
-  static func find(in bytes: [UInt8]) -> [Link] {
+  /// The fields of a web manifest that are URLs, whatever they look like.
+  private static let manifestRoles: [String: Link.Role] = ["src": .asset, "start_url": .reference, "scope": .pattern]
+
+  static func find(in bytes: [UInt8], isManifest: Bool) -> FoundLinks {
     var links: [Link] = []
+    var statedRole: Link.Role?
     var enclosing: [Bool] = []
     var isAssetField = false
     var verdicts: [String: Bool] = [:]
@@ -25,16 +29,35 @@ enum JSONLinks {
         let name: String = JSONScanner.string(at: range, in: bytes).lowercased()
         let namesAsset: Bool = verdicts[name] ?? (name == "src" || assetWords.contains { strstr(name, $0) != nil })
         verdicts[name] = namesAsset
+        if isManifest { statedRole = manifestRoles[name] }
         isAssetField = namesAsset || (enclosing.last == true && neutralNames.contains(name))
       case .string(let range):
-        guard range.count <= URL.linkLimit, bytes[range].contains(.slash) else { return }
+        let hasSlash: Bool = bytes[range].contains(.slash)
+        guard range.count <= URL.linkLimit, hasSlash || statedRole != nil else { return }
         let text: String = JSONScanner.string(at: range, in: bytes)
-        guard let role = role(of: text, inAssetField: isAssetField) else { return }
-        links.append(Link(range: range.lowerBound + 1..<range.upperBound - 1, text: text, escaping: .json, role: role))
+        let guessed: Link.Role? = hasSlash ? role(of: text, inAssetField: isAssetField) : nil
+        guard let role = guessed == .asset ? guessed : statedRole ?? guessed else { return }
+        links.append(link(text, at: range, as: role, isNew: role != guessed))
       case .number, .literal: break
       }
     }
+    return isJSON ? FoundLinks(links) : FoundLinks(gap: "it is not valid JSON")
+  }
+
+  /// Every value of an import map is a module, or a folder of them.
+  static func find(inImportMap bytes: [UInt8]) -> [Link] {
+    var links: [Link] = []
+    let isJSON: Bool = JSONScanner.scan(bytes) { token in
+      guard case .string(let range) = token else { return }
+      let text: String = JSONScanner.string(at: range, in: bytes)
+      guard ScriptLinks.isURL(text) else { return }
+      links.append(link(text, at: range, as: text.hasSuffix("/") ? .pattern : .asset, isNew: true))
+    }
     return isJSON ? links : []
+  }
+
+  private static func link(_ text: String, at quoted: Range<Int>, as role: Link.Role, isNew: Bool) -> Link {
+    Link(range: quoted.dropFirst().dropLast(), text: text, escaping: .json, role: role, isNewInFormat2: isNew)
   }
 
   private static func role(of text: String, inAssetField: Bool) -> Link.Role? {
@@ -49,6 +72,6 @@ enum JSONLinks {
     guard !text.utf8.contains(where: { $0 < .space || ($0 == .space && !hasAssetExtension) }) else { return nil }
     if text.utf8.contains(.openBrace) { return isAbsolute ? .reference : nil }
     if hasAssetExtension || (inAssetField && (isAbsolute || isRooted)) { return .asset }
-    return isAbsolute ? .reference : nil
+    return isAbsolute ? .reference : isRooted ? .mention : nil
   }
 }

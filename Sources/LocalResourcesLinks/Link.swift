@@ -1,31 +1,38 @@
 import Foundation
 import LocalResourcesCore
 
-/// A URL that a document mentions, and where it stands in the document's bytes.
+/// A URL that a document mentions, and where it stands in the document's text.
 package struct Link: Sendable, Equatable {
   package enum Role: Sendable {
     /// Needed to show or play the document.
     case asset
     /// Another page, or more data.
     case reference
+    /// The next page of a list.
+    case next
+    /// A path in JSON, which may as well be no link at all.
+    case mention
+    /// A part of the URLs that the document implies, such as a DASH template. It is rewritten, but never fetched.
+    case pattern
     /// HTML's `<base>`, which the other links are relative to.
     case base
   }
 
   /// How the text is written in the document.
-  package enum Escaping: Sendable {
-    case none, json, html, css
-    /// In a `style` attribute.
-    case cssInHTML
+  package enum Escaping: Sendable, Equatable {
+    case none, json, script, html, css
+    /// Escaped once more, for an attribute or for the text of an XML element.
+    indirect case inMarkup(Escaping)
 
     /// `text` as it must be written in a link's range, whichever quotes stand around that.
     package func apply(to text: String) -> String {
       switch self {
       case .none: text
       case .json: String(decoding: JSONScanner.quoted(text).utf8.dropFirst().dropLast(), as: UTF8.self)
+      case .script: Self.escaping("\\\"'`$<\r\n", in: text) { "\\u{" + String($0.value, radix: 16) + "}" }
       case .html: Self.escaping("&\"'<>` \t\r\n", in: text) { $0 == "&" ? "&amp;" : "&#\($0.value);" }
       case .css: Self.escaping("\\\"'()< \t\r\n", in: text) { "\\" + String($0.value, radix: 16) + " " }
-      case .cssInHTML: Self.html.apply(to: Self.css.apply(to: text))
+      case .inMarkup(let inner): Self.html.apply(to: inner.apply(to: text))
       }
     }
 
@@ -40,37 +47,41 @@ package struct Link: Sendable, Equatable {
   package var text: String
   package var escaping: Escaping
   package var role: Role
-}
+  /// What it is relative to, if that is not the document.
+  package var base: URL?
+  /// Whether format 1 passed over it, so that a lock of that time need not have it.
+  package var isNewInFormat2: Bool = false
 
-/// The kinds of document that links are found in.
-package enum LinkFormat: Sendable, CaseIterable {
-  case json, hls, html, css
-
-  /// A larger document is not searched. In bytes.
-  package static let sizeLimit: Int = 32 << 20
-
-  package init?(contentType: String?, urlExtension: String?, start: Data) {
-    switch MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: start) {
-    case "json", "webmanifest": self = .json
-    case "m3u8": self = .hls
-    case "html", "htm", "xhtml": self = .html
-    case "css": self = .css
-    default: return nil
-    }
+  func moved(by offset: Int) -> Link {
+    var link: Link = self
+    link.range = range.lowerBound + offset..<range.upperBound + offset
+    return link
   }
 
-  /// In order, and never overlapping. Any bytes are accepted, in time proportional to their number.
-  package func links(in bytes: [UInt8]) -> [Link] {
-    switch self {
-    case .json: JSONLinks.find(in: bytes)
-    case .hls: PlaylistLinks.find(in: bytes)
-    case .html: HTMLLinks.find(in: bytes)
-    case .css: CSSLinks.find(in: bytes, within: 0..<bytes.count)
-    }
+  var asNewInFormat2: Link {
+    var link: Link = self
+    link.isNewInFormat2 = true
+    return link
   }
 }
 
-extension [Link] {
-  /// What relative links are resolved against, in a document that came from `url`.
-  package func base(at url: URL) -> URL { first { $0.role == .base }.flatMap { URL(link: $0.text, at: url) } ?? url }
+/// What a search of one document gives.
+package struct FoundLinks: Sendable {
+  /// In order, and never overlapping.
+  package var links: [Link] = []
+  /// Assets that the document describes without spelling them out.
+  package var implied: [Link] = []
+  /// Why some of its links, or all, could not be found. Each is a clause about the document.
+  package private(set) var gaps: [String] = []
+  /// Whether it is XML of a kind whose links are not known.
+  package var isUnknownKind: Bool = false
+  /// Whether the gap is this machine's, so that another would find more.
+  package var lacksParser: Bool = false
+
+  init(_ links: [Link] = [], gap: String? = nil) {
+    self.links = links
+    gaps = gap.map { [$0] } ?? []
+  }
+
+  mutating func note(gap: String) { if !gaps.contains(gap) { gaps.append(gap) } }
 }

@@ -48,8 +48,7 @@ import Testing
         "last.png", "inline.png", "p.jpg", "v.mp4", "t.vtt",
       ])
     #expect(texts(.html, Self.page, .reference) == ["/self", "next.html"])
-    let links = LinkFormat.html.links(in: Array(Self.page.utf8))
-    #expect(links.base(at: url("https://a.test/x/y")).absoluteString == "https://a.test/site/")
+    #expect(LinkFormat.html.document(Data(Self.page.utf8)).base.absoluteString == "https://a.test/site/")
   }
 
   @Test func aStyleSheetNeedsItsImportsAndURLs() {
@@ -104,4 +103,12 @@ import Testing
   ]) func linksResolveAsInABrowser(link: String, expected: String?) {
     #expect(URL(link: link, at: url("https://a.test/x/y.html"))?.absoluteString == expected)
   }
+}
+
+extension LinkFormat {
+  func document(_ body: Data, type: String? = nil) -> LinkedDocument {
+    LinkedDocument(body, format: self, contentType: type, url: url("https://a.test/x/y"))
+  }
+
+  func links(in bytes: [UInt8]) -> [Link] { document(Data(bytes)).found.links }
 }

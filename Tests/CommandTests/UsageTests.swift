@@ -30,7 +30,9 @@ import Testing
     let workspace = try Workspace()
     #expect(try await workspace.run("--version").out == "fixture-fetch 1.0.0\n")
     let manual = try String(contentsOf: Project.root.appendingPathComponent("docs/command.md"), encoding: .utf8)
-    for name in ["add", "sync", "update", "verify", "remove", "prune", "list", "which", "completions"] {
+    for name in [
+      "add", "sync", "update", "verify", "remove", "unlock", "prune", "mirror", "cache", "list", "which", "completions",
+    ] {
       let page = try await workspace.run(name, "--help").out
       #expect(page.contains("Examples:\n  # "))
       #expect(page.contains("\n  fixture-fetch \(name)"))
@@ -41,13 +43,15 @@ import Testing
   }
 
   @Test func theManualsSamplesRun() async throws {
-    let site = try Site(["/feed": #"{"image": "/logo.png"}"#, "/logo.png": "L", "/me": "{}", "/page.html": "<p>"])
+    let site = try Site(["/feed": #"{"image": "/logo.png", "next": null}"#, "/logo.png": "L", "/page.html": "<p>"])
+    for path in ["/graphql", "/search", "/login", "/posts", "/events"] { site[path] = "{}" }
     let bin = (Workspace.command as NSString).deletingLastPathComponent
     var count = 0
     for page in ["command", "prefetching"] {
       let workspace = try Workspace()
       let text = try String(contentsOf: Project.root.appendingPathComponent("docs/\(page).md"), encoding: .utf8)
         .replacingOccurrences(of: "https://api.example.com", with: site(""))
+        .replacingOccurrences(of: "@host api.example.com", with: "@host 127.0.0.1")
       let blocks = { (language: String) in
         text.components(separatedBy: "```\(language)\n").dropFirst().map { $0.components(separatedBy: "```")[0] }
       }
@@ -63,7 +67,7 @@ import Testing
         count += 1
       }
     }
-    #expect(count >= 4)
+    #expect(count >= 10)
   }
 
   @Test func theFolderComesFromTheOptionThenTheVariable() async throws {
@@ -107,6 +111,7 @@ import Testing
         ["script", "-qec", "\(Wording.shellWord(Workspace.command)) \(server.origin)/a.png", "/dev/null"],
         in: workspace.scratch.url, environment: ["TERM": "xterm", "NO_COLOR": noColor], inputPipe: Pipe())
       #expect(await eventually { run.out.contains("[########--------] 0/1 URLs  1.0 kB of 2.0 kB") })
+      #expect(await eventually { run.out.contains(" s left  a.png") })
       isSeen.withLock { $0 = true }
       #expect(try await run.wait().out.contains("\u{1B}[32madded") == noColor.isEmpty)
     }

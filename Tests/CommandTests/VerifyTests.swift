@@ -46,14 +46,10 @@ import Testing
   @Test(arguments: ["false", "true"]) func branchesThatEachAddURLsMerge(autocrlf: String) async throws {
     let (site, workspace) = (try Site(), try Workspace())
     for name in ["a", "b", "c", "d"] { site["/\(name).txt"] = "one\ntwo\n" }
-    func git(_ script: String) async throws {
-      let environment = ["GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_SYSTEM": "/dev/null"]
-      let output = try await Subprocess.run(["sh", "-ec", script], in: workspace.scratch.url, environment: environment)
-      try #require(output.status == 0, "\(output.out)\(output.err)")
-    }
+    let git = workspace.git
     let commit = "git add -A; git commit -qm x"
     try await git(
-      "git init -qb main; git config user.name t; git config user.email t@a.test; git config core.autocrlf \(autocrlf)")
+      "git init -qb main; git config core.autocrlf \(autocrlf)")
     try await workspace.run("add", site("/a.txt"))
     try await git("\(commit); git checkout -qb side")
     try await workspace.run("add", site("/b.txt"), site("/d.txt"))

@@ -31,6 +31,16 @@ struct Workspace {
     return output
   }
 
+  /// Runs a shell script with none of the user's git settings.
+  func git(_ script: String) async throws {
+    var environment = ["GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_SYSTEM": "/dev/null"]
+    for role in ["AUTHOR", "COMMITTER"] {
+      environment.merge(["GIT_\(role)_NAME": "t", "GIT_\(role)_EMAIL": "t@a.test"]) { $1 }
+    }
+    let output = try await Subprocess.run(["sh", "-ec", script], in: scratch.url, environment: environment)
+    try #require(output.status == 0, "\(output.out)\(output.err)")
+  }
+
   /// Everything in the fixture folder, hidden files too.
   var files: [String] { scratch.files.filter { $0.hasPrefix("Fixtures/") }.map { String($0.dropFirst(9)) } }
 

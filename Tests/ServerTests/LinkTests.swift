@@ -29,6 +29,17 @@ struct LinkTests {
       #"<base href="@/cdn.example.com/"><img src="@/cdn.example.com/cat.png">"#
     ),
     ("a.css", "a{b:url(http://cdn.example.com/cat.png)}", "a{b:url(@/cdn.example.com~80/cat.png)}"),
+    ("a.js", #"import "/b.js"; f("/c.js")"#, #"import "@/example.com/b.js"; f("/c.js")"#),
+    ("manifest.json", #"{"icons":[{"src":"/i.png"}]}"#, #"{"icons":[{"src":"@/example.com/i.png"}]}"#),
+    (
+      "a.rss", #"<rss><enclosure url="https://cdn.example.com/1.mp3"/></rss>"#,
+      #"<rss><enclosure url="@/cdn.example.com/1.mp3"/></rss>"#
+    ),
+    (
+      "a.mpd",
+      #"<MPD><BaseURL>https://cdn.example.com/</BaseURL><Period><SegmentTemplate media="/$Number%02d$"/></Period></MPD>"#,
+      #"<MPD><BaseURL>@/cdn.example.com/</BaseURL><Period><SegmentTemplate media="@/cdn.example.com/$Number%02d$"/></Period></MPD>"#
+    ),
     ("a.txt", "https://cdn.example.com/cat.png", "https://cdn.example.com/cat.png"),
   ])
   func linksToFixtureHostsLeadBackUnlessThatIsOff(name: String, stored: String, served: String) async throws {
@@ -73,6 +84,47 @@ struct LinkTests {
     #expect(reply.headers["Location"] == "http://localhost:7/cdn.example.com/cat.png")
     #expect(reply.headers.values("Set-Cookie") == ["a=1; Path=/example.com/; HttpOnly", "b=2"])
     #expect(reply.headers["Content-Security-Policy"] == nil)
+  }
+
+  @Test(arguments: [
+    (
+      "Link", #"<https://example.com/a?p=2>; rel="next", </b>, <https://c.example/>"#,
+      #"<@/a?p=2>; rel="next", <@/b>, <https://c.example/>"#
+    ),
+    ("Content-Location", "/b", "@/b"), ("Refresh", "5; URL='/b'", "5; URL='@/b'"),
+    ("X-Next", "https://example.com/b", "@/b"),
+    ("X-Path", "/b", "/b"), ("Timing-Allow-Origin", "https://example.com", "https://example.com"),
+  ])
+  func aHeaderThatHoldsALinkIsRewritten(name: String, stored: String, served: String) async throws {
+    let site = try site(["example.com/a.txt": "", "example.com/a.txt.headers": "\(name): \(stored)"])
+    #expect(
+      try await site.ask("/example.com/a.txt").headers[name]
+        == served.replacing("@/", with: site.base + "/example.com/"))
+  }
+
+  @Test func aLatin1PageKeepsItsBytesFromTheOriginToTheClient() async throws {
+    let latin1 = { @Sendable (text: String) in Data(text.unicodeScalars.map { UInt8($0.value) }) }
+    let origin = try ScriptedServer { request, connection in
+      guard request.target == "/p.html" else { return connection.reply(request.target == "/gr%C3%BCn.png" ? 200 : 404) }
+      connection.send(
+        latin1(
+          "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=iso-8859-1\r\nX-Name: grün\r\n\r\né<img src=/grün.png>"))
+    }
+    let folder = try Scratch()
+    let add = [Project.product("fixture-fetch"), "add", origin.origin + "/p.html", "--follow", "--headers", "X-Name"]
+    #expect(try await Subprocess.run(add, in: folder.url).status == 0)
+    let serve = try await ServeProcess([], in: folder)
+    let site = serve.base + "/127.0.0.1~\(origin.port)"
+    try await Subprocess.run(["curl", "-sD", "head", "-o", "body", site + "/p.html"], in: folder.url)
+    #expect(try folder.data("body") == latin1("é<img src=\(site)/grün.png>"))
+    #expect(try folder.data("head").range(of: latin1("X-Name: grün\r\n")) != nil)
+  }
+
+  @Test func aDocumentThatCannotBeReadForLinksIsNamed() async throws {
+    let folder = try Scratch(["Fixtures/example.com/a.mpd": "<MPD>"])
+    let serve = try await ServeProcess([], in: folder)
+    #expect(try await serve.get("/example.com/a.mpd").text == "<MPD>")
+    #expect(serve.process.err.contains("https://example.com/a.mpd may still lead to the real server"))
   }
 
   @Test func throughTheProxyOnlyHTTPSLinksChange() async throws {

@@ -18,6 +18,14 @@ struct RealClientTests {
     try await run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i"] + words.pieces(separatedBy: " "), in: folder)
   }
 
+  private func chromium(in folder: Scratch) -> [String] {
+    [
+      "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run", "--no-proxy-server",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking",
+      "--disable-component-update", "--user-data-dir=\(folder.path)/profile", "--dump-dom",
+    ]
+  }
+
   /// Returns the server, and where the stopped origin is on it.
   private func prefetch(_ paths: [String], from nginx: Nginx, into folder: Scratch) async throws -> (
     ServeProcess, String
@@ -45,6 +53,45 @@ struct RealClientTests {
     #expect(!serve.process.err.contains("No fixture"))
   }
 
+  @Test(arguments: ["-use_timeline 1", "-use_timeline 0", "-use_template 0", "-single_file 1"])
+  func ffmpegDecodesItsOwnDASH(layout: String) async throws {
+    let (nginx, folder) = (try await Nginx(), try Scratch())
+    try await render(
+      "testsrc2=duration=4:size=160x120:rate=25 -c:v libx264 -pix_fmt yuv420p -g 25 -seg_duration 1 \(layout) -f dash main.mpd",
+      in: nginx.www)
+    let decode = { (source: String) in
+      try await run(["ffmpeg", "-v", "error", "-i", source, "-f", "framemd5", "-"], in: folder)
+    }
+    let original = try await decode(nginx.http + "/main.mpd")
+    // A base that names the origin works offline only if it is rewritten.
+    let manifest = try nginx.www.text("main.mpd").replacing(
+      "<Period ", with: "<BaseURL>\(nginx.http)/</BaseURL><Period ")
+    try nginx.www.write("main.mpd", manifest)
+    let (serve, site) = try await prefetch(["/main.mpd"], from: nginx, into: folder)
+    let stored = folder.files.filter { $0.hasPrefix("Fixtures/127") && !$0.hasSuffix(".headers") }
+    #expect(stored.map { ($0 as NSString).lastPathComponent } == nginx.www.files)
+    #expect(try await decode(site + "/main.mpd") == original)
+    #expect(!serve.process.hasEnded)
+    // Some versions of ffmpeg pass over one segment of a list, from any server.
+    #expect(TextFile.lines(of: original).count { !$0.hasPrefix("#") } >= (layout.contains("timeline") ? 100 : 75))
+  }
+
+  @Test func chromiumRunsAPageOfModules() async throws {
+    let (nginx, folder) = (try await Nginx(), try Scratch())
+    let files = [
+      "page.html":
+        #"<link rel=icon href="data:,"><script type=importmap>{"imports": {"d": "/d.js"}}</script><script type=module>import "/app.js"</script>"#,
+      "app.js": #"import { a } from "./lib/a.js"; import d from "d"; document.title = [a, d].join()"#,
+      "lib/a.js": #"import b from "\#(nginx.http)/b.js"; import { c } from "../c.js"; export const a = b + c"#,
+      "b.js": "export default 40", "c.js": #"export * from "/e.js""#, "d.js": "export default 'd'",
+      "e.js": "export const c = 2",
+    ]
+    for (name, text) in files { try nginx.www.write(name, text) }
+    let (serve, site) = try await prefetch(["/page.html"], from: nginx, into: folder)
+    #expect(try await run(chromium(in: folder) + [site + "/page.html"], in: folder).contains("<title>42,d</title>"))
+    #expect(!serve.process.err.contains("No fixture"))
+  }
+
   @Test func chromiumShowsAPageWithItsImagesAndTheIndex() async throws {
     let (nginx, folder) = (try await Nginx(), try Scratch())
     for (name, width) in ["a.png": 32, "b.jpg": 48, "c.png": 64, "d.png": 80] {
@@ -60,11 +107,7 @@ struct RealClientTests {
       """)
     let (serve, site) = try await prefetch(["/page.html"], from: nginx, into: folder)
 
-    let chromium = [
-      "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run", "--no-proxy-server",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking",
-      "--disable-component-update", "--user-data-dir=\(folder.path)/profile", "--dump-dom",
-    ]
+    let chromium = chromium(in: folder)
     #expect(try await run(chromium + [site + "/page.html"], in: folder).contains("<title>32,48,64</title>"))
     let index = try await run(chromium + [serve.base], in: folder)
     #expect(index.contains("GET \(nginx.http)/d.png"))

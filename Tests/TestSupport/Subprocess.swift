@@ -30,6 +30,8 @@ package final class Subprocess: @unchecked Sendable {
         !$0.key.hasPrefix("FIXTURES_") && !$0.key.lowercased().hasSuffix("_proxy")
       }
       variables["PATH", default: "/usr/bin:/bin"] += ":/usr/sbin"
+      // Never the user's own cache, and none that another process has filled unless the test names one.
+      variables["FIXTURES_CACHE"] = scratch.path + "/cache"
       process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
       process.arguments = command
       process.environment = variables.merging(environment) { $1 }

@@ -2,7 +2,7 @@ import Foundation
 import LocalResourcesCore
 import LocalResourcesLinks
 
-/// One URL to bring into the folder: a listed one, or a link that leads from it.
+/// One URL to bring into the folder: a listed one, one of its later pages, or a link that leads from those.
 final class CrawlItem: Sendable {
   /// How much the network is asked.
   enum Mode: Sendable, Hashable {
@@ -24,10 +24,14 @@ final class CrawlItem: Sendable {
   /// The line of the list that leads here.
   let listed: ListedURL
   let mode: Mode
-  /// For a link: the document that it stands in, and the server that this came from.
+  /// For a link or a later page: the document that it stands in, and the server that this came from.
   let referrer: (document: CrawlItem, origin: Origin)?
   let depth: Int
   let mayBePage: Bool
+  /// From 1 for the listed URL; 0 for a link.
+  let page: Int
+  /// For a page that is the listed request with this filled in.
+  let cursor: JSONTree?
 
   init(_ listed: ListedURL, mode: Mode) {
     self.listed = listed
@@ -35,31 +39,59 @@ final class CrawlItem: Sendable {
     address = listed.address
     referrer = nil
     depth = 0
+    page = 1
+    cursor = nil
     mayBePage = MediaType.kind(ofExtension: address.key.url.fileExtension) == .data
   }
 
-  init(link address: KeyedURL, in format: LinkFormat, of document: CrawlItem, origin: Origin, mode: Mode) {
+  init(link address: KeyedURL, mayBePage: Bool, in reply: LoadedReply, of document: CrawlItem) {
     self.address = address
-    self.mode = mode == .comparing ? .retrying : mode
+    self.mayBePage = mayBePage && MediaType.kind(ofExtension: address.key.url.fileExtension) == .data
+    mode = document.mode(after: reply)
     listed = document.listed
-    referrer = (document, origin)
+    referrer = (document, reply.address.key.url.origin)
     depth = document.depth + 1
-    mayBePage = format == .html && MediaType.kind(ofExtension: address.key.url.fileExtension) == .data
+    page = 0
+    cursor = nil
   }
 
-  var isLink: Bool { referrer != nil }
+  init(page address: KeyedURL, cursor: JSONTree?, after reply: LoadedReply, of previous: CrawlItem) {
+    self.address = address
+    self.cursor = cursor
+    mode = previous.mode(after: reply)
+    listed = previous.listed
+    referrer = (previous, reply.address.key.url.origin)
+    depth = 0
+    page = previous.page + 1
+    mayBePage = previous.mayBePage
+  }
+
+  private func mode(after reply: LoadedReply) -> Mode {
+    reply.isRenewed ? .renewing : mode == .comparing ? .retrying : mode
+  }
+
+  var isListed: Bool { referrer == nil }
+  var isLink: Bool { depth > 0 }
+  var acceptedStatuses: [Int] { isLink ? [] : options.statuses }
+  /// Whether what it leads to is read.
+  var mayLeadOn: Bool { options.follows || (!isLink && options.pages != nil) }
   var options: EntryOptions { listed.options }
   var sizeLimit: Int { isLink ? min(options.maxSize, options.maxTotal) : options.maxSize }
 }
 
-/// One reply of a chain of redirects: in the folder already, or just fetched.
+/// One reply of a chain of redirects: in the folder already, found in the cache or at a mirror, or just fetched.
 struct LoadedReply: Sendable {
   let address: KeyedURL
   /// Where the body is now.
   let path: String
   let size: Int
-  var contentType: String?
+  var status: Int = 200
+  /// As they are stored.
+  var headers: HTTPHeaders = .init()
   var fetched: Fetched?
+  /// The locked files that the folder lacks.
+  var restored: [Restorer.Copy] = []
+  var volatileValues: String?
   var isFlat: Bool = false
   /// Whether the lock is to follow the server, and not the other way round.
   var isRenewed: Bool = false
@@ -68,8 +100,15 @@ struct LoadedReply: Sendable {
   var differences: [String] = []
   /// Whether the first release would store something else.
   var needsFormat2: Bool = false
-  /// The URLs that several of its links stand for, which differ only in a secret.
-  var mergedLinks: [String] = []
+  /// What looks wrong with a fetched one.
+  var warnings: [String] = []
+
+  var contentType: String? { headers["Content-Type"] }
+
+  var format: LinkFormat? { LinkFormat(contentType: contentType, url: address.key.url, start: start) }
+
+  /// Nil if it is too large to be searched.
+  var text: Data? { size <= LinkFormat.sizeLimit ? try? OpenFile.at(path).read(0..<size) : nil }
 
   var start: Data { fetched?.start ?? (try? OpenFile.at(path).read(0..<min(size, Fetched.startSize))) ?? Data() }
 }

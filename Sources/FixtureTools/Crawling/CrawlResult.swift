@@ -10,6 +10,8 @@ struct CrawlResult {
   /// Offline: URLs that the lock lacks, and locked ones whose files could not be read for links.
   var unlocked: [String] = []
   var unreadable: [String] = []
+  /// The documents whose links were all followed, some of which format 1 would have passed over.
+  var withAllLinks: Set<String> = []
   var report: Report = .init()
 
   /// Whether `reached` is all that the list leads to.

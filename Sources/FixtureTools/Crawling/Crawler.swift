@@ -9,20 +9,20 @@ struct Crawler {
     let mode: CrawlItem.Mode
     let sizeLimit: Int
     let allowsPrivate: Bool
-    /// The headers and the login that are sent, as they are listed.
-    let credentials: [String]
+    let acceptedStatuses: [Int]
+    let identity: [String]
 
     init(_ item: CrawlItem) {
       id = item.address.id
       mode = item.mode
       sizeLimit = item.sizeLimit
       allowsPrivate = item.options.allowsPrivate
-      let isOwnOrigin: Bool = item.address.key.url.origin == item.listed.address.key.url.origin
-      let login: String? = strchr(item.listed.entry.url, .atSign) == nil ? nil : URLTemplate(item.listed.entry.url).user
-      credentials =
-        isOwnOrigin ? item.options.headers.map { $0.name + ": " + $0.value } + (login.map { [$0] } ?? []) : []
+      acceptedStatuses = item.acceptedStatuses
+      identity = item.listed.identity(at: item.address.key.url.origin)
     }
   }
+
+  private static let noAsset: String = "it is a page or data, not an asset"
 
   private let loader: ItemLoader
   private let progress: FetchProgress
@@ -31,6 +31,9 @@ struct Crawler {
   private var failedLinks: Set<String> = []
   /// By listed URL, once a link of it has been found.
   private var budgets: [ObjectIdentifier: LinkBudget] = [:]
+
+  /// By listed URL, once it has a second page.
+  private var pages: [ObjectIdentifier: Set<String>] = [:]
 
   /// If the task is cancelled, it ends early with what has been fetched.
   static func crawl(from items: [CrawlItem], with loader: ItemLoader, progress: FetchProgress = FetchProgress()) async
@@ -68,7 +71,13 @@ struct Crawler {
       note(outcomes[request] ?? .notStarted, of: item)
     }
     result.report.interrupted = Task.isCancelled
-    return Task.isCancelled ? [] : result.chains[firstChain...].flatMap { links(of: $0.item, in: $0.replies) }
+    guard !Task.isCancelled else { return [] }
+    return result.chains[firstChain...].flatMap { item, replies -> [CrawlItem] in
+      guard let reply = replies.last else { return [] }
+      for warning in reply.warnings { warn(of: reply, warning) }
+      let next: CrawlItem? = page(after: reply, of: item)
+      return links(of: item, in: replies) + (next.map { [$0] } ?? [])
+    }
   }
 
   private func budget(charging item: CrawlItem) -> LinkBudget? {
@@ -97,7 +106,7 @@ struct Crawler {
         leaveOut(id, omission.reason)
       }
     case .failed(let reason):
-      if item.isLink { failedLinks.insert(id) }
+      if !item.isListed { failedLinks.insert(id) }
       fail(id, reason)
     case .unknown(let ids, let isLocked):
       result.reached.formUnion(ids)
@@ -108,20 +117,17 @@ struct Crawler {
 
   private mutating func links(of item: CrawlItem, in replies: [LoadedReply]) -> [CrawlItem] {
     guard let reply = replies.last else { return [] }
-    let found: DocumentLinks? = DocumentLinks.read(reply, of: item, rules: loader.rules) { warning in
-      result.report.warnings.append(Report.Remark(url: reply.address.id, reason: warning))
-    }
+    let found: DocumentLinks? = DocumentLinks.read(reply, of: item, rules: loader.rules) { warn(of: reply, $0) }
     guard let document = found else { return [] }
+    if document.lacksParser { fail(reply.address.id, document.gaps.joined() + ". Install it, to follow the links.") }
     let budget: LinkBudget = budgets[ObjectIdentifier(item.listed)] ?? LinkBudget(options: item.options)
     budgets[ObjectIdentifier(item.listed)] = budget
     for hop in replies { budget.notice(hop.address) }
-    for link in document.references { leaveOut(link.id, "it is a page or data, not an asset") }
-    return document.assets.filter(budget.notice).compactMap { address in
-      let link = CrawlItem(
-        link: address, in: document.format, of: item, origin: reply.address.key.url.origin,
-        mode: reply.isRenewed ? .renewing : item.mode)
+    for link in document.references { leaveOut(link.id, Self.noAsset) }
+    return wantedAssets(in: document, reply: reply, of: item).filter { budget.notice($0.address) }.compactMap { asset in
+      let link = CrawlItem(link: asset.address, mayBePage: asset.mayBePage, in: reply, of: item)
       if let objection = budget.admit(link) {
-        leaveOut(address.id, objection)
+        leaveOut(asset.address.id, objection)
         return nil
       }
       if case .overTotal = loader.standingOmission(of: link) { budget.close() }
@@ -129,11 +135,77 @@ struct Crawler {
     }
   }
 
+  /// A document that format 1 locked keeps the links that it had then, until it is added or updated.
+  private mutating func wantedAssets(in document: DocumentLinks, reply: LoadedReply, of item: CrawlItem)
+    -> [DocumentLinks.Asset]
+  {
+    guard document.assets.contains(where: \.isNew) else { return document.assets }
+    let (id, lock): (String, Lockfile) = (reply.address.id, loader.lock)
+    let isAsked: Bool = reply.isRenewed || ![.offline, .locked, .missing].contains(item.mode)
+    if isAsked || lock.files[id] == nil || lock.notes[id]?.hasAllLinks == true {
+      result.withAllLinks.insert(id)
+      return document.assets
+    }
+    let wanted: [DocumentLinks.Asset] = document.assets.filter {
+      !$0.isNew || lock.files[$0.address.id] != nil || lock.omissions[$0.address.id] != nil
+    }
+    if wanted.count < document.assets.count && item.mode != .offline {
+      let reason = "it has links that were not followed when it was locked. `update` of it fetches them."
+      result.report.warnings.append(Report.Remark(url: id, reason: reason))
+    }
+    return wanted
+  }
+
+  private mutating func page(after reply: LoadedReply, of item: CrawlItem) -> CrawlItem? {
+    guard let limit = item.options.pages, !item.isLink, reply.status < 400 else { return nil }
+    let next: CrawlItem
+    do {
+      switch NextPage(
+        after: reply.text ?? Data(), headers: reply.headers, at: reply.address, rule: item.options.next,
+        isFirst: item.isListed)
+      {
+      case .end: return nil
+      case .unknown(let reason): throw FixtureError(reason)
+      case .url(let url):
+        next = CrawlItem(page: try KeyedURL(url, rules: loader.rules), cursor: nil, after: reply, of: item)
+      case .cursor(let cursor):
+        let address: KeyedURL = try item.listed.address.filling(
+          item.options.next?.parameter ?? "", with: cursor, rules: loader.rules)
+        next = CrawlItem(page: address, cursor: cursor, after: reply, of: item)
+      }
+    } catch {
+      warn(of: reply, "the pages stop here: \(error)")
+      return nil
+    }
+    let (id, origin): (String, Origin) = (next.address.id, next.address.key.url.origin)
+    pages[ObjectIdentifier(item.listed), default: []].formUnion([item.address.id, reply.address.id])
+    if pages[ObjectIdentifier(item.listed)]?.contains(id) == true {
+      warn(of: reply, "the pages stop here: they form a loop, back to \(id)")
+    } else if origin != item.listed.address.key.url.origin && origin != reply.address.key.url.origin {
+      leaveOut(id, "the next page is on another origin")
+    } else if item.page >= limit {
+      leaveOut(id, "--pages was reached")
+    } else {
+      return next
+    }
+    return nil
+  }
+
+  /// Only of a reply that has just come, so that a `sync` with nothing to do says nothing.
+  private mutating func warn(of reply: LoadedReply, _ reason: String) {
+    if reply.fetched != nil { result.report.warnings.append(Report.Remark(url: reply.address.id, reason: reason)) }
+  }
+
   /// Each is said once, and a link that two documents share needs to arrive for only one of them.
   private mutating func dropNeedlessRemarks() {
     var said: Set<Report.Remark> = []
     let arrived: Set<String> = result.reached.subtracting(result.omissions.keys)
-    result.report.leftOut.removeAll { arrived.contains($0.url) || !said.insert($0).inserted }
+    var named: Set<String> = []
+    result.report.leftOut.removeAll {
+      arrived.contains($0.url) || !said.insert($0).inserted
+        || (!named.insert($0.url).inserted && $0.reason == Self.noAsset)
+    }
+    result.report.warnings.removeAll { !said.insert($0).inserted }
     let recovered: Set<String> =
       failedLinks.isEmpty ? [] : failedLinks.intersection(result.chains.map(\.item.address.id))
     result.report.failures.removeAll { recovered.contains($0.url) || !said.insert($0).inserted }

@@ -5,33 +5,39 @@ import LocalResourcesNetwork
 
 /// Loads one item: from the folder where that will do, else from the network, checked against the lock.
 final class ItemLoader: Sendable {
-  let root: FixtureRoot
+  /// What `update` asks of the network.
+  struct Renewal: Sendable {
+    /// URLs to renew wherever they turn up.
+    var named: Set<String> = []
+    /// Whether a request that may change something is sent again though it is not named.
+    var repeatsUnsafe: Bool = true
+  }
+
   let rules: KeyRules
-  let lock: Lockfile
   let downloader: Downloader?
-  private let isForced: Bool
-  /// URLs to renew wherever they turn up.
-  private let renewed: Set<String>
-  /// By document: its links with their secrets in them.
-  private let liveLinks: Synchronized<[String: Task<[String: KeyedURL], any Error>]> = .init([:])
-  private let originals: Synchronized<[String: Fetched]> = .init([:])
+  let liveLinks: LiveLinks = .init()
+  private let stored: StoredReplies
+  private let validators: ValidatorBook?
+  private let renewal: Renewal
+
+  var root: FixtureRoot { stored.root }
+  var lock: Lockfile { stored.lock }
 
   init(
-    root: FixtureRoot, rules: KeyRules, lock: Lockfile, downloader: Downloader? = nil, isForced: Bool = false,
-    renewed: Set<String> = []
+    _ stored: StoredReplies, rules: KeyRules, downloader: Downloader? = nil, validators: ValidatorBook? = nil,
+    renewal: Renewal = Renewal()
   ) {
-    self.root = root
+    self.stored = stored
     self.rules = rules
-    self.lock = lock
     self.downloader = downloader
-    self.isForced = isForced
-    self.renewed = renewed
+    self.validators = validators
+    self.renewal = renewal
   }
 
   /// What the lock says of a link that was left out, if that still stands.
   func standingOmission(of item: CrawlItem) -> Omission? {
-    guard item.isLink, item.mode != .retrying, item.mode != .renewing, !renewed.contains(item.address.id),
-      let omission = lock.omissions[item.address.id]
+    guard !item.isListed, !renewal.named.contains(item.address.id), let omission = lock.omissions[item.address.id],
+      omission == .unlocked || (item.mode != .retrying && item.mode != .renewing)
     else { return nil }
     return omission.holds(for: item.options) ? omission : nil
   }
@@ -44,7 +50,7 @@ final class ItemLoader: Sendable {
       guard !Task.isCancelled else { return .notStarted }
       let status: Int? = (error as? StatusFailure)?.status
       let omission: Omission? = error as? Omission ?? status.flatMap { $0 == 404 || $0 == 410 ? .status($0) : nil }
-      if let omission, item.isLink, lock.files[item.address.id] == nil { return .omitted(omission) }
+      if let omission, !item.isListed, lock.files[item.address.id] == nil { return .omitted(omission) }
       return .failed(Failures.describe(error, secrets: rules.secrets))
     }
   }
@@ -66,224 +72,160 @@ final class ItemLoader: Sendable {
   }
 
   private func mode(of address: KeyedURL, for item: CrawlItem) -> CrawlItem.Mode {
-    renewed.contains(address.id) ? .renewing : item.mode
+    renewal.named.contains(address.id) ? .renewing : maySend(address, for: item) ? item.mode : .offline
   }
 
-  /// The replies that the folder has for an item, and the URL at which they break off, if they do.
+  private func maySend(_ address: KeyedURL, for item: CrawlItem) -> Bool {
+    renewal.repeatsUnsafe || address.isSafe || !renewal.named.isDisjoint(with: [address.id, item.listed.address.id])
+  }
+
+  /// The replies that can be had for an item as they were locked, and the URL at which they break off, if they do.
   private func storedChain(of item: CrawlItem) async throws -> (replies: [LoadedReply], gap: KeyedURL?) {
+    guard let first = try await storedReply(at: item.address, for: item) else { return ([], item.address) }
+    guard (300..<400).contains(first.status) else { return ([first], nil) }
     let chain: Synchronized<(replies: [LoadedReply], gap: KeyedURL?)> = .init(([], nil))
     let follower = RedirectFollower(secrets: rules.secrets) { [self] request in
-      try chain.withLock { chain in
-        let address: KeyedURL =
-          chain.replies.isEmpty ? item.address : try KeyedURL(request.url, rules: rules, isRedirect: true)
-        guard mode(of: address, for: item) != .renewing, item.mode != .comparing,
-          let (reply, head) = try stored(address, for: item)
-        else {
-          chain.gap = address
-          return .ready(HTTPReply(status: 404))
-        }
-        chain.replies.append(reply)
-        return .ready(head)
+      let address: KeyedURL? = try chain.current.replies.last?.address.redirected(to: request, rules: rules)
+      return .pending { [self] in
+        let reply: LoadedReply? = if let address { try await storedReply(at: address, for: item) } else { first }
+        chain.withLock { if let reply { $0.replies.append(reply) } else { $0.gap = address } }
+        return HTTPReply(status: reply?.status ?? 404, headers: reply?.headers ?? HTTPHeaders())
       }
     }
     do {
-      _ = try await follower.follow(HTTPRequest(url: item.address.url)).reply()
+      _ = try await follower.follow(item.address.firstHop).reply()
     } catch let error as URLError where error.code == .httpTooManyRedirects {
       throw FixtureError("its stored redirects form a loop. Run `\(root.command("update", item.address.id))`.")
     }
     return chain.current
   }
 
-  /// Nil unless the folder has the URL as it was locked.
-  private func stored(_ address: KeyedURL, for item: CrawlItem) throws -> (LoadedReply, head: HTTPReply)? {
-    guard let files = lock.files[address.id], let body = files.first(where: { !$0.isSideFile }) else { return nil }
-    if item.mode == .offline {
-      // Only the files that could lead further matter.
-      let kind: MediaType.Kind = MediaType.kind(ofExtension: NameText.splitExtension(body.path).ext?.lowercased())
-      let mayHoldLinks: Bool = item.options.follows && [.data, .playlist, .style].contains(kind)
-      guard files.allSatisfy({ !($0.isSideFile || mayHoldLinks) || (try? $0.state(in: root)) == .intact }) else {
-        return nil
-      }
-    } else {
-      guard try isIntact(files) else { return nil }
-    }
-    var reply = LoadedReply(
-      address: address, path: root.path + "/" + body.path, size: body.size, isCurrent: true)
-    reply.contentType = MediaType.type(forExtension: NameText.splitExtension(body.path).ext?.lowercased())
-    guard files.contains(where: { $0.path == body.path + FixtureName.headersSuffix }) else {
-      return (reply, HTTPReply(status: 200))
-    }
-    let side = try SideFile(contentsOf: reply.path + FixtureName.headersSuffix)
-    reply.contentType = side.headers["Content-Type"] ?? reply.contentType
-    return (reply, HTTPReply(status: side.status, headers: side.headers))
+  private func storedReply(at address: KeyedURL, for item: CrawlItem) async throws -> LoadedReply? {
+    let mode: CrawlItem.Mode = mode(of: address, for: item)
+    guard mode != .renewing, mode != .comparing else { return nil }
+    return try await stored.reply(at: address, for: item, isOffline: mode == .offline)
   }
 
-  /// Throws for an edited file, unless that may be replaced.
-  private func isIntact(_ files: [LockfileEntry]) throws -> Bool {
-    try files.map { file in
-      let state: LockfileEntry.State? = isForced ? try? file.state(in: root) : try file.state(in: root)
-      if case .edited = state, !isForced { throw FixtureError(edited: file.path) }
-      return state == .intact
-    }
-    .allSatisfy { $0 }
-  }
-
-  private func fetch(_ address: KeyedURL, after previous: LoadedReply?, for item: CrawlItem) async throws
-    -> [LoadedReply]
+  private func fetch(_ address: KeyedURL, after previous: LoadedReply?, for item: CrawlItem, isConditional: Bool = true)
+    async throws -> [LoadedReply]
   {
-    var chain: [Fetched] = try await download(address, referrer: previous?.address.key.url.origin, for: item)
-    if item.options.isFlat && !item.options.follows, var last = chain.last {
-      // A loose file answers by name, so it takes the name that was asked for.
-      last.address = address
-      chain = [last]
+    // A loose file answers by name, so it takes the name that was asked for.
+    let isLoose: Bool = item.options.isFlat && !item.options.follows
+    var isRenewed: Bool = mode(of: address, for: item) == .renewing
+    let mayAsk: Bool = isConditional && isRenewed
+    var chain: Downloader.Chain = try await download(address, referrer: previous?.address.key.url.origin, for: item) {
+      [self] hop in mayAsk ? validator(of: isLoose ? address : hop, for: item) : nil
     }
-    var isRenewed: Bool = item.mode == .renewing
-    return try chain.enumerated().map { index, fetched in
-      var fetched: Fetched = fetched
-      isRenewed = isRenewed || renewed.contains(fetched.address.id)
-      let files: [LockfileEntry]? = lock.files[fetched.address.id]
-      if let files, !isRenewed { try matchFormat1(&fetched, lockedAs: files) }
-      var reply = LoadedReply(
-        address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
-        contentType: fetched.reply.headers["Content-Type"], fetched: fetched,
-        isFlat: item.options.isFlat && index == chain.count - 1, isRenewed: isRenewed)
-      reply.needsFormat2 =
-        try fetched.format1Body != nil || fetched.address.key.format1URL != nil
-        || Wildcard.occurs(in: fetched.address.id)
-        || (fetched.reply.headers["Location"] != nil || !item.options.keptHeaders.isEmpty)
-          && sideFile(of: fetched.reply, fetched) != sideFile(of: fetched.format1Reply, fetched)
-      if item.options.follows, let body = fetched.original {
-        reply.mergedLinks =
-          DocumentLinks(body, contentType: reply.contentType, at: fetched.address, rules: rules)?.merged ?? []
+    var unchanged: [LoadedReply] = []
+    if let hop = chain.unchanged {
+      guard var reply = try await stored.reply(at: isLoose ? address : hop, for: item, isOffline: false) else {
+        return try await fetch(address, after: previous, for: item, isConditional: false)
       }
-      reply.fetched?.original = nil
-      reply.fetched?.format1Body = nil
-      if let files { try compare(&reply, with: files, fetched: fetched, hasOtherSecret: item.mode == .comparing) }
-      return reply
+      reply.isRenewed = true
+      unchanged = [reply]
     }
-  }
-
-  /// What format 1 locked stays good, whichever redaction gave it.
-  private func matchFormat1(_ fetched: inout Fetched, lockedAs files: [LockfileEntry]) throws {
-    if let writer = downloader?.writer {
-      try fetched.matchFormat1(bodyHash: files.first { !$0.isSideFile }?.hash, writer: writer)
+    if isLoose {
+      chain.fetched = unchanged.isEmpty ? chain.fetched.suffix(1) : []
+      for index in chain.fetched.indices { chain.fetched[index].address = address }
     }
-    guard try Self.sideHash(in: files) != sideFile(of: fetched.reply, fetched).map(ContentHash.of) else { return }
-    if try Self.sideHash(in: files) == sideFile(of: fetched.format1Reply, fetched).map(ContentHash.of) {
-      fetched.reply = fetched.format1Reply
-    }
+    return try chain.fetched.map { fetched in
+      isRenewed = isRenewed || renewal.named.contains(fetched.address.id)
+      return try accept(fetched, isRenewed: isRenewed, for: item)
+    } + unchanged
   }
 
-  private func sideFile(of reply: StagedReply, _ fetched: Fetched) throws -> Data? {
-    let key: RequestKey = fetched.address.key
-    return try reply.sideFile(
-      for: key, named: FixtureName(key: key, contentType: reply.headers["Content-Type"]), rules: rules)
-  }
-
-  private static func sideHash(in files: [LockfileEntry]) -> String? {
-    files.first { $0.path.hasSuffix(FixtureName.headersSuffix) }?.hash
-  }
-
-  private func download(_ address: KeyedURL, referrer: Origin?, for item: CrawlItem) async throws -> [Fetched] {
+  func download(
+    _ address: KeyedURL, referrer: Origin?, for item: CrawlItem,
+    validator: @escaping @Sendable (KeyedURL) -> Validator? = { _ in nil }
+  ) async throws -> Downloader.Chain {
     guard let downloader else { throw URLError(.notConnectedToInternet, "This command does not use the network.") }
-    let chain: [Fetched] = try await downloader.fetch(
-      address, for: item.listed, referrer: referrer ?? item.referrer?.origin, limit: item.sizeLimit)
-    if item.options.follows, let last = chain.last, last.original != nil {
-      originals.withLock { $0[item.address.id] = last }
+    guard maySend(address, for: item) else {
+      throw FixtureError("its signed link comes from a \(address.key.method), which `update` sends only with --unsafe.")
     }
+    let order = Downloader.Order(
+      target: item.listed, referrer: referrer ?? item.referrer?.origin, limit: item.sizeLimit,
+      acceptedStatuses: item.acceptedStatuses, validator: validator)
+    let chain: Downloader.Chain = try await downloader.fetch(address, order)
+    if item.mayLeadOn, let last = chain.fetched.last, last.hadSecrets { liveLinks.keep(last, of: item) }
     return chain
   }
 
-  private func compare(_ reply: inout LoadedReply, with files: [LockfileEntry], fetched: Fetched, hasOtherSecret: Bool)
-    throws
-  {
-    let key: RequestKey = reply.address.key
-    let side: Data? = try sideFile(of: fetched.reply, fetched)
-    let body: LockfileEntry? = files.first { !$0.isSideFile }
-    let pairs: [(part: String, locked: String?, found: String?)] = [
-      ("bytes", body?.hash, fetched.hash), ("status or headers", Self.sideHash(in: files), side.map(ContentHash.of)),
-    ]
-    .filter { $0.1 != $0.2 }
-    if hasOtherSecret && !pairs.isEmpty {
-      throw FixtureError(
-        "it is listed already, and with this secret the server sends something else. If the value is data and no secret, list "
-          + "its name under \"keep\" in \(FixturePath.configuration). To replace what is locked, run: \(root.command("update", reply.address.id))"
-      )
+  /// Lays the body out, and checks it against the lock.
+  private func accept(_ received: Fetched, isRenewed: Bool, for item: CrawlItem) throws -> LoadedReply {
+    var fetched: Fetched = received
+    let locked: LockComparison? = comparison(for: fetched.address)
+    var warnings: [String] = self.warnings(about: fetched, for: item)
+    var volatileValues: String?
+    do {
+      volatileValues = try layOut(&fetched, for: item, lockedHash: locked?.body?.hash)
+    } catch let error as FixtureError {
+      warnings.append(error.description)
     }
-    if !reply.isRenewed, let (part, locked, found) = pairs.first {
-      throw FixtureError(
-        """
-        its \(part) differ from the lock.
-          locked:  \(locked.map { "sha256:" + $0 } ?? "no such file")
-          fetched: \(found.map { "sha256:" + $0 } ?? "no such file")
-          To accept the change, run: \(root.command("update", reply.address.id))
-        """)
+    if let validators, let validator = Validator(fetched) {
+      validators.note(
+        validator, for: request(of: fetched.address, for: item), at: fetched.address.key.url.origin,
+        hashes: [fetched.hash, try fetched.sideFile(rules: rules).map(ContentHash.of)])
     }
-    // A type that the name implies is in no side file.
-    let lockedExtension: String? = body.flatMap { FixtureName(reading: ($0.path as NSString).lastPathComponent).ext }
-    let isRetyped: Bool =
-      reply.isRenewed && lockedExtension != FixtureName(key: key, contentType: reply.contentType).ext
-    reply.isCurrent = try isIntact(files) && pairs.isEmpty && !isRetyped
-    if let body, body.hash != fetched.hash {
-      reply.differences = ["\(ByteCount.text(body.size)) -> \(ByteCount.text(reply.size))"]
-      if let old = Self.shape(at: root.path + "/" + body.path), let new = Self.shape(at: reply.path) {
-        let fields: [String] = new.differences(from: old)
-        reply.differences += fields.isEmpty ? ["the same fields, with other values"] : fields
-      }
+    if !isRenewed, let writer = downloader?.writer { try locked?.matchFormat1(&fetched, writer: writer) }
+    let isRedirect: Bool = (300..<400).contains(fetched.reply.status)
+    var reply = LoadedReply(
+      address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
+      status: fetched.reply.status, headers: fetched.reply.headers, fetched: fetched, volatileValues: volatileValues,
+      isFlat: item.options.isFlat && !isRedirect, isRenewed: isRenewed,
+      needsFormat2: try fetched.needsFormat2(rules: rules), warnings: warnings)
+    reply.fetched?.original = nil
+    reply.fetched?.format1Body = nil
+    if let locked {
+      let agrees: Bool = try locked.compare(&reply, fetched: fetched, for: item)
+      reply.isCurrent = try stored.lacking(of: locked.files).isEmpty && agrees
     }
-    if pairs.contains(where: { $0.part != "bytes" }) {
-      let lines: [String] = TextFile.lines(of: String(decoding: side ?? Data("HTTP/1.1 200".utf8), as: UTF8.self))
-      reply.differences.append("status and headers are now: " + lines.joined(separator: "; "))
+    return reply
+  }
+
+  /// Returns the values of its volatile fields.
+  private func layOut(_ fetched: inout Fetched, for item: CrawlItem, lockedHash: String?) throws -> String? {
+    let file: NewFile = fetched.reply.body
+    guard let layout = JSONLayout(item.options), let writer = downloader?.writer, file.size > 0, !fetched.isUnsearched,
+      [.json, .webManifest].contains(
+        LinkFormat(
+          contentType: fetched.reply.headers["Content-Type"], url: fetched.address.key.url, start: fetched.start))
+    else { return nil }
+    let locked: (String, String)? = lockedHash.flatMap { hash in
+      lock.notes[fetched.address.id]?.volatileValues.map { (hash, $0) }
+    }
+    let (body, values): (Data, String?) = try layout.apply(
+      to: OpenFile.at(file.path).read(0..<file.size), locked: locked)
+    try fetched.replaceBody(with: body, writer: writer)
+    return values
+  }
+
+  private func warnings(about fetched: Fetched, for item: CrawlItem) -> [String] {
+    guard !fetched.isUnsearched else {
+      return [
+        "it is larger than \(ByteCount.text(LinkFormat.sizeLimit)), so it was searched neither for secrets nor for links"
+      ]
+    }
+    guard item.options.follows, let body = fetched.original else { return [] }
+    let document = DocumentLinks(
+      body, contentType: fetched.reply.headers["Content-Type"], at: fetched.address, filter: item.options.filter,
+      rules: rules)
+    return (document?.merged ?? []).prefix(3).map {
+      "its links to \($0) differ only in a secret, so one file answers them all. If the value is data, list its name under \"keep\""
     }
   }
 
-  private static func shape(at path: String) -> JSONShape? {
-    guard let file = try? OpenFile.at(path), file.size <= LinkFormat.sizeLimit else { return nil }
-    return (try? file.read(0..<file.size)).flatMap { JSONShape(Array($0)) }
+  private func comparison(for address: KeyedURL) -> LockComparison? {
+    lock.files[address.id].map { LockComparison(files: $0, root: root, rules: rules) }
   }
 
-  /// The item's URL with its secrets: from the variables, or from its document as the server has it now.
-  private func liveAddress(of item: CrawlItem) async throws -> KeyedURL {
-    guard let parent = item.referrer?.document else {
-      return try item.listed.liveAddress(environment: downloader?.options.environment ?? .process)
-    }
-    guard item.address.lacksSecret else { return item.address }
-    let links: Task<[String: KeyedURL], any Error> = liveLinks.withLock { known in
-      let task: Task<[String: KeyedURL], any Error> =
-        known[parent.address.id] ?? Task { try await self.links(of: parent) }
-      known[parent.address.id] = task
-      return task
-    }
-    let live: [String: KeyedURL] = try await withTaskCancellationHandler {
-      try await links.value
-    } onCancel: {
-      links.cancel()
-    }
-    guard let address = live.isEmpty ? item.address : live[item.address.id] else {
-      throw FixtureError(
-        "its document no longer has a signed link to it. Run `\(root.command("update", parent.address.id))`.")
-    }
-    return KeyedURL(address.url, key: item.address.key.carrying(secretsOf: address.key))
+  private func validator(of address: KeyedURL, for item: CrawlItem) -> Validator? {
+    guard let locked = comparison(for: address) else { return nil }
+    return validators?.validator(
+      for: request(of: address, for: item), at: address.key.url.origin, hashes: [locked.body?.hash, locked.sideHash])
   }
 
-  private func links(of item: CrawlItem) async throws -> [String: KeyedURL] {
-    if originals.withLock({ $0[item.address.id] }) == nil {
-      _ = try await download(liveAddress(of: item), referrer: nil, for: item)
-    }
-    guard let document = originals.withLock({ $0.removeValue(forKey: item.address.id) }), let body = document.original,
-      let found = DocumentLinks(
-        body, contentType: document.sentHeaders["Content-Type"], at: document.address, rules: rules,
-        ledger: document.ledger)
-    else { return [:] }
-    let former: [(String, KeyedURL)] = found.assets.compactMap { link in
-      link.key.format1URL.map { ($0.description, link) }
-    }
-    return Dictionary(found.assets.map { ($0.id, $0) } + former) { first, _ in first }
-  }
-}
-
-extension FixtureError {
-  init(edited path: String) {
-    self.init("\(Wording.printable(path)) has been edited, and is left as it is. --force discards the edit.")
+  private func request(of address: KeyedURL, for item: CrawlItem) -> String {
+    ([address.id, String(item.options.isFlat)] + item.listed.identity(at: address.key.url.origin)).joined(
+      separator: "\n")
   }
 }

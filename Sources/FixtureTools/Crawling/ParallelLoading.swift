@@ -20,7 +20,7 @@ extension ItemLoader {
       for _ in 0..<min(options.jobs, options.perHost * countsByHost.count, items.count) {
         group.addTask { [self] in
           while !Task.isCancelled, let position = waiting.withLock({ $0.popFirst() }) {
-            let budget: LinkBudget? = budgets[ObjectIdentifier(items[position].listed)]
+            let budget: LinkBudget? = items[position].isLink ? budgets[ObjectIdentifier(items[position].listed)] : nil
             guard budget?.mayFit(at: position) ?? true else { continue }
             let outcome: ItemOutcome = await load(items[position])
             if case .loaded(let replies) = outcome { budget?.noteArrival(bytes: replies.last?.size ?? 0, at: position) }

@@ -5,7 +5,7 @@ import LocalResourcesCore
 package struct Report: Sendable, Encodable {
   package struct Change: Sendable, Encodable {
     package enum Kind: String, Sendable, Encodable, CaseIterable {
-      case added, restored, updated, removed
+      case added, restored, updated, removed, unlocked
     }
 
     package let kind: Kind

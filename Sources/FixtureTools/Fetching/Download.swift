@@ -20,7 +20,6 @@ struct Download {
   private var text: Data = .init()
   private var isText: Bool = false
   private var start: Data = .init()
-  private var sentToDisk: Int = 0
 
   /// - Parameter partials: The folder in which large bodies survive this process.
   init(head: HTTPReply, address: KeyedURL, writer: FixtureWriter, limit: Int, partials: String?) throws {
@@ -29,13 +28,13 @@ struct Download {
     self.writer = writer
     self.limit = limit
     self.partials = partials
-    length = head.headers["Content-Length"]?.wholeNumber
+    length = address.key.method == "HEAD" ? nil : head.headers["Content-Length"]?.wholeNumber
     if length ?? 0 > limit { throw Omission.overSize(limit) }
   }
 
   /// What proves that a later reply is of the same bytes. A body that was sent encoded has no length, and none.
   private var validator: String? {
-    guard length != nil, head.status == 200 else { return nil }
+    guard length != nil, head.status == 200, address.payload == nil else { return nil }
     return head.headers["ETag"].map { $0.hasPrefix("W/") ? nil : $0 } ?? head.headers["Last-Modified"]
   }
 
@@ -93,9 +92,9 @@ struct Download {
     if !keepingPartial, let partialPath { unlink(partialPath) }
   }
 
-  func finish(detail: SideFile.Detail, ledger: SecretLedger) throws -> Fetched {
+  func finish(keeping headers: [String], ledger: SecretLedger) throws -> Fetched {
     var fetched = try Fetched(
-      head, text: text, from: address, detail: detail, ledger: ledger, writer: writer, file: file)
+      head, text: text, from: address, keeping: headers, ledger: ledger, writer: writer, file: file)
     fetched.start = start
     guard let file else { return fetched }
     try file.finish()
@@ -107,9 +106,6 @@ struct Download {
 
   private mutating func write(_ piece: Data) throws {
     piece.withUnsafeBytes { hash.add($0) }
-    try file?.append(piece)
-    guard let file, file.size - sentToDisk >= 16 << 20 else { return }
-    file.startWritingOut(sentToDisk..<file.size)
-    sentToDisk = file.size
+    try file?.appendToLargeFile(piece)
   }
 }

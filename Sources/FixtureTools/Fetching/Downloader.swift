@@ -4,23 +4,48 @@ import LocalResourcesNetwork
 
 /// Fetches a URL and the hops that it redirects to, trying again where that may help.
 final class Downloader: Sendable {
+  /// What holds for every hop of one fetch.
+  struct Order: Sendable {
+    let target: ListedURL
+    /// The server that led here; nil for a URL that the user named.
+    let referrer: Origin?
+    let limit: Int
+    let acceptedStatuses: [Int]
+    /// What is known of a hop's reply, to ask only for a newer one.
+    var validator: @Sendable (KeyedURL) -> Validator? = { _ in nil }
+  }
+
+  struct Chain {
+    /// Each redirect, then the resource.
+    var fetched: [Fetched] = []
+    /// The resource, in place of its reply, if the server says that it has not changed.
+    var unchanged: KeyedURL?
+  }
+
   /// One hop, across its attempts.
   private struct Attempt {
     let address: KeyedURL
-    let target: ListedURL
+    let order: Order
     let referrer: Origin?
-    let limit: Int
     let ledger: SecretLedger
+    var validator: Validator?
     var download: Download?
     var mayResume: Bool = true
   }
 
+  private enum Step {
+    case fetched(Fetched)
+    case unchanged
+    /// Another request is needed at once.
+    case again
+  }
+
   let options: NetworkOptions
-  private let network: Network
+  let network: Network
   private let gate: HostGate
   let writer: FixtureWriter
   private let partials: String?
-  private let progress: FetchProgress
+  let progress: FetchProgress
 
   init(options: NetworkOptions, writer: FixtureWriter, partials: String?, progress: FetchProgress) throws {
     self.options = options
@@ -31,51 +56,57 @@ final class Downloader: Sendable {
     gate = HostGate(limit: options.perHost)
   }
 
-  /// Each redirect, then the resource.
-  /// - Parameter referrer: The server that led here; nil for a URL that the user named.
-  func fetch(_ start: KeyedURL, for target: ListedURL, referrer: Origin?, limit: Int) async throws -> [Fetched] {
-    let chain: Synchronized<[Fetched]> = .init([])
+  func fetch(_ start: KeyedURL, _ order: Order) async throws -> Chain {
+    let chain: Synchronized<Chain> = .init(Chain())
     // Its own, so that what is stored does not depend on what else this run has fetched.
     let ledger = SecretLedger()
     let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
-      let previous: Origin? = chain.current.last?.address.key.url.origin
-      let address: KeyedURL =
-        previous == nil ? start : try KeyedURL(request.url, rules: writer.rules, ledger: ledger, isRedirect: true)
+      let previous: KeyedURL? = chain.withLock { $0.fetched.last?.address }
+      let address: KeyedURL = try previous?.redirected(to: request, rules: writer.rules, ledger: ledger) ?? start
       return .pending { [self] in
+        let referrer: Origin? = order.target.options.allowsPrivate ? nil : previous?.key.url.origin ?? order.referrer
         var attempt = Attempt(
-          address: address, target: target, referrer: target.options.allowsPrivate ? nil : previous ?? referrer,
-          limit: limit, ledger: ledger)
-        let fetched: Fetched = try await persist(&attempt)
+          address: address, order: order, referrer: referrer, ledger: ledger, validator: order.validator(address))
+        let fetched: Fetched? = try await persist(&attempt)
         chain.withLock { chain in
           // A redirect that only adds a signature leads to its own key, and stored it would be a loop.
-          if let earlier = chain.firstIndex(where: { $0.address.id == address.id }) { chain.removeSubrange(earlier...) }
-          chain.append(fetched)
+          if let earlier = chain.fetched.firstIndex(where: { $0.address.id == address.id }) {
+            chain.fetched.removeSubrange(earlier...)
+          }
+          if let fetched { chain.fetched.append(fetched) } else { chain.unchanged = address }
         }
-        return HTTPReply(status: fetched.reply.status, headers: fetched.sentHeaders)
+        return HTTPReply(status: fetched?.reply.status ?? 304, headers: fetched?.sentHeaders ?? HTTPHeaders())
       }
     }
     do {
-      _ = try await follower.follow(HTTPRequest(url: start.url)).reply()
+      _ = try await follower.follow(start.firstHop).reply()
     } catch let error as URLError where error.code == .httpTooManyRedirects {
       throw FixtureError("it redirects more than \(RedirectFollower.hopLimit) times. Look for a loop.")
     }
     return chain.current
   }
 
-  private func persist(_ attempt: inout Attempt) async throws -> Fetched {
+  /// Nil if the reply has not changed.
+  private func persist(_ attempt: inout Attempt) async throws -> Fetched? {
     let host: String = attempt.address.key.url.origin.host
     var failures = 0
     var furthest = 0
     while true {
       do {
-        if let fetched = try await gate.withSlot(for: host, { try await send(&attempt) }) { return fetched }
+        switch try await gate.withSlot(for: host, { try await send(&attempt) }) {
+        case .fetched(let fetched): return fetched
+        case .unchanged: return nil
+        case .again: continue
+        }
       } catch {
         // A transfer that gets further each time has not failed yet.
         if let download = attempt.download, download.resumption != nil, download.size - furthest >= 64 << 10 {
           failures = 0
           furthest = download.size
         }
-        guard failures < options.retries, Failures.isPassing(error), !Task.isCancelled else {
+        // Only a 429 says that the server has not acted on the request.
+        let mayRepeat: Bool = attempt.address.isSafe || (error as? StatusFailure)?.status == 429
+        guard failures < options.retries, Failures.isPassing(error), mayRepeat, !Task.isCancelled else {
           attempt.download?.discard(keepingPartial: !(error is FixtureError || error is Omission))
           throw error
         }
@@ -87,46 +118,54 @@ final class Downloader: Sendable {
     }
   }
 
-  /// Nil if another request is needed at once.
-  private func send(_ attempt: inout Attempt) async throws -> Fetched? {
-    let origin: Origin = attempt.address.key.url.origin
-    var request = HTTPRequest(
-      url: attempt.address.url, headers: try attempt.target.headers(for: origin, environment: options.environment))
+  private func send(_ attempt: inout Attempt) async throws -> Step {
     let key: RequestKey = attempt.address.key
+    let target: ListedURL = attempt.order.target
+    var request: HTTPRequest = try target.request(for: attempt.address, environment: options.environment)
     if !request.headers.fields.isEmpty || !key.urlSecrets.isEmpty {
-      attempt.ledger.learn(
-        RequestTraits(key.carrying(secretsOf: key, headers: request.headers), rules: writer.rules).secrets)
+      var sent: RequestKey = key.carrying(secretsOf: key, headers: request.headers)
+      if !request.body.isEmpty { sent.body = try RequestKey(request, rules: writer.rules).body }
+      attempt.ledger.learn(RequestTraits(sent, rules: writer.rules).secrets)
       _ = attempt.ledger.takeBlankedNames()
     }
     let resumption: [HTTPHeaders.Field]? = attempt.mayResume ? attempt.download?.resumption : nil
-    request.headers.fields += resumption ?? []
-    let reply: HTTPReply = try await network.send(request, to: origin, referrer: attempt.referrer)
+    request.headers.fields += resumption ?? attempt.validator.map { [$0.condition] } ?? []
+    progress.update { $0.name = key.url.leaf }
+    let reply: HTTPReply = try await network.send(request, to: key.url.origin, referrer: attempt.referrer)
     defer { reply.body.discard() }
-    let detail: SideFile.Detail = .essential(plus: attempt.target.options.keptHeaders)
+    if reply.status == 304, let validator = attempt.validator.take() {
+      return validator.isConfirmed(by: reply.headers) ? .unchanged : .again
+    }
     if reply.redirectLocation != nil {
       var head = HTTPReply(status: reply.status, headers: reply.headers)
       head.headers["Content-Type"] = nil
-      return try Fetched(
-        head, text: Data(), from: attempt.address, detail: detail, ledger: attempt.ledger, writer: writer)
+      return .fetched(
+        try Fetched(
+          head, text: Data(), from: attempt.address, keeping: target.options.keptHeaders, ledger: attempt.ledger,
+          writer: writer))
     }
     if resumption != nil && (reply.status == 206 || reply.status == 416) {
       attempt.mayResume = reply.status == 206 && attempt.download?.isContinued(by: reply) == true
-      guard attempt.mayResume else { return nil }
+      guard attempt.mayResume else { return .again }
     } else {
-      guard (200..<300).contains(reply.status), reply.status != 206 else {
+      let isSuccess: Bool = (200..<300).contains(reply.status) && reply.status != 206
+      guard isSuccess || attempt.order.acceptedStatuses.contains(reply.status) else {
         throw StatusFailure(status: reply.status, retryAfter: reply.headers["Retry-After"])
       }
       let isFirst: Bool = attempt.download == nil
       attempt.download?.discard()
       attempt.download = try Download(
-        head: reply, address: attempt.address, writer: writer, limit: attempt.limit, partials: partials)
-      if isFirst, try attempt.download?.recoverPartial() == true { return nil }
+        head: reply, address: attempt.address, writer: writer, limit: attempt.order.limit, partials: partials)
+      if isFirst, try attempt.download?.recoverPartial() == true { return .again }
     }
-    try await receive(reply, into: &attempt.download)
-    return try attempt.download?.finish(detail: detail, ledger: attempt.ledger)
+    try await receive(reply, named: key.url.leaf, into: &attempt.download)
+    return try attempt.download.map {
+      .fetched(try $0.finish(keeping: target.options.keptHeaders, ledger: attempt.ledger))
+    }
+      ?? .again
   }
 
-  private func receive(_ reply: HTTPReply, into download: inout Download?) async throws {
+  private func receive(_ reply: HTTPReply, named name: String, into download: inout Download?) async throws {
     if case .data(let whole) = reply.body {
       progress.update { $0.bytes += whole.count }
       try download?.append(whole)
@@ -142,6 +181,7 @@ final class Downloader: Sendable {
       let arrived: Int = min(piece.count, awaited)
       awaited -= arrived
       progress.update {
+        $0.name = name
         $0.bytes = $0.bytes + piece.count
         $0.awaitedBytes = $0.awaitedBytes - arrived
       }

@@ -15,6 +15,8 @@ package final class FetchProgress: Sendable {
     package var total: Int = 0
     package var done: Int = 0
     package var retries: Int = 0
+    /// The last segment of a URL that is under way, in canonical text.
+    package var name: String = ""
     package var bytes: Int = 0
     /// What the transfers under way have announced and not yet brought.
     package var awaitedBytes: Int = 0

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResourcesCore
+import LocalResourcesLinks
 
 /// One hop's reply, redacted and staged.
 struct Fetched: Sendable {
@@ -21,12 +22,18 @@ struct Fetched: Sendable {
   /// Whether it is text that was too large to search for secrets.
   var isUnsearched: Bool = false
 
+  /// Whether a secret was blanked in the body or in a header.
+  let hadSecrets: Bool
+  /// The names that `--headers` gave. Format 1 stored no header for its links alone.
+  private let namedHeaders: [String]
+
   /// - Parameter file: The body, if it is not `text`.
   init(
-    _ head: HTTPReply, text: Data, from address: KeyedURL, detail: SideFile.Detail, ledger: SecretLedger,
+    _ head: HTTPReply, text: Data, from address: KeyedURL, keeping namedHeaders: [String], ledger: SecretLedger,
     writer: FixtureWriter, file: NewFile? = nil
   ) throws {
     let ext: String? = address.key.url.fileExtension
+    let detail: SideFile.Detail = .essential(plus: namedHeaders + head.headers.withLinks.map(\.name))
     let kept = HTTPHeaders(head.headers.fields.filter { detail.mayKeep($0.name) })
     let clean: (headers: HTTPHeaders, body: Data) = ledger.redact(
       kept, body: text, urlExtension: ext, fixture: nil, secrets: writer.rules.secrets)
@@ -35,29 +42,54 @@ struct Fetched: Sendable {
       ?? text
     self.address = address
     self.ledger = ledger
+    self.namedHeaders = namedHeaders
     reply = StagedReply(
       status: head.status, headers: clean.headers, body: try file ?? writer.stage(clean.body), detail: detail)
     hash = ContentHash.of(clean.body)
     sentHeaders = head.headers
     original = clean.body == text && former == text ? nil : text
+    hadSecrets = original != nil || clean.headers != kept
     format1Body = former == clean.body ? nil : former
     blankedNames = ledger.takeBlankedNames()
   }
 
   /// Stages the body that format 1 stored, if that is the one with the locked hash.
   mutating func matchFormat1(bodyHash: String?, writer: FixtureWriter) throws {
-    guard let body = format1Body, bodyHash != hash, bodyHash == ContentHash.of(body), let bodyHash else { return }
+    guard let body = format1Body, bodyHash != hash, bodyHash == ContentHash.of(body) else { return }
+    try replaceBody(with: body, writer: writer)
+  }
+
+  mutating func replaceBody(with body: Data, writer: FixtureWriter) throws {
     reply.body.discard()
     reply.body = try writer.stage(body)
-    hash = bodyHash
+    hash = ContentHash.of(body)
+    start = body.prefix(Self.startSize)
     format1Body = nil
   }
 
   /// The reply with the side file that format 1 wrote.
   var format1Reply: StagedReply {
-    var former: StagedReply = reply
-    former.headers = sentHeaders
+    var former = StagedReply(
+      status: reply.status, headers: sentHeaders, body: reply.body, detail: .essential(plus: namedHeaders))
     former.isFormat1 = true
     return former
   }
+
+  /// The contents of the `.headers` file, or of the one that format 1 wrote.
+  func sideFile(rules: KeyRules, isFormat1: Bool = false) throws -> Data? {
+    let name = FixtureName(key: address.key, contentType: reply.headers["Content-Type"])
+    return try (isFormat1 ? format1Reply : reply).sideFile(for: address.key, named: name, rules: rules)
+  }
+
+  /// Whether the first release would store something else, or misread the lock's line.
+  func needsFormat2(rules: KeyRules) throws -> Bool {
+    if format1Body != nil || address.key.format1URL != nil || address.payload != nil { return true }
+    if Wildcard.occurs(in: address.id) { return true }
+    return try (!namedHeaders.isEmpty || !reply.headers.withLinks.isEmpty)
+      && sideFile(rules: rules) != sideFile(rules: rules, isFormat1: true)
+  }
+}
+
+extension HTTPHeaders {
+  var withLinks: [Field] { fields.filter { !HeaderLinks.find(in: $0).isEmpty } }
 }

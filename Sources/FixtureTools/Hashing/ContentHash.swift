@@ -48,19 +48,22 @@ package struct ContentHash {
     return hash.hex
   }
 
-  package static func of(_ file: OpenFile) throws -> String {
-    guard file.size < 16 << 20 else { return try ofLarge(file) }
+  /// - Parameter copy: Is given the very bytes that are hashed.
+  package static func of(_ file: OpenFile, copyingTo copy: NewFile? = nil) throws -> String {
+    guard file.size < 16 << 20 else { return try ofLarge(file, copy: copy) }
     // Small enough to stay in the processor's cache between the copy and the hash.
     let step = 128 << 10
     var hash = ContentHash()
     for start in stride(from: 0, to: file.size, by: step) {
-      try file.read(start..<min(start + step, file.size)).withUnsafeBytes { hash.add($0) }
+      let piece: Data = try file.read(start..<min(start + step, file.size))
+      piece.withUnsafeBytes { hash.add($0) }
+      try copy?.append(piece)
     }
     return hash.hex
   }
 
-  /// Another thread reads each piece while the one before it is hashed.
-  private static func ofLarge(_ file: OpenFile) throws -> String {
+  /// Another thread reads and copies each piece while the one before it is hashed.
+  private static func ofLarge(_ file: OpenFile, copy: NewFile?) throws -> String {
     let step = 2 << 20
     let reader = DispatchQueue(label: "LocalResources.read")
     let next = Synchronized<Result<Data, any Error>>(.success(Data()))
@@ -68,11 +71,29 @@ package struct ContentHash {
     for start in stride(from: 0, to: file.size + step, by: step) {
       let piece: Data = try reader.sync { next.current }.get()
       let range: Range<Int> = min(start, file.size)..<min(start + step, file.size)
-      reader.async { next.withLock { $0 = Result { try file.read(range) } } }
+      reader.async {
+        let result = Result<Data, any Error> {
+          let piece: Data = try file.read(range)
+          try copy?.appendToLargeFile(piece)
+          return piece
+        }
+        next.withLock { $0 = result }
+      }
       piece.withUnsafeBytes { hash.add($0) }
     }
+    reader.sync {}
     return hash.hex
   }
 
   private static func digit(_ value: UInt8) -> UInt8 { value + (value < 10 ? 0x30 : 0x57) }
+}
+
+extension NewFile {
+  /// Starts the disk on every 16 MiB, so that a later flush has little left to wait for.
+  func appendToLargeFile(_ piece: Data) throws {
+    let step = 16 << 20
+    let start: Int = size / step * step
+    try append(piece)
+    if size - start >= step { startWritingOut(start..<size) }
+  }
 }

@@ -49,12 +49,17 @@ enum Leaks {
     }
   }
 
-  static func inList(_ target: ListedURL, secrets: Secrets) throws -> Verification.Problem? {
-    var values: [String: String] = [:]
-    guard try !target.entry.concealing(secrets, host: "", given: &values).secrets.isEmpty else { return nil }
-    return Verification.Problem(
-      kind: .secret, file: FixturePath.list,
-      message: "line \(target.entry.line) holds a secret. Write ${NAME} in its place, and set that variable.")
+  static func inList(_ targets: [ListedURL], hostLines: [HostLine], rules: KeyRules) -> [Verification.Problem] {
+    var concealer = Concealer(rules: rules)
+    // One that cannot be concealed is a secret all the same.
+    let lines: [Int] =
+      targets.filter { (try? concealer.conceal($0))?.secrets.isEmpty != true }.map(\.entry.line)
+      + hostLines.filter { (try? concealer.conceal($0))?.secrets.isEmpty != true }.map(\.line)
+    return lines.map {
+      Verification.Problem(
+        kind: .secret, file: FixturePath.list,
+        message: "line \($0) holds a secret. Write ${NAME} in its place, and set that variable.")
+    }
   }
 
   private static func read(_ body: ReplyBody, count: Int) throws -> Data {

@@ -9,7 +9,7 @@ package struct Verification: Sendable, Encodable {
       case caseClash = "case-clash"
     }
 
-    let kind: Kind
+    package let kind: Kind
     package let file: String
     package let message: String
   }
@@ -18,6 +18,8 @@ package struct Verification: Sendable, Encodable {
   package private(set) var locked: Int = 0
   package private(set) var fixtures: Int = 0
   package private(set) var problems: [Problem] = []
+  /// What may lie behind some of the problems.
+  package private(set) var advice: [String] = []
 
   package static func verify(_ root: FixtureRoot) async throws -> Verification {
     var verification = Verification()
@@ -34,9 +36,9 @@ package struct Verification: Sendable, Encodable {
       try lock.refuseConflicts(in: root)
       return (lock, try check(root, lock: lock, rules: rules))
     }
-    problems += try targets.compactMap { try Leaks.inList($0, secrets: rules.secrets) }
     let crawl: CrawlResult = await Crawler.crawl(
-      from: targets.map { CrawlItem($0, mode: .offline) }, with: ItemLoader(root: root, rules: rules, lock: lock))
+      from: targets.map { CrawlItem($0, mode: .offline) },
+      with: ItemLoader(StoredReplies(root: root, lock: lock), rules: rules))
     problems += crawl.unlocked.map { url in
       Problem(
         kind: .unlocked, file: FixturePath.list,
@@ -63,20 +65,43 @@ package struct Verification: Sendable, Encodable {
     defer { hashing.wait() }
     let entries: [FixtureEntry] = try root.entries()
     let paths = Set(files.lazy.map(\.path))
+    let present = Set(entries.lazy.map(\.relativePath))
     locked = files.count
     fixtures = entries.count
     problems = Clashes.ambiguities(in: entries, rules: rules) + Clashes.inCase(entries.map(\.relativePath))
     problems += Misnamed.files(in: entries) + (try Misnamed.sideFiles(among: entries, in: root))
     problems += Recipes.problems(in: entries, of: root)
     var list = try URLList(in: root)
-    list.entries.removeAll { $0.options.headers.isEmpty && !$0.options.follows && lock.files[$0.url]?.count == 1 }
-    let targets: [ListedURL] = try list.targets { try ListedURL($0, rules: rules) }
+    let absent: Set<String> = Set(
+      lock.files.keys.filter { !lock.files[$0, default: []].contains { present.contains($0.path) } })
+    let hasHosts: Bool = !list.hostLines.isEmpty
+    list.entries.removeAll {
+      !hasHosts && $0.options == EntryOptions() && lock.files[$0.url]?.count == 1
+        && (absent.count == lock.files.count || !absent.contains($0.url))
+    }
+    let targets: [ListedURL] = try list.targets(rules: rules)
+    problems += Leaks.inList(targets, hostLines: list.hostLines, rules: rules)
+    // In a fresh clone every file is missing, and no merge is to blame.
+    if absent.count < lock.files.count {
+      advice = targets.filter { absent.contains($0.address.id) || lock.files[$0.address.id] == nil }.prefix(3).map {
+        Self.mergeAdvice(for: $0, in: root)
+      }
+    }
     problems += Self.problems(in: entries) {
       Self.read($0, isLocked: paths.contains($0.relativePath), secrets: rules.secrets)
     }
     hashing.wait()
     problems += hashed.current
     return targets
+  }
+
+  private static func mergeAdvice(for target: ListedURL, in root: FixtureRoot) -> String {
+    """
+    Line \(target.entry.line) of \(FixturePath.list) has no file. If one branch removed that URL and another added one beside it, \
+    the merge has brought the line back.
+      To drop it, run:  \(root.command("remove", target.address.id))
+      To keep it, run:  \(root.command("sync"))
+    """
   }
 
   /// In no order, since every core takes part.
@@ -100,6 +125,7 @@ package struct Verification: Sendable, Encodable {
           it differs from the lock.
             locked: sha256:\(file.hash) (\(file.size) bytes)
             found:  sha256:\(hash) (\(FileStamp(path: root.path + "/" + file.path)?.size ?? 0) bytes)
+            To keep the edit, run `unlock` with its URL.
             To discard the edit, run: \(root.command("sync", "--force"))
           """
         return Problem(kind: .changed, file: file.path, message: message)

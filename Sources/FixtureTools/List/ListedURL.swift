@@ -1,71 +1,49 @@
 import Foundation
 import LocalResourcesCore
 
-/// A URL, and the key that it is stored and locked under.
-final class KeyedURL: Sendable {
-  let url: URL
-  let key: RequestKey
-  /// The lock's spelling. It holds no secret.
-  let id: String
-
-  /// - Parameter ledger: Knows the credentials that were sent for the reply that led here.
-  convenience init(_ url: URL, rules: KeyRules, ledger: SecretLedger? = nil, isRedirect: Bool = false) throws {
-    var key = try RequestKey(url: url, rules: rules)
-    if isRedirect { key.keepFormat1URLIfLocked(rules: rules) }
-    if let ledger { key.hide(knownTo: ledger) }
-    self.init(url, key: key)
-  }
-
-  init(_ url: URL, key: RequestKey) {
-    self.url = url
-    self.key = key
-    id = key.url.description
-  }
-
-  /// Whether the two are one URL but for a secret, if only in the eyes of format 1.
-  func stands(for other: KeyedURL) -> Bool { id == other.id || key.format1URL?.description == other.id }
-
-  /// Whether it came from a stored document or the list, with a secret blanked.
-  var lacksSecret: Bool { strstr(url.absoluteString, Secrets.placeholder) != nil }
-}
-
 /// A list entry, made ready to fetch. Its key does not depend on any variable, so that `verify` needs no secrets.
 final class ListedURL: Sendable {
   let entry: ListEntry
   let address: KeyedURL
+  /// Its host's, and then its own.
+  let options: EntryOptions
+  private let hosts: HostOptions
   private let rules: KeyRules
-  var options: EntryOptions { entry.options }
 
-  init(_ entry: ListEntry, rules: KeyRules) throws {
+  init(_ entry: ListEntry, hosts: HostOptions = .none, rules: KeyRules) throws {
     self.entry = entry
+    self.hosts = hosts
     self.rules = rules
     let text: String = strchr(entry.url, .atSign) == nil ? entry.url : URLTemplate(entry.url).withoutUser
-    address = try KeyedURL(URL(typed: Variables.blanked(text)), rules: rules)
+    let url = try URL(typed: Variables.blanked(text))
+    options = try hosts.options(for: entry, at: url)
+    try options.refuseIdleOptions(among: entry.options)
+    address = try KeyedURL(url, payload: Payload(options), rules: rules)
     if Variables.occur(in: text) && address.id.uppercased().contains(Secrets.placeholder) {
-      throw Self.misplacedVariable
+      throw UsageError.misplacedVariable
     }
-    for field in entry.options.headers { _ = try Variables.blanked(field.value) }
+    for field in options.headers { _ = try Variables.blanked(field.value) }
   }
 
   /// The entry that `add` was given, with its secrets taken out.
-  convenience init(concealing entry: ListEntry, rules: KeyRules, given: inout [String: String]) throws {
-    let plain = try ListedURL(entry, rules: rules)
-    guard strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id else {
-      self.init(plain)
-      return
-    }
-    try self.init(entry.concealing(rules.secrets, host: plain.address.key.url.origin.host, given: &given), rules: rules)
+  static func concealing(_ entry: ListEntry, hosts: HostOptions, with concealer: inout Concealer) throws -> ListedURL {
+    let plain = try ListedURL(entry, hosts: hosts, rules: concealer.rules)
+    let mayHoldSecret: Bool =
+      strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id
+    return mayHoldSecret ? try ListedURL(concealer.conceal(plain), hosts: hosts, rules: concealer.rules) : plain
   }
 
-  private init(_ other: ListedURL) {
-    entry = other.entry
-    address = other.address
-    rules = other.rules
+  /// Whether the line sends anything that a stranger could not.
+  var hasCredentials: Bool {
+    Variables.occur(in: entry.text) || strchr(entry.url, .atSign) != nil || !address.key.urlSecrets.isEmpty
+      || (options.headers + hosts.allHeaders).contains {
+        Variables.occur(in: $0.value) || rules.secrets.redact($0) != $0
+      }
   }
 
   func liveAddress(environment: Environment) throws -> KeyedURL {
     guard Variables.occur(in: entry.url) else { return address }
-    let text: String = try Variables.expand(URLTemplate(entry.url).withoutUser) { name in
+    let text: String = try Variables.expand(URLTemplate(entry.url).withoutUser) { name, _ in
       try value(of: name, environment).replacingOccurrences(of: "&", with: "%26").replacingOccurrences(
         of: "#", with: "%23")
     }
@@ -76,17 +54,51 @@ final class ListedURL: Sendable {
       let live = try? KeyedURL(URL(typed: text), rules: rules, ledger: Wildcard.occurs(in: address.id) ? ledger : nil),
       live.stands(for: address)
     else {
-      throw Self.misplacedVariable
+      throw UsageError.misplacedVariable
     }
-    return KeyedURL(live.url, key: address.key.carrying(secretsOf: live.key))
+    return address.withSecrets(of: live)
   }
 
-  /// Nothing for any origin but the one that the entry names.
-  func headers(for origin: Origin, environment: Environment) throws -> HTTPHeaders {
-    guard origin == address.key.url.origin else { return HTTPHeaders() }
-    let expand: (String) throws -> String = { try Variables.expand($0) { try self.value(of: $0, environment) } }
-    var headers = HTTPHeaders(try options.headers.map { HTTPHeaders.Field($0.name, try expand($0.value)) })
-    if strchr(entry.url, .atSign) != nil, headers["Authorization"] == nil, let user = URLTemplate(entry.url).user {
+  /// What to send for this URL or for one that it leads to, with the variables filled in.
+  func request(for hop: KeyedURL, environment: Environment) throws -> HTTPRequest {
+    let origin: Origin = hop.key.url.origin
+    var request = HTTPRequest(
+      method: hop.key.method, url: hop.url, headers: try headers(for: origin, environment: environment))
+    guard let payload = hop.payload, let body = payload.body else {
+      if address.payload?.body != nil { request.headers["Content-Type"] = nil }
+      return request
+    }
+    guard origin == address.key.url.origin || hop.key.body.secrets.isEmpty else {
+      throw FixtureError("it redirects to \(origin), and its body holds a credential. List the URL that it leads to.")
+    }
+    if request.headers["Content-Type"] == nil { request.headers["Content-Type"] = payload.contentType }
+    request.body = try body.filled(type: payload.contentType) { try value(of: $0, environment) }
+    let keyed = HTTPRequest(method: request.method, url: hop.url, headers: payload.headers, body: request.body)
+    guard try RequestKey(keyed, rules: rules).bodyDigest == hop.key.bodyDigest else {
+      throw UsageError.misplacedVariable
+    }
+    return request
+  }
+
+  /// What decides, besides the URL, which request goes to an origin and which files its reply becomes.
+  func identity(at origin: Origin) -> [String] {
+    let (headers, login): ([HTTPHeaders.Field], String?) = credentials(for: origin)
+    return headers.map { $0.name + ": " + $0.value } + (login.map { [$0] } ?? []) + options.storageWords
+  }
+
+  /// The headers and the login for an origin, as they are listed. The line's own go to the origin that it names alone.
+  private func credentials(for origin: Origin) -> (headers: [HTTPHeaders.Field], login: String?) {
+    guard origin == address.key.url.origin else { return (hosts.headers(forLinkTo: origin), nil) }
+    return (options.headers, strchr(entry.url, .atSign) == nil ? nil : URLTemplate(entry.url).user)
+  }
+
+  private func headers(for origin: Origin, environment: Environment) throws -> HTTPHeaders {
+    let (fields, user): ([HTTPHeaders.Field], String?) = credentials(for: origin)
+    let expand: (String) throws -> String = { text in
+      try Variables.expand(text) { name, _ in try self.value(of: name, environment) }
+    }
+    var headers = HTTPHeaders(try fields.map { $0.with(value: try expand($0.value)) })
+    if let user, headers["Authorization"] == nil {
       let login: String = NameText.decoded(try expand(user))
       headers.append(
         "Authorization", "Basic " + Data((login.contains(":") ? login : login + ":").utf8).base64EncodedString())
@@ -95,18 +107,20 @@ final class ListedURL: Sendable {
   }
 
   private func value(of name: String, _ environment: Environment) throws -> String {
-    if let known = entry.secrets[name] { return try Variables.expand(known) { try Self.variable($0, environment) } }
-    return try Self.variable(name, environment)
+    guard let known = entry.secrets[name] ?? hosts.secrets[name] else { return try Self.variable(name, environment) }
+    return try Variables.expand(known) { name, _ in try Self.variable(name, environment) }
   }
 
   private static func variable(_ name: String, _ environment: Environment) throws -> String {
     guard let value = environment[name] else { throw FixtureError("it needs a secret. Set the variable \(name).") }
     return value.trimmed
   }
+}
 
-  private static let misplacedVariable: UsageError = .init(
-    "A variable's value would end up in a file name and the lock. Use variables only for a login, a header or a "
-      + "secret parameter; \"redact\" in \(FixturePath.configuration) names more secret parameters.")
+extension UsageError {
+  static let misplacedVariable: UsageError = .init(
+    "A variable's value would end up in a file name and the lock. Use variables only for a login, a header, or a "
+      + "secret parameter or field; \"redact\" in \(FixturePath.configuration) names more secrets.")
 }
 
 extension URLList {
@@ -119,5 +133,10 @@ extension URLList {
         throw FixtureError("\(Wording.printable(name)), line \(entry.line): \(error)")
       }
     }
+  }
+
+  func targets(rules: KeyRules) throws -> [ListedURL] {
+    let hosts = HostOptions(hostLines)
+    return try targets { try ListedURL($0, hosts: hosts, rules: rules) }
   }
 }

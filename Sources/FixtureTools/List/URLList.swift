@@ -19,8 +19,7 @@ package struct ListEntry: Sendable, Equatable {
 
   /// The line that stands for it.
   package var text: String {
-    ([url] + options.words.map { Wording.shellWord($0.replacingOccurrences(of: "\t", with: " ")) })
-      .joined(separator: " ")
+    ([url] + options.words.map(DollarQuote.word)).joined(separator: " ")
   }
 }
 
@@ -30,6 +29,7 @@ package struct URLList: Sendable {
   package static let sizeLimit: Int = 64 << 20
 
   package internal(set) var entries: [ListEntry] = []
+  private(set) var hostLines: [HostLine] = []
   let name: String
   private var lines: [String]
   private let lineEnding: String
@@ -44,6 +44,13 @@ package struct URLList: Sendable {
     for (index, line) in lines.enumerated() {
       do {
         guard let (url, words, _) = try Self.split(line) else { continue }
+        guard url.utf8.first != .atSign else {
+          let options: EntryOptions = try Self.options(
+            words.first?.hasPrefix("-") == true ? [] : Array(words.dropFirst()))
+          let host: String = words.first.flatMap { $0.hasPrefix("-") ? nil : $0 } ?? ""
+          hostLines.append(try HostLine(name: host, options: options, line: index + 1))
+          continue
+        }
         let options: EntryOptions = words.isEmpty ? defaults : try Self.options(defaults.words + words)
         entries.append(ListEntry(url: url, options: options, line: index + 1))
       } catch let error as UsageError {
@@ -58,14 +65,16 @@ package struct URLList: Sendable {
     try self.init(text: TextFile.read(path, limit: Self.sizeLimit) ?? "", name: path)
   }
 
+  package var isEmpty: Bool { entries.isEmpty && hostLines.isEmpty }
+
   /// The text with some lines replaced, or deleted by nil, and others added. Comments and order are kept.
-  func text(replacing changes: [Int: ListEntry?], adding added: [ListEntry]) -> String {
+  func text(replacing changes: [Int: String?], adding added: [String]) -> String {
     let kept: [String] = lines.enumerated().compactMap { index, line in
       guard let change = changes[index + 1] else { return line }
       let comment: String = (try? Self.split(line))?.comment ?? ""
-      return change.map { $0.text + (comment.isEmpty ? "" : "  " + comment) }
+      return change.map { $0 + (comment.isEmpty ? "" : "  " + comment) }
     }
-    return (kept + added.map(\.text)).map { $0 + lineEnding }.joined()
+    return (kept + added).map { $0 + lineEnding }.joined()
   }
 
   private static func options(_ words: [String]) throws -> EntryOptions {
@@ -91,8 +100,10 @@ package struct URLList: Sendable {
       url = String(Substring(rest[..<end]))
       rest = rest[end...]
     }
-    guard strncasecmp(url, "https://", 8) == 0 || strncasecmp(url, "http://", 7) == 0 else {
-      throw UsageError("it does not start with an http:// or https:// URL. Start a comment with #.")
+    let isURL: Bool = strncasecmp(url, "https://", 8) == 0 || strncasecmp(url, "http://", 7) == 0
+    guard isURL || url.equalsIgnoringCase(HostLine.keyword) else {
+      let hint: String = url == "curl" ? "`fixture-fetch add --curl` reads a curl command." : "Start a comment with #."
+      throw UsageError("it does not start with an http:// or https:// URL, or with @host. " + hint)
     }
     var words: [String] = []
     while true {
@@ -108,6 +119,14 @@ package struct URLList: Sendable {
     while let scalar = rest.popFirst(), quote != nil || !isBlank(scalar) {
       if scalar == quote {
         quote = nil
+      } else if quote == nil && scalar == "$" && word.isEmpty && rest.first == "'" {
+        rest.removeFirst()
+        let bytes: [UInt8] = try DollarQuote.take(from: &rest)
+        let text = String(decoding: bytes, as: UTF8.self)
+        guard !bytes.contains(0), text.utf8.elementsEqual(bytes) else {
+          throw UsageError("it spells bytes that are not text. Give such a body with --body-base64.")
+        }
+        word.append(contentsOf: text.unicodeScalars)
       } else if quote == nil && (scalar == "'" || scalar == "\"") {
         quote = scalar
       } else if quote == nil && "‘’“”–—".unicodeScalars.contains(scalar) && word.isEmpty {

@@ -13,6 +13,8 @@ struct Lockfile: Sendable, Equatable {
   /// By URL: its body, then its side files.
   var files: [String: [LockfileEntry]] = [:]
   var omissions: [String: Omission] = [:]
+  /// By URL. They follow the size on the body's line.
+  var notes: [String: LockNotes] = [:]
   /// URLs that are locked in two ways, with the two lines. `files` then holds both.
   private(set) var conflicts: [String: [Int]] = [:]
 
@@ -48,8 +50,9 @@ struct Lockfile: Sendable, Equatable {
             + "`fixture-fetch verify`. `\(FixturePath.lock) merge=union` in .gitattributes prevents this.")
       } else if words.count == 3, words[1] == "-", let omission = Omission(word: words[2]) {
         omissions[Self.current(first, rules: rules)] = omission
-      } else if let file = Self.file(from: words) {
+      } else if let file = Self.file(from: words), words.count == 4 || LockNotes(words: words[4...]) != nil {
         let url: String = Self.current(first, rules: rules)
+        if words.count > 4 { notes[url] = LockNotes(words: (notes[url]?.words ?? []) + words[4...]) }
         if rules.ignoresSomeParameters || url != first, spellings.updateValue(first, forKey: url) ?? first != first {
           merged.insert(url)
         }
@@ -69,7 +72,10 @@ struct Lockfile: Sendable, Equatable {
   var text: String {
     var lines: [String] = omissions.map { "\($0.key) - \($0.value.word)\n" }
     for (url, group) in files {
-      lines += group.map { "\(url) \(LockfileText.word(for: $0.path)) sha256:\($0.hash) \($0.size)\n" }
+      let more: String = notes[url]?.words.map { " " + $0 }.joined() ?? ""
+      lines += group.map {
+        "\(url) \(LockfileText.word(for: $0.path)) sha256:\($0.hash) \($0.size)\($0.isSideFile ? "" : more)\n"
+      }
     }
     return Self.heading + "format \(format)\n" + lines.sorted { strcmp($0, $1) < 0 }.joined()
   }
@@ -110,15 +116,16 @@ struct Lockfile: Sendable, Equatable {
   }
 
   /// The configuration may have come to ignore a parameter since the line was written.
-  private static func current(_ url: String, rules: KeyRules) -> String {
-    guard strchr(url, .questionMark) != nil,
-      let parsed = URL(link: url.replacingOccurrences(of: Wildcard.secret, with: Secrets.placeholder))
-    else { return url }
-    return (try? RequestKey(url: parsed, rules: rules).url.description) ?? url
+  private static func current(_ id: String, rules: KeyRules) -> String {
+    guard strchr(id, .questionMark) != nil,
+      let parsed = URL(link: id.replacingOccurrences(of: Wildcard.secret, with: Secrets.placeholder)),
+      let key = try? RequestKey(url: parsed, rules: rules)
+    else { return id }
+    return key.url.description + (id.cut(at: "#").tail.map { "#" + $0 } ?? "")
   }
 
   private static func file(from words: [String]) -> LockfileEntry? {
-    guard words.count == 4, words[0].hasPrefix("http"), let size = words[3].wholeNumber, size <= largestSize else {
+    guard words.count >= 4, words[0].hasPrefix("http"), let size = words[3].wholeNumber, size <= largestSize else {
       return nil
     }
     let hash: String? = words[2].withCString { start in

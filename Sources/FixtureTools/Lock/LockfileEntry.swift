@@ -26,6 +26,39 @@ struct LockfileEntry: Sendable, Equatable {
   }
 }
 
+/// What the lock knows of a document besides its bytes.
+struct LockNotes: Sendable, Equatable {
+  private static let linksWord: String = "links:2"
+  private static let volatilePrefix: String = "volatile:"
+
+  /// Whether the links that format 1 passed over were followed too, so that each must be in the lock.
+  var hasAllLinks: Bool = false
+  /// The values of its `--volatile` fields as a JSON array, with which a later reply can be made the locked bytes again.
+  var volatileValues: String?
+
+  init() {}
+
+  init?(words: some Sequence<String>) {
+    for word in words {
+      if word == Self.linksWord {
+        hasAllLinks = true
+      } else if word.hasPrefix(Self.volatilePrefix) {
+        volatileValues = NameText.decoded(String(word.dropFirst(Self.volatilePrefix.count)))
+      } else {
+        return nil
+      }
+    }
+  }
+
+  var words: [String] {
+    let values: String? = volatileValues.map { text in
+      let oneWord: String = text.replacingOccurrences(of: "%", with: "%25").replacingOccurrences(of: " ", with: "%20")
+      return Self.volatilePrefix + String(escapingNonASCII: Array(oneWord.utf8))
+    }
+    return [hasAllLinks ? Self.linksWord : nil, values].compactMap { $0 }
+  }
+}
+
 /// Why a link that was asked for has no file. The lock remembers it, so that `sync` need not ask again.
 package enum Omission: Error, Sendable, Equatable {
   case status(Int)
@@ -34,11 +67,14 @@ package enum Omission: Error, Sendable, Equatable {
   case overSize(Int)
   /// With this body, the links of one URL passed this limit.
   case overTotal(Int)
+  /// Its file is a person's now.
+  case unlocked
 
   init?(word: String) {
     let (kind, number): (String, String?) = word.cut(at: ":")
     switch (kind, number?.wholeNumber.flatMap { $0 <= Lockfile.largestSize ? $0 : nil }) {
     case ("private", nil): self = .privateAddress
+    case ("unlocked", nil): self = .unlocked
     case ("status", let status?): self = .status(status)
     case ("over-size", let limit?): self = .overSize(limit)
     case ("over-total", let limit?): self = .overTotal(limit)
@@ -50,6 +86,7 @@ package enum Omission: Error, Sendable, Equatable {
     switch self {
     case .status(let status): "status:\(status)"
     case .privateAddress: "private"
+    case .unlocked: "unlocked"
     case .overSize(let limit): "over-size:\(limit)"
     case .overTotal(let limit): "over-total:\(limit)"
     }
@@ -58,7 +95,7 @@ package enum Omission: Error, Sendable, Equatable {
   /// Whether a link with these options would be left out again.
   func holds(for options: EntryOptions) -> Bool {
     switch self {
-    case .status: true
+    case .status, .unlocked: true
     case .privateAddress: !options.allowsPrivate
     case .overSize(let limit): min(options.maxSize, options.maxTotal) <= limit
     case .overTotal(let limit): options.maxTotal <= limit
@@ -72,6 +109,7 @@ package enum Omission: Error, Sendable, Equatable {
     case .overSize(let limit):
       "it is larger than \(ByteCount.text(limit)) (--max-size, and for a link --max-total, set the limit)"
     case .overTotal: "--max-total was reached"
+    case .unlocked: "it was unlocked, and its file is left as it is"
     }
   }
 }

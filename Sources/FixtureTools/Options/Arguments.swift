@@ -77,6 +77,9 @@ package struct Arguments: Sendable {
   private static func unknown(_ name: String, among options: [Option]) -> UsageError {
     let shown: String = Wording.printable(String(name.prefix { !$0.isWhitespace }.prefix(40)))
     let names: [String] = options.map(\.long)
+    if names.contains("--body"), name.hasPrefix("--data") || name == "--form" || name == "-F" {
+      return UsageError("There is no option '\(shown)'. Send a body with --body, or paste a whole command into --curl.")
+    }
     let guess: String? = names.first { name.count > 3 && $0.hasPrefix(name) } ?? Wording.closest(to: name, in: names)
     return UsageError("There is no option '\(shown)'." + (guess.map { " Did you mean '\($0)'?" } ?? ""))
   }

@@ -21,15 +21,27 @@ package struct URLFilter: Sendable, Equatable {
 
   /// Why `url` is left out, or nil if it passes.
   func objection(to url: NormalizedURL) -> String? {
-    let names: [String] = [url.origin.host, "\(url.origin.host):\(url.origin.port)", url.origin.description]
-    guard hosts.isEmpty || hosts.contains(where: { host in names.contains { $0.matches(glob: host) } }) else {
+    guard
+      hosts.isEmpty || hosts.contains(where: { host in Self.names(of: url.origin).contains { $0.matches(glob: host) } })
+    else {
       return "its host is not one that --host names"
     }
-    guard !include.isEmpty || !exclude.isEmpty else { return nil }
-    let forms: [String] = [url.description, url.path, url.leaf, names[0]] + names.map { $0 + url.path }
-    let fits: (String) -> Bool = { pattern in forms.contains { $0.matches(glob: pattern) } }
-    if exclude.contains(where: fits) { return "it matches --exclude" }
-    return include.isEmpty || include.contains(where: fits) ? nil : "it matches no --include"
+    if Self.url(url, matches: exclude) { return "it matches --exclude" }
+    return include.isEmpty || asks(for: url) ? nil : "it matches no --include"
+  }
+
+  /// Whether an `--include` names it.
+  func asks(for url: NormalizedURL) -> Bool { Self.url(url, matches: include) }
+
+  private static func url(_ url: NormalizedURL, matches patterns: [String]) -> Bool {
+    guard !patterns.isEmpty else { return false }
+    let forms: [String] =
+      [url.description, url.path, url.leaf, url.origin.host] + names(of: url.origin).map { $0 + url.path }
+    return patterns.contains { pattern in forms.contains { $0.matches(glob: pattern) } }
+  }
+
+  private static func names(of origin: Origin) -> [String] {
+    [origin.host, "\(origin.host):\(origin.port)", origin.description]
   }
 }
 

@@ -5,6 +5,7 @@ import LocalResourcesCore
 struct CommandRun {
   let settings: Prefetcher
   let rules: KeyRules
+  let list: URLList
   let listed: [ListedURL]
   var lock: Lockfile
   private let found: Lockfile
@@ -41,75 +42,116 @@ struct CommandRun {
     self.writer = writer
     self.partials = partials
     rules = writer.rules
-    listed = try URLList(in: settings.root).targets { try ListedURL($0, rules: writer.rules) }
+    list = try URLList(in: settings.root)
+    listed = try list.targets(rules: writer.rules)
     found = try Lockfile(in: settings.root, rules: writer.rules)
     lock = found
   }
 
-  func crawl(_ items: [CrawlItem], renewing: Set<String> = []) async throws -> CrawlResult {
+  func crawl(_ items: [CrawlItem], renewal: ItemLoader.Renewal = .init()) async throws -> CrawlResult {
     let downloader = try Downloader(
       options: settings.network, writer: writer, partials: partials, progress: settings.progress)
-    let loader = ItemLoader(
-      root: root, rules: rules, lock: lock, downloader: downloader, isForced: settings.isForced, renewed: renewing)
-    return await Crawler.crawl(from: items, with: loader, progress: settings.progress)
+    let restorer = try Restorer(cache: settings.cache, mirror: settings.mirror, downloader: downloader)
+    let configuration: String? = try? TextFile.read(root.path + "/" + FixturePath.configuration, limit: 1 << 20)
+    let validators: ValidatorBook? = settings.cache.map {
+      ValidatorBook(in: $0, setting: settings.network.userAgent + (configuration ?? ""))
+    }
+    let stored = StoredReplies(root: root, lock: lock, restorer: restorer, isForced: settings.isForced)
+    let loader = ItemLoader(stored, rules: rules, downloader: downloader, validators: validators, renewal: renewal)
+    var result: CrawlResult = await Crawler.crawl(from: items, with: loader, progress: settings.progress)
+    if !settings.isDryRun { validators?.save() }
+    let mirror: String = rules.secrets.redact(link: URLTemplate(settings.mirror ?? "").withoutUser)
+    result.report.warnings += restorer.mirrorFaults.map { Report.Remark(url: mirror, reason: "at this mirror, " + $0) }
+    return result
+  }
+
+  /// Where listed URLs lead, by the folder alone.
+  func survey(_ targets: [ListedURL], readsEdits: Bool = false) async throws -> CrawlResult {
+    let loader = ItemLoader(StoredReplies(root: root, lock: lock, readsEdits: readsEdits), rules: rules)
+    let result: CrawlResult = await Crawler.crawl(from: targets.map { CrawlItem($0, mode: .offline) }, with: loader)
+    try Task.checkCancellation()
+    return result
   }
 
   /// Commits what a crawl of the whole list brought. If that is nothing, it does not wait for the disk.
-  func store(_ crawl: CrawlResult, writesLock: Bool = true) throws -> Report {
+  mutating func store(_ crawl: CrawlResult, writesLock: Bool = true) throws -> Report {
     var report: Report = crawl.report
     report.unneeded = unneeded(after: crawl)
     let replies: some Collection<LoadedReply> = crawl.chains.lazy.flatMap(\.replies)
-    if lock == found, replies.allSatisfy({ $0.fetched == nil }),
-      crawl.omissions.allSatisfy({ lock.omissions[$0] == $1 })
+    if lock == found, replies.allSatisfy({ $0.fetched == nil && $0.restored.isEmpty }),
+      crawl.omissions.allSatisfy({ lock.omissions[$0] == $1 }),
+      crawl.withAllLinks.allSatisfy({ lock.notes[$0]?.hasAllLinks == true })
     {
       report.unchanged = Set(replies.map(\.address.id)).count
       return report
     }
-    return try commit(report, writesLock: writesLock) { update in
+    report = try commit(report, writesLock: writesLock) { update in
       try update.store(crawl)
-      return []
+      return ListEdits()
     }
+    fillCache(from: crawl, report: &report)
+    return report
   }
 
-  /// - Parameter change: Returns the list's new entries by URL, in order; nil takes a URL off the list.
-  func commit(
-    _ report: Report, writesLock: Bool = true, _ change: (inout FolderUpdate) throws -> [(String, ListEntry?)]
-  )
+  /// Call it after the commit.
+  func fillCache(from crawl: CrawlResult, report: inout Report) {
+    guard let cache = settings.cache, !writer.isRehearsal, !report.interrupted else { return }
+    var entries: [(file: LockfileEntry, isPrivate: Bool)] = []
+    for (item, replies) in crawl.chains {
+      let isPrivate: Bool =
+        settings.network.netrcFile != nil || item.listed.hasCredentials
+        || sequence(first: item) { $0.referrer?.document }.prefix(item.depth + 1).contains { $0.address.lacksSecret }
+        || replies.contains { !$0.address.key.urlSecrets.isEmpty }
+      for reply in replies where reply.fetched != nil || reply.restored.contains(where: { !$0.isFromCache }) {
+        entries += (lock.files[reply.address.id] ?? []).map { ($0, isPrivate) }
+      }
+    }
+    guard let fault = cache.store(entries, from: root) else { return }
+    report.warnings.append(Report.Remark(url: cache.path, reason: "the cache was not filled. \(fault)"))
+  }
+
+  mutating func commit(_ report: Report, writesLock: Bool = true, _ change: (inout FolderUpdate) throws -> ListEdits)
     throws -> Report
   {
     settings.progress.update { $0.phase = .saving }
-    return try writer.commit { transaction in
+    let update: FolderUpdate = try writer.commit { transaction in
       guard try Lockfile(in: root, rules: rules) == found else {
         throw FixtureError("\(FixturePath.lock) was changed meanwhile, so nothing was written. Run the command again.")
       }
       var update = FolderUpdate(
         transaction: transaction, root: root, lock: lock, report: report, isForced: settings.isForced)
-      let edits: [(String, ListEntry?)] = try change(&update)
+      let edits: ListEdits = try change(&update)
       if writesLock && update.lock != found { try transaction.put(Data(update.lock.text.utf8), at: FixturePath.lock) }
-      if !edits.isEmpty { try transaction.put(Data(editedList(edits).utf8), at: FixturePath.list) }
+      if !edits.isEmpty {  // The list is read again, since a person may have edited it during a long download.
+        let text: String = try edits.applied(to: URLList(in: root), known: listed, rules: rules)
+        try transaction.put(Data(text.utf8), at: FixturePath.list)
+      }
       if writer.isRehearsal && !settings.isDryRun && !transaction.changedPaths.isEmpty {
         throw FixtureError(cannot: "write to", root.path, code: EACCES)
       }
-      return update.report
+      return update
     }
+    lock = update.lock
+    return update.report
   }
 
-  /// The list is read again, since a person may have edited it during a long download.
-  private func editedList(_ edits: [(String, ListEntry?)]) throws -> String {
-    let list = try URLList(in: root)
-    let known: [String: String] = Dictionary(listed.map { ($0.entry.url, $0.address.id) }) { first, _ in first }
-    let lines: [String: [ListEntry]] = try Dictionary(grouping: list.entries) {
-      try known[$0.url] ?? ListedURL($0, rules: rules).address.id
-    }
-    var changes: [Int: ListEntry?] = [:]
-    var added: [ListEntry] = []
-    for (url, entry) in edits {
-      for (index, old) in (lines[url] ?? []).enumerated() {
-        changes.updateValue(index == 0 ? entry : nil, forKey: old.line)
-      }
-      if lines[url] == nil, let entry { added.append(entry) }
-    }
-    return list.text(replacing: changes, adding: added)
+  /// The lock's spelling of URLs that a person gave. A URL stands for every request to it, and with its `#` for one.
+  func requests(named urls: [String]) throws -> Set<String> {
+    let all: Set<String> = Set(listed.map(\.address.id)).union(lock.files.keys).union(lock.omissions.keys)
+    let byURL: [String: [String]] = urls.isEmpty ? [:] : Dictionary(grouping: all) { $0.cut(at: "#").head }
+    return Set(
+      try urls.flatMap { text in
+        let url: String = try ListedURL(ListEntry(url: text), rules: rules).address.id
+        let fragment: String = text.cut(at: "#").tail ?? ""
+        let exact: String = fragment == "GET" ? url : url + "#" + fragment
+        if all.contains(exact) { return [exact] }
+        guard let requests = byURL[url], requests == [url] || fragment.isEmpty else {
+          throw FixtureError(
+            "\(Wording.printable(byURL[url] == nil ? url : exact)) is in neither \(FixturePath.list) nor the lock. `\(root.command("list"))` shows what is."
+          )
+        }
+        return requests
+      })
   }
 
   /// The locked URLs that a whole crawl did not come to.

@@ -48,8 +48,7 @@ struct FolderUpdate {
       do {
         if let move = try plan(reply) { moves.append(move) }
       } catch let error as FixtureError {
-        refused.insert(reply.address.id)
-        report.failures.append(Report.Remark(url: reply.address.id, reason: error.description))
+        refuse(reply, error)
       }
     }
     // A redirect is no use without what it leads to.
@@ -59,6 +58,11 @@ struct FolderUpdate {
       }
     }
     for move in moves where !refused.contains(move.reply.address.id) { try carryOut(move) }
+    for reply in all where !reply.restored.isEmpty && seen.insert(reply.address.id).inserted { try restore(reply) }
+    for reply in fetched where !refused.contains(reply.address.id) {
+      note(reply.address.id) { $0.volatileValues = reply.volatileValues }
+    }
+    for url in crawl.withAllLinks where !refused.contains(url) { note(url) { $0.hasAllLinks = true } }
     for (url, omission) in crawl.omissions where lock.files[url] == nil { lock.omissions[url] = omission }
     seen.formUnion(all.lazy.map(\.address.id))
     report.unchanged = seen.count - refused.count - report.changes.count
@@ -76,9 +80,54 @@ struct FolderUpdate {
     if let body = files.first {
       report.changes.append(Report.Change(kind: .removed, url: url, file: body.path, size: body.size))
     }
+    forget(url)
+    return true
+  }
+
+  /// Leaves its files to a person.
+  /// - Parameter isLinked: Whether a locked document still leads to it, so that the lock must say not to fetch it.
+  mutating func unlock(_ url: String, isLinked: Bool) {
+    if let body = lock.files[url]?.first {
+      report.changes.append(Report.Change(kind: .unlocked, url: url, file: body.path, size: body.size))
+    }
+    forget(url)
+    guard isLinked else { return }
+    lock.omissions[url] = .unlocked
+    markFormat2()
+  }
+
+  private mutating func forget(_ url: String) {
     lock.files[url] = nil
     lock.omissions[url] = nil
-    return true
+    lock.notes[url] = nil
+  }
+
+  private mutating func note(_ url: String, _ change: (inout LockNotes) -> Void) {
+    var notes: LockNotes = lock.notes[url] ?? LockNotes()
+    change(&notes)
+    lock.notes[url] = notes == LockNotes() ? nil : notes
+    if notes != LockNotes() { markFormat2() }
+  }
+
+  private mutating func markFormat2() {
+    if lock.format < Lockfile.newestFormat { report.markedFormat2 = true }
+    lock.format = Lockfile.newestFormat
+  }
+
+  private mutating func restore(_ reply: LoadedReply) throws {
+    guard let body = lock.files[reply.address.id]?.first else { return }
+    do {
+      for copy in reply.restored { try check(copy.entry.path, old: copy.entry, new: copy.entry) }
+    } catch let error as FixtureError {
+      return refuse(reply, error)
+    }
+    for copy in reply.restored { try transaction.put(copy.file, at: copy.entry.path) }
+    report.changes.append(Report.Change(kind: .restored, url: reply.address.id, file: body.path, size: body.size))
+  }
+
+  private mutating func refuse(_ reply: LoadedReply, _ error: FixtureError) {
+    refused.insert(reply.address.id)
+    report.failures.append(Report.Remark(url: reply.address.id, reason: error.description))
   }
 
   /// Nil if there is nothing to do.
@@ -90,7 +139,8 @@ struct FolderUpdate {
     let key: RequestKey = reply.address.key
     let area: Transaction.Area = isFlat ? .flat : .hosts
     if isFlat {
-      try claim("/" + key.url.leaf + "?" + key.url.query.map(\.description).joined(separator: "&"), for: reply)
+      let query: String = key.url.query.map(\.description).joined(separator: "&")
+      try claim("/\(key.url.leaf)?\(query)#\(reply.address.id.cut(at: "#").tail ?? "")", for: reply)
     }
     let placement: Placement = try transaction.placement(of: fetched.reply, for: key, in: area)
     // What is restored goes where the lock says, whatever name it would be given today.
@@ -151,10 +201,7 @@ struct FolderUpdate {
     lock.omissions[url] = nil
     if old != move.files {
       report.blanked += (move.reply.fetched?.blankedNames ?? []).filter { !report.blanked.contains($0) }
-      if move.reply.needsFormat2 && lock.format < Lockfile.newestFormat {
-        lock.format = Lockfile.newestFormat
-        report.markedFormat2 = true
-      }
+      if move.reply.needsFormat2 { markFormat2() }
     }
     let moved: [String] = old?.first.flatMap { $0.path == body.path ? nil : ["it was \($0.path)"] } ?? []
     report.changes.append(

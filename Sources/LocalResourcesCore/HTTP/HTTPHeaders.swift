@@ -4,7 +4,9 @@ import Foundation
 package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral {
   package struct Field: Sendable, Equatable {
     package let name: String
-    package let value: String
+    package private(set) var value: String
+    /// Whether the value came in bytes that are not UTF-8. They are read as Windows-1252, and passed on as they came.
+    package internal(set) var isLegacy: Bool = false
 
     package init(_ name: String, _ value: String) {
       self.name = name
@@ -20,7 +22,21 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
       while first < end && (start[first] == .space || start[first] == .tab) { first += 1 }
       while first < end && (start[end - 1] == .space || start[end - 1] == .tab) { end -= 1 }
       self.init(String(bytes: start, count: colon), String(bytes: start + first, count: end - first))
+      guard value.utf8.count != end - first else { return }
+      value = Windows1252.decode(UnsafeRawBufferPointer(start: start + first, count: end - first))
+      isLegacy = true
     }
+
+    package func with(value: String) -> Field {
+      var field: Field = self
+      field.value = value
+      return field
+    }
+
+    package var valueBytes: [UInt8] { isLegacy ? Windows1252.encode(value) : Array(value.utf8) }
+
+    /// The value for a header that holds a link, whose bytes are to be sent back as they came.
+    package var linkValue: String { isLegacy ? String(escapingNonASCII: valueBytes) : value }
 
     /// Reads `Name: value` as a person wrote it. Nil unless it is valid.
     package init?(line: String) {

@@ -32,7 +32,10 @@ package struct HTTPReply: Sendable {
   package static func allowsBody(status: Int) -> Bool { status >= 200 && status != 204 && status != 304 }
 
   /// Nil unless the reply is a redirect that clients follow.
-  package var redirectLocation: String? { [301, 302, 303, 307, 308].contains(status) ? headers["Location"] : nil }
+  package var redirectLocation: String? {
+    [301, 302, 303, 307, 308].contains(status)
+      ? headers.firstIndex(of: "Location").map { headers.fields[$0].linkValue } : nil
+  }
 
   /// Takes off the headers that describe the body as it was before a transport decoded it.
   package mutating func forgetEncoding() {

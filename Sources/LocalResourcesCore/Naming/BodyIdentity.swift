@@ -30,7 +30,7 @@ package final class BodyIdentity: Sendable {
   var label: String? { facts.label }
   /// The redacted headers and body, for people.
   package var summary: String { facts.summary }
-  var secrets: [SentSecret] { facts.secrets }
+  package var secrets: [SentSecret] { facts.secrets }
 
   /// The names of the files for this very body, the best first. Format 1's come first, since they keep more of it.
   var ownSelectors: [BodySelector] { format1Selectors + [selector == .any ? .empty : selector] }

@@ -1,7 +1,7 @@
 import Foundation
 
 /// A GraphQL query without its comments and layout, and with inline secrets blanked.
-struct GraphQLDocument {
+package struct GraphQLDocument {
   private static let operations: Set<String> = ["query", "mutation", "subscription"]
 
   let text: String
@@ -21,6 +21,18 @@ struct GraphQLDocument {
     }
     text = tokens.joined(separator: " ")
     operationName = Self.operations.contains(first) && tokens[1].utf8.first?.isLetter == true ? tokens[1] : nil
+  }
+
+  /// Whether `source` holds queries and fragments alone, and so changes nothing on the server.
+  package static func onlyReads(_ source: String) -> Bool {
+    var depth = 0
+    var previous = "}"
+    for token in tokens(of: Array(source.utf8)) {
+      if depth == 0 && previous == "}" && !["{", "query", "fragment"].contains(token) { return false }
+      depth += token == "{" || token == "(" ? 1 : token == "}" || token == ")" ? -1 : 0
+      previous = token
+    }
+    return depth == 0 && previous == "}" && source.contains("{")
   }
 
   private static func tokens(of bytes: [UInt8]) -> [String] {

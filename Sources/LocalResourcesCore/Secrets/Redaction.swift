@@ -36,7 +36,7 @@ extension Secrets {
     -> HTTPHeaders.Field
   {
     guard isSecret(header: field.name) else {
-      return isKept(field.name) && !isFormat1 ? field : .init(field.name, text(field.value))
+      return isKept(field.name) && !isFormat1 ? field : field.with(value: text(field.value))
     }
     // An empty value deletes the cookie, and must go on doing so.
     func redact(cookie: String) -> String {
@@ -53,7 +53,7 @@ extension Secrets {
       parts = [credential.map { scheme + " " + blank(field.name, $0) } ?? blank(field.name, field.value)]
     default: parts = [blank(field.name, field.value)]
     }
-    return HTTPHeaders.Field(field.name, parts.joined(separator: ";"))
+    return field.with(value: parts.joined(separator: ";"))
   }
 
   /// Whether a body is text to search for secrets.
@@ -98,6 +98,15 @@ extension Secrets {
   package func replacingShapes(in text: String, with replacement: (String) -> String) -> String {
     withoutActuallyEscaping(replacement) { replace in
       SecretSearch(secrets: self, isRequest: true, readsNames: false).redact(text) { replace($1) }
+    }
+  }
+
+  /// Replaces each secret in a request's body.
+  package func replacingSecrets(inBody text: String, with replacement: (_ name: String, _ value: String) -> String)
+    -> String
+  {
+    withoutActuallyEscaping(replacement) { replace in
+      SecretSearch(secrets: self, isRequest: true).redact(text) { replace($0.name, $1) }
     }
   }
 

@@ -20,7 +20,7 @@ package struct SentSecret: Sendable, Hashable {
   private static let sessionWords: [String] = ["sess", "sid", "auth", "login", "user", "account", "remember"]
 
   let place: Place
-  let name: String
+  package let name: String
   package var value: String
   var kind: Kind = .token
   /// Whether its value is looked for in other places.

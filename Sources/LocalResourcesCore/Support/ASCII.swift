@@ -65,3 +65,10 @@ extension String {
     return fnmatch(escaped, self, 0) == 0
   }
 }
+
+extension String {
+  /// Bytes as they stand in a URL: ASCII as itself, and any other as `%XX`.
+  package init(escapingNonASCII bytes: [UInt8]) {
+    self = bytes.map { $0.isASCII ? String(Unicode.Scalar($0)) : "%" + String($0, radix: 16, uppercase: true) }.joined()
+  }
+}

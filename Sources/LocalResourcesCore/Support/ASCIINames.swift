@@ -31,6 +31,8 @@ extension UInt8 {
   @_transparent package static var openBrace: Self { 0x7B }
   @_transparent package static var closeBrace: Self { 0x7D }
   @_transparent package static var delete: Self { 0x7F }
+  @_transparent package static var dollar: Self { 0x24 }
+  @_transparent package static var backtick: Self { 0x60 }
 }
 
 // For C strings.

@@ -43,11 +43,15 @@ package enum TextFile {
 
   /// The text at `path`, or nil if there is no such file.
   package static func read(_ path: String, limit: Int) throws -> String? {
+    try contents(of: path, limit: limit).map { try decode($0, name: path) }
+  }
+
+  static func contents(of path: String, limit: Int) throws -> Data? {
     guard let file = try OpenFile(ifPresent: path) else { return nil }
     guard file.size <= limit else {
       throw FixtureError("\(Wording.printable(path)) has \(file.size) bytes, and the limit is \(limit). Shorten it.")
     }
-    return try decode(file.read(0..<file.size), name: path)
+    return try file.read(0..<file.size)
   }
 }
 
@@ -61,15 +65,8 @@ package enum GitLFS {
 }
 
 extension TextFile {
-  /// Swift 6.0's Foundation cannot read it. It is Latin-1 but for 32 bytes, of which five mean nothing.
   private static func windows1252(_ data: Data) -> String? {
-    let extras = Array("€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ".unicodeScalars)
-    var text = ""
-    for byte in data {
-      let isExtra: Bool = byte >= 0x80 && byte < 0xA0
-      if isExtra && extras[Int(byte) - 0x80] == "?" { return nil }
-      text.unicodeScalars.append(isExtra ? extras[Int(byte) - 0x80] : Unicode.Scalar(byte))
-    }
-    return text
+    let text: String = Windows1252.decode(data)
+    return text.unicodeScalars.contains { $0.value >= 0x80 && $0.value < 0xA0 } ? nil : text
   }
 }

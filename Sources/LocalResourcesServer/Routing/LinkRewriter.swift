@@ -16,6 +16,8 @@ struct LinkRewriter: Sendable {
   let origin: Origin
   /// A proxy's client comes back by itself, except for https.
   let isProxied: Bool
+  /// Is told of a document whose links could not be found.
+  var onGap: (@Sendable (String) -> Void)?
 
   /// For a whole reply from a stub or a file.
   @Sendable
@@ -32,7 +34,7 @@ struct LinkRewriter: Sendable {
     guard length <= Self.promptLimit else { return rewritingLater(reply, as: format) }
     var whole: Data = start
     if case .file(let file, let range) = reply.body { whole = try file.read(range) }
-    guard let changed = rewrite(whole, as: format) else { return reply }
+    guard let changed = rewrite(whole, as: format, type: reply.headers["Content-Type"]) else { return reply }
     reply.body = .data(changed)
     // A new host folder changes the body, though not the file.
     if let tag = reply.headers["ETag"], tag.hasSuffix("\"") {
@@ -55,23 +57,24 @@ struct LinkRewriter: Sendable {
   }
 
   /// Nil if nothing changes.
-  func rewrite(_ body: Data, as format: LinkFormat) -> Data? {
+  func rewrite(_ body: Data, as format: LinkFormat, type: String?) -> Data? {
     guard body.count <= LinkFormat.sizeLimit, format != .json || Self.mentionsURL(body) else { return nil }
     let key = RewriteCache.Key(
-      url: url.absoluteString, server: server, isProxied: isProxied, format: format)
+      url: url.absoluteString, server: server, isProxied: isProxied, format: format, contentType: type)
     if let last = cache.entry(for: key), last.original == body, last.known.allSatisfy({ isKnown($0.key) == $0.value }) {
       return last.changed
     }
-    let bytes: [UInt8] = Array(body)
-    let links: [Link] = format.links(in: bytes)
-    let base: Origin? = links.contains { $0.role == .base } ? Origin(links.base(at: url)) : origin
-    var known: [Origin: Bool] = [:]
-    let edits: [ByteEdit] = links.compactMap { link in
-      // An app joins a path in JSON to a base URL of its own.
-      let base: Origin? = format == .json ? nil : link.role == .base ? origin : base
-      return local(link.text, base: base, known: &known).map { ByteEdit(link.range, link.escaping.apply(to: $0)) }
+    let document = LinkedDocument(body, format: format, contentType: type, url: url, findsImplied: false)
+    if format != .script, format != .html, let gap = document.found.gaps.first {
+      let name: String = origin.description + KeyRules().secrets.redact(link: url.path)
+      onGap?(Wording.printable("Links in \(name) may still lead to the real server: \(gap)."))
     }
-    let changed: Data? = edits.isEmpty ? nil : Data(ByteEdit.apply(edits, to: bytes))
+    // An app joins a path in JSON to a base URL of its own.
+    let base: Origin? = format == .json ? nil : document.base == url ? origin : Origin(document.base)
+    var known: [Origin: Bool] = [:]
+    let changed: Data? = document.replacingLinks { link in
+      local(link.text, base: link.base.flatMap(Origin.init) ?? (link.role == .base ? origin : base), known: &known)
+    }
     cache.store(RewriteCache.Entry(original: body, changed: changed, known: known), for: key)
     return changed
   }
@@ -84,7 +87,9 @@ struct LinkRewriter: Sendable {
       let end: UnsafeRawPointer = cursor + bytes.count
       while let slash = memchr(cursor, .slash, end - cursor).map({ UnsafeRawPointer($0) }), slash + 1 < end {
         cursor = slash + 1
-        if cursor.load(as: UInt8.self) == .slash || cursor.load(as: UInt8.self) == .backslash { return true }
+        let next: UInt8 = cursor.load(as: UInt8.self)
+        // In UTF-16 a zero stands between the slashes.
+        if next == .slash || next == .backslash || next == 0 { return true }
       }
       return false
     }
@@ -93,15 +98,16 @@ struct LinkRewriter: Sendable {
   private func format(of reply: HTTPReply, start: Data) -> LinkFormat? {
     let type: String? = reply.headers["Content-Type"]
     // The commonest types need no closer look.
-    if type == "application/json" { return .json }
+    if type == "application/json" && strstr(url.absoluteString, "manifest") == nil { return .json }
     if type?.utf8.starts(with: "image/".utf8) == true || EventFraming(contentType: type) != nil { return nil }
-    return LinkFormat(contentType: type, urlExtension: NormalizedURL(url)?.fileExtension, start: start)
+    return LinkFormat(contentType: type, url: NormalizedURL(url), start: start)
   }
 
   private func rewritingLater(_ original: HTTPReply, as format: LinkFormat) -> HTTPReply {
     var reply: HTTPReply = original
     for name in ["Content-Length", "ETag", "Accept-Ranges"] { reply.headers[name] = nil }
-    reply.body = .stream(WholeBody(original.body) { rewrite($0, as: format) ?? $0 })
+    let type: String? = original.headers["Content-Type"]
+    reply.body = .stream(WholeBody(original.body) { rewrite($0, as: format, type: type) ?? $0 })
     return reply
   }
 
@@ -109,13 +115,17 @@ struct LinkRewriter: Sendable {
     var reply: HTTPReply = original
     var known: [Origin: Bool] = [:]
     reply.headers.fields = original.headers.fields.compactMap { field in
-      if field.name.equalsIgnoringCase("Location") {
-        return HTTPHeaders.Field(field.name, local(field.value, base: origin, known: &known) ?? field.value)
-      }
+      if field.name.equalsIgnoringCase("Content-Type") { return field }
       // It names the real hosts, and would forbid the links that now lead here.
       if field.name.equalsIgnoringCase("Content-Security-Policy") { return nil }
-      guard !isProxied, field.name.equalsIgnoringCase("Set-Cookie") else { return field }
-      return HTTPHeaders.Field(field.name, local(cookie: field.value))
+      if field.name.equalsIgnoringCase("Set-Cookie") {
+        return isProxied ? field : field.with(value: local(cookie: field.value))
+      }
+      let edits: [ByteEdit] = HeaderLinks.find(in: field).compactMap { link in
+        local(link.text, base: origin, known: &known).map { ByteEdit(link.range, $0) }
+      }
+      guard !edits.isEmpty else { return field }
+      return field.with(value: String(decoding: ByteEdit.apply(edits, to: Array(field.value.utf8)), as: UTF8.self))
     }
     return reply
   }

@@ -168,8 +168,7 @@ final class Responder: Sendable {
     let host: String? = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
     let rewriter = LinkRewriter(
       addresses: addresses, cache: rewrites, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
-      origin: origin,
-      isProxied: isProxied)
+      origin: origin, isProxied: isProxied, onGap: onFailure)
     return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, isFetched in
       isFetched ? rewriter.rewrite(fetched: reply) : try rewriter.rewrite(stored: reply.showingEdits)
     }

@@ -9,6 +9,7 @@ final class RewriteCache: Sendable {
     let server: String
     let isProxied: Bool
     let format: LinkFormat
+    let contentType: String?
   }
 
   /// It holds only while the body is the same, and so are the verdicts on the hosts that it links to.

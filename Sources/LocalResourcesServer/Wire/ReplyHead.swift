@@ -37,7 +37,9 @@ struct ReplyHead {
     add("HTTP/1.1 " + String(reply.status) + " ", HTTPReply.reason(for: reply.status) ?? "")
     for field in reply.headers.fields where !Self.isHopField(field.name) && field.isValid {
       append(field.name)
-      add(": ", field.value)
+      append(": ")
+      if field.isLegacy { bytes += field.valueBytes } else { append(field.value) }
+      append("\r\n")
     }
     if reply.headers["Date"] == nil { add("Date: ", date) }
     if let length { add("Content-Length: ", String(length)) }

@@ -9,6 +9,8 @@ extension Invocation {
   {
     var prefetcher = Prefetcher(root: root)
     prefetcher.network = try NetworkOptions(arguments)
+    prefetcher.cache = arguments.has(.noCache) ? nil : DownloadCache(environment: .process)
+    prefetcher.mirror = arguments.value(.mirror) ?? Environment.process["FIXTURES_MIRROR"]
     prefetcher.isForced = arguments.has(.force)
     prefetcher.isDryRun = onlyChecks || arguments.has(.dryRun)
     let display = ProgressDisplay(of: prefetcher.progress, console: console)
@@ -26,7 +28,9 @@ extension Invocation {
 }
 
 extension NetworkOptions {
-  static let table: [Option] = [.jobs, .perHost, .retries, .timeout, .proxy, .certificates, .netrc, .netrcFile]
+  static let table: [Option] = [
+    .jobs, .perHost, .retries, .timeout, .proxy, .certificates, .netrc, .netrcFile, .noCache,
+  ]
 
   init(_ arguments: Arguments) throws {
     self.init()
@@ -42,6 +46,8 @@ extension NetworkOptions {
 }
 
 extension Option {
+  static let noCache: Option = .init("no-cache", "Neither read nor fill the cache")
+  static let mirror: Option = .init("mirror", value: "DIR-OR-URL", "Take locked files from here (FIXTURES_MIRROR)")
   fileprivate static let jobs: Option = .init("jobs", short: "j", value: "N", "Transfers at once (32)")
   fileprivate static let perHost: Option = .init("per-host", value: "N", "Transfers at once to one host (24)")
   fileprivate static let retries: Option = .init("retries", value: "N", "Further tries after a passing fault (3)")

@@ -9,6 +9,14 @@ extension Command {
     try await invocation.prefetch { try await $0.remove(invocation.arguments.operands) }
   }
 
+  static let unlock: Command = .init(
+    name: "unlock", summary: "Take URLs off the list and the lock, and leave their files", operands: "URL...",
+    operandCount: 1...Int.max, options: [.dryRun, .json],
+    examples: [("unlock https://api.example.com/feed", "To edit its file, and keep the edit")]
+  ) { invocation in
+    try await invocation.prefetch { try await $0.unlock(invocation.arguments.operands) }
+  }
+
   static let prune: Command = .init(
     name: "prune", summary: "Delete the locked files that the list no longer leads to",
     options: [.force, .dryRun, .json],

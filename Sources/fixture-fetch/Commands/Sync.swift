@@ -3,10 +3,11 @@ import FixtureTools
 extension Command {
   static let sync: Command = .init(
     name: "sync", summary: "Fetch what the list and the lock name and the folder lacks",
-    options: [.locked, .force, .dryRun] + NetworkOptions.table + [.json],
+    options: [.locked, .mirror, .force, .dryRun] + NetworkOptions.table + [.json],
     examples: [
       ("sync", "After a clone, or after editing fixtures.txt"),
       ("sync --locked", "In CI: fail rather than change the lock"),
+      ("sync --mirror https://files.example.com/fixtures", "When the origin has changed or gone"),
     ]
   ) { invocation in
     try await invocation.prefetch { try await $0.sync(isLocked: invocation.arguments.has(.locked)) }

@@ -4,10 +4,12 @@ import LocalResources
 
 /// One line that is redrawn on a terminal, and elsewhere a plain line every few seconds.
 final class ProgressDisplay: Sendable {
+  private typealias Sample = (time: Double, bytes: Int, done: Int)
+
   private struct State {
     var timer: (any DispatchSourceTimer)?
     /// The last few readings, which give the speed.
-    var samples: [(time: Double, bytes: Int)] = [(0, 0)]
+    var samples: [Sample] = [(0, 0, 0)]
     var lastPlainLine: Double = 0
     var hasSaidWaiting: Bool = false
   }
@@ -57,10 +59,8 @@ final class ProgressDisplay: Sendable {
         state.hasSaidWaiting = true
         return
       }
-      let oldest: (time: Double, bytes: Int) = state.samples[0]
-      state.samples = state.samples.suffix(20) + [(now, counts.bytes)]
-      let line: String = Self.line(
-        counts, speed: Int(Double(counts.bytes - oldest.bytes) / max(now - oldest.time, 0.01)))
+      let line: String = Self.line(counts, since: state.samples[0], now: now)
+      state.samples = state.samples.suffix(30) + [(now, counts.bytes, counts.done)]
       if Console.isInteractive {
         console.status(Self.bar(counts) + " " + line)
       } else if now - state.lastPlainLine >= Self.plainInterval {
@@ -70,14 +70,31 @@ final class ProgressDisplay: Sendable {
     }
   }
 
-  private static func line(_ counts: FetchProgress.Counts, speed: Int) -> String {
+  private static func line(_ counts: FetchProgress.Counts, since oldest: Sample, now: Double) -> String {
+    let seconds: Double = max(now - oldest.time, 0.01)
+    let speed = Int(Double(counts.bytes - oldest.bytes) / seconds)
+    let isFetching: Bool = counts.phase == .fetching
     let whole: String = counts.awaitedBytes > 0 ? " of " + ByteCount.text(counts.bytes + counts.awaitedBytes) : ""
     let parts: [String?] = [
       "\(counts.done)/\(counts.total) URLs", ByteCount.text(counts.bytes) + whole,
       counts.phase == .saving ? "saving" : ByteCount.text(speed) + "/s",
+      isFetching ? timeLeft(counts, since: oldest, seconds: seconds) : nil,
       counts.retries > 0 ? "\(counts.retries) retried" : nil,
+      isFetching && !counts.name.isEmpty ? NameText.decoded(counts.name) : nil,
     ]
     return parts.compactMap { $0 }.joined(separator: "  ")
+  }
+
+  /// The longer of what the URLs and the announced bytes will take at the latest pace. Nil while nothing moves.
+  private static func timeLeft(_ counts: FetchProgress.Counts, since oldest: Sample, seconds: Double) -> String? {
+    let measures: [(left: Int, gained: Int)] = [
+      (counts.total - counts.done, counts.done - oldest.done), (counts.awaitedBytes, counts.bytes - oldest.bytes),
+    ]
+    let estimates: [Double] = measures.filter { $0.left > 0 && $0.gained > 0 }.map {
+      Double($0.left) / Double($0.gained) * seconds
+    }
+    guard let left = estimates.max().map({ Int(min($0, 1e9).rounded(.up)) }) else { return nil }
+    return (left < 100 ? "\(left) s" : left < 6000 ? "\((left + 30) / 60) min" : "\((left + 1800) / 3600) h") + " left"
   }
 
   /// By count, except for the last URLs, whose bytes say more.

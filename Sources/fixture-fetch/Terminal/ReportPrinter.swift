@@ -6,7 +6,6 @@ import LocalResources
 struct ReportPrinter {
   private static let terminalLimit: Int = 20
   private static let detailLimit: Int = 30
-  private static let exampleLimit: Int = 3
 
   let report: Report
   let console: Console
@@ -17,18 +16,21 @@ struct ReportPrinter {
   func print(traffic: String?) {
     printChanges()
     if traffic != nil || !report.changes.isEmpty { printLeftOut() }
-    for warning in report.warnings { console.warn("\(warning.url): \(warning.reason)") }
-    for failure in report.failures { console.error("\(failure.url): \(failure.reason)") }
+    for line in LikeMessages.lines(report.warnings.map { ($0.url, $0.reason) }, noun: "URL") { console.warn(line) }
+    for line in LikeMessages.lines(report.failures.map { ($0.url, $0.reason) }, noun: "URL") { console.error(line) }
     if !report.variables.isEmpty {
       let names: String = report.variables.joined(separator: ", ")
-      console.note("Secrets are listed as variables. To fetch again, set \(names).", label: "note:", colour: .yellow)
+      console.note(
+        "Secrets \(isDryRun ? "would be" : "are") listed as variables. To fetch again, set \(names).", label: "note:",
+        colour: .yellow)
     }
     if let notice = SecretLedger.notice(ofBlanking: report.blanked) {
       console.note(notice, label: "note:", colour: .yellow)
     }
     if report.markedFormat2 {
       console.note(
-        "\(FixturePath.lock) is now format 2, which older releases refuse rather than misread.", label: "note:",
+        "\(FixturePath.lock) \(isDryRun ? "would be" : "is now") format 2, which older releases refuse rather than misread.",
+        label: "note:",
         colour: .yellow)
     }
     if !report.unneeded.isEmpty && report.failures.isEmpty {
@@ -40,14 +42,29 @@ struct ReportPrinter {
   }
 
   private var summary: String {
-    let counts: [(Int, String)] =
-      Report.Change.Kind.allCases.map { kind in (report.changes.count { $0.kind == kind }, kind.rawValue) }
-      + [(report.unchanged, "unchanged"), (report.leftOut.count, "left out"), (report.failures.count, "failed")]
-    let text: String = counts.filter { $0.0 > 0 }.map { "\($0) \($1)" }.joined(separator: ", ")
+    let changes: [String] = Report.Change.Kind.allCases.compactMap { kind in
+      let count: Int = report.changes.count { $0.kind == kind }
+      return count == 0 ? nil : isDryRun ? "\(label(for: kind)) \(count)" : "\(count) \(label(for: kind))"
+    }
+    let others: [(Int, String)] = [
+      (report.unchanged, "unchanged"), (report.leftOut.count, "left out"), (report.failures.count, "failed"),
+    ]
+    let text: String = (changes + others.filter { $0.0 > 0 }.map { "\($0) \($1)" }).joined(separator: ", ")
     if report.interrupted {
       return "Interrupted\(text.isEmpty ? "" : " with " + text). Run the command again to finish"
     }
-    return text.isEmpty ? "Nothing to do" : (isDryRun ? "Nothing was written. A real run would give: " : "") + text
+    return text.isEmpty ? "Nothing to do" : (isDryRun ? "Nothing was written: " : "") + text
+  }
+
+  private func label(for kind: Report.Change.Kind) -> String {
+    guard isDryRun else { return kind.rawValue }
+    return switch kind {
+    case .added: "would add"
+    case .restored: "would restore"
+    case .updated: "would update"
+    case .removed: "would remove"
+    case .unlocked: "would unlock"
+    }
   }
 
   private func printChanges() {
@@ -59,9 +76,9 @@ struct ReportPrinter {
         plain += 1
         if Console.isInteractive && plain > Self.terminalLimit { continue }
       }
-      let details: String = Self.shortened(change.details.map(Wording.printable), to: Self.detailLimit)
+      let details: String = LikeMessages.shortened(change.details.map(Wording.printable), to: Self.detailLimit)
       console.note(
-        Wording.printable(change.file) + details, label: change.kind.rawValue,
+        Wording.printable(change.file) + details, label: label(for: change.kind),
         colour: change.kind == .removed ? .red : change.kind == .updated ? .yellow : .green)
     }
     if Console.isInteractive && plain > Self.terminalLimit { console.note("and \(plain - Self.terminalLimit) more") }
@@ -69,13 +86,9 @@ struct ReportPrinter {
 
   private func printLeftOut() {
     for (reason, group) in Dictionary(grouping: report.leftOut, by: \.reason).sorted(by: { $0.key < $1.key }) {
-      let examples: String = Self.shortened(group.map(\.url), to: Self.exampleLimit)
+      let examples: String = LikeMessages.shortened(group.map(\.url), to: LikeMessages.exampleLimit)
       console.note("\(Wording.counted(group.count, "link")): \(reason)\(examples)", label: "left out", colour: .yellow)
     }
   }
 
-  private static func shortened(_ lines: [String], to limit: Int) -> String {
-    (lines.prefix(limit) + (lines.count > limit ? ["and \(lines.count - limit) more"] : [])).map { "\n  " + $0 }
-      .joined()
-  }
 }

@@ -29,6 +29,15 @@ struct Invocation: Sendable {
   init(of command: Command, words: [String]) throws {
     arguments = try Arguments(words, options: command.allOptions)
     console = Console(isQuiet: arguments.has(.quiet))
+    // curl sends a body with -d.
+    if let folder = arguments.value(.directory), !words.contains(where: { $0.hasPrefix(Option.directory.long) }),
+      folder.cut(at: "/").head.contains("=") || folder.first.map("{[<@".contains) == true,
+      FileStamp(path: folder) == nil
+    {
+      throw UsageError(
+        "-d names the fixture folder, and this looks like a request's body. Send that with --body. If it is a folder, write --dir."
+      )
+    }
     guard command.operandCount.contains(arguments.operands.count) else {
       let wanted: String = command.operands.isEmpty ? "only options" : command.operands
       throw UsageError(

@@ -1,6 +1,8 @@
 import FixtureTools
+import Foundation
 
 enum Help {
+  private static let width: Int = 80
   static func overview(of commands: [Command]) -> String {
     """
     Prefetches remote files into a fixture folder, and locks them.
@@ -40,10 +42,39 @@ enum Help {
   }
 
   private static func table(_ rows: [(String, String)]) -> String {
-    Console.columns(rows.map { ["", $0.0, $0.1] }).joined(separator: "\n")
+    let indent: Int = (rows.map(\.0.count).max() ?? 0) + 4
+    return rows.map { name, help in
+      wrapped(help, after: ("  " + name).padding(toLength: indent, withPad: " ", startingAt: 0), indent: indent)
+    }
+    .joined(separator: "\n")
+  }
+
+  /// Breaks between words, so that the terminal need not break inside one.
+  private static func wrapped(_ text: String, after lead: String, indent: Int, ending: String = "") -> String {
+    var lines: [String] = [lead]
+    var isEmpty = true
+    for word in words(of: text, keepsQuotes: !ending.isEmpty) {
+      if !isEmpty && lines[lines.count - 1].count + 1 + word.count + ending.count > width {
+        lines[lines.count - 1] += ending
+        lines.append(String(repeating: " ", count: indent) + word)
+      } else {
+        lines[lines.count - 1] += (isEmpty ? "" : " ") + word
+      }
+      isEmpty = false
+    }
+    return lines.joined(separator: "\n")
+  }
+
+  private static func words(of text: String, keepsQuotes: Bool) -> [Substring] {
+    var isQuoted = false
+    return text.split { character in
+      if character == "'" && keepsQuotes { isQuoted.toggle() }
+      return character == " " && !isQuoted
+    }
   }
 
   private static func examples(_ examples: [(words: String, meaning: String)]) -> String {
-    examples.map { "  # \($0.meaning)\n  fixture-fetch \($0.words)" }.joined(separator: "\n")
+    examples.map { "  # \($0.meaning)\n" + wrapped($0.words, after: "  fixture-fetch ", indent: 4, ending: " \\") }
+      .joined(separator: "\n")
   }
 }

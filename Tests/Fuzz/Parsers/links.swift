@@ -15,20 +15,24 @@ private let rewriter: LinkRewriter? = {
     isProxied: false)
 }()
 
-/// Every input is read as a playlist, JSON, HTML and CSS.
+/// Every input is read as each kind of document, and as each header that holds links.
 func fuzz(_ input: Data) throws {
   guard let rewriter else { return expect(false, "the rewriter starts") }
-  let bytes = Array(input)
   for format in LinkFormat.allCases {
-    let links = format.links(in: bytes)
-    let base = links.base(at: rewriter.url)
-    var end = 0
-    for link in links {
-      expect(link.range.lowerBound >= end && link.range.upperBound <= bytes.count, "links are in order, and inside")
-      end = link.range.upperBound
-      _ = URL(link: link.text, at: base)
+    let document = LinkedDocument(input, format: format, contentType: nil, url: rewriter.url)
+    expectOrder(document.found.links)
+    for link in document.found.links + document.found.implied.prefix(10) { _ = document.url(of: link) }
+    guard let changed = rewriter.rewrite(input, as: format, type: nil), format == .json || format == .xml else {
+      continue
     }
-    guard let changed = rewriter.rewrite(input, as: format), format == .json else { continue }
-    expect(JSONScanner.scan(Array(changed)) { _ in }, "rewritten JSON is JSON")
+    let again = LinkedDocument(changed, format: format, contentType: nil, url: rewriter.url, findsImplied: false)
+    expect(!again.found.links.isEmpty, "rewritten JSON and XML still parse")
   }
+  for name in ["Link", "Refresh", "Location"] {
+    expectOrder(HeaderLinks.find(in: HTTPHeaders.Field(name, String(decoding: input, as: UTF8.self))))
+  }
+}
+
+private func expectOrder(_ links: [Link]) {
+  expect(zip(links, links.dropFirst()).allSatisfy { $0.range.upperBound <= $1.range.lowerBound }, "links are in order")
 }

@@ -14,6 +14,7 @@ func fuzz(_ input: Data) throws {
     guard let url = URL(link: entry.url).flatMap(NormalizedURL.init) else { continue }
     _ = entry.options.filter.objection(to: url)
   }
+  _ = try? list.targets(rules: KeyRules())
   let again = try? URLList(text: list.text(replacing: [:], adding: []), name: "written")
   expect(again?.entries == list.entries, "a list that is saved unchanged means the same")
 }

@@ -55,7 +55,10 @@ package struct SideFile: Sendable {
 
   /// An empty side file if there is none at `path`.
   package init(contentsOf path: String) throws {
-    self = try TextFile.read(path, limit: Self.sizeLimit).map { try SideFile(text: $0, name: path) } ?? SideFile()
+    let data: Data = try TextFile.contents(of: path, limit: Self.sizeLimit) ?? Data()
+    let isLegacy: Bool = String(data: data, encoding: .utf8) == nil && !data.contains(0)
+    try self.init(text: isLegacy ? Windows1252.decode(data) : TextFile.decode(data, name: path), name: path)
+    if isLegacy { for index in headers.fields.indices { headers.fields[index].isLegacy = true } }
   }
 
   /// - Parameter name: What to call the file in an error.
@@ -91,12 +94,22 @@ package struct SideFile: Sendable {
         }
       guard isKept else { continue }
       let value: String = name == "set-cookie" ? Self.withoutFutureExpiry(field.value) : field.value
-      self.headers.fields.append(secrets.redact(HTTPHeaders.Field(field.name, value)))
+      self.headers.fields.append(secrets.redact(field.with(value: value)))
     }
   }
 
   /// Whether a person has given it lines that no recording would.
   package var isScripted: Bool { script != nil || isTemplate || isPatch }
+
+  /// The text, with each header in the bytes that it came in. Format 1 spoiled those that were not UTF-8.
+  var data: Data? {
+    guard headers.fields.contains(where: \.isLegacy) else { return text.map { Data($0.utf8) } }
+    var spelled: SideFile = self
+    spelled.headers.fields = headers.fields.map {
+      $0.with(value: isFormat1 ? String(decoding: $0.valueBytes, as: UTF8.self) : Windows1252.decode($0.valueBytes))
+    }
+    return spelled.text.map { isFormat1 ? Data($0.utf8) : Data(Windows1252.encode($0)) }
+  }
 
   /// Nil if there is nothing to say.
   var text: String? {

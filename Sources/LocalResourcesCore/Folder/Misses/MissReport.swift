@@ -3,9 +3,12 @@ import Foundation
 /// Why no fixture answers a request, and what would.
 package struct MissReport: Sendable, CustomStringConvertible {
   private static let stubLimit: Int = 5
+  /// In bytes. A larger list is not read for the sake of a message.
+  private static let listLimit: Int = 4 << 20
 
   private let key: RequestKey
   private let shownURL: String
+  private let secrets: Secrets
   private let roots: [FixtureRoot]
   /// Their patterns.
   private let stubs: [String]
@@ -15,6 +18,7 @@ package struct MissReport: Sendable, CustomStringConvertible {
     self.key = key
     self.stubs = stubs
     shownURL = store.rules.secrets.redact(url)
+    secrets = store.rules.secrets
     roots = store.allRoots
     nearest = NearMiss.find(for: key, in: store)
   }
@@ -33,7 +37,8 @@ package struct MissReport: Sendable, CustomStringConvertible {
     let folder: String? = roots.last { !$0.isBuildProduct && !$0.isTopLevelOnly }?.path
     if key.method == "GET" {
       let command: String =
-        "  fixture-fetch add " + Wording.shellWord(shownURL) + (folder.map { " -d " + Wording.shellWord($0) } ?? "")
+        "  fixture-fetch add " + Wording.shellWord(shownURL) + (folder.map(listedHeaders) ?? "")
+        + (folder.map { " -d " + Wording.shellWord($0) } ?? "")
       lines += [
         shownURL.contains(Secrets.placeholder) ? "To fetch it, put the secrets back and run:" : "To fetch it, run:",
         command,
@@ -43,6 +48,27 @@ package struct MissReport: Sendable, CustomStringConvertible {
     }
     lines += ["Or create the file:", "  " + (folder.map { $0 + "/" } ?? "") + suggestedFile]
     return lines.map(Wording.printable).joined(separator: "\n")
+  }
+
+  /// The `-H` options of the last listed URL on the same origin, without which the server would most likely refuse.
+  private func listedHeaders(in folder: String) -> String {
+    guard let list = try? TextFile.read(folder + "/" + FixturePath.list, limit: Self.listLimit),
+      strstr(list, " -H ") != nil,
+      let line = TextFile.lines(of: list).last(where: {
+        strstr($0, " -H ") != nil
+          && URL(string: $0.pieces(separatedBy: "/").prefix(3).joined(separator: "/")).flatMap(Origin.init)
+            == key.url.origin
+      })
+    else { return "" }
+    return line.components(separatedBy: " -H ").dropFirst().compactMap { rest -> String? in
+      guard let quote = rest.unicodeScalars.first, quote == "'" || quote == "\"",
+        let field = HTTPHeaders.Field(line: rest.pieces(separatedBy: quote)[1]),
+        !field.name.equalsIgnoringCase("Content-Type")
+      else { return nil }
+      let isVariable: Bool = field.value.hasSuffix("}") && field.value.contains("${") && !field.value.contains(";")
+      return " -H " + Wording.shellWord(field.name + ": " + (isVariable ? field : secrets.redact(field)).value)
+    }
+    .joined()
   }
 
   /// The name for any body, which is the one that a person can write by hand.

@@ -128,7 +128,7 @@ package final class FixtureWriter: Sendable {
     return missing.isEmpty ? nil : own + Data(((own.last ?? .lineFeed) == .lineFeed ? missing : "\n" + missing).utf8)
   }
 
-  private static func createFolder(_ path: String) throws {
+  package static func createFolder(_ path: String) throws {
     if mkdir(path, 0o777) == 0 || FileStamp(path: path)?.isFolder == true { return }
     let parent: String = (path as NSString).deletingLastPathComponent
     if FileStamp(path: parent) == nil && !parent.isEmpty && parent != path { try createFolder(parent) }

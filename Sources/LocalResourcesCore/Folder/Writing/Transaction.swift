@@ -31,7 +31,7 @@ package struct StagedReply: Sendable {
       secrets: (isFormat1 ? rules.format1 ?? rules : rules).secrets)
     side.conditions = conditions
     side.failure = failure
-    return side.text.map { Data($0.utf8) }
+    return side.data
   }
 }
 

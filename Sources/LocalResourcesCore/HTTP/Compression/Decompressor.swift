@@ -15,16 +15,16 @@ struct DecompressionStep {
 
 /// A library that libcurl has brought into the process already. Finding it at run time spares users its headers.
 /// The handle never changes, and is never closed.
-struct SharedLibrary: @unchecked Sendable {
+package struct SharedLibrary: @unchecked Sendable {
   private let handle: UnsafeMutableRawPointer
 
   /// - Parameter names: What it is called on each system.
-  init?(_ names: String...) {
+  package init?(_ names: String...) {
     guard let handle = names.lazy.compactMap({ dlopen($0, RTLD_NOW) }).first else { return nil }
     self.handle = handle
   }
 
-  func function<Function>(_ name: String) -> Function? {
+  package func function<Function>(_ name: String) -> Function? {
     dlsym(handle, name).map { unsafeBitCast($0, to: Function.self) }
   }
 }

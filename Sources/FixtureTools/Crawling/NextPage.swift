@@ -1,0 +1,132 @@
+import Foundation
+import LocalResourcesCore
+import LocalResourcesLinks
+
+/// What a page of a list says about the one after it.
+enum NextPage {
+  case url(URL)
+  /// The listed request again, with this filled in.
+  case cursor(JSONTree)
+  case end
+  /// Why it cannot be told.
+  case unknown(String)
+
+  private static let containers: [[String]] = [
+    [], ["links"], ["_links"], ["paging"], ["pagination"], ["meta"], ["page"], ["info"], ["meta", "pagination"],
+    ["hydra:view"],
+  ]
+  private static let names: [String] = [
+    "next", "next_url", "nextUrl", "next_page_url", "nextPageUrl", "next_page", "nextPage", "next_link", "nextLink",
+    "next_href", "@odata.nextLink", "hydra:next",
+  ]
+  /// Many servers give a cursor on the last page too.
+  private static let moreFlags: [String] = [
+    "hasNextPage", "has_next_page", "has_more", "hasMore", "has_next", "hasNext",
+  ]
+
+  init(after body: Data, headers: HTTPHeaders, at address: KeyedURL, rule: NextPageRule?, isFirst: Bool) {
+    let contentType: String? = headers["Content-Type"]
+    let linked: [Link] = headers.withLinks.flatMap { HeaderLinks.find(in: $0.with(value: $0.linkValue)) }
+    if rule == nil, let link = linked.first(where: { $0.role == .next }),
+      let url = URL(link: link.text, at: address.url)
+    {
+      self = .url(url)
+    } else if let json = try? JSONTree(body, name: "") {
+      self =
+        rule.map { Self.read(json, by: $0, at: address.url, isFirst: isFirst) }
+        ?? Self.guess(in: json, at: address.url, isFirst: isFirst && linked.isEmpty)
+    } else if rule == nil, LinkFormat(contentType: contentType, url: address.key.url, start: body) == .xml {
+      let feed = LinkedDocument(body, format: .xml, contentType: contentType, url: address.url, findsImplied: false)
+      self = feed.found.links.first { $0.role == .next }.flatMap(feed.url).map(Self.url) ?? .end
+    } else {
+      self = isFirst || rule != nil ? .unknown("it is not JSON, and has no Link header with rel=\"next\"") : .end
+    }
+  }
+
+  private static func read(_ json: JSONTree, by rule: NextPageRule, at url: URL, isFirst: Bool) -> NextPage {
+    var value: JSONTree? = json
+    for step in rule.pointer.steps {
+      if moreFlags.contains(where: { value?[$0] == .scalar("false") }) { return .end }
+      if step == "-", case .array(let elements) = value {
+        value = elements.last ?? .null
+      } else if value != .null {
+        value = value?[step]
+      }
+    }
+    guard let value else { return isFirst ? .unknown("it has nothing at \(rule.pointer), where --next points") : .end }
+    if [.null, .scalar("false"), JSONTree(string: "")].contains(value) { return .end }
+    guard rule.parameter == nil else {
+      return value.text.contains(Secrets.placeholder)
+        ? .unknown("its cursor looks like a secret, and is blanked. List its name under \"keep\"") : .cursor(value)
+    }
+    return link(value, at: url).map(Self.url) ?? .unknown(cursorAdvice(rule.pointer))
+  }
+
+  private static func guess(in json: JSONTree, at url: URL, isFirst: Bool) -> NextPage {
+    let pointers: [JSONPointer] = containers.flatMap { steps in names.map { JSONPointer(steps: steps + [$0]) } }
+    let fields: [(pointer: JSONPointer, value: JSONTree)] = pointers.compactMap { pointer in
+      json[pointer].map { (pointer, $0) }
+    }
+    let related: [JSONTree] = ["links", "link"].flatMap { name -> [JSONTree] in
+      if case .array(let links) = json[name] {
+        links.filter { ($0["rel"] ?? $0["relation"])?.string == "next" }
+      } else {
+        []
+      }
+    }
+    if let found = (fields.map(\.value) + related).lazy.compactMap({ link($0, at: url) }).first { return .url(found) }
+    if let cursor = fields.first(where: { ![.null, .scalar("false"), JSONTree(string: "")].contains($0.value) }) {
+      return .unknown(cursorAdvice(cursor.pointer))
+    }
+    return isFirst && fields.isEmpty ? .unknown("it names no next page. If there is one, say where with --next") : .end
+  }
+
+  private static func link(_ value: JSONTree, at url: URL) -> URL? {
+    guard let text = (value["href"] ?? value["url"] ?? value).string,
+      ["http://", "https://", "/", "./", "../"].contains(where: text.hasPrefix) || text.contains("?")
+    else { return nil }
+    return URL(link: text, at: url)
+  }
+
+  private static func cursorAdvice(_ pointer: JSONPointer) -> String {
+    "its \(pointer) is no URL. If it is a cursor, name the parameter that it fills: --next '\(pointer)=NAME'"
+  }
+}
+
+extension KeyedURL {
+  /// This request with a cursor in it: in a JSON or form body if there is one, and else in the query.
+  func filling(_ parameter: String, with cursor: JSONTree, rules: KeyRules) throws -> KeyedURL {
+    func filled(query: String?) -> String {
+      let others: [String] = (query?.pieces(separatedBy: "&") ?? []).filter {
+        !$0.isEmpty && NameText.decoded($0.cut(at: "=").head) != parameter
+      }
+      return (others + [parameter.asURLComponent + "=" + (cursor.string ?? cursor.text).asURLComponent]).joined(
+        separator: "&")
+    }
+    guard var changed = payload, let body = changed.body, case .text(let text) = body,
+      case let syntax = body.syntax(type: changed.contentType), syntax == .json || syntax == .form
+    else {
+      var template = URLTemplate(url.absoluteString)
+      template.query = filled(query: template.query)
+      return try KeyedURL(URL(typed: template.text), payload: payload, rules: rules)
+    }
+    changed.body = .text(
+      syntax == .form ? filled(query: text) : try Self.filling(parameter, inJSON: text, with: cursor))
+    return try KeyedURL(url, payload: changed, rules: rules)
+  }
+
+  /// A plain name is a variable of a GraphQL request, and a top-level field of any other.
+  private static func filling(_ parameter: String, inJSON text: String, with cursor: JSONTree) throws -> String {
+    var json = try JSONTree(Data(text.utf8), name: "its cursor cannot be filled in. In the body")
+    let isGraphQL: Bool = json["variables"] != nil || json["query"]?.string.map(GraphQLDocument.onlyReads) == true
+    var pointer = JSONPointer(steps: (isGraphQL ? ["variables"] : []) + [parameter])
+    if parameter.hasPrefix("/") {
+      pointer = try JSONPointer(parameter)
+    } else if isGraphQL && json["variables"] ?? .null == .null {
+      try json.set(.object([]), at: JSONPointer(steps: ["variables"]), mayAdd: true)
+    }
+    // What a server sends must never name one of the user's variables.
+    try json.set(.scalar(cursor.text.replacingOccurrences(of: "${", with: "\\u0024{")), at: pointer, mayAdd: true)
+    return json.text
+  }
+}

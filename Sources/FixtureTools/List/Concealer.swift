@@ -1,0 +1,145 @@
+import Foundation
+import LocalResourcesCore
+
+/// Makes lines fit to be written down: each credential gives way to a variable, whose value is kept in memory.
+/// The host is part of the variable's name, so that one server's credential is never sent to another.
+struct Concealer {
+  /// How many places in one body are tried for a secret whose place the search has not found.
+  private static let trialLimit: Int = 64
+
+  let rules: KeyRules
+  /// The values given so far in this run, by variable. Another value gets another name.
+  private var given: [String: String] = [:]
+  /// These three are of the line at hand.
+  private var host: String = ""
+  private var placeMark: String = ""
+  private var found: [String: String] = [:]
+
+  init(rules: KeyRules) { self.rules = rules }
+
+  mutating func conceal(_ line: HostLine) throws -> HostLine {
+    var line: HostLine = line
+    begin(host: line.origin.host, place: line.name)
+    line.options.headers = try line.options.headers.map { try conceal($0) }
+    line.secrets = found
+    return line
+  }
+
+  mutating func conceal(_ listed: ListedURL) throws -> ListEntry {
+    var entry: ListEntry = listed.entry
+    let template = URLTemplate(entry.url.trimmed)
+    begin(host: listed.address.key.url.origin.host, place: rules.secrets.redact(link: template.location))
+    entry.url = conceal(template)
+    entry.options.headers = try entry.options.headers.map { try conceal($0) }
+    if let payload = listed.address.payload { entry.options.body = try conceal(payload, of: listed.address) }
+    entry.url = replacingFoundValues(in: entry.url)
+    entry.secrets.merge(found) { _, new in new }
+    return entry
+  }
+
+  private mutating func begin(host: String, place: String) {
+    self.host = host
+    placeMark = "_" + ContentHash.of(Data(place.utf8)).prefix(8).uppercased()
+    found = [:]
+  }
+
+  private mutating func hide(_ value: String, as label: String, suffix: String = "") -> String {
+    let spelled: [UInt8] = (label + "_" + host + suffix).uppercased().utf8.map { $0.isLetterOrDigit ? $0 : .underscore }
+    var name: String = (spelled.first?.isDigit == true ? "_" : "") + String(decoding: spelled, as: UTF8.self)
+    guard value != Secrets.placeholder else { return "${\(name)}" }
+    if given[name] != nil && given[name] != value { name += placeMark }
+    while given[name] != nil && given[name] != value { name += "_" }
+    found[name] = value
+    given[name] = value
+    return "${\(name)}"
+  }
+
+  private func replacingFoundValues(in text: String) -> String {
+    found.filter { $0.value.utf8.count >= 12 }.sorted { $0.key < $1.key }.reduce(text) { text, secret in
+      text.replacingOccurrences(of: secret.value, with: "${\(secret.key)}")
+    }
+  }
+
+  private mutating func conceal(_ original: URLTemplate) -> String {
+    let secrets: Secrets = rules.secrets
+    var template: URLTemplate = original
+    if let user = template.user, !Variables.occur(in: user.cut(at: ":").tail ?? user) {
+      template.user = hide(user, as: "login")
+    }
+    template.location = secrets.replacingShapes(in: template.location) { hide($0, as: "secret") }
+    if let items = template.query?.pieces(separatedBy: "&").map({ $0.cut(at: "=") }) {
+      let isSigned: Bool = items.contains { secrets.isSignature($0.head) }
+      template.query = items.map { name, value in
+        guard let value else { return name }
+        guard !value.isEmpty, !Variables.occur(in: value) else { return name + "=" + value }
+        if secrets.isSecret(parameter: name, value: value, inSignedURL: isSigned) {
+          // A signature is good for one URL only.
+          return name + "=" + hide(value, as: name, suffix: isSigned ? placeMark : "")
+        }
+        let hasShape: Bool = !secrets.isKept(name) && secrets.withWildcards(value).text == Wildcard.secret
+        return name + "=" + (hasShape ? hide(value, as: name) : value)
+      }
+      .joined(separator: "&")
+    }
+    return template.text.unicodeScalars.map { URLList.isBlank($0) ? String($0).asURLComponent : String($0) }.joined()
+  }
+
+  private mutating func conceal(_ field: HTTPHeaders.Field) throws -> HTTPHeaders.Field {
+    let blank: HTTPHeaders.Field = field.with(value: try Variables.blanked(field.value))
+    let isSafe: Bool = Variables.occur(in: field.value) && !field.name.equalsIgnoringCase("Cookie")
+    guard !isSafe, rules.secrets.redact(blank) != blank else { return field }
+    let (scheme, credential): (String, String?) = field.value.cut(at: " ")
+    guard field.name.equalsIgnoringCase("Authorization"), let credential else {
+      return field.with(value: hide(field.value, as: field.name))
+    }
+    return field.with(value: scheme + " " + hide(credential, as: field.name))
+  }
+
+  /// The body must keep its key, or the app's request would miss the file.
+  private mutating func conceal(_ payload: Payload, of address: KeyedURL) throws -> RequestBody? {
+    func key(with body: RequestBody) throws -> RequestKey {
+      var changed: Payload = payload
+      changed.body = body
+      return try changed.key(at: address.url, rules: rules)
+    }
+    func openSecrets(in key: RequestKey) -> [SentSecret] {
+      key.body.secrets.filter { !$0.value.isEmpty && $0.value != "0" && !$0.value.contains(Secrets.placeholder) }
+    }
+    guard var body = payload.body else { return nil }
+    if case .text(var text) = body {
+      let syntax: RequestBody.Syntax = body.syntax(type: payload.contentType)
+      text = rules.secrets.replacingSecrets(inBody: text) { name, value in
+        // The search ends an unquoted value at a variable's brace.
+        value.isEmpty || value.contains("$") && (Variables.occur(in: value) || value == "$")
+          ? value : hide(syntax.unescape(value), as: name)
+      }
+      text = replacingFoundValues(in: text)
+      var trials: Int = Self.trialLimit
+      for secret in openSecrets(in: try key(with: .text(text))) {
+        var start: Int = 0
+        while trials > 0, let range = text.range(of: syntax.escape(secret.value), fromByte: start) {
+          trials -= 1
+          start = text.utf8.distance(from: text.startIndex, to: range.upperBound)
+          let trial: String = text.replacingCharacters(in: range, with: "${TRIAL}")
+          guard (try? key(with: .text(trial)))?.bodyDigest == address.key.bodyDigest else { continue }
+          text.replaceSubrange(range, with: hide(secret.value, as: secret.name))
+          break
+        }
+      }
+      body = .text(text)
+    }
+    let result: RequestKey = try key(with: body)
+    guard openSecrets(in: result).isEmpty, result.bodyDigest == address.key.bodyDigest else {
+      throw UsageError(
+        "The body holds a credential where no variable can stand for it. In \(FixturePath.configuration), list its field under "
+          + "\"redact\", or under \"keep\" if it is none. Or record the request with FIXTURES_MODE=record.")
+    }
+    return body
+  }
+}
+
+extension String {
+  fileprivate func range(of text: String, fromByte offset: Int) -> Range<Index>? {
+    range(of: text, options: .literal, range: utf8.index(startIndex, offsetBy: offset)..<endIndex)
+  }
+}

@@ -1,0 +1,67 @@
+import Foundation
+import LocalResourcesCore
+
+/// `@host NAME OPTIONS`: options for every URL on one host.
+struct HostLine: Sendable, Equatable {
+  static let keyword: String = "@host"
+
+  /// A host, perhaps with a port, or a whole origin.
+  let name: String
+  var options: EntryOptions
+  let line: Int
+  /// Values of variables that are known for this run only, and never written.
+  var secrets: [String: String] = [:]
+  /// With https, unless the name has a scheme.
+  let origin: Origin
+
+  init(name: String, options: EntryOptions, line: Int) throws {
+    guard strpbrk(name, "@*?#$") == nil, let url = URL(link: name.contains("://") ? name : "https://" + name),
+      let parsed = NormalizedURL(url), parsed.path == "/"
+    else {
+      throw UsageError(
+        "@host takes one host and then its options, as in `@host api.example.com -H 'Accept: text/csv'`.")
+    }
+    guard options.method == nil, options.body == nil else {
+      throw UsageError("-X and --body belong to one URL. Move them to its line.")
+    }
+    self.name = name
+    self.options = options
+    self.line = line
+    origin = parsed.origin
+  }
+
+  var text: String { Self.keyword + " " + ListEntry(url: name, options: options).text }
+
+  /// A URL that a person has listed needs to agree only in what the name spells out.
+  fileprivate func holds(forListed other: Origin) -> Bool {
+    guard !name.contains("://") else { return other == origin }
+    let hasPort: Bool = name.contains(":\(origin.port)")
+    return other.host == origin.host && (!hasPort || other.port == origin.port)
+  }
+}
+
+/// The `@host` lines of a list.
+final class HostOptions: Sendable {
+  static let none: HostOptions = .init([])
+
+  let secrets: [String: String]
+  let allHeaders: [HTTPHeaders.Field]
+  private let linesByHost: [String: [HostLine]]
+
+  init(_ lines: [HostLine]) {
+    linesByHost = Dictionary(grouping: lines, by: \.origin.host)
+    secrets = Dictionary(lines.flatMap(\.secrets).map { ($0.key, $0.value) }) { _, last in last }
+    allHeaders = lines.flatMap(\.options.headers)
+  }
+
+  func options(for entry: ListEntry, at url: URL) throws -> EntryOptions {
+    guard !linesByHost.isEmpty, let origin = Origin(url) else { return entry.options }
+    let lines: [HostLine] = linesByHost[origin.host]?.filter { $0.holds(forListed: origin) } ?? []
+    return try lines.reversed().reduce(entry.options) { try $1.options.overridden(by: $0) }
+  }
+
+  /// A link or a redirect gets a host's headers only at exactly its origin, so that it cannot lead them to plain http.
+  func headers(forLinkTo origin: Origin) -> [HTTPHeaders.Field] {
+    (linesByHost[origin.host] ?? []).filter { $0.origin == origin }.reduce([]) { $0.overridden(by: $1.options.headers) }
+  }
+}

@@ -1,0 +1,87 @@
+import Foundation
+import LocalResourcesCore
+
+/// What a request has that a plain GET lacks.
+struct Payload: Sendable {
+  let method: String
+  var body: RequestBody?
+  /// With their variables blanked. They say how the body is read.
+  let headers: HTTPHeaders
+
+  /// Nil for a plain GET.
+  init?(_ options: EntryOptions) throws {
+    guard options.method != nil || options.body != nil else { return nil }
+    var headers = HTTPHeaders(try options.headers.map { $0.with(value: try Variables.blanked($0.value)) })
+    if let body = options.body, headers["Content-Type"] == nil { headers["Content-Type"] = body.impliedType }
+    method = options.method ?? "POST"
+    body = options.body
+    self.headers = headers
+  }
+
+  var contentType: String? { headers["Content-Type"] }
+
+  /// Whether sending it again changes nothing on the server.
+  var isSafe: Bool {
+    ["GET", "HEAD", "OPTIONS"].contains(method) || (method == "POST" && body?.isGraphQLQuery(type: contentType) == true)
+  }
+
+  func key(at url: URL, rules: KeyRules) throws -> RequestKey {
+    let data: Data = try body?.filled(type: contentType) ?? Data()
+    return try RequestKey(HTTPRequest(method: method, url: url, headers: headers, body: data), rules: rules)
+  }
+}
+
+/// A request, and the key that it is stored and locked under.
+final class KeyedURL: Sendable {
+  let url: URL
+  let key: RequestKey
+  let payload: Payload?
+  /// The lock's spelling: the URL, and for any request but a plain GET `#METHOD-DIGEST`. It holds no secret.
+  let id: String
+
+  /// - Parameter ledger: Knows the credentials that were sent for the reply that led here.
+  convenience init(
+    _ url: URL, payload: Payload? = nil, rules: KeyRules, ledger: SecretLedger? = nil, isRedirect: Bool = false
+  ) throws {
+    var key: RequestKey = try payload?.key(at: url, rules: rules) ?? RequestKey(url: url, rules: rules)
+    if isRedirect { key.keepFormat1URLIfLocked(rules: rules) }
+    if let ledger { key.hide(knownTo: ledger) }
+    self.init(url, key: key, payload: payload)
+  }
+
+  private init(_ url: URL, key: RequestKey, payload: Payload?) {
+    self.url = url
+    self.key = key
+    self.payload = payload
+    id = key.url.description + (payload.map { "#" + $0.method + (key.bodyDigest.map { "-" + $0 } ?? "") } ?? "")
+  }
+
+  /// What a `RedirectFollower` starts from.
+  var firstHop: HTTPRequest { HTTPRequest(method: key.method, url: url) }
+
+  /// The request that a redirect has made of this one.
+  func redirected(to hop: HTTPRequest, rules: KeyRules, ledger: SecretLedger? = nil) throws -> KeyedURL {
+    try KeyedURL(
+      hop.url, payload: hop.method == key.method ? payload : nil, rules: rules, ledger: ledger, isRedirect: true)
+  }
+
+  /// This request and its key, at the same URL with the secrets in it.
+  func withSecrets(of live: KeyedURL) -> KeyedURL {
+    KeyedURL(live.url, key: key.carrying(secretsOf: live.key), payload: payload)
+  }
+
+  /// Whether the two are one URL but for a secret, if only in the eyes of format 1.
+  func stands(for other: KeyedURL) -> Bool { key.url == other.key.url || key.format1URL == other.key.url }
+
+  /// Whether it came from a stored document or the list, with a secret blanked.
+  var lacksSecret: Bool { strstr(url.absoluteString, Secrets.placeholder) != nil }
+
+  var isSafe: Bool { payload?.isSafe ?? true }
+}
+
+extension RequestKey {
+  /// Nil if it has no body, or stands for any.
+  var bodyDigest: String? {
+    if case .digest(let digest) = FixtureName(key: self, contentType: nil).body { digest } else { nil }
+  }
+}

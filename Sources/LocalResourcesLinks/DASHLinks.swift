@@ -1,0 +1,140 @@
+import Foundation
+import LocalResourcesCore
+
+/// A DASH manifest (ISO/IEC 23009-1): its base URLs, and the segments of every representation.
+struct DASHLinks {
+  /// What an element has inherited from those around it.
+  private struct Scope {
+    var base: URL
+    /// Whether a `BaseURL` has named it.
+    var hasOwnBase: Bool = false
+    /// The `SegmentTemplate`, `SegmentList` and `SegmentBase` elements that apply, the innermost first.
+    var descriptions: [MarkupElement] = []
+    var seconds: Double?
+  }
+
+  private static let levels: [String: String] = [
+    "MPD": "Period", "Period": "AdaptationSet", "AdaptationSet": "Representation",
+  ]
+  private static let descriptionNames: Set<String> = ["SegmentTemplate", "SegmentList", "SegmentBase"]
+  private static let urlAttributes: [String] = ["media", "index", "initialization", "sourceURL"]
+
+  private let findsSegments: Bool
+  private var found: FoundLinks = .init()
+  /// How many more bytes of URLs it may imply, so that a small manifest cannot grow into a huge one.
+  private var allowance: Int = LinkFormat.sizeLimit
+
+  static func find(in manifest: MarkupElement, at url: URL, findsSegments: Bool) -> FoundLinks {
+    var reader = DASHLinks(findsSegments: findsSegments)
+    reader.found.links = manifest.children("Location").map { $0.content.link(as: .pattern, base: url) }
+    if manifest["type"] == "dynamic" && findsSegments {
+      reader.found.note(gap: "it is a live stream, of which only the segments that it lists now are known")
+    }
+    reader.read(manifest, in: Scope(base: url))
+    reader.found.links.removeAll { $0.text.isEmpty }
+    return reader.found
+  }
+
+  private mutating func read(_ element: MarkupElement, in outer: Scope) {
+    var scope: Scope = outer
+    let bases: [MarkupElement] = element.children("BaseURL")
+    found.links += bases.map { $0.content.link(as: .pattern, base: outer.base) }
+    // Any further one is another source of the same files.
+    if let first = bases.first, let base = URL(link: first.content.text, at: outer.base) {
+      scope.base = base
+      scope.hasOwnBase = true
+    }
+    if let description = element.children.first(where: { Self.descriptionNames.contains($0.name) }) {
+      scope.descriptions.insert(description, at: 0)
+      for part in [description] + description.children {
+        found.links += Self.urlAttributes.compactMap { part.attributes[$0]?.link(as: .pattern, base: scope.base) }
+      }
+    }
+    if ([element] + scope.descriptions.prefix(1)).contains(where: Self.isRemote) {
+      found.note(gap: "it takes a part from another document (xlink), which is not read")
+    }
+    guard let level = Self.levels[element.name] else {
+      if findsSegments { addSegments(of: element, in: scope) }
+      return
+    }
+    let children: [MarkupElement] = element.children(level)
+    let lengths: [Double?]? = level == "Period" ? Self.lengths(of: children, in: element) : nil
+    for (index, child) in children.enumerated() {
+      if let lengths { scope.seconds = lengths[index] }
+      read(child, in: scope)
+    }
+  }
+
+  private mutating func addSegments(of representation: MarkupElement, in scope: Scope) {
+    guard spend(scope.descriptions.reduce(0) { $0 + $1.children.count }) else { return }
+    let kind: String? = scope.descriptions.first { $0.name != "SegmentBase" }?.name
+    let parts: (String) -> [MarkupElement] = { name in
+      scope.descriptions.lazy.map { $0.children(name) }.first { !$0.isEmpty } ?? []
+    }
+    let template = SegmentTemplate(
+      levels: scope.descriptions.filter { $0.name == "SegmentTemplate" }, representation: representation)
+    var texts: [String] = (parts("Initialization") + parts("RepresentationIndex")).compactMap { $0["sourceURL"] }
+    texts += template.initialization.map { [$0] } ?? []
+    if kind == "SegmentList" {
+      texts += parts("SegmentURL").flatMap { [$0["media"] ?? "", $0["index"]].compactMap { $0 } }
+    }
+    if kind == nil { texts.append("") }
+    // With no URL of its own, a segment is a range of the file that the base names.
+    for text in texts where !text.isEmpty || scope.hasOwnBase {
+      guard add(text.isEmpty ? scope.base.absoluteString : text, in: scope) else { return }
+    }
+    guard kind == "SegmentTemplate" else { return }
+    let gap: String? = template.forEachSegment(within: scope.seconds) { add($0, in: scope) }
+    if let gap { found.note(gap: gap) }
+  }
+
+  private mutating func add(_ text: String, in scope: Scope) -> Bool {
+    guard spend(text.utf8.count + scope.base.absoluteString.utf8.count + 100) else { return false }
+    found.implied.append(
+      Link(range: 0..<0, text: text, escaping: .none, role: .asset, base: scope.base, isNewInFormat2: true))
+    return true
+  }
+
+  private mutating func spend(_ bytes: Int) -> Bool {
+    allowance -= bytes
+    if allowance < 0 { found.note(gap: "the URLs of its segments pass 32 MiB, and the rest are left out") }
+    return allowance >= 0
+  }
+
+  private static func isRemote(_ element: MarkupElement) -> Bool {
+    element["xlink:href"].map { !$0.hasPrefix("urn:") } ?? false
+  }
+
+  /// A period lasts as long as it says, or until the next one starts, or to the end.
+  private static func lengths(of periods: [MarkupElement], in manifest: MarkupElement) -> [Double?] {
+    var start: Double? = 0
+    return periods.indices.map { index in
+      start = seconds(periods[index]["start"]) ?? start
+      let isLast: Bool = index == periods.count - 1
+      let end: Double? = seconds(isLast ? manifest["mediaPresentationDuration"] : periods[index + 1]["start"])
+      let length: Double? = seconds(periods[index]["duration"]) ?? end.flatMap { end in start.map { end - $0 } }
+      start = length.flatMap { length in start.map { $0 + length } }
+      return length
+    }
+  }
+
+  /// Reads an ISO 8601 duration, such as `PT1M30.5S`.
+  private static func seconds(_ duration: String?) -> Double? {
+    guard let duration, duration.hasPrefix("P") else { return nil }
+    var units: [Character: Double] = ["Y": 31_536_000, "M": 2_592_000, "W": 604_800, "D": 86_400]
+    var total = 0.0
+    var digits = ""
+    for character in duration.dropFirst() {
+      if character == "T" {
+        units = ["H": 3600, "M": 60, "S": 1]
+      } else if let unit = units[character] {
+        guard let number = Double(digits), number.isFinite else { return nil }
+        total += number * unit
+        digits = ""
+      } else {
+        digits.append(character == "," ? "." : character)
+      }
+    }
+    return digits.isEmpty ? total : nil
+  }
+}

@@ -1,0 +1,43 @@
+import Foundation
+import LocalResourcesCore
+
+/// The links in a reply's headers: `Link` (RFC 8288), `Location` and its like, and any value that is a URL.
+package enum HeaderLinks {
+  /// Their values may be relative.
+  private static let locations: Set<String> = ["location", "content-location", "sourcemap", "x-sourcemap"]
+
+  /// In order. The ranges count the bytes of the value.
+  package static func find(in field: HTTPHeaders.Field) -> [Link] {
+    let name: String = field.name.lowercased()
+    let isURL: Bool = strncasecmp(field.value, "http://", 7) == 0 || strncasecmp(field.value, "https://", 8) == 0
+    let isOwnURL: Bool = isURL && !name.hasSuffix("-origin") && strchr(field.value, .space) == nil
+    guard name == "link" || name == "refresh" || isOwnURL || locations.contains(name) else { return [] }
+    let bytes: [UInt8] = Array(field.value.utf8)
+    var cursor = ByteCursor(bytes, within: 0..<bytes.count)
+    if name == "link" { return relations(&cursor) }
+    if name == "refresh" {
+      cursor.skip(to: "url=")
+      guard cursor.take("url=") else { return [] }
+      cursor.skip { $0 == .quote || $0 == .apostrophe }
+    }
+    let range: Range<Int> = cursor.skip { name != "refresh" || ($0 != .quote && $0 != .apostrophe) }
+    return range.isEmpty ? [] : [Link(range: range, text: cursor.text(range), escaping: .none, role: .reference)]
+  }
+
+  private static func relations(_ cursor: inout ByteCursor) -> [Link] {
+    var links: [Link] = []
+    while true {
+      cursor.skip { $0 != .lessThan }
+      guard cursor.take("<") else { return links }
+      let range: Range<Int> = cursor.skip { $0 != .greaterThan }
+      var isQuoted = false
+      let parameters: Range<Int> = cursor.skip { byte in
+        if byte == .quote { isQuoted.toggle() }
+        return isQuoted || byte != .comma
+      }
+      let relation: String = HTTPHeaders.parameter("rel", in: cursor.text(parameters))?.lowercased() ?? ""
+      let isNext: Bool = relation.pieces(separatedBy: " ").contains("next")
+      links.append(Link(range: range, text: cursor.text(range), escaping: .none, role: isNext ? .next : .reference))
+    }
+  }
+}

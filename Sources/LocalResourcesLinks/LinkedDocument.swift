@@ -1,0 +1,48 @@
+import Foundation
+import LocalResourcesCore
+
+/// A document that has been searched for links, in whatever encoding it came.
+package struct LinkedDocument {
+  package let format: LinkFormat
+  package private(set) var found: FoundLinks
+  /// What links with no base of their own are relative to.
+  package let base: URL
+  /// The body in UTF-8, which is what the links' ranges count.
+  private let text: [UInt8]
+  /// Nil for UTF-8.
+  private let charset: Charset?
+
+  /// - Parameter findsImplied: Whether to work out the URLs that templates stand for.
+  package init(_ body: Data, format: LinkFormat, contentType: String?, url: URL, findsImplied: Bool = true) {
+    let decoded: (text: [UInt8], charset: Charset)? = Charset.decode(body, format: format, contentType: contentType)
+    self.format = format
+    text = decoded?.text ?? Array(body)
+    charset = decoded?.charset
+    found = format.search(text, at: url, findsImplied: findsImplied)
+    base = found.links.first { $0.role == .base }.flatMap { URL(link: $0.text, at: url) } ?? url
+    guard let charset else { return }
+    found.links = found.links.map { charset.isWide || !$0.text.utf8.allSatisfy(\.isASCII) ? $0.asNewInFormat2 : $0 }
+  }
+
+  /// Where a link leads. As in a browser, its path is sent in UTF-8, and its query in the page's own encoding.
+  package func url(of link: Link) -> URL? {
+    guard let charset, !charset.isWide, format == .html || format == .css,
+      case (let path, let query?) = link.text.cut(at: "?"), let bytes = charset.encode(Array(query.utf8))
+    else { return URL(link: link.text, at: link.base ?? base) }
+    return URL(link: path + "?" + String(escapingNonASCII: bytes), at: base)
+  }
+
+  /// The body with other texts for some links, and every other byte as it was. Nil if nothing changes.
+  package func replacingLinks(by replacement: (Link) -> String?) -> Data? {
+    let edits: [ByteEdit] = found.links.compactMap { link in
+      guard var new = replacement(link) else { return nil }
+      // A character reference may have named what the encoding lacks.
+      if let charset, charset.encode(Array(new.utf8)) == nil { new = String(escapingNonASCII: Array(new.utf8)) }
+      return ByteEdit(link.range, link.escaping.apply(to: new))
+    }
+    guard !edits.isEmpty else { return nil }
+    let changed: [UInt8] = ByteEdit.apply(edits, to: text)
+    guard let charset else { return Data(changed) }
+    return charset.encode(changed).map { Data($0) }
+  }
+}

@@ -1,0 +1,103 @@
+import Foundation
+import LocalResources
+import TestSupport
+import Testing
+
+@Suite struct PageTests {
+  private static let styles: [String] = [
+    #"{"next": "@"}"#, #"{"next": "7", "next_url": "@"}"#, #"{"links": {"next": "@"}}"#,
+    #"{"_links": {"next": {"href": "@"}}}"#, #"{"links": [{"rel": "next", "href": "@"}]}"#,
+    #"{"@odata.nextLink": "@"}"#,
+  ]
+
+  @Test(arguments: styles) func aNextURLInJSONIsFollowedToTheEnd(style: String) async throws {
+    let page = { (link: String) in Site.Page(style.replacingOccurrences(of: "\"@\"", with: "\"\(link)\"")) }
+    let site = try Site(["/p": page("?n=2"), "/p?n=3": "{}"])
+    site["/p?n=2"] = page(site("/p?n=3"))
+    let output = try await Workspace().run("add", site("/p"), "--pages", "9")
+    #expect(site.drain() == ["/p", "/p?n=2", "/p?n=3"])
+    #expect(!output.err.contains("warning"))
+  }
+
+  @Test func linkHeadersAreKeptAndLeadThroughThePagesOffline() async throws {
+    let site = try Site([
+      "/p": Site.Page(#"["/a.png"]"#, #"Link: </p?n=9>; rel="last"; title="a, <b>", </p?n=2>; rel="next""#),
+      "/p?n=2": Site.Page(#"["/b.png"]"#, "Link: </p?n=3>; rel=next"), "/p?n=3": "[]", "/a.png": "A", "/b.png": "B",
+    ])
+    let workspace = try Workspace()
+    let output = try await workspace.run("add", site("/p"), "--pages", "2", "--follow", "--depth", "1")
+    #expect(output.err.contains("--pages was reached\n  \(site("/p?n=3"))"))
+    #expect(site.drain() == ["/a.png", "/b.png", "/p", "/p?n=2"])
+    #expect(try workspace.text("p~GET~n=2.json.headers") == "Link: </p?n=3>; rel=next\n")
+    try await workspace.run("verify")
+    #expect(try await workspace.run("prune").err == "Nothing to do\n")
+    try workspace.remove("p~GET~n=2.json")
+    try await workspace.run("sync", "--locked")
+    #expect(site.drain() == ["/p?n=2"])
+  }
+
+  @Test func pagesStopAtALoopAndAtAnotherOriginAndSayWhich() async throws {
+    let other = try Site(["/p": "{}"])
+    let site = try Site([
+      "/a": #"{"next": "/b"}"#, "/b": #"{"next": "/a"}"#, "/c": "{\"next\": \"\(other("/p"))\"}",
+      "/d": #"{"next": "x7"}"#,
+      "/e": "{}",
+    ])
+    let output = try await Workspace().run("add", "--pages", "9", more: ["/a", "/c", "/d", "/e"].map { site($0) })
+    #expect(output.err.contains("they form a loop, back to \(site("/a"))"))
+    #expect(output.err.contains("the next page is on another origin\n  \(other("/p"))"))
+    #expect(output.err.contains("--next '/next=NAME'"))
+    #expect(output.err.contains("it names no next page"))
+    #expect(other.requests.isEmpty)
+  }
+
+  @Test func aCursorFillsItsParameterAndTheSecretStaysOffTheDisk() async throws {
+    let site = try Site([
+      "/p?api_key=hush&n=1": #"{"meta": {"cursor": "a+b="}}"#,
+      "/p?api_key=hush&n=1&after=a%2Bb%3D": #"{"meta": {"cursor": 7}}"#,
+      "/p?api_key=hush&n=1&after=7": #"{"meta": {"cursor": null}}"#,
+    ])
+    let workspace = try Workspace()
+    try await workspace.run("add", site("/p?api_key=hush&n=1"), "--pages", "9", "--next", "/meta/cursor=after")
+    #expect(site.drain().count == 3)
+    #expect(try !workspace.scratch.everything().contains("hush"))
+    try workspace.remove("p~GET~after=7~n=1.json")
+    try await workspace.run("sync", "--locked", environment: ["API_KEY_127_0_0_1": "hush"])
+    #expect(site.drain() == ["/p?api_key=hush&n=1&after=7"])
+  }
+
+  @Test func aNextLinkThatLostItsSecretIsAskedForAgain() async throws {
+    let site = try Site([
+      "/p": Site.Page("[1]", "Link: </q?access_token=hush-hush-1>; rel=next"), "/q?access_token=hush-hush-1": "[2]",
+    ])
+    let workspace = try Workspace()
+    try await workspace.run("add", site("/p"), "--pages", "9")
+    #expect(try !workspace.scratch.everything().contains("hush"))
+    try workspace.remove("q~GET.json")
+    try await workspace.run("sync", "--locked")
+    #expect(try workspace.text("q~GET.json") == "[2]")
+  }
+
+  @Test func aGraphQLCursorFillsAVariableUntilThereIsNoNextPage() async throws {
+    let server = try ScriptedServer { request, connection in
+      let isSecond = request.body.text.contains("c1")
+      let info = #"{"endCursor": "c\#(isSecond ? 2 : 1)", "hasNextPage": \#(!isSecond)}"#
+      connection.reply(200, ["Content-Type: application/json"], text: #"{"data": {"pageInfo": \#(info)}}"#)
+    }
+    let (workspace, address) = (try Workspace(), server.origin + "/graphql")
+    let query = #""query":"query P($after: String) { pageInfo(after: $after) { endCursor } }""#
+    try await workspace.run(
+      "add", address, "--body", "{\(query)}", "--pages", "9", "--next", "/data/pageInfo/endCursor=after")
+    let second = #"{\#(query),"variables":{"after":"c1"}}"#
+    #expect(server.requests.current.map(\.body.text) == ["{\(query)}", second])
+    try await workspace.run("which", address, "--body", second)
+    #expect(try await workspace.run("update", "--check").err.contains("2 unchanged"))
+  }
+
+  @Test func aFeedIsPagedByItsOwnLink() async throws {
+    let feed = #"<feed xmlns="http://www.w3.org/2005/Atom"><link rel="next" href="b.atom"/></feed>"#
+    let site = try Site(["/a.atom": Site.Page(feed), "/b.atom": "<feed/>"])
+    try await Workspace().run("add", site("/a.atom"), "--pages", "9")
+    #expect(site.drain() == ["/a.atom", "/b.atom"])
+  }
+}
