@@ -66,7 +66,12 @@ struct DASHLinks {
   }
 
   private mutating func addSegments(of representation: MarkupElement, in scope: Scope) {
-    guard spend(scope.descriptions.reduce(0) { $0 + $1.children.count }) else { return }
+    // What is inherited is read again for every representation.
+    for element in scope.descriptions {
+      guard spend(element.attributes.values.reduce(element.children.count) { $0 + $1.text.utf8.count }),
+        spend(element.children("SegmentTimeline").reduce(0) { $0 + 16 * $1.children.count })
+      else { return }
+    }
     let kind: String? = scope.descriptions.first { $0.name != "SegmentBase" }?.name
     let parts: (String) -> [MarkupElement] = { name in
       scope.descriptions.lazy.map { $0.children(name) }.first { !$0.isEmpty } ?? []

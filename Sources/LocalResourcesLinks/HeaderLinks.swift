@@ -3,15 +3,17 @@ import LocalResourcesCore
 
 /// The links in a reply's headers: `Link` (RFC 8288), `Location` and its like, and any value that is a URL.
 package enum HeaderLinks {
-  /// Their values may be relative.
-  private static let locations: Set<String> = ["location", "content-location", "sourcemap", "x-sourcemap"]
+  /// The headers whose links may be relative.
+  private static let names: [String] = ["link", "refresh", "location", "content-location", "sourcemap", "x-sourcemap"]
 
   /// In order. The ranges count the bytes of the value.
   package static func find(in field: HTTPHeaders.Field) -> [Link] {
+    let isURL: Bool = field.value.withCString {
+      (strncasecmp($0, "http://", 7) == 0 || strncasecmp($0, "https://", 8) == 0) && strchr($0, .space) == nil
+    }
+    guard isURL || names.contains(where: field.name.equalsIgnoringCase) else { return [] }
     let name: String = field.name.lowercased()
-    let isURL: Bool = strncasecmp(field.value, "http://", 7) == 0 || strncasecmp(field.value, "https://", 8) == 0
-    let isOwnURL: Bool = isURL && !name.hasSuffix("-origin") && strchr(field.value, .space) == nil
-    guard name == "link" || name == "refresh" || isOwnURL || locations.contains(name) else { return [] }
+    guard !name.hasSuffix("-origin") else { return [] }
     let bytes: [UInt8] = Array(field.value.utf8)
     var cursor = ByteCursor(bytes, within: 0..<bytes.count)
     if name == "link" { return relations(&cursor) }

@@ -22,7 +22,8 @@ import Testing
   @Test func linkHeadersAreKeptAndLeadThroughThePagesOffline() async throws {
     let site = try Site([
       "/p": Site.Page(#"["/a.png"]"#, #"Link: </p?n=9>; rel="last"; title="a, <b>", </p?n=2>; rel="next""#),
-      "/p?n=2": Site.Page(#"["/b.png"]"#, "Link: </p?n=3>; rel=next"), "/p?n=3": "[]", "/a.png": "A", "/b.png": "B",
+      "/p?n=2": Site.Page(#"["/b.png"]"#, "Link: </p?n=3>; rel=next", "X-Debug-Token-Link: http://a.test/1"),
+      "/p?n=3": "[]", "/a.png": "A", "/b.png": "B",
     ])
     let workspace = try Workspace()
     let output = try await workspace.run("add", site("/p"), "--pages", "2", "--follow", "--depth", "1")

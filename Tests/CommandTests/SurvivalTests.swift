@@ -33,13 +33,24 @@ import Testing
     try await workspace.run("verify")
   }
 
+  @Test func aCommitThatWasCutBetweenTwoNewFoldersIsFinished() async throws {
+    let workspace = try Workspace([
+      "a.test/a.txt": "a", ".fixtures-staging-1/tree/b.test/b.txt": "b",
+      ".fixtures-pending": "a.test\0.fixtures-staging-1/tree/a.test\0b.test\0.fixtures-staging-1/tree/b.test\0",
+    ])
+    try await workspace.run("sync")
+    #expect(workspace.files == ["a.test/a.txt", "b.test/b.txt"])
+  }
+
   @Test func aKillDuringTheCommitIsNoticedAndFinished() async throws {
     let (nginx, workspace) = (try await Nginx("location / { return 200 $uri; }"), try Workspace())
-    let list = (0..<300).map { "\(nginx.http)/\($0)/a.bin" }.joined(separator: "\n")
+    let list = (0..<300).map { "\(nginx.http)/\($0).bin" }.joined(separator: "\n")
     let isPending = { FileStamp(path: workspace.root.path + "/.fixtures-pending") != nil }
     // The renames take a few milliseconds, so the kill can miss them.
     for _ in 0..<20 where !isPending() {
       try? workspace.scratch.remove("Fixtures")
+      // Into a new folder the files would move all at once.
+      try FixtureWriter.createFolder(workspace.root.path + "/" + (Origin(url(nginx.http))?.folderName ?? ""))
       let run = try workspace.start(["add"], input: list)
       await withCheckedContinuation { continuation in
         let path = workspace.root.path + "/.fixtures-pending"

@@ -54,18 +54,18 @@ struct Crawler {
   /// Returns the next round.
   private mutating func run(_ round: [CrawlItem]) async -> [CrawlItem] {
     var fresh: Set<SameRequest> = []
-    let due: [CrawlItem] = round.filter { outcomes[SameRequest($0)] == nil && fresh.insert(SameRequest($0)).inserted }
-    for (item, outcome) in zip(due, await loader.load(due, budgets: budgets, progress: progress)) {
+    let requests: [SameRequest] = round.map(SameRequest.init)
+    let due: [Int] = round.indices.filter { outcomes[requests[$0]] == nil && fresh.insert(requests[$0]).inserted }
+    for (index, outcome) in zip(due, await loader.load(due.map { round[$0] }, budgets: budgets, progress: progress)) {
       if case .notStarted = outcome { continue }
-      outcomes[SameRequest(item)] = outcome
+      outcomes[requests[index]] = outcome
     }
     let firstChain: Int = result.chains.count
-    for item in round {
+    for (item, request) in zip(round, requests) {
       guard budget(charging: item)?.isSpent != true else {
         leaveOut(item.address.id, LinkBudget.spentReason)
         continue
       }
-      let request = SameRequest(item)
       // A load that was not started for one listed URL's sake may still be wanted by another.
       if outcomes[request] == nil && !Task.isCancelled { outcomes[request] = await loader.load(item) }
       note(outcomes[request] ?? .notStarted, of: item)

@@ -73,11 +73,13 @@ struct Download {
       isText = Secrets.isText(
         contentType: head.headers["Content-Type"], urlExtension: address.key.url.fileExtension, start: piece)
     }
-    if size < Fetched.startSize { start.append(contentsOf: Array(piece.prefix(Fetched.startSize - size))) }
+    if size < Fetched.startSize {
+      piece.withUnsafeBytes { start.append(contentsOf: $0.prefix(Fetched.startSize - size)) }
+    }
     size += piece.count
     if isText && max(size, length ?? 0) <= LinkFormat.sizeLimit { return text.append(piece) }
     if file == nil {
-      let staged: NewFile = try writer.stage()
+      let staged: NewFile = try writer.stage(for: address.likelyPath(for: head.headers))
       file = staged
       // A second name for the same bytes, which stays when the staging folder is cleared.
       if let partialPath { link(staged.path, partialPath) }
@@ -94,12 +96,12 @@ struct Download {
 
   func finish(keeping headers: [String], ledger: SecretLedger) throws -> Fetched {
     var fetched = try Fetched(
-      head, text: text, from: address, keeping: headers, ledger: ledger, writer: writer, file: file)
+      head, text: text, from: address, keeping: headers, ledger: ledger, writer: writer, file: file,
+      fileHash: file == nil ? nil : hash.hex)
     fetched.start = start
     guard let file else { return fetched }
     try file.finish()
     if let partialPath { unlink(partialPath) }
-    fetched.hash = hash.hex
     fetched.isUnsearched = isText
     return fetched
   }

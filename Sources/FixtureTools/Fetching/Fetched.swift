@@ -30,22 +30,26 @@ struct Fetched: Sendable {
   /// - Parameter file: The body, if it is not `text`.
   init(
     _ head: HTTPReply, text: Data, from address: KeyedURL, keeping namedHeaders: [String], ledger: SecretLedger,
-    writer: FixtureWriter, file: NewFile? = nil
+    writer: FixtureWriter, file: NewFile? = nil, fileHash: String? = nil
   ) throws {
     let ext: String? = address.key.url.fileExtension
     let detail: SideFile.Detail = .essential(plus: namedHeaders + head.headers.withLinks.map(\.name))
     let kept = HTTPHeaders(head.headers.fields.filter { detail.mayKeep($0.name) })
-    let clean: (headers: HTTPHeaders, body: Data) = ledger.redact(
-      kept, body: text, urlExtension: ext, fixture: nil, secrets: writer.rules.secrets)
+    let isBare: Bool = text.isEmpty && kept.fields.allSatisfy(\.isPlainFact)
+    let clean: (headers: HTTPHeaders, body: Data) =
+      isBare
+      ? (kept, text) : ledger.redact(kept, body: text, urlExtension: ext, fixture: nil, secrets: writer.rules.secrets)
     let former: Data =
-      writer.rules.format1?.secrets.redact(body: text, contentType: head.headers["Content-Type"], urlExtension: ext)
+      (text.isEmpty ? nil : writer.rules.format1)?.secrets.redact(
+        body: text, contentType: head.headers["Content-Type"], urlExtension: ext)
       ?? text
     self.address = address
     self.ledger = ledger
     self.namedHeaders = namedHeaders
     reply = StagedReply(
-      status: head.status, headers: clean.headers, body: try file ?? writer.stage(clean.body), detail: detail)
-    hash = ContentHash.of(clean.body)
+      status: head.status, headers: clean.headers,
+      body: try file ?? writer.stage(clean.body, for: address.likelyPath(for: head.headers)), detail: detail)
+    hash = fileHash ?? ContentHash.of(clean.body)
     sentHeaders = head.headers
     original = clean.body == text && former == text ? nil : text
     hadSecrets = original != nil || clean.headers != kept
@@ -90,6 +94,20 @@ struct Fetched: Sendable {
   }
 }
 
+extension HTTPHeaders.Field {
+  /// A length, or a type with no parameter, which leave no room for a secret.
+  fileprivate var isPlainFact: Bool {
+    name.equalsIgnoringCase("Content-Length")
+      || (name.equalsIgnoringCase("Content-Type") && strchr(value, .equals) == nil)
+  }
+}
+
 extension HTTPHeaders {
-  var withLinks: [Field] { fields.filter { !HeaderLinks.find(in: $0).isEmpty } }
+  /// Less those that lead to a server's record of one transfer, which would make every reply a new one.
+  var withLinks: [Field] {
+    fields.filter { field in
+      !HeaderLinks.find(in: field).isEmpty
+        && !["debug", "trace", "profil"].contains(where: field.name.lowercased().contains)
+    }
+  }
 }

@@ -17,8 +17,12 @@ struct Validator: Sendable, Equatable {
   init?(_ fetched: Fetched) {
     let headers: HTTPHeaders = fetched.sentHeaders
     guard fetched.reply.status == 200, fetched.address.payload == nil else { return nil }
-    // A file that changes again within its second keeps its date, and at many servers its tag (RFC 9110, 8.8.2.2).
-    if let modified = headers["Last-Modified"], modified == headers["Date"] { return nil }
+    // A file that changes again within its second keeps its date (RFC 9110, 8.8.2.2), and a tag that is made of that.
+    if let modified = headers["Last-Modified"], modified == headers["Date"], let date = HTTPDate.parse(modified),
+      headers["ETag"]?.contains(String(Int(date.timeIntervalSince1970), radix: 16)) ?? true
+    {
+      return nil
+    }
     guard let value = headers["ETag"].flatMap({ $0.hasSuffix("\"") ? $0 : nil }) ?? headers["Last-Modified"],
       value.utf8.count <= 256, value.utf8.allSatisfy({ $0 >= .space && $0 < .delete })
     else { return nil }

@@ -110,7 +110,7 @@ struct Concealer {
       let syntax: RequestBody.Syntax = body.syntax(type: payload.contentType)
       text = rules.secrets.replacingSecrets(inBody: text) { name, value in
         // The search ends an unquoted value at a variable's brace.
-        value.isEmpty || value.contains("$") && (Variables.occur(in: value) || value == "$")
+        value.isEmpty || value == "$" || Variables.occur(in: value)
           ? value : hide(syntax.unescape(value), as: name)
       }
       text = replacingFoundValues(in: text)

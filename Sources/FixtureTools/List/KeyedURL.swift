@@ -56,6 +56,11 @@ final class KeyedURL: Sendable {
     id = key.url.description + (payload.map { "#" + $0.method + (key.bodyDigest.map { "-" + $0 } ?? "") } ?? "")
   }
 
+  /// Where its reply goes, unless another name is in the way.
+  func likelyPath(for headers: HTTPHeaders) -> String {
+    FixturePath.preferred(for: key.url, name: FixtureName(key: key, contentType: headers["Content-Type"]))
+  }
+
   /// What a `RedirectFollower` starts from.
   var firstHop: HTTPRequest { HTTPRequest(method: key.method, url: url) }
 

@@ -22,7 +22,7 @@ struct HashFolder: Sendable {
   func stage(_ entry: LockfileEntry, with writer: FixtureWriter) throws -> Finding {
     guard let source = try? OpenFile(ifPresent: path + "/" + entry.hash) else { return .absent }
     guard source.size == entry.size else { return .damaged }
-    let copy: NewFile = try writer.stage()
+    let copy: NewFile = try writer.stage(for: entry.path)
     guard let hash = try? ContentHash.of(source, copyingTo: copy), hash == entry.hash, (try? copy.finish()) != nil
     else {
       copy.discard()

@@ -38,6 +38,7 @@ final class Restorer: Sendable {
   func copies(of entries: [LockfileEntry]) async throws -> [Copy]? {
     var copies: [Copy] = []
     for entry in entries {
+      downloader.progress.update { $0.name = entry.path.pieces(separatedBy: "/").last ?? "" }
       if case .staged(let file) = try cache?.files.stage(entry, with: downloader.writer) {
         copies.append(Copy(entry: entry, file: file, isFromCache: true))
       } else if let file = try await fromMirror(entry) {
@@ -100,7 +101,7 @@ final class Restorer: Sendable {
     // A bucket that may not be listed answers 403 for what it lacks.
     guard ![403, 404, 410].contains(reply.status) else { return .absent }
     guard reply.status == 200 else { throw StatusFailure(status: reply.status) }
-    let file: NewFile = try downloader.writer.stage()
+    let file: NewFile = try downloader.writer.stage(for: entry.path)
     var isKept = false
     defer { if !isKept { file.discard() } }
     var hash = ContentHash()

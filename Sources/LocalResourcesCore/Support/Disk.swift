@@ -11,7 +11,7 @@ enum Disk {
 
   /// `sync()` would not do: it may return before anything is written.
   static func flushEachFile(in folder: String, by flush: (Int32) -> Int32 = fsync) {
-    for name in (try? FileManager.default.contentsOfDirectory(atPath: folder)) ?? [] {
+    for name in (try? FileManager.default.subpathsOfDirectory(atPath: folder)) ?? [] {
       withDescriptor(of: folder + "/" + name, flush)
     }
     flushNames(in: folder)

@@ -5,6 +5,8 @@ package final class NewFile: @unchecked Sendable {
   package let path: String
   package private(set) var size: Int = 0
   private var descriptor: Int32
+  /// Its name may be another file's by then.
+  private var isDiscarded: Bool = false
 
   package init(path: String, permissions: mode_t = 0o666) throws {
     self.path = path
@@ -69,7 +71,8 @@ package final class NewFile: @unchecked Sendable {
 
   package func discard() {
     try? finish()
-    unlink(path)
+    if !isDiscarded { unlink(path) }
+    isDiscarded = true
   }
 }
 

@@ -8,11 +8,12 @@ package struct SideFile: Sendable {
     case essential(plus: [String])
     case all
 
+    private static let always: [String] = ["content-type", "content-length", "location"]
+
     package func mayKeep(_ header: String) -> Bool {
       guard case .essential(let extra) = self else { return true }
-      return (extra + ["content-type", "content-length", "location"]).contains {
-        header.lowercased().matches(glob: $0.lowercased())
-      }
+      return Self.always.contains(where: header.equalsIgnoringCase)
+        || extra.contains { header.lowercased().matches(glob: $0.lowercased()) }
     }
   }
 

@@ -4,7 +4,7 @@ import Foundation
 struct CommitPlan {
   private static let fileName: String = ".fixtures-pending"
 
-  /// By destination: the staged file that goes there, or "" to delete it. All paths are relative to the root.
+  /// By destination: the staged file or new folder that goes there, or "" to delete it. All paths are relative to the root.
   var steps: [String: String] = [:]
 
   /// A writer locks its plan from before it is published until it has been carried out.
@@ -77,7 +77,10 @@ struct CommitPlan {
       }
       let parent: String = path
       let stamp = FileStamp(path: root + "/" + destination, followingLinks: false)
-      if stamp?.isFolder == true { throw FixtureError(cannot: "replace", root + "/" + destination, code: EISDIR) }
+      // A staged folder that is gone has been moved already.
+      if stamp?.isFolder == true && (source.isEmpty || FileStamp(path: root + "/" + source) != nil) {
+        throw FixtureError(cannot: "replace", root + "/" + destination, code: EISDIR)
+      }
       if (stamp != nil || !source.isEmpty) && access(parent, W_OK) != 0 {
         throw FixtureError(cannot: "write to", parent)
       }

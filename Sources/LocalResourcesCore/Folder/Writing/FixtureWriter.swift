@@ -17,6 +17,8 @@ package final class FixtureWriter: Sendable {
   private let staging: String
   /// Held for life, which tells other writers that the staging folder is in use.
   private let stagingLock: FolderLock?
+  /// Nil in a rehearsal.
+  private let newFolders: StagedFolders?
   private let counter: Synchronized<Int> = .init(0)
 
   /// Creates the folder if need be, finishes an interrupted commit, and clears away what dead writers left.
@@ -37,6 +39,7 @@ package final class FixtureWriter: Sendable {
     self.rules = rules
     self.isDurable = isDurable
     self.staging = staging
+    newFolders = StagedFolders(root: root, staging: staging)
     isRehearsal = false
   }
 
@@ -47,6 +50,7 @@ package final class FixtureWriter: Sendable {
     isDurable = false
     isRehearsal = true
     stagingLock = nil
+    newFolders = nil
     staging = FileManager.default.temporaryDirectory.path + "/" + FixturePath.stagingPrefix + UUID().uuidString
     guard mkdir(staging, 0o700) == 0 else { throw FixtureError(cannot: "create the folder", staging) }
   }
@@ -59,7 +63,9 @@ package final class FixtureWriter: Sendable {
   }
 
   /// A new file that a transaction can move into place.
-  package func stage() throws -> NewFile {
+  /// - Parameter destination: Where it is likely to go, relative to the root.
+  package func stage(for destination: String? = nil) throws -> NewFile {
+    if let destination, let file = newFolders?.stage(at: destination) { return file }
     let number: Int = counter.withLock { count in
       count += 1
       return count
@@ -67,8 +73,8 @@ package final class FixtureWriter: Sendable {
     return try NewFile(path: staging + "/" + String(number))
   }
 
-  package func stage(_ data: Data) throws -> NewFile {
-    let file: NewFile = try stage()
+  package func stage(_ data: Data, for destination: String? = nil) throws -> NewFile {
+    let file: NewFile = try stage(for: destination)
     try file.append(data)
     try file.finish()
     return file
@@ -81,8 +87,12 @@ package final class FixtureWriter: Sendable {
     -> Value
   {
     guard !isRehearsal else { return try change(Transaction(writer: self)) }
-    // The bodies go to disk first, so that other writers do not wait for that.
-    if isDurable { Disk.flushFiles(in: staging) }
+    // The bodies go to disk while the change is worked out.
+    let flushing = DispatchGroup()
+    if isDurable {
+      DispatchQueue(label: "LocalResources.flush").async(group: flushing) { [staging] in Disk.flushFiles(in: staging) }
+    }
+    defer { flushing.wait() }
     return try FolderLock.withWritersTurn(in: root.path) {
       let transaction = Transaction(writer: self)
       let value: Value = try change(transaction)
@@ -90,11 +100,15 @@ package final class FixtureWriter: Sendable {
         if let attributes = try newAttributes(for: transaction.plan) {
           try transaction.put(attributes, at: Self.attributesName)
         }
-        let plan: NewFile = try stage(transaction.plan.encoded)
+        let shortened: CommitPlan? = try newFolders?.shortening(transaction.plan)
+        let plan: CommitPlan = shortened ?? transaction.plan
+        let staged: NewFile = try stage(plan.encoded)
+        flushing.wait()
         if isDurable { Disk.flushFiles(in: staging) }
-        try keepingListing(through: transaction.plan) {
-          try transaction.plan.carryOut(in: root.path, staged: plan.path, isDurable: isDurable)
+        let write: () throws -> Void = { [self] in
+          try plan.carryOut(in: root.path, staged: staged.path, isDurable: isDurable)
         }
+        if shortened == nil { try keepingListing(through: plan, write: write) } else { try write() }
       }
       try afterwards()
       return value
