@@ -93,14 +93,14 @@ import Testing
 
   @Test func aNewFolderHoldsOnlyWhatWasLocked() async throws {
     let cutting = try ScriptedServer { request, connection in
-      let text = request.target == "/feed" ? #"["/a/1.png", "/cut/2.png", "/big/3.png"]"# : request.target
-      let length = text.utf8.count + (request.target.hasPrefix("/cut") ? 9 : 0)
+      let text = request.target == "/feed" ? #"["/a/1.png", "/cut/2.png", "/big/three.png"]"# : request.target
+      let length = text.utf8.count + (request.target.hasPrefix("/cut") ? 1 : 0)
       connection.sendHead(200, ["Content-Length: \(length)", "Link: </>; rel=up"])
       connection.send(text)
     }
     let workspace = try Workspace()
     try await workspace.run(
-      "add", cutting.origin + "/feed", "--follow", "--max-total", "17", "--retries", "0", status: 1)
+      "add", cutting.origin + "/feed", "--follow", "--max-total", "20", "--retries", "0", status: 1)
     let host = workspace.root.path + "/127.0.0.1~\(cutting.port)"
     #expect(
       try FileManager.default.subpathsOfDirectory(atPath: host).sorted() == [

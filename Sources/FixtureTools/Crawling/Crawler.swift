@@ -29,11 +29,10 @@ struct Crawler {
   private var result: CrawlResult = .init()
   private var outcomes: [SameRequest: ItemOutcome] = [:]
   private var failedLinks: Set<String> = []
-  /// By listed URL, once a link of it has been found.
+  /// Both by listed URL, once it is seen to need one.
   private var budgets: [ObjectIdentifier: LinkBudget] = [:]
 
-  /// By listed URL, once it has a second page.
-  private var pages: [ObjectIdentifier: Set<String>] = [:]
+  private var trails: [ObjectIdentifier: PageTrail] = [:]
 
   /// If the task is cancelled, it ends early with what has been fetched.
   static func crawl(from items: [CrawlItem], with loader: ItemLoader, progress: FetchProgress = FetchProgress()) async
@@ -158,35 +157,16 @@ struct Crawler {
 
   private mutating func page(after reply: LoadedReply, of item: CrawlItem) -> CrawlItem? {
     guard let limit = item.options.pages, !item.isLink, reply.status < 400 else { return nil }
-    let next: CrawlItem
     do {
-      switch NextPage(
-        after: reply.text ?? Data(), headers: reply.headers, at: reply.address, rule: item.options.next,
-        isFirst: item.isListed)
+      switch try trails[ObjectIdentifier(item.listed), default: PageTrail()].step(
+        after: reply, of: item, limit: limit, rules: loader.rules)
       {
-      case .end: return nil
-      case .unknown(let reason): throw FixtureError(reason)
-      case .url(let url):
-        next = CrawlItem(page: try KeyedURL(url, rules: loader.rules), cursor: nil, after: reply, of: item)
-      case .cursor(let cursor):
-        let address: KeyedURL = try item.listed.address.filling(
-          item.options.next?.parameter ?? "", with: cursor, rules: loader.rules)
-        next = CrawlItem(page: address, cursor: cursor, after: reply, of: item)
+      case .page(let next): return next
+      case .leftOut(let url, let reason): leaveOut(url, reason)
+      case .end: break
       }
     } catch {
       warn(of: reply, "the pages stop here: \(error)")
-      return nil
-    }
-    let (id, origin): (String, Origin) = (next.address.id, next.address.key.url.origin)
-    pages[ObjectIdentifier(item.listed), default: []].formUnion([item.address.id, reply.address.id])
-    if pages[ObjectIdentifier(item.listed)]?.contains(id) == true {
-      warn(of: reply, "the pages stop here: they form a loop, back to \(id)")
-    } else if origin != item.listed.address.key.url.origin && origin != reply.address.key.url.origin {
-      leaveOut(id, "the next page is on another origin")
-    } else if item.page >= limit {
-      leaveOut(id, "--pages was reached")
-    } else {
-      return next
     }
     return nil
   }

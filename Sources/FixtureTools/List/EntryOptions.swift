@@ -158,23 +158,8 @@ package struct EntryOptions: Sendable, Equatable {
   }
 }
 
-/// `--next POINTER[=PARAMETER]`: where a page has the next one's URL, or a cursor and what that fills.
-struct NextPageRule: Sendable, Equatable, CustomStringConvertible {
-  let pointer: JSONPointer
-  let parameter: String?
-
-  init(_ text: String) throws {
-    let (place, parameter): (String, String?) = text.cut(at: "=")
-    guard parameter != "" else { throw UsageError("--next needs a parameter after its =, as in '/meta/cursor=after'.") }
-    pointer = try JSONPointer(place, for: .next)
-    self.parameter = parameter
-  }
-
-  var description: String { pointer.description + (parameter.map { "=" + $0 } ?? "") }
-}
-
 extension JSONPointer {
-  fileprivate init(_ text: String, for option: Option) throws {
+  init(_ text: String, for option: Option) throws {
     guard let pointer = try? JSONPointer(text), !pointer.steps.isEmpty else {
       throw UsageError("\(option.long) takes a JSON Pointer, which starts with a slash, as in /meta/cursor.")
     }

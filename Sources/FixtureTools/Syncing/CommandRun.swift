@@ -5,7 +5,6 @@ import LocalResourcesCore
 struct CommandRun {
   let settings: Prefetcher
   let rules: KeyRules
-  let list: URLList
   let listed: [ListedURL]
   var lock: Lockfile
   private let found: Lockfile
@@ -42,8 +41,7 @@ struct CommandRun {
     self.writer = writer
     self.partials = partials
     rules = writer.rules
-    list = try URLList(in: settings.root)
-    listed = try list.targets(rules: writer.rules)
+    listed = try URLList(in: settings.root).targets(rules: writer.rules)
     found = try Lockfile(in: settings.root, rules: writer.rules)
     lock = found
   }

@@ -2,11 +2,17 @@ import Foundation
 
 /// Waits until what was written would survive a power cut.
 enum Disk {
+  /// Swift's libc module does not declare it, and Apple's systems lack it.
+  private static let syncfs: (@convention(c) (Int32) -> Int32)? = dlsym(dlopen(nil, RTLD_NOW), "syncfs").map {
+    unsafeBitCast($0, to: (@convention(c) (Int32) -> Int32).self)
+  }
+
+  static var flushesAllAtOnce: Bool { syncfs != nil }
+
   /// For the files in `folder`. Flushing their whole file system at once is far cheaper than flushing each.
   static func flushFiles(in folder: String) {
-    // Swift's libc module does not declare it, and Apple's systems lack it.
-    guard let symbol = dlsym(dlopen(nil, RTLD_NOW), "syncfs") else { return flushEachFile(in: folder) }
-    withDescriptor(of: folder, unsafeBitCast(symbol, to: (@convention(c) (Int32) -> Int32).self))
+    guard let syncfs else { return flushEachFile(in: folder) }
+    withDescriptor(of: folder, syncfs)
   }
 
   /// `sync()` would not do: it may return before anything is written.

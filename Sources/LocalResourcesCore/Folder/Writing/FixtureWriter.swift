@@ -2,6 +2,8 @@ import Foundation
 
 /// The one way that files get into a fixture folder. They are staged in a hidden folder, then committed together.
 package final class FixtureWriter: Sendable {
+  /// In files.
+  private static let flushInterval: Int = 450
   private static let attributesName: String = ".gitattributes"
   private static let attributes: String = """
     * -text
@@ -20,6 +22,8 @@ package final class FixtureWriter: Sendable {
   /// Nil in a rehearsal.
   private let newFolders: StagedFolders?
   private let counter: Synchronized<Int> = .init(0)
+  /// Where staged files are sent to disk while the work goes on.
+  private let flusher: DispatchQueue = .init(label: "LocalResources.flush")
 
   /// Creates the folder if need be, finishes an interrupted commit, and clears away what dead writers left.
   /// - Parameter isDurable: Whether commits must also survive a power cut, at the price of waiting for the disk.
@@ -65,12 +69,12 @@ package final class FixtureWriter: Sendable {
   /// A new file that a transaction can move into place.
   /// - Parameter destination: Where it is likely to go, relative to the root.
   package func stage(for destination: String? = nil) throws -> NewFile {
-    if let destination, let file = newFolders?.stage(at: destination) { return file }
     let number: Int = counter.withLock { count in
       count += 1
       return count
     }
-    return try NewFile(path: staging + "/" + String(number))
+    if number % Self.flushInterval == 0 && Disk.flushesAllAtOnce { startFlush(after: number) }
+    return try destination.flatMap { newFolders?.stage(at: $0) } ?? NewFile(path: staging + "/" + String(number))
   }
 
   package func stage(_ data: Data, for destination: String? = nil) throws -> NewFile {
@@ -88,11 +92,8 @@ package final class FixtureWriter: Sendable {
   {
     guard !isRehearsal else { return try change(Transaction(writer: self)) }
     // The bodies go to disk while the change is worked out.
-    let flushing = DispatchGroup()
-    if isDurable {
-      DispatchQueue(label: "LocalResources.flush").async(group: flushing) { [staging] in Disk.flushFiles(in: staging) }
-    }
-    defer { flushing.wait() }
+    startFlush(after: counter.current)
+    defer { flusher.sync {} }
     return try FolderLock.withWritersTurn(in: root.path) {
       let transaction = Transaction(writer: self)
       let value: Value = try change(transaction)
@@ -103,7 +104,7 @@ package final class FixtureWriter: Sendable {
         let shortened: CommitPlan? = try newFolders?.shortening(transaction.plan)
         let plan: CommitPlan = shortened ?? transaction.plan
         let staged: NewFile = try stage(plan.encoded)
-        flushing.wait()
+        flusher.sync {}
         if isDurable { Disk.flushFiles(in: staging) }
         let write: () throws -> Void = { [self] in
           try plan.carryOut(in: root.path, staged: staged.path, isDurable: isDurable)
@@ -112,6 +113,14 @@ package final class FixtureWriter: Sendable {
       }
       try afterwards()
       return value
+    }
+  }
+
+  /// A flush that has had to wait is dropped if a later one is due.
+  private func startFlush(after number: Int) {
+    guard isDurable else { return }
+    flusher.async { [staging, counter] in
+      if counter.current < number + Self.flushInterval { Disk.flushFiles(in: staging) }
     }
   }
 

@@ -1,0 +1,85 @@
+import Foundation
+import LocalResourcesCore
+import LocalResourcesLinks
+
+// What becomes of a reply that has just been fetched.
+extension ItemLoader {
+  /// Lays the body out, and checks it against the lock.
+  func accept(_ received: Fetched, isRenewed: Bool, for item: CrawlItem) throws -> LoadedReply {
+    var fetched: Fetched = received
+    let locked: LockComparison? = comparison(for: fetched.address)
+    var warnings: [String] = self.warnings(about: fetched, for: item)
+    var volatileValues: String?
+    do {
+      volatileValues = try layOut(&fetched, for: item, lockedHash: locked?.body?.hash)
+    } catch let error as FixtureError {
+      warnings.append(error.description)
+    }
+    if let validators, let validator = Validator(fetched) {
+      validators.note(
+        validator, for: request(of: fetched.address, for: item), at: fetched.address.key.url.origin,
+        hashes: [fetched.hash, try fetched.sideFile(rules: rules).map(ContentHash.of)])
+    }
+    if !isRenewed, let writer = downloader?.writer { try locked?.matchFormat1(&fetched, writer: writer) }
+    let isRedirect: Bool = (300..<400).contains(fetched.reply.status)
+    var reply = LoadedReply(
+      address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
+      status: fetched.reply.status, headers: fetched.reply.headers, fetched: fetched, volatileValues: volatileValues,
+      isFlat: item.options.isFlat && !isRedirect, isRenewed: isRenewed,
+      needsFormat2: try fetched.needsFormat2(rules: rules), warnings: warnings)
+    reply.fetched?.original = nil
+    reply.fetched?.format1Body = nil
+    if let locked {
+      let agrees: Bool = try locked.compare(&reply, fetched: fetched, for: item)
+      reply.isCurrent = try stored.lacking(of: locked.files).isEmpty && agrees
+    }
+    return reply
+  }
+
+  /// Returns the values of its volatile fields.
+  private func layOut(_ fetched: inout Fetched, for item: CrawlItem, lockedHash: String?) throws -> String? {
+    let file: NewFile = fetched.reply.body
+    guard let layout = JSONLayout(item.options), let writer = downloader?.writer, file.size > 0, !fetched.isUnsearched,
+      [.json, .webManifest].contains(
+        LinkFormat(
+          contentType: fetched.reply.headers["Content-Type"], url: fetched.address.key.url, start: fetched.start))
+    else { return nil }
+    let locked: (String, String)? = lockedHash.flatMap { hash in
+      lock.notes[fetched.address.id]?.volatileValues.map { (hash, $0) }
+    }
+    let (body, values): (Data, String?) = try layout.apply(
+      to: OpenFile.at(file.path).read(0..<file.size), locked: locked)
+    try fetched.replaceBody(with: body, writer: writer)
+    return values
+  }
+
+  private func warnings(about fetched: Fetched, for item: CrawlItem) -> [String] {
+    guard !fetched.isUnsearched else {
+      return [
+        "it is larger than \(ByteCount.text(LinkFormat.sizeLimit)), so it was searched neither for secrets nor for links"
+      ]
+    }
+    guard item.options.follows, let body = fetched.original else { return [] }
+    let document = DocumentLinks(
+      body, contentType: fetched.reply.headers["Content-Type"], at: fetched.address, filter: item.options.filter,
+      rules: rules)
+    return (document?.merged ?? []).prefix(3).map {
+      "its links to \($0) differ only in a secret, so one file answers them all. If the value is data, list its name under \"keep\""
+    }
+  }
+
+  private func comparison(for address: KeyedURL) -> LockComparison? {
+    lock.files[address.id].map { LockComparison(files: $0, root: root, rules: rules) }
+  }
+
+  func validator(of address: KeyedURL, for item: CrawlItem) -> Validator? {
+    guard let locked = comparison(for: address) else { return nil }
+    return validators?.validator(
+      for: request(of: address, for: item), at: address.key.url.origin, hashes: [locked.body?.hash, locked.sideHash])
+  }
+
+  private func request(of address: KeyedURL, for item: CrawlItem) -> String {
+    ([address.id, String(item.options.isFlat)] + item.listed.identity(at: address.key.url.origin)).joined(
+      separator: "\n")
+  }
+}

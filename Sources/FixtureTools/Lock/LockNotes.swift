@@ -1,0 +1,35 @@
+import Foundation
+import LocalResourcesCore
+
+/// What the lock knows of a document besides its bytes.
+struct LockNotes: Sendable, Equatable {
+  private static let linksWord: String = "links:2"
+  private static let volatilePrefix: String = "volatile:"
+
+  /// Whether the links that format 1 passed over were followed too, so that each must be in the lock.
+  var hasAllLinks: Bool = false
+  /// The values of its `--volatile` fields as a JSON array, with which a later reply can be made the locked bytes again.
+  var volatileValues: String?
+
+  init() {}
+
+  init?(words: some Sequence<String>) {
+    for word in words {
+      if word == Self.linksWord {
+        hasAllLinks = true
+      } else if word.hasPrefix(Self.volatilePrefix) {
+        volatileValues = NameText.decoded(String(word.dropFirst(Self.volatilePrefix.count)))
+      } else {
+        return nil
+      }
+    }
+  }
+
+  var words: [String] {
+    let values: String? = volatileValues.map { text in
+      let oneWord: String = text.replacingOccurrences(of: "%", with: "%25").replacingOccurrences(of: " ", with: "%20")
+      return Self.volatilePrefix + String(escapingNonASCII: Array(oneWord.utf8))
+    }
+    return [hasAllLinks ? Self.linksWord : nil, values].compactMap { $0 }
+  }
+}
