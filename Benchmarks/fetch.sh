@@ -94,6 +94,13 @@ compare() {
   if [[ $1 == slow ]]; then row "  with --per-host 16" slow-16 slow-curl; else row "verify, $2" "$1-verify" "$1-openssl"; fi
 }
 
+# start_alike NAME: neither side pays for reading the disk, or in a virtual machine for the first use of fresh memory.
+start_alike() {
+  cat "$1-first"/*/*.jpg cache/sha256/* >/dev/null
+  [[ $1 != large ]] || rm -rf out
+  new_folder
+}
+
 # restore NAME LABEL ROUNDS: fills the cache, and then restores fresh clones from it. `sync` waits for the disk and cp
 # does not, so the baseline is given both ways.
 restore() {
@@ -102,13 +109,11 @@ restore() {
   measure "$1-fill" "$tool" add -q -d $first -i "$1.urls"
   mv $first "$1-first"
   for ((round = 0; round < $3; round++)); do
-    [[ $1 != large ]] || rm -rf out
     for flush in true "sync -f ."; do
-      cat "$1-first"/*/*.jpg cache/sha256/* >/dev/null # so that neither side pays for reading the disk
-      new_folder
+      start_alike "$1"
       measure "$1-cp-${flush%% *}" bash -ec "cp -r $1-first/127* $folder; openssl dgst -sha256 $folder/*/*.jpg; $flush"
     done
-    new_folder
+    start_alike "$1"
     cp "$1-first"/fixtures.{txt,lock} $folder
     measure "$1-sync" "$tool" sync --locked -d $folder 2>summary
     tail -n 1 summary | grep -qx '[0-9]* restored' # with no size: nothing was downloaded
