@@ -91,7 +91,8 @@ import Testing
     let command = "curl -F name=ada -F file=@f.txt -F password=hush-hush \(site("/a"))"
     try await Subprocess.run(["sh", "-c", command], in: workspace.scratch.url)
     try await workspace.run("add", "--curl", command)
-    let real = try #require(site.requests.first)
+    try #require(site.requests.count == 2)
+    let real = site.requests[0]
     let type = "Content-Type: " + (real.headers["Content-Type"] ?? "")
     try await workspace.run("which", site("/a"), "-H", type, "--body=" + real.body.text)
     #expect(try !workspace.scratch.everything().contains("hush-hush"))

@@ -114,24 +114,20 @@ import Testing
     #expect(format.document(changed).found.links.map(\.text) == document.found.links.map { _ in new })
   }
 
-  private static let encoded: [(LinkFormat, String?, [UInt8], String)] = [
-    (
-      .html, "text/html; charset=ISO-8859-1", "<img src=/gr".utf8 + [0xFC] + "n.png?q=".utf8 + [0xFC, 0x3E],
-      "/gr%C3%BCn.png?q=%FC"
-    ),
-    (.html, nil, "<img src=/".utf8 + [0x80] + ".png>".utf8, "/%E2%82%AC.png"),
-    (.html, nil, "<meta charset='windows-1251'><img src=/".utf8 + [0xFF, 0x3E], "/%D1%8F"),
-    (.css, nil, "@charset \"Shift_JIS\"; a{b:url(/".utf8 + [0x95, 0x5C] + ")}".utf8, "/%E8%A1%A8"),
-    (
-      .xml, nil, "<?xml version='1.0' encoding='iso-8859-2'?><feed><logo>/".utf8 + [0xB3] + "</logo></feed>".utf8,
-      "/%C5%82"
-    ),
-    (.xml, nil, [0xFF, 0xFE] + "<feed><logo>/a</logo></feed>".utf8.flatMap { [$0, 0] }, "/a"),
+  /// Each character stands for one byte.
+  private static let encoded: [(LinkFormat, String?, String, String)] = [
+    (.html, "text/html; charset=ISO-8859-1", "<img src=/grün.png?q=ü>", "/gr%C3%BCn.png?q=%FC"),
+    (.html, nil, "<img src=/\u{80}.png>", "/%E2%82%AC.png"),
+    (.html, nil, "<meta charset='windows-1251'><img src=/\u{FF}>", "/%D1%8F"),
+    (.css, nil, "@charset \"Shift_JIS\"; a{b:url(/\u{95}\u{5C})}", "/%E8%A1%A8"),
+    (.xml, nil, "<?xml version='1.0' encoding='iso-8859-2'?><feed><logo>/\u{B3}</logo></feed>", "/%C5%82"),
+    (.xml, nil, "<feed><logo>/a</logo></feed>".reduce("\u{FF}\u{FE}") { "\($0)\($1)\0" }, "/a"),
   ]
 
   @Test(arguments: encoded) func anOldEncodingIsReadAndKept(
-    format: LinkFormat, type: String?, bytes: [UInt8], link: String
+    format: LinkFormat, type: String?, text: String, link: String
   ) {
+    let bytes = text.unicodeScalars.map { UInt8($0.value) }
     #expect(assets(format, Data(bytes), type: type) == [link])
     #expect(format.document(Data(bytes), type: type).replacingLinks(by: \.text) == Data(bytes))
   }

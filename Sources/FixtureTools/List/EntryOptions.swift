@@ -104,12 +104,12 @@ package struct EntryOptions: Sendable, Equatable {
     values += [(.header, headers.map { "\($0.name): \($0.value)" }), (.method, method.map { [$0] } ?? [])]
     if case .text(let text) = body { values.append((.body, [text])) }
     if case .bytes(let data) = body { values.append((.binaryBody, [data.base64EncodedString()])) }
-    return flags.filter(\.1).map(\.0.long)
-      + values.flatMap { option, values in
-        values.flatMap {
-          $0.hasPrefix("--") ? [option.long + "=" + $0] : [option.short.map { "-\($0)" } ?? option.long, $0]
-        }
-      }
+    var words: [String] = flags.filter(\.1).map(\.0.long)
+    for (option, given) in values {
+      let name: String = option.short.map { "-\($0)" } ?? option.long
+      for value in given { words += value.hasPrefix("--") ? ["\(option.long)=\(value)"] : [name, value] }
+    }
+    return words
   }
 
   /// Those that decide which files a reply becomes, but for `--flat`.
