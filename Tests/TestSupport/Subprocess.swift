@@ -39,6 +39,9 @@ package final class Subprocess: @unchecked Sendable {
       process.standardInput = try inputPipe ?? FileHandle(forReadingFrom: scratch.url.appendingPathComponent("in"))
       process.standardOutput = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("out"))
       process.standardError = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("err"))
+      // Foundation reads past its buffer when it starts a child with very many descriptors open, so none may linger.
+      let streams = [process.standardInput, process.standardOutput, process.standardError]
+      defer { for case let file as FileHandle in streams { try? file.close() } }
       process.terminationHandler = { [ending] in ending.fulfil($0.terminationStatus) }
       // Dispatch's threads block every signal, and a child would inherit that.
       var (none, blocked) = (sigset_t(), sigset_t())
