@@ -5,13 +5,17 @@ import LocalResourcesCore
 struct ScriptLinks {
   /// After these a slash starts a regular expression, and after any other word it divides.
   private static let operatorWords: Set<String> = [
-    "return", "typeof", "case", "in", "of", "void", "delete", "else", "yield", "await", "throw",
+    "return", "typeof", "case", "in", "of", "void", "delete", "else", "yield", "await", "throw", "do",
   ]
+  /// A statement follows their parentheses, so a slash there starts a regular expression too.
+  private static let conditionWords: Set<String> = ["if", "while", "for", "with"]
 
   private var cursor: ByteCursor
   private var found: FoundLinks = .init()
   /// For each open brace, whether it is the `${` of a template.
   private var braces: [Bool] = []
+  /// For each open parenthesis, whether it holds a condition.
+  private var parentheses: [Bool] = []
   /// The last token, if that was a word, and its last byte.
   private var word: String = ""
   private var previous: UInt8 = .semicolon
@@ -36,38 +40,59 @@ struct ScriptLinks {
   private mutating func readToken() {
     let byte: UInt8 = cursor.current
     guard !Self.isInWord(byte) else { return readWord() }
+    // What the token amounts to for a slash that follows it.
+    var last: UInt8 = byte
     if byte == .quote || byte == .apostrophe {
-      if let link = string(), isInDeclaration, word == "import" || word == "from" { add(module: link) }
+      // Any other string in a declaration is a name, as in `import {"a-b" as c}`.
+      if let link = string(), isInDeclaration, word == "import" || word == "from" {
+        add(module: link)
+        isInDeclaration = false
+      }
     } else {
       cursor.advance()
       if byte == .backtick || (byte == .closeBrace && braces.popLast() == true) {
+        let depth: Int = braces.count
         skipTemplateText()
+        last = braces.count > depth ? .openBrace : .backtick
       } else if byte == .openBrace {
         braces.append(false)
+      } else if byte == .openParenthesis {
+        parentheses.append(Self.conditionWords.contains(word))
+      } else if byte == UInt8(ascii: ")") {
+        if parentheses.popLast() == true { last = .semicolon }
+      } else if (byte == .plus || byte == .hyphen) && cursor.current == byte {
+        cursor.advance()
+        if !startsPattern { last = .closeBracket }
       } else if byte == .slash && startsPattern {
         skipPattern()
+        last = .quote
       }
+      if isInDeclaration { isInDeclaration = "{},*".utf8.contains(byte) }
     }
-    if isInDeclaration { isInDeclaration = "{},*".utf8.contains(byte) }
     word = ""
-    previous = byte
+    previous = last
   }
 
   private mutating func readWord() {
     let range: Range<Int> = cursor.skip(while: Self.isInWord)
     let follows: String = word
     word = previous == .dot || range.count > 6 ? "name" : cursor.text(range)
+    if word == "await" && follows == "for" { word = follows }
     previous = cursor.bytes[range.upperBound - 1]
     if word == "import" || word == "export" { isInDeclaration = true }
     guard word == "import" || (word == "URL" && follows == "new"), take("(") else { return }
     let isImport: Bool = word == "import"
     word = ""
     previous = .openParenthesis
+    parentheses.append(false)
     isInDeclaration = false
     let link: Link? = string()
     if link != nil { previous = .quote }
     if isImport {
-      guard let link, take(")") || take(",") else { return found.note(gap: "it works out an import when it runs") }
+      skipSpaceAndComments()
+      guard let link, cursor.isAt(")") || cursor.isAt(",") else {
+        return found.note(gap: "it works out an import when it runs")
+      }
       add(module: link)
     } else if let link, take(","), take("import.meta.url"), !link.text.isEmpty {
       var asset: Link = link

@@ -95,6 +95,25 @@ import Testing
       ])
   }
 
+  private static let trickyScripts: [String] = [
+    #"x=i++/2;import("./b.js")"#, #"x=i--/2;import("./b.js")"#, #"if(f(a))/`/.test(b);import("./b.js")"#,
+    #"import{"a-b" as c}from"./b.js""#, #"export*as"a-b"from"./b.js""#, #"x=`${a}`/2;import("./b.js")"#,
+    #"x=f(a)/2;import("./b.js")"#, #"if(import("./b.js"))/`/.test(b)"#,
+  ]
+
+  @Test(arguments: trickyScripts) func noSlashOrQuotedNameHidesAnImport(script: String) {
+    #expect(assets(.script, script + #";import"./c.js""#) == ["/x/b.js", "/x/c.js"])
+  }
+
+  @Test func aLinkedSVGIsNamedIfItLinksToAnotherFile() async throws {
+    let site = try Site([
+      "/a": #"["/in.svg"]"#, "/in.svg": ##"<svg><use href="#a" fill="url('#b')"/><image href="data:,"/></svg>"##,
+      "/b": #"["/out.svg"]"#, "/out.svg": #"<svg><image xlink:href="c.png"/></svg>"#,
+    ])
+    #expect(try await !Workspace().run("add", site("/a"), "--follow").err.contains("warning"))
+    #expect(try await Workspace().run("add", site("/b"), "--follow").err.contains("this kind of document (svg)"))
+  }
+
   @Test func aPageNeedsItsLazyImagesAndModulesAndAManifestItsIcons() {
     let page = """
       <img data-src="a.png" data-srcset="b.png 2x"><script type=importmap>{"imports": {"lib": "/lib.js", "d/": "/d/"}}</script>

@@ -71,9 +71,21 @@ struct DocumentLinks {
     let kind: String = MediaType.documentExtension(
       contentType: reply.contentType, urlExtension: reply.address.key.url.fileExtension, start: reply.start)
     let needsNothing: Bool = MediaType.isMedia(extension: kind) && kind != "svg"
-    if document?.isUnknownKind ?? (reply.format == nil), !item.isLink, !needsNothing {
+    let isSVG: Bool = kind == "svg" || reply.address.key.url.fileExtension == "svg"
+    let isMissed: Bool = item.isLink ? isSVG && reply.fetched != nil && linksOut(svg: reply.text) : !needsNothing
+    if document?.isUnknownKind ?? (reply.format == nil), isMissed {
       warn("--follow cannot read this kind of document (\(Wording.printable(kind))), so no link in it was followed")
     }
     return document
+  }
+
+  /// Most SVG files link only to their own parts, and naming each of those would bury the few that matter.
+  private static func linksOut(svg: Data?) -> Bool {
+    let start = #"(?:\b(?:href|src)\s*+=\s*+["']|\burl\(\s*+(?:["']|&quot;|&apos;|&#3[49];)?+|@import\s*+["'])"#
+    guard let svg,
+      let link = try? NSRegularExpression(pattern: start + #"\s*+(?!#|data:|["')])"#, options: .caseInsensitive)
+    else { return false }
+    let text = String(decoding: svg, as: UTF8.self)
+    return link.firstMatch(in: text, range: NSRange(location: 0, length: text.utf16.count)) != nil
   }
 }
