@@ -127,6 +127,33 @@ import Testing
     try await workspace.run("verify")
   }
 
+  private static let literals: [String] = [
+    #"--json '{"q":"${V}"}'"#, #"--json '{"password":"${V}"}'"#, "-d 'password=${V}'", #"-d "q=\${V}""#,
+    "-d $'${V}' -H 'Content-Type: text/plain'", "-G -d 'api_key=${V}'", "--data-urlencode 'q=${V}'", "-u 'a:${V}'",
+    "-d @f.txt", "-F 'q=${V}'",
+  ]
+
+  @Test(arguments: literals) func whatAShellWouldNotFillIsNotFilled(flags: String) async throws {
+    let (site, workspace) = (try Site(["/a": "{}"]), try Workspace())
+    try workspace.scratch.write("f.txt", "password=${V}")
+    try await workspace.run("add", "--curl", "curl \(flags) \(site("/a"))", environment: ["V": "hush"])
+    let sent = try #require(site.requests.first)
+    let login = Data(base64Encoded: sent.headers["Authorization"]?.cut(at: " ").tail ?? "")?.text ?? ""
+    let text = NameText.decoded(sent.target + sent.body.text + login)
+    #expect(text.replacingOccurrences(of: #"\u0024"#, with: "$").contains("${V}"))
+    try await workspace.run("verify")
+  }
+
+  @Test func onlyDoubleQuotesMakeAVariable() async throws {
+    let entries = try parse(#"curl https://a.test -H "X-Key: ${A}$B""#).flatMap(\.entries)
+    #expect(entries.map(\.text) == ["https://a.test -H 'X-Key: ${A}${B}'"])
+    let refusal = thrown(UsageError.self) { try parse("curl https://a.test -H 'X-Key: ${A}'") }
+    #expect(refusal?.description.contains("put it in double quotes") == true)
+    let site = try Site()
+    let output = try await Workspace().run("add", site("/a"), "--body", #"{"q":"${a.b}"}"#, status: 64)
+    #expect(output.err.contains(#"write \u0024{"#))
+  }
+
   @Test func anyBodyReadsBackFromItsLine() throws {
     var random = SeededGenerator(seed: 15)
     let pieces = [

@@ -39,6 +39,36 @@ import Testing
     #expect(site.drain().contains("/b.png?X-Amz-Signature=hush4"))
   }
 
+  private static let hiddenCredentials: [[String]] = [
+    ["Authorization: Bearer hush-hush-hush", "X-Custom: t=hush-hush-hush"], ["x-session-id: hush"],
+    ["Authorization: hush:sig x"], ["Authorization: hush x"], ["X-Custom: hush-1", "Cookie: a=b; sid=hush-1"],
+  ]
+
+  @Test(arguments: hiddenCredentials) func aCredentialIsFoundInAnyHeader(headers: [String]) async throws {
+    let (site, workspace) = (try Site(["/a": "{}"]), try Workspace())
+    try await workspace.run("add", site("/a"), more: headers.flatMap { ["-H", $0] })
+    #expect(try !workspace.scratch.everything().contains("hush"))
+    for field in headers.compactMap(HTTPHeaders.Field.init(line:)) {
+      #expect(site.requests.first?.headers[field.name] == field.value)
+    }
+    try await workspace.run("verify")
+    try workspace.write("fixtures.txt", site("/a") + headers.map { " -H '\($0)'" }.joined())
+    #expect(try await workspace.run("verify", status: 1).err.contains("line 1 holds a secret"))
+  }
+
+  @Test func aGraphQLVariableForASecretArgumentIsRefusedUntilItIsRedacted() async throws {
+    let (site, workspace) = (try Site(["/g": "{}"]), try Workspace())
+    let body = #"{"query":"mutation L($p:String){login(password:$p){id}}","variables":{"p":"hush-hush"}}"#
+    let refusal = try await workspace.run("add", site("/g"), "--body", body, status: 64)
+    #expect(refusal.err.contains(#"List "p" under "redact""#))
+    #expect(site.requests.isEmpty)
+    try workspace.write("fixtures.config.json", #"{"redact": ["p"]}"#)
+    try await workspace.run("add", site("/g"), "--body", body)
+    #expect(site.requests.map(\.body.text) == [body])
+    #expect(try !workspace.scratch.everything().contains("hush"))
+    try await workspace.run("verify")
+  }
+
   @Test func differentCredentialsGetDifferentVariables() async throws {
     let (site, workspace) = (try Site(["/a.png": "A", "/b.png": "B", "/c.png": "C", "/d.png": "D"]), try Workspace())
     for path in ["/a.png?Signature=1", "/b.png?Signature=2"] { try await workspace.run("add", site(path)) }

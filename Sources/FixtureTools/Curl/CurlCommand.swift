@@ -33,9 +33,11 @@ package struct CurlCommand {
     do {
       let commands: [[ShellCommands.Word]] = try ShellCommands.split(text)
       guard !commands.isEmpty else { throw UsageError("it is empty.") }
-      return try commands.map { try CurlCommand($0[...], options: options, file: file) }
+      return try commands.map { words in
+        try CurlCommand(words[...], options: options) { try file(PastedText.unmarked($0)) }
+      }
     } catch let error as UsageError {
-      throw UsageError("--curl: \(error)")
+      throw UsageError(PastedText.unmarked("--curl: \(error)"))
     }
   }
 
@@ -157,10 +159,10 @@ package struct CurlCommand {
     if sendsDataInQuery, let data {
       template.query = (template.query.map { $0 + "&" } ?? "") + Self.text(Array(data))
     } else if !parts.isEmpty {
-      own.body = try RequestBody(parts + Data("--\(Self.boundary)--\r\n".utf8))
+      own.body = try PastedText.body(parts + Data("--\(Self.boundary)--\r\n".utf8), type: "multipart/form-data")
       sent["Content-Type"] = "multipart/form-data; boundary=" + Self.boundary
     } else if let data, !data.isEmpty {
-      own.body = try RequestBody(data)
+      own.body = try PastedText.body(data, type: sent["Content-Type"])
       if sent["Content-Type"] == nil && own.body?.impliedType != RequestBody.formType {
         sent["Content-Type"] = RequestBody.formType
       }
@@ -169,14 +171,14 @@ package struct CurlCommand {
     var url: String = template.text
     if let login, let slashes = template.withoutUser.range(of: "://") {
       let user: String =
-        Variables.occur(in: login) ? login : login.pieces(separatedBy: ":").map(\.asURLComponent).joined(separator: ":")
+        login.pieces(separatedBy: ":").map(\.asURLComponent).joined(separator: ":")
       url = template.withoutUser.replacingCharacters(in: slashes, with: "://" + user + "@")
     }
     if template.withoutUser.pieces(separatedBy: "/").dropFirst(2).first?.cut(at: "?").head == sent["Host"] {
       sent["Host"] = nil
     }
-    own.headers = try sent.fields.map { try EntryOptions.header($0.name + ": " + $0.value) }
-    return ListEntry(url: url, options: try own.overridden(by: options))
+    own.headers = try sent.fields.map { try EntryOptions.header(PastedText.header($0)) }
+    return ListEntry(url: PastedText.url(url), options: try own.overridden(by: options))
   }
 
   /// `content`, `name=content` or `name@file`.
@@ -187,7 +189,7 @@ package struct CurlCommand {
     }
     let value: String = content ?? text
     let escaped: String =
-      value.hasPrefix("${") ? value : value.asURLComponent.replacingOccurrences(of: "%20", with: "+")
+      value.asURLComponent.replacingOccurrences(of: "%20", with: "+")
     return Data(((content == nil || name.isEmpty ? "" : name + "=") + escaped).utf8)
   }
 

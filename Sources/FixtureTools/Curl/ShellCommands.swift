@@ -2,7 +2,7 @@ import Foundation
 import LocalResourcesCore
 
 /// Splits pasted text into commands and words, as a POSIX shell or Windows' cmd would. Nothing is run or expanded:
-/// `$NAME` becomes the list's `${NAME}`, and anything else that needs a shell is refused.
+/// `$NAME` and `${NAME}` are marked for `PastedText`, and anything else that needs a shell is refused.
 struct ShellCommands {
   typealias Word = [UInt8]
 
@@ -100,12 +100,19 @@ struct ShellCommands {
   /// Reads from after a `$`.
   private mutating func variable() throws -> Word {
     guard rest.first != "(" else { throw Self.needsShell("(") }
+    let hasBraces: Bool = rest.first == "{"
+    if hasBraces { rest.removeFirst() }
     let name: Word = rest.prefix { $0.isASCII && (UInt8($0.value).isLetterOrDigit || $0 == "_") }.map {
       UInt8($0.value)
     }
-    guard name.first?.isDigit == false else { return [.dollar] }
+    guard hasBraces || name.first?.isDigit == false else { return [.dollar] }
     rest = rest.dropFirst(name.count)
-    return [.dollar, .openBrace] + name + [.closeBrace]
+    if hasBraces && (name.isEmpty || rest.popFirst() != "}") {
+      throw UsageError(
+        "a variable is written ${NAME}, with letters, digits and _ only. Put a literal ${ in single quotes.")
+    }
+    let mark = Word(PastedText.mark.utf8)
+    return mark + name + mark
   }
 
   private static func needsShell(_ sign: Unicode.Scalar) -> UsageError {

@@ -7,7 +7,20 @@ struct Concealer {
   /// How many places in one body are tried for a secret whose place the search has not found.
   private static let trialLimit: Int = 64
 
+  /// Any other first word of `Authorization` may be part of the credential.
+  private static let schemes: Set<String> = [
+    "bearer", "basic", "token", "digest", "oauth", "negotiate", "ntlm", "dpop", "jwt", "apikey", "api-key", "key",
+    "bot",
+    "client-id", "hawk", "aws4-hmac-sha256",
+  ]
+  /// A header whose name ends in one of these words signs a person in, though a field of that name need not.
+  private static let sessionWords: [String] = [
+    "session", "sessionid", "session-id", "sid", "auth", "authentication", "authorization", "credential", "credentials",
+  ]
+
   let rules: KeyRules
+  /// The credentials that have stood in headers so far, by host.
+  private var inHeaders: [String: Set<String>] = [:]
   /// The values given so far in this run, by variable. Another value gets another name.
   private var given: [String: String] = [:]
   /// These three are of the line at hand.
@@ -21,6 +34,7 @@ struct Concealer {
     var line: HostLine = line
     begin(host: line.origin.host, place: line.name)
     line.options.headers = try line.options.headers.map { try conceal($0) }
+    line.options.headers = line.options.headers.map { concealRepeats(in: $0) }
     line.secrets = found
     return line
   }
@@ -32,6 +46,8 @@ struct Concealer {
     entry.url = conceal(template)
     entry.options.headers = try entry.options.headers.map { try conceal($0) }
     if let payload = listed.address.payload { entry.options.body = try conceal(payload, of: listed.address) }
+    try GraphQLCredentials.refuse(in: entry, contentType: listed.address.payload?.contentType, secrets: rules.secrets)
+    entry.options.headers = entry.options.headers.map { concealRepeats(in: $0) }
     entry.url = replacingFoundValues(in: entry.url)
     entry.secrets.merge(found) { _, new in new }
     return entry
@@ -55,7 +71,8 @@ struct Concealer {
   }
 
   private func replacingFoundValues(in text: String) -> String {
-    found.filter { $0.value.utf8.count >= 12 }.sorted { $0.key < $1.key }.reduce(text) { text, secret in
+    found.filter { $0.value.utf8.count >= 12 && !Variables.occur(in: $0.value) }.sorted { $0.key < $1.key }.reduce(text)
+    { text, secret in
       text.replacingOccurrences(of: secret.value, with: "${\(secret.key)}")
     }
   }
@@ -86,13 +103,45 @@ struct Concealer {
 
   private mutating func conceal(_ field: HTTPHeaders.Field) throws -> HTTPHeaders.Field {
     let blank: HTTPHeaders.Field = field.with(value: try Variables.blanked(field.value))
-    let isSafe: Bool = Variables.occur(in: field.value) && !field.name.equalsIgnoringCase("Cookie")
-    guard !isSafe, rules.secrets.redact(blank) != blank else { return field }
-    let (scheme, credential): (String, String?) = field.value.cut(at: " ")
-    guard field.name.equalsIgnoringCase("Authorization"), let credential else {
-      return field.with(value: hide(field.value, as: field.name))
+    let name: String = "-" + field.name.lowercased().replacingOccurrences(of: "_", with: "-")
+    let isSession: Bool =
+      Self.sessionWords.contains { name.hasSuffix("-" + $0) } && !rules.secrets.isKept(field.name)
+      && !["", "true", "false", Secrets.placeholder].contains(field.value) && name != "-authorization"
+    let (first, rest): (String, String?) = field.value.cut(at: " ")
+    let isAuthorization: Bool = name == "-authorization" && rest != nil
+    let startsWithLogin: Bool =
+      isAuthorization && first.dropLast().contains(":") && !Variables.occur(in: first)
+      && !rules.secrets.isKept(field.name)
+    let isSafe: Bool = Variables.occur(in: field.value) && name != "-cookie"
+    guard startsWithLogin || (!isSafe && (isSession || rules.secrets.redact(blank) != blank)) else { return field }
+    if isAuthorization, let rest, Self.schemes.contains(first.lowercased()) {
+      inHeaders[host, default: []].insert(rest)
+      return field.with(value: first + " " + hide(rest, as: field.name))
     }
-    return field.with(value: scheme + " " + hide(credential, as: field.name))
+    inHeaders[host, default: []].formUnion([field.value] + (isAuthorization ? [rest ?? ""] : []))
+    for cookie in name == "-cookie" ? field.value.pieces(separatedBy: ";") : [] {
+      guard case (let key, let value?) = cookie.trimmed.cut(at: "="), !rules.secrets.isKept(key),
+        SentSecret.isWorthSearching(value, named: key, secrets: rules.secrets)
+      else { continue }
+      inHeaders[host, default: []].insert(value)
+    }
+    return field.with(value: hide(field.value, as: field.name))
+  }
+
+  /// A credential may stand once more in a header whose name says nothing. A short one counts only as a whole word.
+  private mutating func concealRepeats(in field: HTTPHeaders.Field) -> HTTPHeaders.Field {
+    guard !rules.secrets.isKept(field.name) else { return field }
+    var text: String = field.value
+    let words: [String] = text.pieces(separatedBy: " ")
+    let repeats: Set<String> = inHeaders[host, default: []].union(found.values).filter { value in
+      value.utf8.count >= 12 ? strstr(text, value) != nil : value.utf8.count >= 6 && words.contains(value)
+    }
+    for value in repeats.sorted(by: { ($1.utf8.count, $0) < ($0.utf8.count, $1) }) {
+      guard !Variables.occur(in: value), (try? Variables.blanked(text))?.contains(value) == true else { continue }
+      let known: String? = found.filter { $0.value == value }.keys.min()
+      text = text.replacingOccurrences(of: value, with: known.map { "${\($0)}" } ?? hide(value, as: field.name))
+    }
+    return field.with(value: text)
   }
 
   /// The body must keep its key, or the app's request would miss the file.

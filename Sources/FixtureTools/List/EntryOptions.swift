@@ -91,6 +91,29 @@ package struct EntryOptions: Sendable, Equatable {
     return sum
   }
 
+  /// The name of an option or header to which the two give different values.
+  func conflict(with other: EntryOptions) -> String? {
+    for option in Self.numeric {
+      if let own = numbers[option.name], let given = other.numbers[option.name], own != given { return option.long }
+    }
+    if let own = next, let given = other.next, own != given { return Option.next.long }
+    let (own, given): (HTTPHeaders, HTTPHeaders) = (HTTPHeaders(headers), HTTPHeaders(other.headers))
+    return headers.map(\.name).first { given[$0] != nil && given.values($0) != own.values($0) }
+  }
+
+  var withoutRepeats: EntryOptions {
+    func distinct<Value: Equatable>(_ values: [Value]) -> [Value] {
+      values.reduce(into: []) { if !$0.contains($1) { $0.append($1) } }
+    }
+    var options: EntryOptions = self
+    options.volatile = distinct(volatile)
+    options.keptHeaders = distinct(keptHeaders)
+    options.filter.hosts = distinct(filter.hosts)
+    options.filter.include = distinct(filter.include)
+    options.filter.exclude = distinct(filter.exclude)
+    return options
+  }
+
   /// The words that give these options.
   var words: [String] {
     guard self != EntryOptions() else { return [] }

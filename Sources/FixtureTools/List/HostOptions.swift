@@ -32,6 +32,26 @@ struct HostLine: Sendable, Equatable {
 
   var text: String { Self.keyword + " " + ListEntry(url: name, options: options).text }
 
+  /// One line for each name in `new`, which keeps the options that `old` has for it.
+  static func merging(_ new: [HostLine], into old: [HostLine]) throws -> [HostLine] {
+    var seen: Set<String> = []
+    return try new.filter { seen.insert($0.name).inserted }.map { first in
+      func options(in lines: [HostLine]) throws -> EntryOptions {
+        try lines.filter { $0.name == first.name }.reduce(EntryOptions()) { try $0.overridden(by: $1.options) }
+      }
+      let (listed, given): (EntryOptions, EntryOptions) = (try options(in: old), try options(in: new))
+      if let conflict = listed.conflict(with: given) {
+        throw FixtureError(
+          "\(FixturePath.list) already gives \(keyword) \(Wording.printable(first.name)) another value for "
+            + "\(conflict). Change it there, or leave it out here.")
+      }
+      var line: HostLine = first
+      line.options = try listed.overridden(by: given).withoutRepeats
+      for other in new where other.name == first.name { line.secrets.merge(other.secrets) { _, last in last } }
+      return line
+    }
+  }
+
   /// A URL that a person has listed needs to agree only in what the name spells out.
   fileprivate func holds(forListed other: Origin) -> Bool {
     guard !name.contains("://") else { return other == origin }

@@ -72,7 +72,8 @@ final class ListedURL: Sendable {
       throw FixtureError("it redirects to \(origin), and its body holds a credential. List the URL that it leads to.")
     }
     if request.headers["Content-Type"] == nil { request.headers["Content-Type"] = payload.contentType }
-    request.body = try body.filled(type: payload.contentType) { try value(of: $0, environment) }
+    // A `${` in a value that was taken from the body is literal.
+    request.body = try body.filled(type: payload.contentType) { try entry.secrets[$0] ?? value(of: $0, environment) }
     let keyed = HTTPRequest(method: request.method, url: hop.url, headers: payload.headers, body: request.body)
     guard try RequestKey(keyed, rules: rules).bodyDigest == hop.key.bodyDigest else {
       throw UsageError.misplacedVariable
@@ -84,6 +85,15 @@ final class ListedURL: Sendable {
   func identity(at origin: Origin) -> [String] {
     let (headers, login): ([HTTPHeaders.Field], String?) = credentials(for: origin)
     return headers.map { $0.name + ": " + $0.value } + (login.map { [$0] } ?? []) + options.storageWords
+  }
+
+  /// For two lines with one key.
+  func fetchesTheSame(as other: ListedURL) -> Bool {
+    let origin: Origin = address.key.url.origin
+    guard identity(at: origin) == other.identity(at: origin), options.isFlat == other.options.isFlat else {
+      return false
+    }
+    return !Variables.occur(in: entry.text) || (entry.url == other.entry.url && options.body == other.options.body)
   }
 
   /// The headers and the login for an origin, as they are listed. The line's own go to the origin that it names alone.

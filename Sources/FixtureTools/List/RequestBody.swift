@@ -70,7 +70,8 @@ enum RequestBody: Sendable, Hashable {
     case .text(let text):
       let syntax: Syntax = syntax(type: type)
       var isInString = false
-      let result: String = try Variables.expand(text) { name, before in
+      let advice: String = syntax == .json ? #" To send a literal ${ in a JSON body, write \u0024{."# : ""
+      let result: String = try Variables.expand(text, advice: advice) { name, before in
         var isEscaped = false
         for byte in before.utf8 {
           if byte == .quote && !isEscaped { isInString.toggle() }

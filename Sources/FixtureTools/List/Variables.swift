@@ -5,15 +5,19 @@ import LocalResourcesCore
 enum Variables {
   static func occur(in text: String) -> Bool { strstr(text, "${") != nil }
 
-  /// - Parameter value: Is also given the text between the variable and the one before it.
-  static func expand(_ text: String, value: (_ name: String, _ before: String) throws -> String) throws -> String {
+  /// - Parameters:
+  ///   - advice: Ends the refusal of a malformed one.
+  ///   - value: Is also given the text between the variable and the one before it.
+  static func expand(_ text: String, advice: String = "", value: (_ name: String, _ before: String) throws -> String)
+    throws -> String
+  {
     guard occur(in: text) else { return text }
     let parts: [String] = text.components(separatedBy: "${")
     var before: String = parts[0]
     return try parts.dropFirst().reduce(into: parts[0]) { result, part in
       let (name, rest): (String, String?) = part.cut(at: "}")
       guard let rest, !name.isEmpty, name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == .underscore }) else {
-        throw UsageError("A variable is written ${NAME}, with letters, digits and _ only.")
+        throw UsageError("A variable is written ${NAME}, with letters, digits and _ only." + advice)
       }
       result += try value(name, before) + rest
       before = rest

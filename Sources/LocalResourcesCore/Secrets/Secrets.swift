@@ -24,7 +24,7 @@ package final class Secrets: Sendable {
 
   /// For a field of a request's JSON, form or multipart body. Its value plays no part, so that a dummy matches.
   /// - Parameter inGrant: Whether the body asks an OAuth server for a token.
-  func isSecret(field name: String, inGrant: Bool = false) -> Bool {
+  package func isSecret(field name: String, inGrant: Bool = false) -> Bool {
     let verdict: NameVerdict = verdict(name)
     return verdict.holdsSecretAnywhere || (inGrant && verdict == .code)
   }

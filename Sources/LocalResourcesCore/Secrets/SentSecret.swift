@@ -51,7 +51,7 @@ package struct SentSecret: Sendable, Hashable {
   }
 
   /// A cookie may well hold a time zone or a user's name, which must stay as it is elsewhere.
-  static func isWorthSearching(_ value: String, named name: String, secrets: Secrets) -> Bool {
+  package static func isWorthSearching(_ value: String, named name: String, secrets: Secrets) -> Bool {
     secrets.isSecret(field: name) || ["sess", "sid", "auth"].contains { name.lowercased().contains($0) }
       || (SecretValue.looksRandom(value) && !value.contains("@"))
   }
