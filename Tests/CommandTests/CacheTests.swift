@@ -148,6 +148,21 @@ import Testing
     #expect(try await statuses(of: "update") == ["200", "200", "200", "302"])
   }
 
+  @Test(arguments: ["--pages=5", "--headers=X-Total"]) func aBare304HidesNoHeader(option: String) async throws {
+    let hasGrown = Synchronized(false)
+    let server = try ScriptedServer { request, connection in
+      guard request.headers["If-None-Match"] == nil else { return connection.reply(304, [], text: "") }
+      let link = option == "--pages=5" ? "Link: </q>; rel=next" : "X-Total: 2"
+      let more = hasGrown.current && request.target == "/p" ? [link] : []
+      connection.reply(200, more + ["ETag: \"1\"", "Content-Type: application/json"], text: "[]")
+    }
+    let workspace = try Workspace()
+    try await workspace.run("add", server.origin + "/p", option, environment: variables)
+    try await workspace.run("update", "--check", environment: variables)
+    hasGrown.withLock { $0 = true }
+    try await workspace.run("update", "--check", status: 1, environment: variables)
+  }
+
   @Test func aNewPageIsNoticedThoughTheBodyIsUnchanged() async throws {
     let hasSecond = Synchronized(false)
     let server = try ScriptedServer { request, connection in

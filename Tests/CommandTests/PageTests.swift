@@ -95,6 +95,32 @@ import Testing
     #expect(try await workspace.run("update", "--check").err.contains("2 unchanged"))
   }
 
+  @Test func pagesThatMayNotHaveEndedSayWhy() async throws {
+    let site = try Site([
+      "/a": #"{"data":{"c":"x"}}"#, "/a?after=x": #"{"errors":[{"message":"no"}],"data":null}"#,
+      "/b": #"{"next":"/in.html"}"#, "/in.html": "<html>Sign in</html>",
+      "/c": Site.Page(#"{"has_more":true,"cursor":"x"}"#, #"Link: </s>; rel="describedby""#),
+      "/d": Site.Page(#"{"cursor":"x"}"#, #"Link: </s>; rel="describedby""#),
+      "/e": #"{"next":"/f"}"#, "/f": "<html>Sign in</html>", "/g": Site.Page("[]", #"Link: </g>; rel="first""#),
+    ])
+    func said(_ path: String, _ more: String...) async throws -> String {
+      try await Workspace().run("add", site(path), "--pages", "9", more: more).err
+    }
+    #expect(try await said("/a", "--next", "/data/c=after").contains("reports a failure in /errors"))
+    #expect(try await said("/b").contains("another kind of document"))
+    #expect(try await said("/c").contains("its has_more is true"))
+    #expect(try await said("/d").contains("it names no next page"))
+    #expect(try await said("/e").contains("the pages stop here"))
+    #expect(try await !said("/g").contains("warning"))
+  }
+
+  @Test func theLaterPagesOfAPostAreSaidToBeGets() async throws {
+    let site = try Site(["/a": #"{"next":"/b"}"#, "/b": "{}"])
+    let output = try await Workspace().run("add", site("/a"), "--body", "q=1", "--pages", "9")
+    #expect(output.err.contains("fetched as GETs with no body"))
+    #expect(site.requests.map(\.method) == ["POST", "GET"])
+  }
+
   @Test func aFeedIsPagedByItsOwnLink() async throws {
     let feed = #"<feed xmlns="http://www.w3.org/2005/Atom"><link rel="next" href="b.atom"/></feed>"#
     let site = try Site(["/a.atom": Site.Page(feed), "/b.atom": "<feed/>"])

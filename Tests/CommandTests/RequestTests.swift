@@ -137,6 +137,16 @@ import Testing
     #expect(try workspace.text("gone~GET.json") == #"{"error":1}"#)
   }
 
+  @Test func anAddedHostLineIsMergedOrRefused() async throws {
+    let workspace = try Workspace(["fixtures.txt": "@host a.test -H 'X-Team: red' --volatile /t\n"])
+    let merged = "@host a.test --pretty --volatile /t -H 'X-Team: red'\n"
+    try await workspace.run("add", input: "@host a.test --pretty --volatile /t")
+    #expect(try workspace.text("fixtures.txt") == merged)
+    let refusal = try await workspace.run("add", status: 1, input: "@host a.test -H 'x-team: blue'")
+    #expect(refusal.err.contains("another value for X-Team"))
+    #expect(try workspace.text("fixtures.txt") == merged)
+  }
+
   @Test func aHostLineHoldsForThatHostAlone() async throws {
     let (images, stranger) = (try Site(["/a.png": "A"]), try Site(["/b.png": "B"]))
     let api = try Site(["/feed": "[\"\(images("/a.png"))\", \"\(stranger("/b.png"))\"]", "/me": "{}"])

@@ -28,6 +28,8 @@ struct Crawler {
   private let progress: FetchProgress
   private var result: CrawlResult = .init()
   private var outcomes: [SameRequest: ItemOutcome] = [:]
+  /// By the lock's spelling: the first of the listed or unsafe requests that one file answers.
+  private var firsts: [String: SameRequest] = [:]
   private var failedLinks: Set<String> = []
   /// Both by listed URL, once it is seen to need one.
   private var budgets: [ObjectIdentifier: LinkBudget] = [:]
@@ -53,7 +55,7 @@ struct Crawler {
   /// Returns the next round.
   private mutating func run(_ round: [CrawlItem]) async -> [CrawlItem] {
     var fresh: Set<SameRequest> = []
-    let requests: [SameRequest] = round.map(SameRequest.init)
+    let requests: [SameRequest] = round.map { request(for: $0) }
     let due: [Int] = round.indices.filter { outcomes[requests[$0]] == nil && fresh.insert(requests[$0]).inserted }
     for (index, outcome) in zip(due, await loader.load(due.map { round[$0] }, budgets: budgets, progress: progress)) {
       if case .notStarted = outcome { continue }
@@ -77,6 +79,14 @@ struct Crawler {
       let next: CrawlItem? = page(after: reply, of: item)
       return links(of: item, in: replies) + (next.map { [$0] } ?? [])
     }
+  }
+
+  private mutating func request(for item: CrawlItem) -> SameRequest {
+    let own = SameRequest(item)
+    guard item.isListed || !item.address.isSafe else { return own }
+    if let first = firsts[own.id], first.mode == own.mode { return first }
+    firsts[own.id] = own
+    return own
   }
 
   private func budget(charging item: CrawlItem) -> LinkBudget? {
@@ -156,12 +166,23 @@ struct Crawler {
   }
 
   private mutating func page(after reply: LoadedReply, of item: CrawlItem) -> CrawlItem? {
-    guard let limit = item.options.pages, !item.isLink, reply.status < 400 else { return nil }
+    guard let limit = item.options.pages, !item.isLink else { return nil }
+    guard reply.status < 400 else {
+      if !item.isListed { warn(of: reply, "the pages stop here: its status is \(reply.status)") }
+      return nil
+    }
     do {
       switch try trails[ObjectIdentifier(item.listed), default: PageTrail()].step(
         after: reply, of: item, limit: limit, rules: loader.rules)
       {
-      case .page(let next): return next
+      case .page(let next):
+        if let method = reply.address.payload?.method, next.address.payload == nil {
+          warn(
+            of: reply,
+            "this \(method) names its next page by a URL, so the later pages are fetched as GETs with no body. "
+              + "To send the body with a cursor in it, use --next POINTER=NAME.")
+        }
+        return next
       case .leftOut(let url, let reason): leaveOut(url, reason)
       case .end: break
       }

@@ -15,7 +15,7 @@ extension ItemLoader {
     } catch let error as FixtureError {
       warnings.append(error.description)
     }
-    if let validators, let validator = Validator(fetched) {
+    if let validators, let validator = Validator(fetched), !mayChangeUnseen(fetched, for: item) {
       validators.note(
         validator, for: request(of: fetched.address, for: item), at: fetched.address.key.url.origin,
         hashes: [fetched.hash, try fetched.sideFile(rules: rules).map(ContentHash.of)])
@@ -72,14 +72,31 @@ extension ItemLoader {
     lock.files[address.id].map { LockComparison(files: $0, root: root, rules: rules) }
   }
 
+  /// A 304 need not repeat a kept header, or the `Link` that a last page has gained.
+  private func mayChangeUnseen(_ fetched: Fetched, for item: CrawlItem) -> Bool {
+    guard item.options.keptHeaders.isEmpty else { return true }
+    guard let limit = item.options.pages, !item.isLink else { return false }
+    let file: NewFile = fetched.reply.body
+    guard item.page < limit, file.size <= LinkFormat.sizeLimit,
+      let body = try? OpenFile.at(file.path).read(0..<file.size)
+    else { return true }
+    switch NextPage(
+      after: body, headers: fetched.reply.headers, at: fetched.address, rule: item.options.next, isFirst: false)
+    {
+    case .url, .cursor: return false
+    case .end, .unknown: return true
+    }
+  }
+
   func validator(of address: KeyedURL, for item: CrawlItem) -> Validator? {
-    guard let locked = comparison(for: address) else { return nil }
+    guard item.options.keptHeaders.isEmpty, let locked = comparison(for: address) else { return nil }
     return validators?.validator(
       for: request(of: address, for: item), at: address.key.url.origin, hashes: [locked.body?.hash, locked.sideHash])
   }
 
   private func request(of address: KeyedURL, for item: CrawlItem) -> String {
-    ([address.id, String(item.options.isFlat)] + item.listed.identity(at: address.key.url.origin)).joined(
-      separator: "\n")
+    var parts: [String] = [address.id, String(item.options.isFlat)] + item.listed.identity(at: address.key.url.origin)
+    if let limit = item.options.pages, !item.isLink { parts += [String(limit), item.options.next?.description ?? ""] }
+    return parts.joined(separator: "\n")
   }
 }

@@ -65,6 +65,12 @@ final class ItemLoader: Sendable {
     }
     // A stored redirect has lost its signature, so the chain is asked for from its start.
     guard let last = replies.last, !gap.lacksSecret else {
+      let repeated: CrawlItem? = replies.isEmpty || item.address.isSafe ? unsafeSource(of: item) : item
+      if let source = repeated?.address, !isLocked, mode != .renewing {
+        return .failed(
+          "its signed link comes from a \(source.key.method), which is sent again only to restore a locked file. "
+            + "To send it, run `\(root.command("update", source.id))`.")
+      }
       return .loaded(try await fetch(liveAddress(of: item), after: nil, for: item))
     }
     return .loaded(replies + (try await fetch(gap, after: last, for: item)))
@@ -111,7 +117,8 @@ final class ItemLoader: Sendable {
     // A loose file answers by name, so it takes the name that was asked for.
     let isLoose: Bool = item.options.isFlat && !item.options.follows
     var isRenewed: Bool = mode(of: address, for: item) == .renewing
-    let mayAsk: Bool = isConditional && isRenewed
+    // After a 304 the request might be needed once more.
+    let mayAsk: Bool = isConditional && isRenewed && address.isSafe
     var chain: Downloader.Chain = try await download(address, referrer: previous?.address.key.url.origin, for: item) {
       [self] hop in mayAsk ? validator(of: isLoose ? address : hop, for: item) : nil
     }
@@ -146,6 +153,7 @@ final class ItemLoader: Sendable {
       acceptedStatuses: item.acceptedStatuses, validator: validator)
     let chain: Downloader.Chain = try await downloader.fetch(address, order)
     if item.mayLeadOn, let last = chain.fetched.last, last.hadSecrets { liveLinks.keep(last, of: item) }
+    if item.mayLeadOn && !address.isSafe { liveLinks.noteSent(item) }
     return chain
   }
 }

@@ -7,6 +7,13 @@ final class LiveLinks: Sendable {
   fileprivate let tasks: Synchronized<[String: Task<[String: KeyedURL], any Error>]> = .init([:])
   fileprivate let originals: Synchronized<[String: (fetched: Fetched, body: Data)]> = .init([:])
 
+  /// The unsafe documents that this run has asked for, and must not ask for again.
+  fileprivate let sent: Synchronized<Set<String>> = .init([])
+
+  func noteSent(_ item: CrawlItem) { sent.withLock { _ = $0.insert(item.address.id) } }
+
+  fileprivate func wasSent(_ item: CrawlItem) -> Bool { sent.withLock { $0.contains(item.address.id) } }
+
   func keep(_ fetched: Fetched, of item: CrawlItem) {
     let file: NewFile = fetched.reply.body
     let isText: Bool = Secrets.isText(
@@ -45,8 +52,20 @@ extension ItemLoader {
     return item.address.withSecrets(of: address)
   }
 
+  /// The unsafe request that would have to be sent again for the item's live address, if any.
+  func unsafeSource(of item: CrawlItem) -> CrawlItem? {
+    var link: CrawlItem = item
+    while let parent = link.referrer?.document, link.cursor == nil, link.address.lacksSecret {
+      guard parent.address.isSafe else { return liveLinks.wasSent(parent) ? nil : parent }
+      if liveLinks.originals.withLock({ $0[parent.address.id] != nil }) { return nil }
+      if liveLinks.tasks.withLock({ $0[parent.address.id] != nil }) { return nil }
+      link = parent
+    }
+    return nil
+  }
+
   private func links(of item: CrawlItem) async throws -> [String: KeyedURL] {
-    if liveLinks.originals.withLock({ $0[item.address.id] }) == nil {
+    if liveLinks.originals.withLock({ $0[item.address.id] }) == nil, !liveLinks.wasSent(item) {
       _ = try await download(liveAddress(of: item), referrer: nil, for: item)
     }
     guard let (document, body) = liveLinks.originals.withLock({ $0.removeValue(forKey: item.address.id) }) else {

@@ -26,6 +26,7 @@ enum NextPage {
 
   init(after body: Data, headers: HTTPHeaders, at address: KeyedURL, rule: NextPageRule?, isFirst: Bool) {
     let contentType: String? = headers["Content-Type"]
+    let format = LinkFormat(contentType: contentType, url: address.key.url, start: body)
     let linked: [Link] = headers.withLinks.flatMap { HeaderLinks.find(in: $0.with(value: $0.linkValue)) }
     if rule == nil, let link = linked.first(where: { $0.role == .next }),
       let url = URL(link: link.text, at: address.url)
@@ -34,18 +35,55 @@ enum NextPage {
     } else if let json = try? JSONTree(body, name: "") {
       self =
         rule.map { Self.read(json, by: $0, at: address.url, isFirst: isFirst) }
-        ?? Self.guess(in: json, at: address.url, isFirst: isFirst && linked.isEmpty)
-    } else if rule == nil, LinkFormat(contentType: contentType, url: address.key.url, start: body) == .xml {
+        ?? Self.guess(in: json, at: address.url, isFirst: isFirst && !Self.pagesByLink(headers))
+    } else if rule == nil, format == .xml {
       let feed = LinkedDocument(body, format: .xml, contentType: contentType, url: address.url, findsImplied: false)
-      self = feed.found.links.first { $0.role == .next }.flatMap(feed.url).map(Self.url) ?? .end
+      if let url = feed.found.links.first(where: { $0.role == .next }).flatMap(feed.url) {
+        self = .url(url)
+      } else if isFirst && feed.found.isUnknownKind && !Self.pagesByLink(headers) {
+        self = .unknown("it is no feed, and has no Link header with rel=\"next\"")
+      } else {
+        self = body.isEmpty ? .end : feed.found.gaps.first.map(Self.unknown) ?? .end
+      }
+    } else if isFirst || rule != nil || (format == .json && !body.isEmpty) {
+      self = .unknown("it is not JSON, and has no Link header with rel=\"next\"")
     } else {
-      self = isFirst || rule != nil ? .unknown("it is not JSON, and has no Link header with rel=\"next\"") : .end
+      self = .end
     }
+  }
+
+  /// Whether its `Link` header is about pages, and so would name a next one.
+  private static func pagesByLink(_ headers: HTTPHeaders) -> Bool {
+    headers.values("Link").contains { value in
+      let pattern = #"rel\s*=\s*"?[a-z ]{0,40}\b(first|last|prev|previous)\b"#
+      return value.lowercased().range(of: pattern, options: .regularExpression) != nil
+    }
+  }
+
+  /// Why a reply that names no next page may not be the last.
+  /// - Parameter places: The objects in which it could say that there is more.
+  private static func doubt(about json: JSONTree, places: [JSONTree]) -> NextPage? {
+    if let flag = moreFlags.first(where: { flag in places.contains { $0[flag] == .scalar("true") } }) {
+      return .unknown("its \(flag) is true, but it names no next page. Say where that is with --next")
+    }
+    let blanks: [JSONTree] = [.null, .scalar("false"), .scalar("0"), JSONTree(string: ""), .array([]), .object([])]
+    if let name = ["errors", "error"].first(where: { !blanks.contains(json[$0] ?? .null) }) {
+      return .unknown("it names no next page, and reports a failure in /\(name)")
+    }
+    var isBareMessage = false
+    if case .object(let members) = json, json["message"]?.string != nil {
+      isBareMessage = members.allSatisfy { if case .scalar = $0.value { true } else { false } }
+    }
+    let hasFailed: Bool = ["ok", "success"].contains { json[$0] == .scalar("false") }
+    let hasNoData: Bool = json["data"] == JSONTree.null
+    return isBareMessage || hasFailed || hasNoData ? .unknown("it looks like a failure, and not like a page") : nil
   }
 
   private static func read(_ json: JSONTree, by rule: NextPageRule, at url: URL, isFirst: Bool) -> NextPage {
     var value: JSONTree? = json
+    var places: [JSONTree] = []
     for step in rule.pointer.steps {
+      if let value { places.append(value) }
       if moreFlags.contains(where: { value?[$0] == .scalar("false") }) { return .end }
       if step == "-", case .array(let elements) = value {
         value = elements.last ?? .null
@@ -53,8 +91,10 @@ enum NextPage {
         value = value?[step]
       }
     }
-    guard let value else { return isFirst ? .unknown("it has nothing at \(rule.pointer), where --next points") : .end }
-    if [.null, .scalar("false"), JSONTree(string: "")].contains(value) { return .end }
+    if value == nil && isFirst { return .unknown("it has nothing at \(rule.pointer), where --next points") }
+    guard let value, ![.null, .scalar("false"), JSONTree(string: "")].contains(value) else {
+      return doubt(about: json, places: places) ?? .end
+    }
     guard rule.parameter == nil else {
       return value.text.contains(Secrets.placeholder)
         ? .unknown("its cursor looks like a secret, and is blanked. List its name under \"keep\"") : .cursor(value)
@@ -78,6 +118,8 @@ enum NextPage {
     if let cursor = fields.first(where: { ![.null, .scalar("false"), JSONTree(string: "")].contains($0.value) }) {
       return .unknown(cursorAdvice(cursor.pointer))
     }
+    let places: [JSONTree] = containers.compactMap { json[JSONPointer(steps: $0)] }
+    if let doubt = doubt(about: json, places: places) { return doubt }
     return isFirst && fields.isEmpty ? .unknown("it names no next page. If there is one, say where with --next") : .end
   }
 

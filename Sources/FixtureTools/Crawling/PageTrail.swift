@@ -1,5 +1,6 @@
 import Foundation
 import LocalResourcesCore
+import LocalResourcesLinks
 
 /// The pages of one listed URL so far, and where they end.
 struct PageTrail {
@@ -11,15 +12,19 @@ struct PageTrail {
   }
 
   private var seen: Set<String> = []
+  private var firstFormat: LinkFormat?
 
   /// Throws where the pages cannot go on, and may not have ended.
   mutating func step(after reply: LoadedReply, of item: CrawlItem, limit: Int, rules: KeyRules) throws -> Step {
     let rule: NextPageRule? = item.options.next
+    if item.isListed { firstFormat = reply.format }
     let next: CrawlItem
     switch NextPage(
       after: reply.text ?? Data(), headers: reply.headers, at: reply.address, rule: rule, isFirst: item.isListed)
     {
-    case .end: return .end
+    case .end:
+      guard reply.size > 0, reply.format != firstFormat else { return .end }
+      throw FixtureError("it is another kind of document than the first page. It may be an error or sign-in page")
     case .unknown(let reason): throw FixtureError(reason)
     case .url(let url): next = CrawlItem(page: try KeyedURL(url, rules: rules), cursor: nil, after: reply, of: item)
     case .cursor(let cursor):

@@ -58,9 +58,26 @@ struct CommandRun {
     let loader = ItemLoader(stored, rules: rules, downloader: downloader, validators: validators, renewal: renewal)
     var result: CrawlResult = await Crawler.crawl(from: items, with: loader, progress: settings.progress)
     if !settings.isDryRun { validators?.save() }
+    result.report.warnings += Self.warnings(ofTwinsIn: items.map(\.listed))
     let mirror: String = rules.secrets.redact(link: URLTemplate(settings.mirror ?? "").withoutUser)
     result.report.warnings += restorer.mirrorFaults.map { Report.Remark(url: mirror, reason: "at this mirror, " + $0) }
     return result
+  }
+
+  /// Names the lines that would send or store something else than an earlier line for the same file.
+  static func warnings(ofTwinsIn lines: [ListedURL]) -> [Report.Remark] {
+    var firsts: [String: ListedURL] = [:]
+    return lines.compactMap { line in
+      guard let first = firsts[line.address.id] else {
+        firsts[line.address.id] = line
+        return nil
+      }
+      guard !line.fetchesTheSame(as: first) else { return nil }
+      return Report.Remark(
+        url: line.address.id,
+        reason: "lines \(first.entry.line) and \(line.entry.line) of \(FixturePath.list) differ, but one file answers "
+          + "both, so the request of line \(line.entry.line) is left out. Keep one, or give each a folder of its own.")
+    }
   }
 
   /// Where listed URLs lead, by the folder alone.
@@ -134,7 +151,9 @@ struct CommandRun {
   }
 
   /// The lock's spelling of URLs that a person gave. A URL stands for every request to it, and with its `#` for one.
-  func requests(named urls: [String]) throws -> Set<String> {
+  /// - Parameter prefersSafe: Whether a URL that has safe requests stands for those alone.
+  func requests(named urls: [String], prefersSafe: Bool = false) throws -> Set<String> {
+    let safeListed: Set<String> = prefersSafe ? Set(listed.filter(\.address.isSafe).map(\.address.id)) : []
     let all: Set<String> = Set(listed.map(\.address.id)).union(lock.files.keys).union(lock.omissions.keys)
     let byURL: [String: [String]] = urls.isEmpty ? [:] : Dictionary(grouping: all) { $0.cut(at: "#").head }
     return Set(
@@ -148,7 +167,8 @@ struct CommandRun {
             "\(Wording.printable(byURL[url] == nil ? url : exact)) is in neither \(FixturePath.list) nor the lock. `\(root.command("list"))` shows what is."
           )
         }
-        return requests
+        let safe: [String] = requests.filter { $0 == url || safeListed.contains($0) }
+        return prefersSafe && !safe.isEmpty ? safe : requests
       })
   }
 

@@ -5,11 +5,13 @@ extension Prefetcher {
   package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
     let rules: KeyRules = try root.rulesForLock()
     var concealer = Concealer(rules: rules)
-    let newHosts: [HostLine] = try lists.flatMap(\.hostLines).map { try concealer.conceal($0) }
-    let hosts = HostOptions(
-      try URLList(in: root).hostLines.filter { old in !newHosts.contains { $0.name == old.name } } + newHosts)
+    let oldHosts: [HostLine] = try URLList(in: root).hostLines
+    let newHosts: [HostLine] = try HostLine.merging(
+      lists.flatMap(\.hostLines).map { try concealer.conceal($0) }, into: oldHosts)
+    let hosts = HostOptions(oldHosts.filter { old in !newHosts.contains { $0.name == old.name } } + newHosts)
     let make: (ListEntry) throws -> ListedURL = { try ListedURL.concealing($0, hosts: hosts, with: &concealer) }
-    let given: [ListedURL] = try withoutTwins(entries.map(make) + lists.flatMap { try $0.targets(make) })
+    let (given, dropped): ([ListedURL], [Report.Remark]) = try withoutTwins(
+      entries.map(make) + lists.flatMap { try $0.targets(make) })
     // Only a secret that its looks give away, or that a header carries too, may be a variable in a path.
     for target in given where Wildcard.occurs(in: target.address.id) {
       _ = try target.liveAddress(environment: network.environment)
@@ -18,6 +20,7 @@ extension Prefetcher {
       try run.lock.refuseConflicts(in: root)
       let listed: [String: ListedURL] = Dictionary(run.listed.map { ($0.address.id, $0) }) { first, _ in first }
       var news: [ListedURL] = []
+      var warnings: [Report.Remark] = dropped
       let items: [CrawlItem] = try given.map { typed in
         guard let old = listed[typed.address.id] else {
           news.append(typed)
@@ -25,11 +28,16 @@ extension Prefetcher {
         }
         let target = try ListedURL(typed.entry.keepingWhatIsLeftOut(of: old.entry), hosts: hosts, rules: rules)
         if old.entry.options != target.entry.options || old.entry.url != target.entry.url { news.append(target) }
-        let mayBeData: Bool = typed.entry.secrets.keys.contains {
-          URLTemplate(typed.entry.url).withoutUser.contains($0)
+        guard old.options.storesTheSame(as: target.options) else { return CrawlItem(target, mode: .renewing) }
+        guard typed.entry.hasSecretThatMayBeData else { return CrawlItem(target, mode: .retrying) }
+        guard !target.address.isSafe else { return CrawlItem(target, mode: .comparing) }
+        if run.lock.files[target.address.id] != nil {
+          let reason: String =
+            "it is listed already, and may change something, so it was not sent to see whether this secret gives "
+            + "another reply. If the value is data, list its name under \"keep\" in \(FixturePath.configuration)."
+          warnings.append(Report.Remark(url: target.address.id, reason: reason))
         }
-        return CrawlItem(
-          target, mode: !old.options.storesTheSame(as: target.options) ? .renewing : mayBeData ? .comparing : .retrying)
+        return CrawlItem(target, mode: .retrying)
       }
       let crawl: CrawlResult = try await run.crawl(items)
       var report: Report = try run.commit(crawl.report) { update in
@@ -40,27 +48,60 @@ extension Prefetcher {
         update.report.variables = Set(news.flatMap(\.entry.secrets.keys) + hostLines.flatMap(\.secrets.keys)).sorted()
         return ListEdits(entries: news.map { ($0.address.id, $0.entry) }, hostLines: hostLines)
       }
+      let givenIDs = Set(given.map(\.address.id))
+      report.warnings +=
+        warnings + CommandRun.warnings(ofTwinsIn: run.listed.filter { givenIDs.contains($0.address.id) })
       run.fillCache(from: crawl, report: &report)
       return report
     }
   }
 
-  private func withoutTwins(_ targets: [ListedURL]) throws -> [ListedURL] {
+  private func withoutTwins(_ targets: [ListedURL]) throws -> (kept: [ListedURL], dropped: [Report.Remark]) {
     var seen: [String: ListEntry] = [:]
-    return try targets.filter { target in
+    var dropped: [Report.Remark] = []
+    let kept: [ListedURL] = try targets.filter { target in
       let entry: ListEntry = target.entry
-      guard let twin = seen.updateValue(entry, forKey: target.address.id) else { return true }
+      guard let twin = seen[target.address.id] else {
+        seen[target.address.id] = entry
+        return true
+      }
       guard twin.url != entry.url || twin.options.body != entry.options.body, !twin.secrets.isEmpty,
         !entry.secrets.isEmpty
-      else { return false }
+      else {
+        if let difference = entry.difference(from: twin) {
+          let reason = "one file answers two of the requests given, so the later one, \(difference), is left out."
+          dropped.append(Report.Remark(url: target.address.id, reason: reason))
+        }
+        return false
+      }
       throw FixtureError(
         "Two URLs differ only in a secret, so both would be \(target.address.id). Give one; or if the value is data, list its "
           + "name under \"keep\" in \(FixturePath.configuration).")
     }
+    return (kept, dropped)
   }
 }
 
 extension ListEntry {
+  /// Whether a value was taken for a secret in the URL or the body, where it would otherwise choose the file.
+  fileprivate var hasSecretThatMayBeData: Bool {
+    var text: String = URLTemplate(url).withoutUser
+    if case .text(let body) = options.body { text += body }
+    return secrets.keys.contains { text.contains("${\($0)}") }
+  }
+
+  /// Nil if nothing is lost with it. Its credentials must have been concealed.
+  fileprivate func difference(from other: ListEntry) -> String? {
+    var own: EntryOptions = options
+    own.body = other.options.body
+    guard own != other.options else {
+      return Variables.occur(in: text) && text != other.text ? "with another secret" : nil
+    }
+    own.body = nil
+    own.headers.removeAll(where: other.options.headers.contains)
+    let words: String = own.words.map(DollarQuote.word).joined(separator: " ")
+    return words.isEmpty ? "with fewer options" : "with " + words
+  }
   /// A request that is added again with no options, or with no credential, keeps those that it has.
   fileprivate func keepingWhatIsLeftOut(of old: ListEntry) -> ListEntry {
     var entry: ListEntry = self

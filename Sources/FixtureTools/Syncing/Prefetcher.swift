@@ -35,9 +35,10 @@ package struct Prefetcher: Sendable {
   ///   - repeatsUnsafe: Whether requests that may change something are sent though they are not named.
   package func update(_ urls: [String] = [], repeatsUnsafe: Bool = false) async throws -> Report {
     try await inExistingFolder { run in
-      let named: Set<String> = try run.requests(named: urls)
-      let unsent: [String] =
-        named.isEmpty && !repeatsUnsafe ? run.listed.filter { !$0.address.isSafe }.map(\.address.id) : []
+      let named: Set<String> = try run.requests(named: urls, prefersSafe: !repeatsUnsafe)
+      let spared: Set<String> = try run.requests(named: urls).subtracting(named)
+      let unsafeIDs: [String] = repeatsUnsafe ? [] : run.listed.filter { !$0.address.isSafe }.map(\.address.id)
+      let unsent: [String] = Set(unsafeIDs).filter { named.isEmpty || spared.contains($0) }.sorted()
       try run.lock.refuseConflicts(in: root) { (named.isEmpty && !unsent.contains($0)) || named.contains($0) }
       run.lock.settleConflicts(in: root)
       let crawl: CrawlResult = try await run.crawl(
@@ -45,7 +46,8 @@ package struct Prefetcher: Sendable {
         renewal: .init(named: named, repeatsUnsafe: repeatsUnsafe))
       var report: Report = try run.store(crawl)
       report.warnings += unsent.map {
-        Report.Remark(url: $0, reason: "it may change something, so it was not sent. Give its URL, or --unsafe.")
+        Report.Remark(
+          url: $0, reason: "it may change something, so it was not sent. Give its URL with the # part, or --unsafe.")
       }
       report.unchanged =
         Set(crawl.chains.flatMap(\.replies).filter(\.isRenewed).map(\.address.id))
