@@ -2,10 +2,20 @@ import Foundation
 import LocalResources
 import TestSupport
 
-private func requests(to fixtures: FixtureService, _ address: (Int) -> String) -> Work {
-  let session: URLSession = fixtures.session()
-  var urls = Addresses(count: 1000, address)
-  return { try check(await session.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
+/// Asks for a thousand URLs in turn.
+private final class Asker {
+  private let session: URLSession
+  private var urls: Addresses
+
+  init(_ fixtures: FixtureService, _ address: (Int) -> String) {
+    session = fixtures.session()
+    urls = Addresses(count: 1000, address)
+  }
+
+  func ask() async throws {
+    let body: Data = try await session.data(from: urls.next()).0
+    try check(body.count == sampleBody.count, "wrong body")
+  }
 }
 
 /// A thousand files with wildcards, against the thousand literal files for the same URLs.
@@ -22,10 +32,10 @@ func measureWildcards() async throws {
       try literal.write("cdn.example.com/" + file(number, "7"), sampleBody)
     }
     try await Task.sleep(for: .milliseconds(100))
+    let ours = try Asker(wild.service()) { "https://cdn.example.com/" + path($0) }
+    let baseline = try Asker(literal.service()) { "https://cdn.example.com/" + path($0) }
     try await compare(
-      "1,000 wildcards \(title), against literal", target: 2, rounds: 41,
-      ours: requests(to: wild.service()) { "https://cdn.example.com/" + path($0) },
-      baseline: requests(to: literal.service()) { "https://cdn.example.com/" + path($0) })
+      "1,000 wildcards \(title), against literal", target: 2, rounds: 41, ours: ours.ask, baseline: baseline.ask)
     withExtendedLifetime((wild, literal)) {}
   }
 }
@@ -39,11 +49,11 @@ func measureManyStubs() async throws {
     ("by name", { "n\($0).png" }, "https://a.test/n0.png"),
   ]
   for (title, pattern, address) in kinds {
-    let work: [Work] = try [1000, 1].map { count in
+    let askers: [Asker] = try [1000, 1].map { count in
       let fixtures = try FixtureService(folders: [], mode: .offline)
       for number in 0..<count { fixtures.stub(pattern(number), .data(sampleBody, contentType: "image/png")) }
-      return requests(to: fixtures) { _ in address }
+      return Asker(fixtures) { _ in address }
     }
-    try await compare("1,000 stubs \(title), against one", target: 2, ours: work[0], baseline: work[1])
+    try await compare("1,000 stubs \(title), against one", target: 2, ours: askers[0].ask, baseline: askers[1].ask)
   }
 }

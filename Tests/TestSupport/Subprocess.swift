@@ -2,7 +2,7 @@ import Foundation
 import LocalResources
 
 /// A child process whose output goes to files, so that it can never block on a pipe.
-package final class Subprocess: @unchecked Sendable {
+package final class Subprocess: Sendable {
   package struct Output: Sendable {
     /// The exit status, or the number of the signal that ended the process.
     package let status: Int32
@@ -10,12 +10,7 @@ package final class Subprocess: @unchecked Sendable {
     package let err: String
   }
 
-  #if os(Linux) || os(macOS)
-    private let process = Process()
-    package var identifier: Int32 { process.processIdentifier }
-  #else
-    package let identifier: Int32 = 0
-  #endif
+  package let identifier: Int32
   private let scratch: Scratch
   private let ending = Promise<Int32>()
 
@@ -25,37 +20,65 @@ package final class Subprocess: @unchecked Sendable {
     inputPipe: Pipe? = nil
   ) throws {
     scratch = try Scratch(["in": input, "out": "", "err": ""])
-    #if os(Linux) || os(macOS)
-      var variables = ProcessInfo.processInfo.environment.filter {
-        !$0.key.hasPrefix("FIXTURES_") && !$0.key.lowercased().hasSuffix("_proxy")
-      }
-      variables["PATH", default: "/usr/bin:/bin"] += ":/usr/sbin"
-      // Never the user's own cache, and none that another process has filled unless the test names one.
-      variables["FIXTURES_CACHE"] = scratch.path + "/cache"
-      process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
-      process.arguments = command
-      process.environment = variables.merging(environment) { $1 }
-      if let folder { process.currentDirectoryURL = folder }
-      process.standardInput = try inputPipe ?? FileHandle(forReadingFrom: scratch.url.appendingPathComponent("in"))
-      process.standardOutput = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("out"))
-      process.standardError = try FileHandle(forWritingTo: scratch.url.appendingPathComponent("err"))
-      // Foundation reads past its buffer when it starts a child with very many descriptors open, so none may linger.
-      let streams = [process.standardInput, process.standardOutput, process.standardError]
-      defer { for case let file as FileHandle in streams { try? file.close() } }
-      process.terminationHandler = { [ending] in ending.fulfil($0.terminationStatus) }
-      // Dispatch's threads block every signal, and a child would inherit that.
-      var (none, blocked) = (sigset_t(), sigset_t())
-      sigemptyset(&none)
-      pthread_sigmask(SIG_SETMASK, &none, &blocked)
-      defer { pthread_sigmask(SIG_SETMASK, &blocked, nil) }
-      try Self.launching.withLock { _ in try process.run() }
-    #else
-      throw FixtureError("This platform cannot start \(command[0]).")
-    #endif
+    var variables = ProcessInfo.processInfo.environment.filter {
+      !$0.key.hasPrefix("FIXTURES_") && !$0.key.lowercased().hasSuffix("_proxy")
+    }
+    variables["PATH", default: "/usr/bin:/bin"] += ":/usr/sbin"
+    // Never the user's own cache, and none that another process has filled unless the test names one.
+    variables["FIXTURES_CACHE"] = scratch.path + "/cache"
+    identifier = try Self.spawn(
+      ["/bin/sh", "-c", "cd \"$0\" && exec /usr/bin/env \"$@\"", folder?.path ?? "."]
+        + environment.map { "\($0)=\($1)" } + command,
+      environment: variables.map { "\($0)=\($1)" }, streams: scratch.path, input: inputPipe?.fileHandleForReading)
+    Thread.detachNewThread { [identifier, ending] in
+      var status: Int32 = 0
+      while waitpid(identifier, &status, 0) < 0 && errno == EINTR {}
+      ending.fulfil(status & 0x7F == 0 ? status >> 8 : status & 0x7F)
+    }
   }
 
-  /// On Linux, Foundation may change this process's own directory while it starts a child.
-  private static let launching = Synchronized(())
+  /// Not by `Process`, which on Linux reads past a buffer when very many descriptors are open.
+  private static func spawn(_ words: [String], environment: [String], streams: String, input: FileHandle?) throws
+    -> Int32
+  {
+    #if os(Linux)
+      var (actions, attributes) = (posix_spawn_file_actions_t(), posix_spawnattr_t())
+      let closesOthers: Int32 = 0
+    #else
+      var (actions, attributes): (posix_spawn_file_actions_t?, posix_spawnattr_t?) = (nil, nil)
+      let closesOthers: Int32 = POSIX_SPAWN_CLOEXEC_DEFAULT
+    #endif
+    posix_spawn_file_actions_init(&actions)
+    posix_spawnattr_init(&attributes)
+    let (arguments, variables) = (words.map { strdup($0) }, environment.map { strdup($0) })
+    defer {
+      posix_spawn_file_actions_destroy(&actions)
+      posix_spawnattr_destroy(&attributes)
+      for string in arguments + variables { free(string) }
+    }
+    for (descriptor, name) in ["in", "out", "err"].enumerated() {
+      posix_spawn_file_actions_addopen(
+        &actions, Int32(descriptor), streams + "/" + name, descriptor == 0 ? O_RDONLY : O_WRONLY, 0)
+    }
+    if let input { posix_spawn_file_actions_adddup2(&actions, input.fileDescriptor, 0) }
+    #if os(Linux)
+      // Swift's libc module does not declare it.
+      typealias CloseFrom = @convention(c) (UnsafeMutablePointer<posix_spawn_file_actions_t>, Int32) -> Int32
+      guard let closeFrom = dlsym(dlopen(nil, RTLD_NOW), "posix_spawn_file_actions_addclosefrom_np") else {
+        throw FixtureError("The tests need glibc 2.34 or later.")
+      }
+      _ = unsafeBitCast(closeFrom, to: CloseFrom.self)(&actions, 3)
+    #endif
+    // Dispatch's threads block every signal, and a child would inherit that.
+    var (none, child) = (sigset_t(), pid_t())
+    sigemptyset(&none)
+    posix_spawnattr_setsigmask(&attributes, &none)
+    posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP | closesOthers))
+    let code = posix_spawn(&child, words[0], &actions, &attributes, arguments + [nil], variables + [nil])
+    guard code == 0 else { throw FixtureError(cannot: "start", words[0], code: code) }
+    try input?.close()
+    return child
+  }
 
   deinit { send(SIGKILL) }
 

@@ -58,6 +58,6 @@ enum WildcardAdvice {
     let isUUID: Bool = stem.count >= 36 && UUID(uuidString: String(decoding: stem.suffix(36), as: UTF8.self)) != nil
     let start: Int = isUUID ? stem.count - 36 : stem.lastIndex { !$0.isDigit }.map { $0 + 1 } ?? 0
     guard start < stem.count, start == 0 || !stem[start - 1].isLetter else { return nil }
-    return String(decoding: stem[..<start] + "{id}".utf8 + segment.utf8.dropFirst(stem.count), as: UTF8.self)
+    return "\(segment.prefix(start)){id}\(segment.dropFirst(stem.count))"
   }
 }
