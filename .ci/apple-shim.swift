@@ -5,6 +5,7 @@
 @_exported import FoundationNetworking
 
 public let F_FULLFSYNC: Int32 = 51
+public let POSIX_SPAWN_CLOEXEC_DEFAULT: Int32 = 0x4000
 public let SO_NOSIGPIPE: Int32 = 0x1022
 public let SOCK_STREAM: Int32 = 1
 public let RLIMIT_NOFILE: Int32 = 8

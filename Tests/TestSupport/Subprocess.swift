@@ -41,43 +41,51 @@ package final class Subprocess: Sendable {
   private static func spawn(_ words: [String], environment: [String], streams: String, input: FileHandle?) throws
     -> Int32
   {
-    #if os(Linux)
-      var (actions, attributes) = (posix_spawn_file_actions_t(), posix_spawnattr_t())
-      let closesOthers: Int32 = 0
-    #else
-      var (actions, attributes): (posix_spawn_file_actions_t?, posix_spawnattr_t?) = (nil, nil)
-      let closesOthers: Int32 = POSIX_SPAWN_CLOEXEC_DEFAULT
-    #endif
-    posix_spawn_file_actions_init(&actions)
-    posix_spawnattr_init(&attributes)
-    let (arguments, variables) = (words.map { strdup($0) }, environment.map { strdup($0) })
-    defer {
-      posix_spawn_file_actions_destroy(&actions)
-      posix_spawnattr_destroy(&attributes)
-      for string in arguments + variables { free(string) }
-    }
-    for (descriptor, name) in ["in", "out", "err"].enumerated() {
-      posix_spawn_file_actions_addopen(
-        &actions, Int32(descriptor), streams + "/" + name, descriptor == 0 ? O_RDONLY : O_WRONLY, 0)
-    }
-    if let input { posix_spawn_file_actions_adddup2(&actions, input.fileDescriptor, 0) }
-    #if os(Linux)
-      // Swift's libc module does not declare it.
-      typealias CloseFrom = @convention(c) (UnsafeMutablePointer<posix_spawn_file_actions_t>, Int32) -> Int32
-      guard let closeFrom = dlsym(dlopen(nil, RTLD_NOW), "posix_spawn_file_actions_addclosefrom_np") else {
-        throw FixtureError("The tests need glibc 2.34 or later.")
+    #if os(Linux) || os(macOS)
+      // Their types differ from system to system.
+      func make<Value>(_ initialise: (UnsafeMutablePointer<Value>) -> Int32) -> UnsafeMutablePointer<Value> {
+        let value = UnsafeMutablePointer<Value>.allocate(capacity: 1)
+        _ = initialise(value)
+        return value
       }
-      _ = unsafeBitCast(closeFrom, to: CloseFrom.self)(&actions, 3)
+      let (actions, attributes) = (make { posix_spawn_file_actions_init($0) }, make { posix_spawnattr_init($0) })
+      var flags = POSIX_SPAWN_SETSIGMASK
+      flags |= POSIX_SPAWN_SETPGROUP
+      let (arguments, variables) = (words.map { strdup($0) }, environment.map { strdup($0) })
+      defer {
+        posix_spawn_file_actions_destroy(actions)
+        posix_spawnattr_destroy(attributes)
+        actions.deallocate()
+        attributes.deallocate()
+        for string in arguments + variables { free(string) }
+      }
+      for (descriptor, name) in ["in", "out", "err"].enumerated() {
+        posix_spawn_file_actions_addopen(
+          actions, Int32(descriptor), streams + "/" + name, descriptor == 0 ? O_RDONLY : O_WRONLY, 0)
+      }
+      if let input { posix_spawn_file_actions_adddup2(actions, input.fileDescriptor, 0) }
+      #if os(Linux)
+        // Swift's libc module does not declare it.
+        typealias CloseFrom = @convention(c) (UnsafeMutablePointer<posix_spawn_file_actions_t>, Int32) -> Int32
+        guard let closeFrom = dlsym(dlopen(nil, RTLD_NOW), "posix_spawn_file_actions_addclosefrom_np") else {
+          throw FixtureError("The tests need glibc 2.34 or later.")
+        }
+        _ = unsafeBitCast(closeFrom, to: CloseFrom.self)(actions, 3)
+      #else
+        flags |= POSIX_SPAWN_CLOEXEC_DEFAULT
+      #endif
+      // Dispatch's threads block every signal, and a child would inherit that.
+      var (none, child) = (sigset_t(), pid_t())
+      sigemptyset(&none)
+      posix_spawnattr_setsigmask(attributes, &none)
+      posix_spawnattr_setflags(attributes, Int16(flags))
+      let code = posix_spawn(&child, words[0], actions, attributes, arguments + [nil], variables + [nil])
+      guard code == 0 else { throw FixtureError(cannot: "start", words[0], code: code) }
+      try input?.close()
+      return child
+    #else
+      throw FixtureError("This platform cannot start a process.")
     #endif
-    // Dispatch's threads block every signal, and a child would inherit that.
-    var (none, child) = (sigset_t(), pid_t())
-    sigemptyset(&none)
-    posix_spawnattr_setsigmask(&attributes, &none)
-    posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP | closesOthers))
-    let code = posix_spawn(&child, words[0], &actions, &attributes, arguments + [nil], variables + [nil])
-    guard code == 0 else { throw FixtureError(cannot: "start", words[0], code: code) }
-    try input?.close()
-    return child
   }
 
   deinit { send(SIGKILL) }
