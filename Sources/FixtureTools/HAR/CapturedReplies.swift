@@ -37,7 +37,7 @@ struct CapturedReplies {
     let index: Int = variants.firstIndex { $0.conditions?.fit(traits, status: status) == true } ?? variants.count
     guard index < FixtureName.variantLimit else { throw Self.tooMany }
     if index == variants.count { variants.append(Sequence(conditions: conditions)) }
-    if conditions.marksHeader && (status == 401 || status == 403) {
+    if conditions.refusesCredential(status: status) {
       refusals += 1
     } else if conditions.marksHeader && variants[index].replies.isEmpty {
       variants[index].conditions?.earlierRefusals = refusals

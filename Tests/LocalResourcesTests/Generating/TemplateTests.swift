@@ -37,6 +37,13 @@ extension Scratch {
     #expect(response.expectedContentLength == Int64(data.count))
   }
 
+  @Test func aLargeTemplateIsFilledToo() async throws {
+    let padding = String(repeating: "x", count: 300_000)
+    let files = try Scratch.template("{id}.txt", padding + "{{path.id}}")
+    let isFilled = try await files.service().ask("/7.txt") == "200 \(padding)7"
+    #expect(isFilled)
+  }
+
   @Test func aFileThatDoesNotAskToBeATemplateIsServedAsItIs() async throws {
     let files = try Scratch(["a.txt": "{{now}}", "b.txt": "{{x", "b.txt.headers": "Fixture-Template: no\nX: {{y}}"])
     #expect(try await files.service().ask("/a.txt") == "200 {{now}}")

@@ -43,7 +43,8 @@ extension FixtureFile {
       try GitLFS.refusePointer(data, name: path)
       reply.body = .data(data)
     } else {
-      reply.body = .file(file.forLater(), 0..<file.size)
+      // A recipe reads it at once.
+      reply.body = .file(side.features.isEmpty ? file.forLater() : file, 0..<file.size)
     }
     if side.headers["Content-Type"] == nil && HTTPReply.allowsBody(status: side.status) {
       let type: String = try MediaType.implied(fileExtension: name.ext, urlExtension: urlExtension) {
