@@ -94,7 +94,7 @@ final class NotingClock: Clock {
     let gate = isScripted ? fixtures.gate(named: "first") : fixtures.hold("a.txt")
     await #expect(throws: FixtureError.self) { try await gate.waitForRequests(timeout: .zero) }
     async let text = fixtures.text("https://example.com/a.txt?token=hunter2")
-    try await gate.waitForRequests()
+    try await gate.waitForRequests(timeout: .seconds(90))
     #expect(!fixtures.isIdle)
     #expect(fixtures.journal.map(\.outcome) == [.loading])
     let error = await thrown(FixtureError.self) {

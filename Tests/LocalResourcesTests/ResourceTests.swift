@@ -52,7 +52,7 @@ import Testing
     try files.write("a.bin", Data(repeating: 1, count: 2_000_000))
     let fixtures = try files.service()
     async let failure = fixtures.failure(address.absoluteString)
-    try await fixtures.gate(named: "edit").waitForRequests()
+    try await fixtures.gate(named: "edit").waitForRequests(timeout: .seconds(90))
     try FileHandle(forWritingTo: files.url.appendingPathComponent("a.bin")).write(contentsOf: Data(count: 2_000_001))
     fixtures.gate(named: "edit").open()
     #expect(await failure?.localizedDescription.contains("changed while it was being read") == true)

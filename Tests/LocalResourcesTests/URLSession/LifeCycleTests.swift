@@ -152,7 +152,7 @@ import Testing
     session.dataTask(with: url("https://example.com/a.txt")) { data, _, _ in
       ends.withLock { $0.append(data?.text ?? "failed") }
     }.resume()
-    try await gate.waitForRequests()
+    try await gate.waitForRequests(timeout: .seconds(90))
     if cancelling { session.invalidateAndCancel() } else { session.finishTasksAndInvalidate() }
     gate.open()
     #expect(await eventually { ends.current == [cancelling ? "failed" : "a"] && fixtures.isIdle })
