@@ -89,6 +89,10 @@ public class LocalFileURLProtocol: URLProtocol {
 
   /// Called by the URL loading system. On Linux that happens on `suspend()` too.
   public override func stopLoading() {
+    #if canImport(FoundationNetworking)
+      // In a session with a cache, the call for a `suspend()` can overtake the one for the first `resume()`.
+      if !hasStarted, let state = task?.state, state == .running || state == .suspended { return }
+    #endif
     if loadingClient?.isOnlySuspended == true {
       if !isSuspended { runner?.setPaused(true) }
       isSuspended = true

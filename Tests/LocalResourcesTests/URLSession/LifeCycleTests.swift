@@ -220,6 +220,18 @@ import Testing
     #expect(response?.value(forHTTPHeaderField: "WWW-Authenticate")?.trimmed == challenge)
   }
 
+  #if canImport(FoundationNetworking)
+    @Test func aSuspendThatOvertakesTheFirstResumeCancelsNothing() throws {
+      let fixtures = try FixtureService(folders: [], mode: .offline)
+      let session = fixtures.session()
+      let bound = try #require(session.configuration.protocolClasses?.first as? URLProtocol.Type)
+      let loader = bound.init(
+        task: session.dataTask(with: url("https://example.com/")), cachedResponse: nil, client: nil)
+      loader.stopLoading()
+      withExtendedLifetime(loader) { #expect(!fixtures.isIdle) }
+    }
+  #endif
+
   @Test func aSlowReplyOutlivesTheRequestTimeoutButNotTheResourceTimeout() async throws {
     let files = try Scratch([
       "a.jsonl": String(repeating: "1\n", count: 100_000), "a.jsonl.headers": "Fixture-Interval: 10ms",
