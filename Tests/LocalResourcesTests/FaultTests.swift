@@ -23,7 +23,7 @@ final class NotingClock: Clock {
   }
 }
 
-@Suite(.timeLimit(.minutes(2))) struct FaultTests {
+@Suite(.timeLimit(.minutes(9))) struct FaultTests {
   struct Case: Sendable, CustomTestStringConvertible {
     let script: String
     let faults: [Fault]

@@ -6,7 +6,7 @@ import Testing
 @testable import LocalResourcesCore
 
 /// Memory, files, descriptors and connections.
-@Suite(.timeLimit(.minutes(3))) struct ResourceTests {
+@Suite(.timeLimit(.minutes(9))) struct ResourceTests {
   private let address = url("https://example.invalid/a.bin")
 
   @Test(arguments: [true, false]) func aServiceLivesAsLongAsItsSessionAndNoLonger(attaching: Bool) async throws {

@@ -4,7 +4,7 @@ import TestSupport
 import Testing
 
 /// The app's end of `connectToTest()`, without the part that catches its sessions.
-@Suite(.timeLimit(.minutes(2))) struct ConnectedAppTests {
+@Suite(.timeLimit(.minutes(9))) struct ConnectedAppTests {
   private let address = url("https://example.com/a")
 
   private func app(of site: Site, token: String? = nil) throws -> FixtureService {

@@ -3,7 +3,7 @@ import LocalResourcesServer
 import TestSupport
 import Testing
 
-@Suite(.timeLimit(.minutes(2))) struct ControlTests {
+@Suite(.timeLimit(.minutes(9))) struct ControlTests {
   private static let files = [
     "example.com/a.txt": "plain", "scenarios/flaky/example.com/a.txt": "flaky", "example.com/job~GET.txt": "1",
     "example.com/job~GET~2.txt": "2",

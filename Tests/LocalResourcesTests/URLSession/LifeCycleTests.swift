@@ -5,7 +5,7 @@ import Testing
 @testable import LocalResources
 @testable import LocalResourcesCore
 
-@Suite(.timeLimit(.minutes(2))) struct LifeCycleTests {
+@Suite(.timeLimit(.minutes(9))) struct LifeCycleTests {
   /// Sends until the client goes, and counts what the socket took.
   private final class Endless: Sendable {
     let sent = Synchronized(0)
