@@ -7,6 +7,10 @@ LIBRARY := libcurl4-openssl-dev
 COMMAND := $(LIBRARY) libssl-dev libxml2-dev
 TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd python3
 
+# Left alone, Swift Testing starts every test at once, and on a small machine they starve each other into timeouts.
+WIDTH := --experimental-maximum-parallelization-width
+FEW_AT_A_TIME = $(shell swift test --help-hidden | grep -q -e $(WIDTH) && echo $(WIDTH) 4 || echo --no-parallel)
+
 .PHONY: demo test stress fuzz bench lint dist install
 
 demo:
@@ -15,7 +19,7 @@ demo:
 
 test:
 	@Scripts/need $(TESTS)
-	swift test $(SWIFTFLAGS)
+	swift test $(FEW_AT_A_TIME) $(SWIFTFLAGS)
 
 stress:
 	@Scripts/need $(TESTS)

@@ -6,7 +6,7 @@ import Testing
 @testable import LocalResourcesCore
 
 /// A request means the same, and leaves the same trace, through `URLSession` and through `data(for:)`.
-@Suite(.timeLimit(.minutes(9))) struct DoorTests {
+@Suite(.timeLimit(.minutes(2))) struct DoorTests {
   enum Door: CaseIterable {
     case session, direct
 

@@ -6,7 +6,7 @@ import Testing
 @testable import LocalResourcesCore
 @testable import LocalResourcesNetwork
 
-@Suite(.timeLimit(.minutes(9))) struct EncodingTests {
+@Suite(.timeLimit(.minutes(2))) struct EncodingTests {
   private static let tools = [("gzip", "gzip"), ("br", "brotli"), ("zstd", "zstd")]
   private let sample = Data((0..<20_000).map(String.init).joined(separator: " ").utf8)
 

@@ -23,7 +23,7 @@ final class NotingClock: Clock {
   }
 }
 
-@Suite(.timeLimit(.minutes(9))) struct FaultTests {
+@Suite(.timeLimit(.minutes(2))) struct FaultTests {
   struct Case: Sendable, CustomTestStringConvertible {
     let script: String
     let faults: [Fault]
@@ -94,7 +94,7 @@ final class NotingClock: Clock {
     let gate = isScripted ? fixtures.gate(named: "first") : fixtures.hold("a.txt")
     await #expect(throws: FixtureError.self) { try await gate.waitForRequests(timeout: .zero) }
     async let text = fixtures.text("https://example.com/a.txt?token=hunter2")
-    try await gate.waitForRequests(timeout: .seconds(90))
+    try await gate.waitForRequests()
     #expect(!fixtures.isIdle)
     #expect(fixtures.journal.map(\.outcome) == [.loading])
     let error = await thrown(FixtureError.self) {

@@ -180,16 +180,26 @@ import Testing
       ]
       let reply = StagedReply(
         status: 200, headers: headers, body: try writer.stage(Data("\(version)".utf8)), detail: .all)
-      try writer.commit { try $0.place([reply], for: key(request("GET", "https://example.com/a"))) }
+      let key = try key(request("GET", "https://example.com/a"))
+      try writer.commit {
+        try $0.delete($0.files(for: key))
+        try $0.place([reply], for: key)
+      }
     }
     try write(0)
-    let (fixtures, done) = (try files.service(), Promise<Void>())
-    Thread.detachNewThread { done.resolve(Result { for version in 1...150 { try write(version) } }) }
-    repeat {
+    let (fixtures, done, isEnough) = (try files.service(), Promise<Void>(), Synchronized(false))
+    Thread.detachNewThread {
+      done.resolve(Result { for version in (1...).lazy.prefix(while: { _ in !isEnough.current }) { try write(version) } })
+    }
+    defer { isEnough.withLock { $0 = true } }
+    // The writer goes on until the reader has met 50 versions, however late that gets its turns.
+    var seen = Set<String>()
+    while seen.count < 50 && !done.isResolved {
       let (data, response) = try await fixtures.data(from: url("https://example.com/a"))
       #expect(data.text == response.value(forHTTPHeaderField: "X-Version"))
-      await Task.yield()
-    } while !done.isResolved
+      seen.insert(data.text)
+    }
+    isEnough.withLock { $0 = true }
     try await done.value()
   }
 }

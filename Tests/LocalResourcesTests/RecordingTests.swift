@@ -5,7 +5,7 @@ import Testing
 @testable import LocalResources
 @testable import LocalResourcesCore
 
-@Suite(.timeLimit(.minutes(9))) struct RecordingTests {
+@Suite(.timeLimit(.minutes(2))) struct RecordingTests {
   private func transport(_ replies: [String]) -> FakeTransport {
     let left = Synchronized(replies)
     return FakeTransport { _ in HTTPReply(left.withLock { $0.count > 1 ? $0.removeFirst() : $0[0] }) }

@@ -6,7 +6,7 @@ import Testing
 @testable import LocalResourcesCore
 
 /// Memory, files, descriptors and connections.
-@Suite(.timeLimit(.minutes(9))) struct ResourceTests {
+@Suite(.timeLimit(.minutes(3))) struct ResourceTests {
   private let address = url("https://example.invalid/a.bin")
 
   @Test(arguments: [true, false]) func aServiceLivesAsLongAsItsSessionAndNoLonger(attaching: Bool) async throws {
@@ -52,7 +52,7 @@ import Testing
     try files.write("a.bin", Data(repeating: 1, count: 2_000_000))
     let fixtures = try files.service()
     async let failure = fixtures.failure(address.absoluteString)
-    try await fixtures.gate(named: "edit").waitForRequests(timeout: .seconds(90))
+    try await fixtures.gate(named: "edit").waitForRequests()
     try FileHandle(forWritingTo: files.url.appendingPathComponent("a.bin")).write(contentsOf: Data(count: 2_000_001))
     fixtures.gate(named: "edit").open()
     #expect(await failure?.localizedDescription.contains("changed while it was being read") == true)
@@ -118,7 +118,7 @@ extension ResourceTests {
     let fixtures = try files.service()
     try await withThrowingTaskGroup(of: Data.self) { group in
       for _ in 0..<50 { group.addTask { try await fixtures.data(from: url("https://example.com/a.bin")).0 } }
-      try await fixtures.gate(named: "edit").waitForRequests(50, timeout: .seconds(90))
+      try await fixtures.gate(named: "edit").waitForRequests(50)
       try Data(count: 5).write(to: files.url.appendingPathComponent("a.bin"), options: .atomic)
       fixtures.gate(named: "edit").open()
       for try await body in group { #expect(body == old) }

@@ -109,7 +109,7 @@ import Testing
     #expect(try await fixtures.ask("/search?q=cats&page=2") == "200 some")
     #expect(try await fixtures.ask("/search") == "200 bare")
     #expect(try await fixtures.ask("/search?x") == "miss")
-    try await fixtures.idle(after: pattern, timeout: .seconds(90))
+    try await fixtures.idle(after: pattern)
     #expect(fixtures.requests(pattern).count == 2)
   }
 }

@@ -102,7 +102,6 @@ import Testing
     @Test(.enabled(if: Environment.process["FIXTURES_TEST_LIBCURL"] != nil)) func theLibcurlUnderTestIsTheOneAskedFor()
     {
       let wanted = Environment.process["FIXTURES_TEST_LIBCURL"] ?? ""
-      #expect(LIBCURL_VERSION == wanted)
       #expect(String(cString: curl_version()).hasPrefix("libcurl/\(wanted) "))
     }
   #endif

@@ -4,7 +4,7 @@ import TestSupport
 import Testing
 
 /// The app's end of `connectToTest()`, without the part that catches its sessions.
-@Suite(.timeLimit(.minutes(9))) struct ConnectedAppTests {
+@Suite(.timeLimit(.minutes(2))) struct ConnectedAppTests {
   private let address = url("https://example.com/a")
 
   private func app(of site: Site, token: String? = nil) throws -> FixtureService {
@@ -54,7 +54,7 @@ import Testing
     let site = try Site()
     let (app, gate) = (try app(of: site), site.fixtures.hold())
     async let held = failure(of: app)
-    try await gate.waitForRequests(timeout: .seconds(90))
+    try await gate.waitForRequests()
     site.server.stop()
     #expect(await held != nil)
     #expect(await failure(of: app)?.message.contains("has gone") == true)

@@ -3,7 +3,7 @@ import LocalResourcesServer
 import TestSupport
 import Testing
 
-@Suite(.timeLimit(.minutes(9))) struct ControlTests {
+@Suite(.timeLimit(.minutes(2))) struct ControlTests {
   private static let files = [
     "example.com/a.txt": "plain", "scenarios/flaky/example.com/a.txt": "flaky", "example.com/job~GET.txt": "1",
     "example.com/job~GET~2.txt": "2",
@@ -51,7 +51,7 @@ import Testing
     let site = try Site(Self.files)
     _ = try await site.ask("/~control/faults", "POST", body: Data(#"{"gate": "g"}"#.utf8))
     async let held = site.ask("/example.com/a.txt").text
-    try await site.fixtures.gate(named: "g").waitForRequests(timeout: .seconds(90))
+    try await site.fixtures.gate(named: "g").waitForRequests()
     _ = try await site.ask("/~control/reset", "POST")
     #expect(try await held == "plain")
   }
@@ -114,7 +114,7 @@ import Testing
     #expect(await eventually { service.isIdle(after: "/a.txt") })
     #expect(!service.isIdle(after: "/a.txt", quiet: .seconds(3600)))
     #expect(!service.isIdle(after: "/a.txt", "/job"))
-    async let waiting: Void = service.idle(after: "/job", timeout: .seconds(90))
+    async let waiting: Void = service.idle(after: "/job")
     _ = try await service.data(from: url("https://example.com/job"))
     try await waiting
   }

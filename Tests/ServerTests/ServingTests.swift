@@ -158,7 +158,7 @@ struct ServingTests {
     #expect(await client.read(until: "\r\n\r\n9\r\ndata: 1\n\n\r\n"))
     #expect(!site.fixtures.isIdle)
     client.hangUp()
-    try await site.fixtures.idle(timeout: .seconds(90))
+    try await site.fixtures.idle()
     #expect(site.fixtures.journal.map(\.outcome) == [.failed(.cancelled)])
   }
 
@@ -190,7 +190,7 @@ struct ServingTests {
     let site = try Site(["a.txt": "a"])
     let (gate, client) = (site.fixtures.hold(), try site.connect())
     await client.send(get("/a.txt"))
-    try await gate.waitForRequests(timeout: .seconds(90))
+    try await gate.waitForRequests()
     let options = FixtureServer.Options(port: UInt16(site.server.url.port ?? 0))
     let error = thrown(FixtureError.self) { try FixtureServer(site.fixtures, options: options) }
     #expect(error?.description.contains("Choose another port") == true)

@@ -27,7 +27,7 @@ private func service(answering text: String) throws -> FixtureService {
   return fixtures
 }
 
-@Suite(.timeLimit(.minutes(9))) struct ScopeTests {
+@Suite(.timeLimit(.minutes(2))) struct ScopeTests {
   @Test(arguments: 0..<200) func parallelTestsSeeTheirOwnFixturesForOneURL(number: Int) async throws {
     let files = try Scratch(["api.example.invalid/who~GET.txt": "\(number)"])
     let fixtures = try files.service()

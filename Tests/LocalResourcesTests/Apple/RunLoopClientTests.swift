@@ -6,7 +6,7 @@ import Testing
 @testable import LocalResourcesCore
 
 /// The client that Apple platforms use, driven as their loading system drives it.
-@Suite(.timeLimit(.minutes(9))) struct RunLoopClientTests {
+@Suite(.timeLimit(.minutes(2))) struct RunLoopClientTests {
   private let files: Scratch
 
   init() throws {

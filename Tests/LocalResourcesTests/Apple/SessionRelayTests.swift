@@ -6,7 +6,7 @@ import Testing
 @testable import LocalResourcesCore
 @testable import LocalResourcesNetwork
 
-@Suite(.timeLimit(.minutes(9))) struct SessionRelayTests {
+@Suite(.timeLimit(.minutes(2))) struct SessionRelayTests {
   /// As Apple documents a task: it starts suspended, and each suspend takes a resume of its own.
   private final class NestingTask: RelayedTask {
     let taskIdentifier = 1

@@ -4,7 +4,7 @@ import Testing
 
 @testable import LocalResources
 
-@Suite(.timeLimit(.minutes(9))) struct PerTestTests {
+@Suite(.timeLimit(.minutes(2))) struct PerTestTests {
   private let files: Scratch
 
   init() throws { files = try .perTest() }

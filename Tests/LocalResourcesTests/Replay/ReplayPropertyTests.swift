@@ -5,7 +5,7 @@ import Testing
 @testable import LocalResources
 
 /// Small random suites are recorded against a server with state, and replayed in other orders with other secrets.
-@Suite(.timeLimit(.minutes(9))) struct ReplayPropertyTests {
+@Suite(.timeLimit(.minutes(3))) struct ReplayPropertyTests {
   private enum Step: CaseIterable {
     case logInAsAda, logInAsBob, wrongPassword, useFirstKey, useSecondKey, useStaleKey, signOut
     case me, admin, json, csv, list, add, poll, price

@@ -5,7 +5,7 @@ import Testing
 @testable import LocalResources
 
 /// Requests that share a key, but that the server told apart.
-@Suite(.timeLimit(.minutes(9))) struct VariantTests {
+@Suite(.timeLimit(.minutes(2))) struct VariantTests {
   private let files: Scratch
 
   init() throws { files = try Scratch() }

@@ -9,7 +9,7 @@ extension Way: CustomTestStringConvertible {
   var testDescription: String { "\(group): \(name)" }
 }
 
-@Suite(.timeLimit(.minutes(9))) struct ConformanceTests {
+@Suite(.timeLimit(.minutes(2))) struct ConformanceTests {
   /// Plain URLSession against nginx, falling through to nginx, and from fixtures that were recorded from it.
   @Test(arguments: Way.all) func theCallerCannotTellUsFromAServer(way: Way) async throws {
     let (site, files) = (try await Site.shared.value, try Scratch())

@@ -8,7 +8,7 @@
 
   /// Each test shows that a fault we work around is still in Foundation. When one goes red, its workaround in
   /// URLLoading/Linux can go, or must change.
-  @Suite(.timeLimit(.minutes(9))) struct FoundationTrapTests {
+  @Suite(.timeLimit(.minutes(2))) struct FoundationTrapTests {
     /// Written as Apple's documentation describes.
     final class Textbook: URLProtocol {
       static let calls = Synchronized<[String: [String]]>([:])

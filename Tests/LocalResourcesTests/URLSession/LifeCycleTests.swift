@@ -5,7 +5,7 @@ import Testing
 @testable import LocalResources
 @testable import LocalResourcesCore
 
-@Suite(.timeLimit(.minutes(9))) struct LifeCycleTests {
+@Suite(.timeLimit(.minutes(2))) struct LifeCycleTests {
   /// Sends until the client goes, and counts what the socket took.
   private final class Endless: Sendable {
     let sent = Synchronized(0)
@@ -152,7 +152,7 @@ import Testing
     session.dataTask(with: url("https://example.com/a.txt")) { data, _, _ in
       ends.withLock { $0.append(data?.text ?? "failed") }
     }.resume()
-    try await gate.waitForRequests(timeout: .seconds(90))
+    try await gate.waitForRequests()
     if cancelling { session.invalidateAndCancel() } else { session.finishTasksAndInvalidate() }
     gate.open()
     #expect(await eventually { ends.current == [cancelling ? "failed" : "a"] && fixtures.isIdle })

@@ -18,7 +18,7 @@
     }
   }
 
-  @Suite(.timeLimit(.minutes(9))) struct PrivateNameTests {
+  @Suite(.timeLimit(.minutes(2))) struct PrivateNameTests {
     private static let all: Set = ["plain", "body", "upload", "redirect", "download", "delegate", "timeout"]
     private static let needs: [PrivateName: Set<String>] = [
       .bytesSent: ["body", "upload"], .bytesToSend: ["body", "upload"], .knownBody: ["upload"],

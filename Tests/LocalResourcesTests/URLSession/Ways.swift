@@ -140,7 +140,8 @@ struct Way: Sendable {
       $0.call("/repeated") { $0.shows = ["X-Tag"] }
     },
     Way("Replies", "a delegate's `.cancel` disposition", "error -999", native: .differs) {
-      $0.call("/digits.txt") { ($0.style, $0.disposition) = (.delegate, .cancel) }
+      // nginx writes this reply in one piece. A file's body may follow the cancellation, and is then not recorded.
+      $0.call("/repeated") { ($0.style, $0.disposition) = (.delegate, .cancel) }
     },
     Way("Requests", "a GET with a body fails", "error -1103") { $0.call("/echo", body: "x") },
     Way("Requests", "httpAdditionalHeaders", "200 /echo | GET Authorization=own X-Extra=added") { site, configuration in
