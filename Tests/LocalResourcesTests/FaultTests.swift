@@ -48,6 +48,9 @@ final class NotingClock: Clock {
     Case(
       script: "Fixture-Bandwidth: 80B/s", faults: [.bandwidth(bytesPerSecond: 80)], pieces: ["0123", "4567", "89"],
       milliseconds: [50, 50, 25]),
+    Case(
+      script: "Fixture-Cut: 100 bytes\nFixture-Error: timedOut", faults: [.cut(afterBytes: 100), .error(.timedOut)],
+      pieces: ["0123456789"], error: .timedOut),
     Case(script: "", faults: [], file: "a.sse", pieces: events),
     Case(
       script: "Fixture-Interval: 50ms", faults: [.interval(.milliseconds(50))], file: "a.sse", pieces: events,

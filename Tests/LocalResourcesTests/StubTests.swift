@@ -122,6 +122,34 @@ import Testing
       try await fixtures.text(request("GET", "https://example.com/job", headers: ["If-None-Match": tag])) == "success")
   }
 
+  @Test func aScenariosFileHasItsOwnETag() async throws {
+    let files = try Scratch(["job.txt": "pending", "scenarios/done/job.txt": "success"])
+    for name in files.files {
+      try FileManager.default.setAttributes(
+        [.modificationDate: Date(timeIntervalSince1970: 1)], ofItemAtPath: files.path + "/" + name)
+    }
+    let fixtures = try files.service()
+    let tag = try #require(
+      await fixtures.data(from: url("https://example.com/job.txt")).1.value(forHTTPHeaderField: "ETag"))
+    try fixtures.setScenario("done")
+    #expect(try await fixtures.ask("/job.txt", ["If-None-Match": tag]) == "200 success")
+  }
+
+  @Test func aHeadOfChunksStatesNoLength() async throws {
+    fixtures.stub("*", .chunks(["a"]))
+    let (data, response) = try await fixtures.data(for: request("HEAD", "https://example.com/a"))
+    #expect(data.isEmpty)
+    #expect(response.value(forHTTPHeaderField: "Content-Length") == nil)
+  }
+
+  @Test func missesDoNotCrowdOutAnUnreadableFixture() async throws {
+    let files = try Scratch(["bad.txt": "", "bad.txt.headers": "no header"])
+    let fixtures = try files.service()
+    for number in 0..<60 { _ = await fixtures.failure("https://example.com/\(number)") }
+    _ = await fixtures.failure("https://example.com/bad.txt")
+    #expect(fixtures.pipeline.journal.problems.last?.message.contains("bad.txt.headers") == true)
+  }
+
   @Test func theJournalIsBounded() async throws {
     fixtures.stub("*", .status(204))
     for number in 0..<Journal.entryLimit + 5 {

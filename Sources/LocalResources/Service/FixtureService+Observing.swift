@@ -42,6 +42,7 @@ extension FixtureService {
   package func idle(afterAll patterns: [RequestPattern], quiet: Duration = .milliseconds(50), timeout: Duration)
     async throws
   {
+    let start: ContinuousClock.Instant = .now
     var missing: [RequestPattern] = patterns
     let haveCome: Bool = try await Polling.wait(timeout: timeout) {
       missing = unseen(missing)
@@ -53,7 +54,7 @@ extension FixtureService {
         "No request for \(missing[0]) came in \(timeout). "
           + (seen.isEmpty ? "None came at all." : "The latest:" + seen.joined()))
     }
-    try await idle(quiet: quiet, timeout: timeout)
+    try await idle(quiet: quiet, timeout: timeout, spent: start.duration(to: .now))
   }
 
   private func unseen(_ patterns: [RequestPattern]) -> [RequestPattern] {
@@ -64,7 +65,11 @@ extension FixtureService {
   /// Returns once nothing has been loading for `quiet`, which gives one reply time to start the next request.
   /// - Throws: A `FixtureError` that names what is still loading after `timeout`.
   public func idle(quiet: Duration = .milliseconds(50), timeout: Duration = .seconds(10)) async throws {
-    guard try await !client.running.waitUntilIdle(quiet: quiet, timeout: timeout) else { return }
+    try await idle(quiet: quiet, timeout: timeout, spent: .zero)
+  }
+
+  private func idle(quiet: Duration, timeout: Duration, spent: Duration) async throws {
+    guard try await !client.running.waitUntilIdle(quiet: quiet, timeout: max(timeout, spent) - spent) else { return }
     let secrets: Secrets = pipeline.store.rules.secrets
     let loading: [String] = client.running.runners.map {
       Wording.printable("\($0.method) \(secrets.redact($0.url))")

@@ -36,6 +36,9 @@ package struct TemplateTime: Sendable {
       offset += (sign == .plus ? count : -count) * unit
       rest = tail?.trimmed ?? ""
     }
+    guard rest.range(of: #"(^| )[+-]?\d+(s|min|h|d|w)( |$)"#, options: .regularExpression) == nil else {
+      throw FixtureError("has an offset with no sign, or after the format. Write it as in {{now +2d yyyy-MM-dd}}.")
+    }
     perSecond = ["unix": 1, "unixms": 1000][rest]
     if perSecond == nil { pieces = try Self.pieces(of: Self.named[rest] ?? rest) }
   }

@@ -101,8 +101,8 @@ enum ByteRange {
       (first + last).utf8.allSatisfy(\.isDigit), !(first + last).isEmpty
     else { return nil }
     // Digits that overflow lie past the end of any body.
-    let start: Int = Int(first) ?? .max
-    let end: Int = Int(last) ?? .max
+    let start = Int(first) ?? .max
+    let end = Int(last) ?? .max
     guard first.isEmpty || start <= end else { return nil }
     self = first.isEmpty ? .last(end) : .from(start, through: end)
   }

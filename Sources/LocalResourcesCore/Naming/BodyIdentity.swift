@@ -84,7 +84,7 @@ package final class BodyIdentity: Sendable {
     }
     guard !head.isEmpty || !request.body.isEmpty else { return Facts(selector: .empty) }
     let body = CanonicalBody(request.body, headers: request.headers, rules: rules)
-    let text: Data = Data((head + "\n").utf8) + body.text
+    let text = Data((head + "\n").utf8) + body.text
     return Facts(
       selector: .digest(Digest.of(text)), label: body.label,
       summary: String(decoding: text.prefix(summaryLimit), as: UTF8.self) + "\n",

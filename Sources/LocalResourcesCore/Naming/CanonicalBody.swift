@@ -122,7 +122,7 @@ struct CanonicalBody {
   /// One line for each part. Nil if the body does not keep to its boundary.
   private mutating func multipart(_ body: Data, boundary: String, depth: Int) -> String? {
     let opening = Data("--\(boundary)".utf8)
-    let separator: Data = Data("\r\n".utf8) + opening
+    let separator = Data("\r\n".utf8) + opening
     guard !boundary.isEmpty, var start = body.range(of: opening)?.upperBound else { return nil }
     var parts: [(name: String, line: String)] = []
     while !body[start...].starts(with: "--".utf8) {
@@ -153,14 +153,16 @@ struct CanonicalBody {
 extension QueryItem {
   /// One spelling for the items that a server reads alike: a space for `+`, and JSON with its keys in order.
   var meaning: QueryItem {
-    guard var text = value?.replacingOccurrences(of: "+", with: "%20") else { return self }
+    guard var text = withSpaces.value else { return self }
+    // The canonical form is lenient, and would take `[10.0.0.10]` for `[10.0.0.1]`.
     if text.hasPrefix("%7B") || text.hasPrefix("%5B"), let decoded = text.removingPercentEncoding,
+      (try? JSONTree(Data(decoded.utf8), name: "")) != nil,
       let json = CanonicalJSON.make(from: Data(decoded.utf8), rules: Self.plainRules)
     {
       let escaped: String = String(decoding: json.text, as: UTF8.self).replacingOccurrences(of: "%", with: "%25")
       text = NameText.canonical(escaped.replacingOccurrences(of: "+", with: "%2B"))
     }
-    return QueryItem(name: name.replacingOccurrences(of: "+", with: "%20"), value: text)
+    return QueryItem(name: withSpaces.name, value: text)
   }
 
   private static let plainRules: KeyRules = .init(MatchingRules(keep: ["*"]))

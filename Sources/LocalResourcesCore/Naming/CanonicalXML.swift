@@ -16,7 +16,8 @@ struct CanonicalXML {
 
   /// Nil unless `body` is XML in UTF-8 whose tags all close.
   static func text(of body: Data, rules: KeyRules) -> Data? {
-    guard body.prefix(64).first(where: { $0.isASCII && !$0.isSpace }) == .lessThan, !body.contains(0),
+    let start: Data = body.prefix(64).dropFirst(body.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)
+    guard start.first(where: { !$0.isSpace }) == .lessThan, !body.contains(0),
       String(data: body, encoding: .utf8) != nil
     else { return nil }
     var xml = CanonicalXML(source: body.withUnsafeBytes(ScannedText.init), rules: rules)

@@ -7,7 +7,7 @@ import Foundation
 public struct MatchingRules: Sendable, Equatable {
   /// Query parameters that do not matter, such as `_` or `utm_*`.
   public var ignoreQuery: [String]
-  /// Fields of JSON, form and multipart bodies that do not matter: a name at any depth, or a path such as `meta.sent`.
+  /// Fields of JSON, XML, form and multipart bodies that do not matter: a name at any depth, or a path like `meta.sent`.
   public var ignoreBodyFields: [String]
   /// Request headers that tell fixtures apart, such as `Accept-Language`.
   public var matchHeaders: [String]
@@ -17,7 +17,7 @@ public struct MatchingRules: Sendable, Equatable {
   public var keep: [String]
   /// Hosts that are left to Foundation, in every mode.
   public var passthrough: [String]
-  /// Whether only the url tier answers. In the file this is `"matching": "exact"`.
+  /// Whether only stubs, the url tier, wildcards and placeholders answer. In the file this is `"matching": "exact"`.
   public var isExact: Bool
   /// In the file this is `"recordings": "per-test"`.
   var recordsPerTest: Bool = false

@@ -26,6 +26,14 @@ package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
       + (value.map { "=" + $0 } ?? "")
   }
 
+  /// With `+` read as a space. `%2B` stays apart.
+  package var withSpaces: QueryItem {
+    func spaced(_ text: String) -> String {
+      strpbrk(text, "+") == nil ? text : text.replacingOccurrences(of: "+", with: "%20")
+    }
+    return QueryItem(name: spaced(name), value: value.map(spaced))
+  }
+
   /// By name, with repeats of one name left in their order.
   static func sorted(_ items: [QueryItem]) -> [QueryItem] {
     items.count < 2 ? items : items.sorted { $0.name < $1.name }

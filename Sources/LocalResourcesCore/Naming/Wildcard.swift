@@ -33,12 +33,19 @@ package enum Wildcard {
       let end: Int = strlen(start) - last.utf8.count
       var done: Int = literals[0].utf8.count
       var values: [String] = []
-      for literal in literals.dropFirst().dropLast() {
-        guard done < end, let found = UnsafePointer(strstr(start + done + 1, literal)) else { return nil }
-        values.append(String(bytes: start + done, count: found - start - done))
-        done = found - start + literal.utf8.count
+      func splitsEscape(at index: Int) -> Bool {
+        memchr(start + max(index - 2, 0), .percent, min(index, 2)) != nil
       }
-      guard done < end else { return nil }
+      for literal in literals.dropFirst().dropLast() {
+        var next: Int = done
+        repeat {
+          guard next < end, let found = UnsafePointer(strstr(start + next + 1, literal)) else { return nil }
+          next = found - start
+        } while splitsEscape(at: next)
+        values.append(String(bytes: start + done, count: next - done))
+        done = next + literal.utf8.count
+      }
+      guard done < end, !splitsEscape(at: end) else { return nil }
       return zip(names(in: pattern), values + [String(bytes: start + done, count: end - done)]).map { ($0, $1) }
     }
   }

@@ -27,6 +27,8 @@ struct WildcardSet: Sendable {
   func matching(_ segment: String) -> [(pattern: String, rank: [Int])] {
     var found: [(pattern: String, rank: [Int])] = []
     let count: Int = segment.utf8.count
+    // An end could be the digits of an escape.
+    let hasEscape: Bool = strchr(segment, .percent) != nil
     var index = 0
     while index < lengths.count {
       let (start, end): (Int, Int) = lengths[index]
@@ -37,7 +39,9 @@ struct WildcardSet: Sendable {
       }
       guard let candidates = entries[ends] else { continue }
       for entry in candidates
-      where entry.pattern != segment && (entry.hasOneWildcard || Wildcard.matches(entry.pattern, segment)) {
+      where entry.pattern != segment
+        && ((entry.hasOneWildcard && !hasEscape) || Wildcard.matches(entry.pattern, segment))
+      {
         found.append((entry.pattern, entry.rank))
       }
     }

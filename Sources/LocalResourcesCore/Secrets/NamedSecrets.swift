@@ -32,6 +32,8 @@ final class NamedSecrets {
   /// Where the latest scans ended, so that none covers the same text again.
   private var cdataEnd: Int = 0
   private var lastParameterEnd: Int = 0
+  /// Where the latest list or object ends whose name says that it holds keys, as `api_keys` does.
+  private var keyHolderEnd: Int = 0
 
   init(in text: ScannedText, search: SecretSearch) {
     self.text = text
@@ -66,6 +68,7 @@ final class NamedSecrets {
     guard let (name, verdict) = judge(range, valueAt: start) else { return 0 }
     if let value = quoted(at: start) { return add(value, name, verdict) }
     guard isQuoted else { return startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
+    if start > keyHolderEnd && verdict != .kept { keyHolderEnd = end(ofContainerAt: start) }
     if bytes[start] == .openBrace { announced = (name, start) }
     if bytes[start] == .openBracket { return list(from: start + 1, name, verdict) }
     return number(at: start, after: range, name, verdict)
@@ -162,7 +165,9 @@ final class NamedSecrets {
       {
         announced = (text.string(given), given.upperBound)
       }
-      if search.secrets.verdict(equals(range, "key") ? "key" : "name") != .listed { return nil }
+      let own: NameVerdict = search.secrets.verdict(equals(range, "key") ? "key" : "name")
+      if own == .key && range.lowerBound < keyHolderEnd && !search.isRequest { return ("key", .key) }
+      if own != .listed { return nil }
     }
     var name: String = text.string(range)
     if !isAnnouncement, let (given, end) = announced {
@@ -205,6 +210,18 @@ final class NamedSecrets {
       index &+= 1
     }
     return open + 1..<index - min(backslashes, depth)
+  }
+
+  /// `start` itself if no list or object opens there.
+  private func end(ofContainerAt start: Int) -> Int {
+    var index: Int = start
+    var depth = 0
+    while bytes[index] != 0 {
+      depth += bytes[index] == .openBrace || bytes[index] == .openBracket ? 1 : -1
+      guard depth > 0 else { break }
+      index = text.index(ofAny: "[]{}", from: index + 1)
+    }
+    return index
   }
 
   private func list(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {

@@ -155,7 +155,7 @@ extension JSONTree {
       var cursor: UnsafePointer<CChar> = start
       while cursor.pointee < 0 || cursor.pointee >= .space {
         if cursor.pointee == .backslash {
-          let isShort: Bool = strspn(cursor + 1, "\"\\/bfnrt") > 0
+          let isShort: Bool = cursor[1] != 0 && strchr("\"\\/bfnrt", Int32(cursor[1])) != nil
           guard isShort || (strspn(cursor + 1, "u") == 1 && strspn(cursor + 2, "0123456789abcdefABCDEF") >= 4) else {
             return false
           }

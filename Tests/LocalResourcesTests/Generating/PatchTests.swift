@@ -134,4 +134,19 @@ import Testing
           == data(merge(target, patch)))
     }
   }
+
+  @Test(arguments: ["HTTP/1.1 200", "Status: 200"]) func aPatchCanStateTheDefaultStatus(line: String) async throws {
+    let files = try Scratch([
+      "api.example.com/a~GET.json": "{}", "api.example.com/a~GET.json.headers": "HTTP/1.1 500",
+      "scenarios/s/api.example.com/a~GET.json": "{}",
+      "scenarios/s/api.example.com/a~GET.json.headers": line + "\nFixture-Patch: merge",
+    ])
+    #expect(try await files.service(options: .init(scenario: "s")).ask("/a") == "200 {}")
+  }
+
+  /// With work that grows as the square, this would outlast any run.
+  @Test func aLongRunOfEscapesIsRead() throws {
+    let text = "\"" + String(repeating: "\\n", count: 2_000_000) + "\""
+    #expect(try JSONTree(Data(("[" + text + "]").utf8), name: "").text.utf8.count == text.utf8.count + 2)
+  }
 }

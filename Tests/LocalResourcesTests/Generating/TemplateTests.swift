@@ -86,6 +86,7 @@ extension Scratch {
     ("a~GET.json", "[\n1{{now}}]", "line 2: this is not JSON"),
     ("a~GET.json", "{ {{now}}: 1}", "not JSON"), ("a~GET.json", #"["\u00{{now}}41"]"#, "not JSON"),
     ("a~GET.txt", "{{now YYYY}}", "a format with 'YYYY'"), ("a~GET.txt", "{{now -2days}}", "as in -2d"),
+    ("a~GET.txt", "{{now 2d}}", "no sign"), ("a~GET.txt", "{{now yyyy-MM-dd +1d}}", "after the format"),
     ("a~GET.txt", "{{now +99999999999999999999999d}}", "years 1000 to 9999"),
     ("a~GET.txt", "{{#each x}}", "use a stub with a closure"), ("a~GET.js", "f('{{path.a}}')", "would not stay text"),
     ("a~GET.html", "<p>\n<script>'{{path.a}}'</script>", "line 2: {{path.a}} stands in a script"),

@@ -29,6 +29,7 @@ import Testing
     (#"<a nonce="1"><s:nonce>1</s:nonce></a>"#, #"<a nonce="2"><s:nonce>2</s:nonce></a>"#, true),
     ("<a><b>1</b></a>", "<a><b>2</b></a>", false), ("<a><b/><c/></a>", "<a><c/><b/></a>", false),
     (#"<a x="1"/>"#, #"<a x="2"/>"#, false), ("<a>x y</a>", "<a>xy</a>", false),
+    ("はい<b>x</b>", "いいえ<b>x</b>", false), ("\u{FEFF}<a><b/></a>", "<a><b></b></a>", true),
   ])
   func xmlIsComparedByMeaning(first: String, second: String, isSame: Bool) throws {
     let keys = try [first, second].map {
@@ -56,6 +57,21 @@ import Testing
     }
     #expect(try nested("a", "b", "[1]") == nested("c", "d", "[ 1 ]"))
     #expect(try nested("a", "b", "[1]") != nested("a", "b", "[2]"))
+  }
+
+  @Test func whatOnlyLooksLikeJSONIsComparedAsText() async throws {
+    let files = try Scratch()
+    _ = try await TestRun(in: files) { _ in HTTPReply("one") }.test().ask("/s?ip=%5B10.0.0.1%5D")
+    #expect(try await files.service().ask("/s?ip=%5B10.0.0.1%5D") == "200 one")
+    #expect(try await files.service().ask("/s?ip=%5B10.0.0.10%5D") == "miss")
+  }
+
+  @Test(arguments: ["a b", "a+b", "a+*"]) func aPatternReadsAPlusAsASpace(value: String) async throws {
+    let fixtures = try FixtureService(folders: [], mode: .offline)
+    fixtures.stub("/s?q=" + value, .text("stub"))
+    #expect(try await fixtures.ask("/s?q=a+b") == "200 stub")
+    #expect(try await fixtures.ask("/s?q=a%20b") == "200 stub")
+    #expect(try await fixtures.ask("/s?q=a%2Bb") == "miss")
   }
 
   private static let queries: [(String, String)] = [

@@ -137,4 +137,18 @@ import Testing
     #expect(
       await (try files.service().failure("https://api.example.com/a?n=3"))?.message.contains(#""ignoreQuery""#) == true)
   }
+
+  @Test func exactMatchingTakesNoWildcardFromHTTPSForHTTP() async throws {
+    let files = try Scratch(["fixtures.config.json": #"{"matching": "exact"}"#, "a.test/u/{id}~GET.txt": "any"])
+    #expect(try await files.service().text("https://a.test/u/7") == "any")
+    #expect(try await files.service().failure("http://a.test/u/7")?.problem == .miss)
+  }
+
+  @Test func aWildcardNeverEndsInsideAnEscape() async throws {
+    let files = try Scratch(["api.example.com/{id}2.txt": "end", "api.example.com/{a}20{b}.png": "middle"])
+    #expect(try await files.service().ask("/x%222.txt") == "200 end")
+    #expect(try await files.service().ask("/x%22.txt") == "miss")
+    #expect(try await files.service().ask("/x%20y20z.png") == "200 middle")
+    #expect(try await files.service().ask("/x%20y.png") == "miss")
+  }
 }

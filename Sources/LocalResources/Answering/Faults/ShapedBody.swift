@@ -37,7 +37,11 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
       throw error
     }
     if current.isEmpty {
-      guard let event = try await nextEvent() else { return nil }
+      guard let event = try await nextEvent() else {
+        // A body that ends before its cut must not swallow the error.
+        if let code = script.error { throw URLError(code) }
+        return nil
+      }
       if let interval = script.interval, sentEvents > 0 { try await clock.sleep(for: interval) }
       current = event
       sentEvents += 1

@@ -121,7 +121,8 @@ final class Journal: Sendable {
   func noteIfProblem(_ error: URLError) {
     guard error.problem != nil else { return }
     state.withLock { state in
-      guard state.problems.count < Self.problemLimit else { return }
+      // Misses may be allowed, and must not crowd out the rest.
+      guard state.problems.count < Self.problemLimit * (error.problem == .miss ? 1 : 2) else { return }
       state.repeats[error.message, default: 0] += 1
       if state.repeats[error.message] == 1 { state.problems.append(error) }
     }

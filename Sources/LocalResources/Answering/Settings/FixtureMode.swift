@@ -4,7 +4,7 @@
 public enum FixtureMode: String, Sendable, CaseIterable {
   /// It is fetched.
   case online
-  /// It fails with a `URLError` that explains the miss. No socket is opened.
+  /// It fails with a `URLError` that explains the miss. Only `passthrough` hosts reach the network.
   case offline
   /// It is fetched and saved. The path tier is off.
   case record

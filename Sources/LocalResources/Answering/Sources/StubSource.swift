@@ -34,7 +34,7 @@ final class StubSource: AnswerSource {
       case .reply(let whole): reply = whole
       case .chunks(let head, let pieces):
         reply = head
-        if request.http.method != "HEAD" { reply.body = .stream(ChunkedBody(pieces)) }
+        reply.body = .stream(ChunkedBody(request.http.method == "HEAD" ? [] : pieces))
       case .placeholder:
         request.journalLine.note([.placeholder])
         reply = try Placeholder.reply(for: request.key)

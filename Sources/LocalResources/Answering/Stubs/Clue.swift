@@ -22,7 +22,9 @@ struct Clue: Hashable, Sendable {
     case .path: [Clue(kind: kind, text: url.path)]
     case .segment: (url.folders + [url.leaf]).enumerated().map { segment($1, at: $0) }
     case .parameter:
-      Set(NormalizedURL(request.url)?.query ?? []).map { Clue(kind: kind, text: $0.name + "=" + ($0.value ?? "")) }
+      Set((NormalizedURL(request.url)?.query ?? []).map(\.withSpaces)).map {
+        Clue(kind: kind, text: $0.name + "=" + ($0.value ?? ""))
+      }
     case .word: Set([url.leaf, url.origin.host, key.alias?.host ?? url.leaf]).map { Clue(kind: kind, text: $0) }
     }
   }

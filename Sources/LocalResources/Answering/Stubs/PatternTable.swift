@@ -60,7 +60,7 @@ final class PatternTable<Value: Sendable>: Sendable {
     }
     return Registration { [state] in
       state.withLock { state in
-        state.rows[clue]?.removeAll { $0.id == id }
+        if let index = state.rows[clue]?.lastIndex(where: { $0.id == id }) { state.rows[clue]?.remove(at: index) }
         if state.rows[clue]?.isEmpty == true { state.rows[clue] = nil }
         state.predicates -= predicates
       }

@@ -44,7 +44,7 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
       target = rest?.trimmed ?? "*"
     }
     let (location, items): (String, String?) = target.cut(at: "#").head.cut(at: "?")
-    query = (items?.pieces(separatedBy: "&") ?? []).filter { !$0.isEmpty }.map { QueryItem($0) }
+    query = (items?.pieces(separatedBy: "&") ?? []).filter { !$0.isEmpty }.map { QueryItem($0).withSpaces }
       .map { QueryItem(name: $0.name, value: $0.value.map(Self.glob(canonical:))) }
     read(location)
   }
@@ -156,7 +156,7 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
 
   /// The key has lost its secret and ignored parameters, and a pattern may ask for those.
   private func isQueryMet(by url: URL) -> Bool {
-    let sent: [QueryItem] = NormalizedURL(url)?.query ?? []
+    let sent: [QueryItem] = NormalizedURL(url)?.query.map(\.withSpaces) ?? []
     func fits(_ item: QueryItem, _ wanted: QueryItem) -> Bool {
       item.name == wanted.name && wanted.value.map((item.value ?? "").matches(glob:)) ?? true
     }

@@ -10,6 +10,11 @@ package final class FixtureFile: Sendable {
   /// A plain file in a host folder is for GET.
   package var method: String { name.method ?? "GET" }
 
+  /// Every place where one of its side files may be. One may be named without the body's extension.
+  package var sidePaths: [String] {
+    [path + FixtureName.headersSuffix, path + FixtureName.requestSuffix] + (sidePath.map { [$0] } ?? [])
+  }
+
   init(path: String, name: FixtureName, sidePath: String?) {
     self.path = path
     self.name = name

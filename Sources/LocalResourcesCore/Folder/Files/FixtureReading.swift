@@ -53,9 +53,9 @@ extension FixtureFile {
       reply.headers.append("Content-Type", type)
     }
     if side.status == 200 {
-      // After a checkout the replies of a sequence can have the same time and size.
-      let tag: String =
-        String(file.stamp.modified, radix: 16) + "-" + String(file.size, radix: 16) + "-" + String(name.position)
+      // After a checkout, different files for one URL can have the same time and size.
+      let time = String(file.stamp.modified, radix: 16)
+      let tag: String = time + "-" + String(file.size, radix: 16) + "-" + String(file.stamp.inode, radix: 16)
       if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
       if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
     }

@@ -43,7 +43,7 @@ package final class Recipe: Sendable {
       headers[index] = try Template(field.value, language: language, name: sideName, firstLine: line)
     }
     features = side.features
-    statesStatus = side.hasStatusLine || side.status != 200
+    statesStatus = side.hasStatus
     self.stated = stated
     contentType = type
     self.headers = headers

@@ -32,7 +32,9 @@ package struct SideFile: Sendable {
   /// A `Fixture-*` line to write, for a request that got no reply.
   var failure: String?
 
-  private(set) var hasStatusLine: Bool = false
+  /// Whether it states a status in any way, even 200.
+  private(set) var hasStatus: Bool = false
+  private var hasStatusLine: Bool = false
   private var isFormat1: Bool = false
 
   private static let sizeLimit: Int = 1 << 20
@@ -131,10 +133,12 @@ package struct SideFile: Sendable {
       }
       // `curl -D` writes a block for each interim reply and redirect. The last belongs to the body.
       status = code
+      hasStatus = true
       hasStatusLine = true
       headers = HTTPHeaders()
     } else if let code = Self.statusInHeader(line), !hasStatusLine {
       status = code
+      hasStatus = true
       if !line.hasPrefix(":"), let field = HTTPHeaders.Field(line: line) { headers.fields.append(field) }
     } else if let field = HTTPHeaders.Field(line: line) {
       if field.name.equalsIgnoringCase(Conditions.headerName) {

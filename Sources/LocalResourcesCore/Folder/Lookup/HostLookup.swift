@@ -97,10 +97,9 @@ final class HostLookup {
   }
 
   private func run(_ lookup: WildcardLookup) throws -> [FixtureFile]? {
-    try lookup.files(in: place(of: lookup.url).hosts)
-      ?? lookup.url.origin.upgraded.flatMap {
-        try lookup.files(in: ListingCache.shared.hostListings(in: top, origin: $0))
-      }
+    if let found = try lookup.files(in: place(of: lookup.url).hosts) { return found }
+    guard !rules.isExact, let secure = lookup.url.origin.upgraded else { return nil }
+    return try lookup.files(in: ListingCache.shared.hostListings(in: top, origin: secure))
   }
 
   func byPath(_ key: RequestKey) throws -> [FixtureFile]? {

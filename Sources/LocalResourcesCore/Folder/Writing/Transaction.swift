@@ -91,7 +91,7 @@ package final class Transaction {
     try replies.enumerated().map { offset, reply in
       let placement: Placement = try placement(
         of: reply, for: key, in: area, variant: variant, position: first + offset, summary: summary)
-      try deleteFixture(at: placement.path)
+      for suffix in [FixtureName.headersSuffix, FixtureName.requestSuffix] { try delete(placement.path + suffix) }
       try put(reply.body, at: placement.path)
       for (path, contents) in placement.sideFiles { try put(contents, at: path) }
       return placement
@@ -100,7 +100,9 @@ package final class Transaction {
 
   /// Deletes fixtures with their side files. One that is then placed again as it was stays untouched.
   package func delete(_ files: [FixtureFile]) throws {
-    for file in files { try deleteFixture(at: writer.root.relativePath(of: file.path)) }
+    for file in files {
+      for path in [file.path] + file.sidePaths { try delete(writer.root.relativePath(of: path)) }
+    }
   }
 
   /// Says in the configuration that the folder needs this release or a later one. Returns what to tell the user, if that is news.
@@ -146,15 +148,9 @@ package final class Transaction {
     plan.steps[path] = FileStamp(path: writer.root.path + "/" + path, followingLinks: false) == nil ? nil : ""
   }
 
-  /// Deletes a body and its side files.
-  private func deleteFixture(at path: String) throws {
-    for suffix in ["", FixtureName.headersSuffix, FixtureName.requestSuffix] { try delete(path + suffix) }
-  }
-
   private static func check(_ path: String) throws {
     guard FixturePath.staysInside(path) else {
       throw FixtureError("\(Wording.printable(path)) lies outside the fixture folder. Use a path inside it.")
     }
   }
-
 }
