@@ -12,7 +12,7 @@ import LocalResourcesNetwork
 /// ```
 ///
 /// The service's stubs, faults and journal apply. Whatever its mode, nothing is fetched except for
-/// ``Options/fetchedOrigins``.
+/// ``Options/fetchedOrigins``, and for an app that has the ``environment``.
 public final class FixtureServer: Sendable {
   /// The settings of a ``FixtureServer``.
   public struct Options: Sendable {
@@ -23,7 +23,7 @@ public final class FixtureServer: Sendable {
     public var origin: URL?
     /// The only origins that a miss may be fetched or recorded from, if the service's mode allows that.
     public var fetchedOrigins: [URL]
-    /// Whether links to fixture hosts in JSON, HLS, HTML, CSS and `Location` are changed to lead back to the server.
+    /// Whether links to fixture hosts, in documents and headers, are changed to lead back to the server.
     public var rewritesLinks: Bool
     /// The origins of web pages that may read replies through CORS, such as `http://localhost:5173`, or `*` for all.
     public var corsOrigins: [String]
@@ -34,7 +34,7 @@ public final class FixtureServer: Sendable {
     /// The IPv4 address to listen on.
     package var address: String = "127.0.0.1"
     package var limits: ServerLimits = .init()
-    /// Told why each request that got no reply from the service failed.
+    /// Told of each failure that was not scripted, and of documents whose links could not be changed.
     package var onFailure: (@Sendable (String) -> Void)?
 
     /// Creates options. With no arguments they are the defaults.

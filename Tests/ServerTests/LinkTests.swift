@@ -146,8 +146,18 @@ struct LinkTests {
       let reply = try await Received(HTTPRequest(url: url(local + "a.m3u8"), headers: headers))
       #expect(reply.text == "#EXTM3U\n\(local)1.ts\n\(local)2.ts\n")
     }
+    let head = try await Received(HTTPRequest(method: "HEAD", url: url(local + "a.m3u8")))
+    #expect(head.headers["Content-Length"] != String(playlist.utf8.count))
     #expect(try await Received(HTTPRequest(method: "HEAD", url: url(local + "1.ts"))).headers["Content-Length"] == "7")
     #expect(try await Received(HTTPRequest(url: url(local + "1.ts"))).text == "segment")
     for text in [playlist, "segment"] { #expect(try site.folder.everything().contains(text) == (mode == .record)) }
+  }
+
+  @Test func aPartOfAFetchedDocumentIsNamed() async throws {
+    let (nginx, folder) = (try await Nginx(), try Scratch(["Fixtures/other.txt": ""]))
+    try nginx.www.write("a.m3u8", "#EXTM3U\n\(nginx.http)/1.ts\n")
+    let serve = try await ServeProcess(["--origin", nginx.http, "--mode", "online"], in: folder)
+    #expect(try await serve.get("/a.m3u8", headers: ["Range": "bytes=0-9"]).status == 206)
+    #expect(serve.process.err.contains("only a part of it was asked for"))
   }
 }

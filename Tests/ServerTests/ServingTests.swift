@@ -90,6 +90,14 @@ struct ServingTests {
     #expect(try await site.exchange("GET /feed.sse HTTP/1.0\r\n\r\n").hasSuffix("\r\n\r\ndata: 1\n\ndata: 2\n\n"))
   }
 
+  @Test func aClientThatStopsSendingIsLetGoAfterAMiss() async throws {
+    let site = try Site()
+    let client = try site.connect()
+    await client.send("GET /example.com/none HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    client.stopSending()
+    #expect(await client.readToEnd().hasPrefix("HTTP/1.1 404"))
+  }
+
   @Test func aChunkedUploadIsMatchedAndJournalledWhole() async throws {
     let site = try Site(["example.com/users~POST.json": "{}", "example.com/users~POST.json.headers": "HTTP/1.1 201"])
     let client = try site.connect()

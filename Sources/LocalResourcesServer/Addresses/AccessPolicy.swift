@@ -30,8 +30,8 @@ struct AccessPolicy: Sendable {
   }
 
   func hasToken(_ request: IncomingRequest) -> Bool {
-    let cookies: [String] = request.headers.values("Cookie").flatMap { $0.pieces(separatedBy: ";") }.map(\.trimmed)
-    return isToken(request.headers[Relay.tokenHeader]) || cookies.contains { isToken(Self.value(in: $0)) }
+    isToken(request.headers[Relay.tokenHeader])
+      || Self.cookies(in: request.headers).contains { isToken(Self.value(in: $0)) }
   }
 
   /// Also for a token in the URL, which must go no further.
@@ -57,10 +57,12 @@ struct AccessPolicy: Sendable {
   func removeToken(from headers: inout HTTPHeaders) {
     headers[Relay.tokenHeader] = nil
     guard needsToken else { return }
-    let others: [String] = headers.values("Cookie").flatMap { $0.pieces(separatedBy: ";") }.map(\.trimmed).filter {
-      Self.value(in: $0) == nil
-    }
+    let others: [String] = Self.cookies(in: headers).filter { Self.value(in: $0) == nil }
     headers["Cookie"] = others.isEmpty ? nil : others.joined(separator: "; ")
+  }
+
+  private static func cookies(in headers: HTTPHeaders) -> [String] {
+    headers.values("Cookie").flatMap { $0.pieces(separatedBy: ";") }.map(\.trimmed)
   }
 
   /// Whether a browser has sent it on behalf of a page that is not the server's own.

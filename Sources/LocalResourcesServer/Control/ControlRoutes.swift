@@ -105,7 +105,9 @@ final class ControlRoutes: Sendable {
       defer { added = Added(lastID: added.lastID) }
       return added
     }
-    for registration in Array(old.stubs.values) + old.faults { registration.remove() }
+    // The latest first, which a table finds at once.
+    for id in old.stubs.keys.compactMap({ Int($0) }).sorted(by: >) { old.stubs[String(id)]?.remove() }
+    for fault in old.faults.reversed() { fault.remove() }
     for name in old.gates {
       gateway.service.gate(named: name).open()
       gateway.forgetGate(named: name)

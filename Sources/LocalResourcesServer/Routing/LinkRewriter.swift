@@ -46,10 +46,18 @@ struct LinkRewriter: Sendable {
   /// For a reply from the network, to which the request's range has been applied already.
   func rewrite(fetched original: HTTPReply) -> HTTPReply {
     var reply: HTTPReply = rewritingHeaders(of: original)
-    guard reply.body.length != 0, let format = format(of: reply, start: Data()) else { return reply }
+    guard let format = format(of: reply, start: Data()) else { return reply }
+    guard reply.body.length != 0 else {
+      // A HEAD would state the length from before the links are changed.
+      reply.headers["Content-Length"] = nil
+      return reply
+    }
     if reply.status == 206 {
       // Players ask for every playlist as `bytes=0-`.
-      guard reply.isWholeRange else { return reply }
+      guard reply.isWholeRange else {
+        report(gap: "only a part of it was asked for")
+        return reply
+      }
       reply.status = 200
       reply.headers["Content-Range"] = nil
     }
@@ -65,10 +73,7 @@ struct LinkRewriter: Sendable {
       return last.changed
     }
     let document = LinkedDocument(body, format: format, contentType: type, url: url, findsImplied: false)
-    if format != .script, format != .html, let gap = document.found.gaps.first {
-      let name: String = origin.description + KeyRules().secrets.redact(link: url.path)
-      onGap?(Wording.printable("Links in \(name) may still lead to the real server: \(gap)."))
-    }
+    if format != .script, format != .html, let gap = document.found.gaps.first { report(gap: gap) }
     // An app joins a path in JSON to a base URL of its own.
     let base: Origin? = format == .json ? nil : document.base == url ? origin : Origin(document.base)
     var known: [Origin: Bool] = [:]
@@ -77,6 +82,11 @@ struct LinkRewriter: Sendable {
     }
     cache.store(RewriteCache.Entry(original: body, changed: changed, known: known), for: key)
     return changed
+  }
+
+  private func report(gap: String) {
+    let name: String = origin.description + KeyRules().secrets.redact(link: url.path)
+    onGap?(Wording.printable("Links in \(name) may still lead to the real server: \(gap)."))
   }
 
   private func isKnown(_ other: Origin) -> Bool { other == origin || addresses.knows(other) }

@@ -175,6 +175,7 @@ final class Connection: @unchecked Sendable {
     exchange.take()?.runner.end()
     phase = keepsAlive ? .reading : .lingering
     if !keepsAlive { socket.stopSending() }
+    if hasInputEnded && !hasWork { close() }
   }
 
   // MARK: Off the server's thread
