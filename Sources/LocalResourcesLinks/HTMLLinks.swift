@@ -55,8 +55,9 @@ struct HTMLLinks {
       }
     }
     guard let closing = Self.rawElements[tag] else { return }
-    let isEmpty: Bool = cursor.bytes[cursor.index - 1] == .slash && tag == "title"
-    let contents: Range<Int> = isEmpty ? 0..<0 : cursor.skip(to: closing)
+    let closesItself: Bool = cursor.bytes[cursor.index - 1] == .slash
+    let contents: Range<Int> = closesItself && tag == "title" ? 0..<0 : cursor.skip(to: closing)
+    if closesItself && contents.count > 1 { found.note(gap: "it has a <\(tag)/>, which in HTML does not end there") }
     if tag == "style" { found.links += CSSLinks.find(in: cursor.bytes, within: contents) }
     if tag == "script" { readScript(in: contents.dropFirst(), type: word("type", among: attributes)) }
   }
@@ -67,7 +68,9 @@ struct HTMLLinks {
 
   private mutating func readScript(in range: Range<Int>, type: String) {
     if type == "importmap" {
-      found.links += JSONLinks.find(inImportMap: Array(cursor.bytes[range])).map { $0.moved(by: range.lowerBound) }
+      let map = Array(cursor.bytes[range])
+      if !JSONScanner.scan(map, { _ in }) { found.note(gap: "its import map is not valid JSON") }
+      found.links += JSONLinks.find(inImportMap: map).map { $0.moved(by: range.lowerBound) }
     } else if ["", "module", "text/javascript"].contains(type) {
       let script: FoundLinks = ScriptLinks.find(in: cursor.bytes, within: range)
       found.links += script.links

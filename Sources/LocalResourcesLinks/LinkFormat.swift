@@ -32,7 +32,7 @@ package enum LinkFormat: Sendable, CaseIterable {
   func search(_ text: [UInt8], at url: URL, findsImplied: Bool) -> FoundLinks {
     switch self {
     case .json, .webManifest: JSONLinks.find(in: text, isManifest: self == .webManifest)
-    case .hls: FoundLinks(PlaylistLinks.find(in: text))
+    case .hls: PlaylistLinks.find(in: text)
     case .html: HTMLLinks.find(in: text)
     case .css: FoundLinks(CSSLinks.find(in: text, within: 0..<text.count))
     case .script: ScriptLinks.find(in: text, within: 0..<text.count)

@@ -6,16 +6,16 @@ struct PlaylistLinks {
   /// These name what does not exist yet, or what another playlist leads to.
   private static let hints: Set<String> = ["#EXT-X-PRELOAD-HINT", "#EXT-X-RENDITION-REPORT"]
 
-  private var links: [Link] = []
+  private var found: FoundLinks = .init()
   private var variables: [String: String] = [:]
   /// How many more bytes variables may add, so that a small playlist cannot grow into a huge one.
   private var allowance: Int = LinkFormat.sizeLimit
 
-  static func find(in bytes: [UInt8]) -> [Link] {
+  static func find(in bytes: [UInt8]) -> FoundLinks {
     var cursor = ByteCursor(bytes, within: (bytes.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)..<bytes.count)
     var playlist = PlaylistLinks()
     cursor.skipSpace()
-    guard cursor.isAt("#extm3u") else { return [] }
+    guard cursor.isAt("#extm3u") else { return FoundLinks(gap: "it does not start with #EXTM3U") }
     while !cursor.isAtEnd {
       let raw: Range<Int> = cursor.skip { $0 != .lineFeed && $0 != .carriageReturn }
       let line = ByteCursor(bytes, within: cursor.trimming(raw))
@@ -26,7 +26,7 @@ struct PlaylistLinks {
       }
       cursor.skipSpace()
     }
-    return playlist.links
+    return playlist.found
   }
 
   private mutating func readTag(_ start: ByteCursor) {
@@ -62,9 +62,10 @@ struct PlaylistLinks {
       } else {
         text += "{$" + name + "}"
         role = .reference
+        found.note(gap: "it uses a variable that it does not define itself")
       }
       text += line.text(cursor.skip(to: "{$"))
     }
-    links.append(Link(range: range, text: text, escaping: .none, role: role))
+    found.links.append(Link(range: range, text: text, escaping: .none, role: role))
   }
 }

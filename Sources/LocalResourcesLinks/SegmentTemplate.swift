@@ -61,7 +61,7 @@ struct SegmentTemplate {
       }
       time = entry["t"].flatMap { UInt64($0) } ?? time
       number = entry["n"].flatMap { UInt64($0) } ?? number
-      var count: UInt64 = UInt64(max(repeats, 0)) + 1
+      var count = UInt64(max(repeats, 0)) + 1
       // A negative count repeats up to the next entry, or to the end of the period.
       if repeats < 0 {
         let next: UInt64? = index + 1 < entries.count ? entries[index + 1]["t"].flatMap { UInt64($0) } : nil
@@ -107,7 +107,8 @@ struct SegmentTemplate {
       else { return nil }
       result += String(repeating: "0", count: max(width - value.utf8.count, 0)) + value
     }
-    return result
+    // The manifest's allowance counts results, so the work must be in step with them.
+    return pattern.utf8.count <= 256 + 8 * result.utf8.count ? result : nil
   }
 
   private func attribute(_ name: String) -> String? { levels.lazy.compactMap { $0[name] }.first }

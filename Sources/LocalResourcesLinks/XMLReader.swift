@@ -15,16 +15,12 @@ final class MarkupElement {
 
   /// Without its prefix.
   let name: String
-  let namespace: String
   /// By name, with any prefix.
   fileprivate(set) var attributes: [String: Value] = [:]
   fileprivate(set) var content: Value = .init()
   fileprivate(set) var children: [MarkupElement] = []
 
-  fileprivate init(name: String, namespace: String) {
-    self.name = name
-    self.namespace = namespace
-  }
+  fileprivate init(name: String) { self.name = name }
 
   subscript(attribute: String) -> String? { attributes[attribute]?.text.trimmed }
 
@@ -51,7 +47,7 @@ enum XMLReader {
     let open: Open
     let close: @convention(c) (OpaquePointer) -> Void
     let read, nodeType, isEmpty, nextAttribute: Number
-    let name, localName, namespace, value: Text
+    let name, localName, value: Text
 
     init?() {
       guard let library = SharedLibrary("libxml2.so.2", "libxml2.so.16", "libxml2.2.dylib"),
@@ -64,13 +60,11 @@ enum XMLReader {
         let nextAttribute: Number = library.function("xmlTextReaderMoveToNextAttribute"),
         let name: Text = library.function("xmlTextReaderConstName"),
         let localName: Text = library.function("xmlTextReaderConstLocalName"),
-        let namespace: Text = library.function("xmlTextReaderConstNamespaceUri"),
         let value: Text = library.function("xmlTextReaderConstValue")
       else { return nil }
       prepare()
       (self.open, self.close, self.read, self.nodeType, self.isEmpty) = (open, close, read, nodeType, isEmpty)
-      (self.nextAttribute, self.name, self.localName) = (nextAttribute, name, localName)
-      (self.namespace, self.value) = (namespace, value)
+      (self.nextAttribute, self.name, self.localName, self.value) = (nextAttribute, name, localName, value)
     }
   }
 
@@ -103,14 +97,14 @@ enum XMLReader {
   private static func read(_ reader: OpaquePointer, tags: ArraySlice<XMLTag>, with library: Library) -> MarkupElement? {
     func string(_ function: Library.Text) -> String { function(reader).map { String(cString: $0) } ?? "" }
     var tags: ArraySlice<XMLTag> = tags
-    let document = MarkupElement(name: "", namespace: "")
+    let document = MarkupElement(name: "")
     var open: [MarkupElement] = [document]
     while case let status = library.read(reader), status != 0 {
       guard status == 1, let parent = open.last else { return nil }
       switch Node(rawValue: library.nodeType(reader)) {
       case .element:
         guard let tag = tags.popFirst(), open.count <= 256 else { return nil }
-        let element = MarkupElement(name: string(library.localName), namespace: string(library.namespace))
+        let element = MarkupElement(name: string(library.localName))
         element.content.range = tag.content
         parent.children.append(element)
         if library.isEmpty(reader) == 0 { open.append(element) }

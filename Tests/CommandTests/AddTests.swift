@@ -130,4 +130,13 @@ import Testing
     #expect(unused.contains("users~GET"))
     #expect(!unused.contains("logo.png"))
   }
+
+  @Test func forceTakesAwayASideFileThatIsNamedWithoutTheExtension() async throws {
+    let site = try Site(["/q.json": "[1]"])
+    let name = try #require(Origin(url(site("/")))).folderName + "/q.json~GET~a=1"
+    let workspace = try Workspace([name + ".json": "[]", name + ".headers": "HTTP/1.1 404"])
+    #expect(try await workspace.run("which", site("/q.json?a=1")).err.contains("status 404"))
+    try await workspace.run("add", site("/q.json?a=1"), "--force")
+    #expect(try await workspace.run("which", site("/q.json?a=1")).err.contains("status 200"))
+  }
 }

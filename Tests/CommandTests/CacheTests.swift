@@ -120,6 +120,15 @@ import Testing
     #expect(try await workspace.run("cache", "dir", environment: home).out.hasPrefix(cache.path + "/"))
   }
 
+  @Test func aSessionHeaderThatWasWrittenByHandIsACredential() async throws {
+    let site = try site()
+    let workspace = try Workspace(["fixtures.txt": site("/a.png") + " -H 'X-Session-Id: hush'"])
+    try await workspace.run("sync", environment: variables)
+    let file = try #require(cache.files.first)
+    #expect(
+      try FileManager.default.attributesOfItem(atPath: cache.path + "/" + file)[.posixPermissions] as? Int == 0o600)
+  }
+
   @Test func updateMovesNoBodyThatTheServerSaysIsUnchanged() async throws {
     let (nginx, workspace) = (try await Nginx("location = /old { return 302 /feed.json; }"), try Workspace())
     func put(_ name: String, _ text: String, daysAgo: Double) throws {

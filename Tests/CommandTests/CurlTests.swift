@@ -98,6 +98,29 @@ import Testing
     #expect(try !workspace.scratch.everything().contains("hush-hush"))
   }
 
+  @Test func aLaterGETOverridesAnotherMethod() async throws {
+    let (site, workspace) = (try Site(["/a": "{}", "/b": "{}"]), try Workspace())
+    try await workspace.run("add", "--curl", "curl -X DELETE \(site("/a"))", "-X", "GET")
+    try await workspace.run("add", "-X", "DELETE", input: site("/b") + " -X GET")
+    #expect(site.requests.map(\.method) == ["GET", "GET"])
+    #expect(try !workspace.text("fixtures.txt").contains("-X"))
+  }
+
+  @Test func aFileIsEncodedByteForByte() async throws {
+    let (site, workspace) = (try Site(["/a": "{}"]), try Workspace())
+    try workspace.scratch.write("f", Data([0xE9, 0xFF, 0x20]))
+    try await workspace.run("add", "--curl", "curl --data-urlencode n@f \(site("/a"))")
+    #expect(site.requests.map(\.body.text) == ["n=%E9%FF+"])
+  }
+
+  private static let listed: [(String, String)] = [
+    (#"--body "{\"a\":\"x\ny\"}""#, #"{"a":"x\ny"}"#), (#"--body=$'a\nb'"#, "a\nb"), (#"--body "a\\b""#, #"a\b"#),
+  ]
+
+  @Test(arguments: listed) func aListIsQuotedAsForAShell(words: String, body: String) throws {
+    #expect(try URLList(text: "https://a.test " + words, name: "list").entries.map(\.options.body) == [.text(body)])
+  }
+
   private static let refusals: [(String, String)] = [
     ("curl https://a.test --cert c.pem", "--cert cannot be honoured"),
     ("curl https://a.test -T f", "-T cannot be honoured"),

@@ -156,6 +156,10 @@ import Testing
     ("a.xml", "<catalog/>", "cannot read this kind of document (xml)"),
     ("a.csv", "a,b", "cannot read this kind of document (csv)"), ("a.json", "{oops", "not valid JSON"),
     ("a.rss", #"<!DOCTYPE rss [<!ENTITY e SYSTEM "/e.txt">]><rss>&e;</rss>"#, "declares XML entities"),
+    ("a.m3u8", "# a note\n#EXTM3U\n1.ts", "does not start with #EXTM3U"),
+    ("a.m3u8", "#EXTM3U\n#EXT-X-DEFINE:IMPORT=\"v\"\n{$v}.ts", "does not define itself"),
+    ("a.html", "<script/><img src=a.png>", "does not end there"),
+    ("a.html", "<script type=importmap>{oops</script>", "import map is not valid JSON"),
     ("a.js", "import x from 'lib'", "bare name"), ("a.js", "import('./' + x)", "works out an import"),
     (
       "a.mpd", "<MPD type='dynamic'>" + period("<SegmentTemplate media='$Number$' duration='1'/>") + "</MPD>",
@@ -170,6 +174,14 @@ import Testing
     let site = try Site(["/" + name: Site.Page(text)])
     #expect(try await Workspace().run("add", site("/" + name), "--follow").err.contains(message))
     #expect(site.drain() == ["/" + name])
+  }
+
+  @Test func aPatternThatMostlyFillsToNothingIsRefused() {
+    let media = String(repeating: "$RepresentationID$", count: 5000) + "$Number$"
+    let text =
+      "<MPD mediaPresentationDuration='PT200000S'><Period><AdaptationSet><Representation id=''>"
+      + "<SegmentTemplate media='\(media)' duration='1'/></Representation></AdaptationSet></Period></MPD>"
+    #expect(LinkFormat.xml.document(Data(text.utf8)).found.gaps.joined().contains("not understood"))
   }
 
   @Test func aSmallManifestCannotImplyEndlessSegments() {

@@ -3,6 +3,8 @@ import LocalResources
 import TestSupport
 import Testing
 
+@testable import FixtureTools
+
 @Suite struct PageTests {
   private static let styles: [String] = [
     #"{"next": "@"}"#, #"{"next": "7", "next_url": "@"}"#, #"{"links": {"next": "@"}}"#,
@@ -126,5 +128,15 @@ import Testing
     let site = try Site(["/a.atom": Site.Page(feed), "/b.atom": "<feed/>"])
     try await Workspace().run("add", site("/a.atom"), "--pages", "9")
     #expect(site.drain() == ["/a.atom", "/b.atom"])
+  }
+
+  /// A chain of them would be freed recursively, and overflow a small stack.
+  @Test func aPageDoesNotHoldAllThoseBeforeIt() throws {
+    let listed = try ListedURL(ListEntry(url: "https://a.test/p"), rules: KeyRules())
+    let reply = LoadedReply(address: listed.address, path: "", size: 0)
+    let last = (0..<10).reduce(CrawlItem(listed, mode: .offline)) { previous, _ in
+      CrawlItem(page: listed.address, cursor: nil, after: reply, of: previous)
+    }
+    #expect(sequence(first: last) { $0.referrer?.document }.map(\.page) == [11, 1])
   }
 }

@@ -26,6 +26,16 @@ import Testing
     #expect(!workspace.root.exists, "\(output.err)")
   }
 
+  @Test(arguments: ["/", "#", "?"]) func aPasswordThatBreaksItsURLIsNotShown(mark: String) async throws {
+    let output = try await Workspace(["a.txt": ""]).run("which", "http://ada:hush\(mark)hush@127.0.0.1/a", status: 64)
+    #expect(output.err.contains("'http://127.0.0.1/a' is not"))
+  }
+
+  @Test func whichSaysThatItReadsNoBodyFromAFile() async throws {
+    let output = try await Workspace(["a.txt": ""]).run("which", "https://a.test/b", "--body", "@b.json", status: 1)
+    #expect(output.err.contains("$(cat FILE)"))
+  }
+
   @Test func everyCommandHasHelpAndTheManualHasEveryOption() async throws {
     let workspace = try Workspace()
     #expect(try await workspace.run("--version").out == "fixture-fetch 1.0.0\n")

@@ -60,7 +60,9 @@ final class CrawlItem: Sendable {
     self.cursor = cursor
     mode = previous.mode(after: reply)
     listed = previous.listed
-    referrer = (previous, reply.address.key.url.origin)
+    // Only a signed link needs the very page before it, and a long chain of pages would be freed recursively.
+    let source: CrawlItem = cursor == nil && address.lacksSecret ? previous : previous.referrer?.document ?? previous
+    referrer = (source, reply.address.key.url.origin)
     depth = 0
     page = previous.page + 1
     mayBePage = previous.mayBePage

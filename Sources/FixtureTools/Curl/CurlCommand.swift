@@ -184,12 +184,11 @@ package struct CurlCommand {
   /// `content`, `name=content` or `name@file`.
   private static func encoded(_ text: String, file: (String) throws -> Data) throws -> Data {
     var (name, content): (String, String?) = text.cut(at: "=")
+    var value = Data((content ?? text).utf8)
     if content == nil, case (let head, let path?) = text.cut(at: "@") {
-      (name, content) = (head, Self.text(Array(try file(path))))
+      (name, content, value) = (head, "", try file(path))
     }
-    let value: String = content ?? text
-    let escaped: String =
-      value.asURLComponent.replacingOccurrences(of: "%20", with: "+")
+    let escaped: String = value.asURLComponent.replacingOccurrences(of: "%20", with: "+")
     return Data(((content == nil || name.isEmpty ? "" : name + "=") + escaped).utf8)
   }
 

@@ -101,25 +101,30 @@ struct Concealer {
     return template.text.unicodeScalars.map { URLList.isBlank($0) ? String($0).asURLComponent : String($0) }.joined()
   }
 
+  static func namesSession(_ header: String) -> Bool {
+    let name: String = "-" + header.lowercased().replacingOccurrences(of: "_", with: "-")
+    return sessionWords.contains { name.hasSuffix("-" + $0) }
+  }
+
   private mutating func conceal(_ field: HTTPHeaders.Field) throws -> HTTPHeaders.Field {
     let blank: HTTPHeaders.Field = field.with(value: try Variables.blanked(field.value))
-    let name: String = "-" + field.name.lowercased().replacingOccurrences(of: "_", with: "-")
+    let name: String = field.name.lowercased()
     let isSession: Bool =
-      Self.sessionWords.contains { name.hasSuffix("-" + $0) } && !rules.secrets.isKept(field.name)
-      && !["", "true", "false", Secrets.placeholder].contains(field.value) && name != "-authorization"
+      Self.namesSession(name) && !rules.secrets.isKept(field.name)
+      && !["", "true", "false", Secrets.placeholder].contains(field.value) && name != "authorization"
     let (first, rest): (String, String?) = field.value.cut(at: " ")
-    let isAuthorization: Bool = name == "-authorization" && rest != nil
+    let isAuthorization: Bool = name == "authorization" && rest != nil
     let startsWithLogin: Bool =
       isAuthorization && first.dropLast().contains(":") && !Variables.occur(in: first)
       && !rules.secrets.isKept(field.name)
-    let isSafe: Bool = Variables.occur(in: field.value) && name != "-cookie"
+    let isSafe: Bool = Variables.occur(in: field.value) && name != "cookie"
     guard startsWithLogin || (!isSafe && (isSession || rules.secrets.redact(blank) != blank)) else { return field }
     if isAuthorization, let rest, Self.schemes.contains(first.lowercased()) {
       inHeaders[host, default: []].insert(rest)
       return field.with(value: first + " " + hide(rest, as: field.name))
     }
     inHeaders[host, default: []].formUnion([field.value] + (isAuthorization ? [rest ?? ""] : []))
-    for cookie in name == "-cookie" ? field.value.pieces(separatedBy: ";") : [] {
+    for cookie in name == "cookie" ? field.value.pieces(separatedBy: ";") : [] {
       guard case (let key, let value?) = cookie.trimmed.cut(at: "="), !rules.secrets.isKept(key),
         SentSecret.isWorthSearching(value, named: key, secrets: rules.secrets)
       else { continue }

@@ -9,7 +9,7 @@ package struct EntryOptions: Sendable, Equatable {
   private static let followingOnly: [Option] = [.depth, .maxFiles, .maxTotal] + URLFilter.options
   private static let numeric: [Option] = [.pages, .depth, .maxFiles, .maxSize, .maxTotal]
 
-  /// Nil for a GET, or with a body for a POST.
+  /// In a ``ListEntry`` it is nil for a GET, or with a body for a POST. Until then it may have another to override.
   var method: String?
   var body: RequestBody?
   /// Their values may hold variables.
@@ -69,7 +69,6 @@ package struct EntryOptions: Sendable, Equatable {
       throw UsageError("-X takes a method, such as POST.")
     }
     guard method != "HEAD" || body == nil else { throw UsageError("A HEAD cannot have a body. Leave one of them out.") }
-    if method == (body == nil ? "GET" : "POST") { method = nil }
   }
 
   /// Throws if `own` has an option that does nothing with these.

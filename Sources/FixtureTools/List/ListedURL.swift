@@ -37,7 +37,7 @@ final class ListedURL: Sendable {
   var hasCredentials: Bool {
     Variables.occur(in: entry.text) || strchr(entry.url, .atSign) != nil || !address.key.urlSecrets.isEmpty
       || (options.headers + hosts.allHeaders).contains {
-        Variables.occur(in: $0.value) || rules.secrets.redact($0) != $0
+        Variables.occur(in: $0.value) || Concealer.namesSession($0.name) || rules.secrets.redact($0) != $0
       }
   }
 

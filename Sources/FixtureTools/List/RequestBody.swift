@@ -95,11 +95,13 @@ enum RequestBody: Sendable, Hashable {
 }
 
 extension String {
+  var asURLComponent: String { utf8.asURLComponent }
+}
+
+extension Sequence<UInt8> {
   /// With everything escaped but what RFC 3986 leaves unreserved.
   var asURLComponent: String {
-    utf8.map {
-      $0.isLetterOrDigit || "-._~".utf8.contains($0) ? String(Unicode.Scalar($0)) : String(format: "%%%02X", $0)
-    }
-    .joined()
+    map { $0.isLetterOrDigit || "-._~".utf8.contains($0) ? String(Unicode.Scalar($0)) : String(format: "%%%02X", $0) }
+      .joined()
   }
 }

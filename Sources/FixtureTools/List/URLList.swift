@@ -15,6 +15,7 @@ package struct ListEntry: Sendable, Equatable {
     self.url = url
     self.options = options
     self.line = line
+    if options.method == (options.body == nil ? "GET" : "POST") { self.options.method = nil }
   }
 
   /// The line that stands for it.
@@ -119,7 +120,7 @@ package struct URLList: Sendable {
     while let scalar = rest.popFirst(), quote != nil || !isBlank(scalar) {
       if scalar == quote {
         quote = nil
-      } else if quote == nil && scalar == "$" && word.isEmpty && rest.first == "'" {
+      } else if quote == nil && scalar == "$" && rest.first == "'" {
         rest.removeFirst()
         let bytes: [UInt8] = try DollarQuote.take(from: &rest)
         let text = String(decoding: bytes, as: UTF8.self)
@@ -132,6 +133,7 @@ package struct URLList: Sendable {
       } else if quote == nil && "‘’“”–—".unicodeScalars.contains(scalar) && word.isEmpty {
         throw UsageError("it has a curly quote or a long dash. Use straight quotes and two hyphens.")
       } else if scalar == "\\" && quote != "'", let escaped = rest.popFirst() {
+        if quote != nil && !"\\\"$`".unicodeScalars.contains(escaped) { word.append(scalar) }
         word.append(escaped)
       } else {
         word.append(scalar)

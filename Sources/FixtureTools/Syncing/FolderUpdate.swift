@@ -152,8 +152,9 @@ struct FolderUpdate {
       move.sideFiles[side] = contents
       move.files.append(LockfileEntry(path: side, hash: ContentHash.of(contents), size: contents.count))
     }
-    let rivals: [String] = try transaction.files(for: key, in: area).map { root.relativePath(of: $0.path) }
-    move.deletions = Set(rivals + old.map(\.path)).filter { path in !move.files.contains { $0.path == path } }.sorted()
+    let rivals: [FixtureFile] = try transaction.files(for: key, in: area)
+    let present: [String] = rivals.map { root.relativePath(of: $0.path) } + old.map(\.path)
+    move.deletions = Set(present).filter { path in !move.files.contains { $0.path == path } }.sorted()
     // A side file that a person put beside the old body would be left behind with no body.
     if let before = old.first?.path, before != path, !move.deletions.contains(before + FixtureName.headersSuffix) {
       move.deletions.append(before + FixtureName.headersSuffix)
@@ -163,8 +164,8 @@ struct FolderUpdate {
       try check(path, old: old.first { $0.path == path }, new: move.files.first { $0.path == path })
     }
     // A forced change takes with it the side files of the hand-made body that it replaces.
-    for rival in rivals where isForced && !old.contains(where: { $0.path == rival }) {
-      move.deletions += [FixtureName.headersSuffix, FixtureName.requestSuffix].map { rival + $0 }
+    for rival in rivals where isForced && !old.contains(where: { $0.path == root.relativePath(of: rival.path) }) {
+      move.deletions += rival.sidePaths.map { root.relativePath(of: $0) }
     }
     return move
   }

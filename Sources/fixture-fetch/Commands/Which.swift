@@ -24,6 +24,7 @@ extension Command {
       try console.output(json: found)
     } else if let miss = found.miss {
       console.error(miss)
+      if request.body.first == .atSign { console.note("--body is the text itself. For a file, write \"$(cat FILE)\".") }
     } else {
       if !found.files.isEmpty {
         try console.output((found.files + found.under).map(Wording.printable).joined(separator: "\n"))

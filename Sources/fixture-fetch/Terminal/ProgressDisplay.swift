@@ -99,8 +99,8 @@ final class ProgressDisplay: Sendable {
 
   /// By count, except for the last URLs, whose bytes say more.
   private static func bar(_ counts: FetchProgress.Counts) -> String {
-    let byCount: Double = Double(counts.done) / Double(max(counts.total, 1))
-    let byBytes: Double = Double(counts.bytes) / Double(max(counts.bytes + counts.awaitedBytes, 1))
+    let byCount = Double(counts.done) / Double(max(counts.total, 1))
+    let byBytes = Double(counts.bytes) / Double(max(counts.bytes + counts.awaitedBytes, 1))
     let isByBytes: Bool = counts.awaitedBytes > 0 && counts.total - counts.done <= 4
     let filled: Int = min(Int((isByBytes ? byBytes : byCount) * Double(barWidth)), barWidth)
     return "[" + String(repeating: "#", count: filled) + String(repeating: "-", count: barWidth - filled) + "]"

@@ -48,7 +48,7 @@ struct Invocation: Sendable {
   /// `--dir`; else all of `FIXTURES_PATH`; else `Fixtures`.
   var roots: [FixtureRoot] {
     let paths: [String] = arguments.value(.directory).map { [$0] } ?? Environment.process.fixturePaths
-    return (paths.isEmpty ? ["Fixtures"] : paths).map { FixtureRoot(path: $0) }
+    return (paths.isEmpty ? [FixturePath.defaultRoot] : paths).map { FixtureRoot(path: $0) }
   }
 
   /// The folder to write to.
