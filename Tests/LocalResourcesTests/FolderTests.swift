@@ -189,7 +189,8 @@ import Testing
     try write(0)
     let (fixtures, done, isEnough) = (try files.service(), Promise<Void>(), Synchronized(false))
     Thread.detachNewThread {
-      done.resolve(Result { for version in (1...).lazy.prefix(while: { _ in !isEnough.current }) { try write(version) } })
+      done.resolve(
+        Result { for version in (1...).lazy.prefix(while: { _ in !isEnough.current }) { try write(version) } })
     }
     defer { isEnough.withLock { $0 = true } }
     // The writer goes on until the reader has met 50 versions, however late that gets its turns.
