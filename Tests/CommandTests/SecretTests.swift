@@ -39,6 +39,14 @@ import Testing
     #expect(site.drain().contains("/b.png?X-Amz-Signature=hush4"))
   }
 
+  @Test func aCredentialIsFoundOnALineBeforeTheOneThatNamesIt() async throws {
+    let (site, workspace) = (try Site(["/a": "{}", "/b": "{}"]), try Workspace())
+    let lines = [site("/a") + " -H 'X-Custom: hush-hush-hush'", site("/b") + " -H 'X-Api-Key: hush-hush-hush'"]
+    try await workspace.run("add", input: lines.joined(separator: "\n"))
+    #expect(try !workspace.scratch.everything().contains("hush"))
+    #expect(site.requests.compactMap { $0.headers["X-Custom"] } == ["hush-hush-hush"])
+  }
+
   private static let hiddenCredentials: [[String]] = [
     ["Authorization: Bearer hush-hush-hush", "X-Custom: t=hush-hush-hush"], ["x-session-id: hush"],
     ["Authorization: hush:sig x"], ["Authorization: hush x"], ["X-Custom: hush-1", "Cookie: a=b; sid=hush-1"],

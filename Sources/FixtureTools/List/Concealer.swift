@@ -30,6 +30,14 @@ struct Concealer {
 
   init(rules: KeyRules) { self.rules = rules }
 
+  /// Learns a line's credentials ahead of its turn, since an earlier line may repeat one under a harmless name.
+  mutating func foresee(_ headers: [HTTPHeaders.Field], host: String) {
+    var trial = Concealer(rules: rules)
+    trial.host = host
+    for field in headers { _ = try? trial.conceal(field) }
+    inHeaders[host, default: []].formUnion(trial.inHeaders[host] ?? [])
+  }
+
   mutating func conceal(_ line: HostLine) throws -> HostLine {
     var line: HostLine = line
     begin(host: line.origin.host, place: line.name)

@@ -5,6 +5,10 @@ extension Prefetcher {
   package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
     let rules: KeyRules = try root.rulesForLock()
     var concealer = Concealer(rules: rules)
+    for entry in entries + lists.flatMap(\.entries) where !entry.options.headers.isEmpty {
+      guard let listed = try? ListedURL(entry, rules: rules) else { continue }
+      concealer.foresee(entry.options.headers, host: listed.address.key.url.origin.host)
+    }
     let oldHosts: [HostLine] = try URLList(in: root).hostLines
     let newHosts: [HostLine] = try HostLine.merging(
       lists.flatMap(\.hostLines).map { try concealer.conceal($0) }, into: oldHosts)

@@ -43,6 +43,8 @@ package final class Secrets: Sendable {
   package func isSecret(header name: String) -> Bool {
     if name.equalsIgnoringCase("Cookie") || name.equalsIgnoringCase("Set-Cookie") { return !isKept(name) }
     let verdict: NameVerdict = verdict(name)
+    // In a body such a name is often a record's, as in `game_session_id`.
+    if verdict == .open && !isFormat1 { return SecretNames.lettersAndDigits(of: name).hasSuffix("sessionid") }
     return verdict.holdsSecretAnywhere || verdict == .signature
   }
 

@@ -95,7 +95,7 @@ import Testing
     let value = secrets.opaque()
     for headers in [
       basic(value + ":"), ["Authorization": "Token token=\"\(value)\""],
-      bearer(value).merging(["X-Session": value]) { $1 },
+      bearer(value).merging(["X-Session": value]) { $1 }, ["X-Session-Id": value],
     ] {
       let files = try Scratch()
       let run = TestRun(in: files) { _ in HTTPReply("Hello " + value, headers: ["Vary": "X-Session"]) }
