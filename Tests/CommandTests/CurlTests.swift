@@ -101,7 +101,7 @@ import Testing
   @Test func aLaterGETOverridesAnotherMethod() async throws {
     let (site, workspace) = (try Site(["/a": "{}", "/b": "{}"]), try Workspace())
     try await workspace.run("add", "--curl", "curl -X DELETE \(site("/a"))", "-X", "GET")
-    try await workspace.run("add", "-X", "DELETE", input: site("/b") + " -X GET")
+    try await workspace.run("add", "-X", "DELETE", input: "@host \(site("")) -X GET -H 'A: b'\n\(site("/b")) -X GET")
     #expect(site.requests.map(\.method) == ["GET", "GET"])
     #expect(try !workspace.text("fixtures.txt").contains("-X"))
   }
@@ -115,6 +115,7 @@ import Testing
 
   private static let listed: [(String, String)] = [
     (#"--body "{\"a\":\"x\ny\"}""#, #"{"a":"x\ny"}"#), (#"--body=$'a\nb'"#, "a\nb"), (#"--body "a\\b""#, #"a\b"#),
+    (#"--body "it\'s""#, "it's"),
   ]
 
   @Test(arguments: listed) func aListIsQuotedAsForAShell(words: String, body: String) throws {

@@ -130,13 +130,19 @@ import Testing
     #expect(site.drain() == ["/a.atom", "/b.atom"])
   }
 
-  /// A chain of them would be freed recursively, and overflow a small stack.
-  @Test func aPageDoesNotHoldAllThoseBeforeIt() throws {
+  /// On a stack the size of a worker thread's on Apple's platforms.
+  @Test func theLongestChainOfPagesCanBeFreed() async throws {
     let listed = try ListedURL(ListEntry(url: "https://a.test/p"), rules: KeyRules())
-    let reply = LoadedReply(address: listed.address, path: "", size: 0)
-    let last = (0..<10).reduce(CrawlItem(listed, mode: .offline)) { previous, _ in
-      CrawlItem(page: listed.address, cursor: nil, after: reply, of: previous)
+    let (reply, pages) = (LoadedReply(address: listed.address, path: "", size: 0), Promise<Int>())
+    let thread = Thread {
+      var last = CrawlItem(listed, mode: .offline)
+      for _ in 1..<100_000 { last = CrawlItem(page: listed.address, cursor: nil, after: reply, of: last) }
+      let count = last.page
+      last = CrawlItem(listed, mode: .offline)
+      pages.fulfil(count)
     }
-    #expect(sequence(first: last) { $0.referrer?.document }.map(\.page) == [11, 1])
+    thread.stackSize = 512 << 10
+    thread.start()
+    #expect(try await pages.value() == 100_000)
   }
 }

@@ -16,7 +16,7 @@ import Testing
     (["sync", "-j", "0"], "--jobs takes a whole number from 1 to 256."), (["sync", "-d"], "--dir needs a value"),
     (["add", "--depth", "2"], "Add --follow."), (["add", "--max-size", "big"], "such as 500kB"),
     (["add"], "Give at least one URL"), (["add", "a.test/\u{1B}[2J"], "'a.test/\\u{1b}[2J' is not"),
-    ([], "Give a command"),
+    ([], "Give a command"), (["add", "a.test:8080/a@2x.png"], "'a.test:8080/a@2x.png' is not"),
     (["which"], "`which` takes URL"), (["verify", "x"], "takes only options"),
   ]) func wrongUsageIsExplained(words: [String], message: String) async throws {
     let workspace = try Workspace()
@@ -27,7 +27,8 @@ import Testing
   }
 
   @Test(arguments: ["/", "#", "?"]) func aPasswordThatBreaksItsURLIsNotShown(mark: String) async throws {
-    let output = try await Workspace(["a.txt": ""]).run("which", "http://ada:hush\(mark)hush@127.0.0.1/a", status: 64)
+    let output = try await Workspace(["a.txt": ""]).run(
+      "which", "http://a@b.test:hush\(mark)hush@127.0.0.1/a", status: 64)
     #expect(output.err.contains("'http://127.0.0.1/a' is not"))
   }
 

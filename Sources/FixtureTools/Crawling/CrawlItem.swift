@@ -25,7 +25,8 @@ final class CrawlItem: Sendable {
   let listed: ListedURL
   let mode: Mode
   /// For a link or a later page: the document that it stands in, and the server that this came from.
-  let referrer: (document: CrawlItem, origin: Origin)?
+  /// Only `deinit` changes it.
+  nonisolated(unsafe) private(set) var referrer: (document: CrawlItem, origin: Origin)?
   let depth: Int
   let mayBePage: Bool
   /// From 1 for the listed URL; 0 for a link.
@@ -60,12 +61,17 @@ final class CrawlItem: Sendable {
     self.cursor = cursor
     mode = previous.mode(after: reply)
     listed = previous.listed
-    // Only a signed link needs the very page before it, and a long chain of pages would be freed recursively.
-    let source: CrawlItem = cursor == nil && address.lacksSecret ? previous : previous.referrer?.document ?? previous
-    referrer = (source, reply.address.key.url.origin)
+    referrer = (previous, reply.address.key.url.origin)
     depth = 0
     page = previous.page + 1
     mayBePage = previous.mayBePage
+  }
+
+  /// A long chain of pages would otherwise be freed recursively, and overflow the stack.
+  deinit {
+    var next: CrawlItem? = referrer?.document
+    referrer = nil
+    while isKnownUniquelyReferenced(&next) { next = next?.referrer?.document }
   }
 
   private func mode(after reply: LoadedReply) -> Mode {

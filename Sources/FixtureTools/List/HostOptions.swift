@@ -21,11 +21,12 @@ struct HostLine: Sendable, Equatable {
       throw UsageError(
         "@host takes one host and then its options, as in `@host api.example.com -H 'Accept: text/csv'`.")
     }
-    guard options.method == nil, options.body == nil else {
+    guard options.method ?? "GET" == "GET", options.body == nil else {
       throw UsageError("-X and --body belong to one URL. Move them to its line.")
     }
     self.name = name
     self.options = options
+    self.options.method = nil
     self.line = line
     origin = parsed.origin
   }

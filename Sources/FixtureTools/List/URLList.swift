@@ -120,7 +120,7 @@ package struct URLList: Sendable {
     while let scalar = rest.popFirst(), quote != nil || !isBlank(scalar) {
       if scalar == quote {
         quote = nil
-      } else if quote == nil && scalar == "$" && rest.first == "'" {
+      } else if quote == nil && scalar == "$" && rest.first == "'" && (word.isEmpty || word.last == "=") {
         rest.removeFirst()
         let bytes: [UInt8] = try DollarQuote.take(from: &rest)
         let text = String(decoding: bytes, as: UTF8.self)
@@ -133,7 +133,8 @@ package struct URLList: Sendable {
       } else if quote == nil && "‘’“”–—".unicodeScalars.contains(scalar) && word.isEmpty {
         throw UsageError("it has a curly quote or a long dash. Use straight quotes and two hyphens.")
       } else if scalar == "\\" && quote != "'", let escaped = rest.popFirst() {
-        if quote != nil && !"\\\"$`".unicodeScalars.contains(escaped) { word.append(scalar) }
+        // As in a shell, but for `\'`, which the first release read as a quote.
+        if quote != nil && !"\\\"'$`".unicodeScalars.contains(escaped) { word.append(scalar) }
         word.append(escaped)
       } else {
         word.append(scalar)

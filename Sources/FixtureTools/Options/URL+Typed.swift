@@ -8,7 +8,7 @@ extension URL {
     guard let url = URL(link: text) else {
       // A password with a raw `/`, `?` or `#` in it is what makes such a URL unreadable, and is not found as a secret.
       let bare: String = text.replacingOccurrences(
-        of: #"(?s)^((?:\w++://)?+)[^/@:]*+:.*@"#, with: "$1", options: .regularExpression)
+        of: #"(?s)^((?:\w++://)?+)[^/:]*+:(?!\d++/).*@"#, with: "$1", options: .regularExpression)
       let shown: String = Wording.printable(
         String(KeyRules().secrets.redact(link: "://" + bare).dropFirst(3).prefix(200)))
       let fix: String = text.contains("://") ? "Check its scheme, host and port." : "Start it with https://."

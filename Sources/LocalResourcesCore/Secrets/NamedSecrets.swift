@@ -217,9 +217,13 @@ final class NamedSecrets {
     var index: Int = start
     var depth = 0
     while bytes[index] != 0 {
-      depth += bytes[index] == .openBrace || bytes[index] == .openBracket ? 1 : -1
-      guard depth > 0 else { break }
-      index = text.index(ofAny: "[]{}", from: index + 1)
+      if let string = quoted(at: index) {
+        index = text.index(after: "\\", from: string.upperBound)
+      } else if bytes[index] != .backslash {
+        depth += bytes[index] == .openBrace || bytes[index] == .openBracket ? 1 : -1
+      }
+      guard depth > 0, bytes[index] != 0 else { break }
+      index = text.index(ofAny: "[]{}\"\\", from: index + 1)
     }
     return index
   }

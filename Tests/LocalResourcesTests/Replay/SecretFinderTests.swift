@@ -15,7 +15,7 @@ import Testing
   }
 
   private static let ordinary = [
-    #"{"api_keys": [{"key": "PROJ-12", "scopes": []}], "cache": {"key": "6dcb09b5b57875f334f61aebed695e2e4193db5e"}}"#,
+    #"{"api_keys": [{"key": "PROJ-12", "name": "ci [old"}], "cache": {"key": "6dcb09b5b57875f334f61aebed695e2e4193db5e"}}"#,
     #"{"pricePerToken": "0.000003", "token": "/oauth/token", "tokens": ["internationalization"], "auth": "required", "primaryKey": "id"}"#,
     #"{"pass": 120, "a": {"pass": "skipped"}, "pwd": "/home/ada", "forgot_password": "forgot password?", "link": "/webhooks/Getting-Started-With-Events"}"#,
     #"{"cost_per_token": 0.002, "session_id": 101, "max_token": 4096, "eos_token": "</s>", "pad_token": "[PAD]", "bos_token": "<|im_start|>"}"#,
@@ -39,7 +39,7 @@ import Testing
     ("application/json", "{access_token: '@',}"), ("application/json", #"{"pass":"@"}"#),
     ("application/json", #"{"password1":"@"}"#),
     ("application/json", #"{"startupToken":"@"}"#),
-    ("application/json", #"{"api_keys":[{"scopes":["read"],"key":"@"}]}"#),
+    ("application/json", #"{"api_keys":[{"scopes":["read"],"note":"a]}","key":"@"}]}"#),
     ("application/json", #"{"credentials":{"key":"@"}}"#),
     ("application/json", #"{"name":"Authorization","value":"Bearer @"}"#),
     ("text/xml", "<a><SessionToken>@</SessionToken></a>"), ("text/xml", #"<a client_secret="@"/>"#),
