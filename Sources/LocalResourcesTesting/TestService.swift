@@ -27,7 +27,7 @@ extension FixtureService {
 
   /// The search ends at the top of the repository. A first recording starts the folder at the top of the package.
   private static func sourceFolder(near file: String, mayBeNew: Bool) -> FixtureRoot? {
-    var folder: String = (file as NSString).deletingLastPathComponent
+    var folder: String = file.parentPath
     var new: FixtureRoot?
     while folder.count > 1 {
       let candidate = FixtureRoot(path: folder + "/" + FixturePath.defaultRoot)
@@ -35,7 +35,7 @@ extension FixtureService {
       let isRepository: Bool = FileStamp(path: folder + "/.git") != nil
       if isRepository || FileStamp(path: folder + "/Package.swift") != nil { new = new ?? candidate }
       if isRepository { break }
-      folder = (folder as NSString).deletingLastPathComponent
+      folder = folder.parentPath
     }
     return mayBeNew ? new : nil
   }

@@ -7,6 +7,15 @@ import Testing
 @testable import LocalResourcesLinks
 
 @Suite struct NamingTests {
+  private static let paths: [[String]] = [
+    ["a/b", "a", "b"], ["/a", "/", "a"], ["a", "", "a"], ["", "", ""], ["//", "/", ""], ["a//b//", "a", "b"],
+    ["a/\u{301}b", "a", "\u{301}b"], ["a/\u{600}/", "a", "\u{600}"],
+  ]
+
+  @Test(arguments: paths) func aPathIsSplitAtItsLastSlash(row: [String]) {
+    #expect([row[0].parentPath, row[0].lastComponent] == Array(row[1...]))
+  }
+
   @Test(arguments: [
     ("GET", "https://cdn.example.com/img/cat.png", "cdn.example.com/img/cat.png"),
     ("GET", "https://api.example.com/users", "api.example.com/users~GET.json"),

@@ -55,7 +55,7 @@ struct LockComparison {
       reply.differences.append("status and headers are now: " + lines.joined(separator: "; "))
     }
     // A type that the name implies is in no side file.
-    let lockedExtension: String? = body.flatMap { FixtureName(reading: ($0.path as NSString).lastPathComponent).ext }
+    let lockedExtension: String? = body.flatMap { FixtureName(reading: $0.path.lastComponent).ext }
     let isRetyped: Bool =
       reply.isRenewed && lockedExtension != FixtureName(key: reply.address.key, contentType: reply.contentType).ext
     return pairs.isEmpty && !isRetyped

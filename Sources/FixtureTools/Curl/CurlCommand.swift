@@ -136,7 +136,7 @@ package struct CurlCommand {
       var type: String? = HTTPHeaders.parameter("type", in: attributes)
       content = isFile ? try file(plain) : Data(plain.utf8)
       if value.hasPrefix("@") {
-        let leaf: String = HTTPHeaders.parameter("filename", in: attributes) ?? (plain as NSString).lastPathComponent
+        let leaf: String = HTTPHeaders.parameter("filename", in: attributes) ?? plain.lastComponent
         head += "; filename=\(JSONScanner.quoted(leaf))"
         type =
           type ?? MediaType.type(forExtension: NameText.splitExtension(leaf).ext?.lowercased()) ?? MediaType.unknown

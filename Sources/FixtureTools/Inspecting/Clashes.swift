@@ -51,7 +51,7 @@ enum Clashes {
     }
     let place: [String] =
       url != nil
-      ? [] : [(entry.file.path as NSString).deletingLastPathComponent, name.text] + name.query.map(\.description)
+      ? [] : [entry.file.path.parentPath, name.text] + name.query.map(\.description)
     return Claim(
       scenario: entry.scenario, test: entry.test, url: url, place: place,
       method: name.method ?? (entry.origin == nil ? nil : "GET"),

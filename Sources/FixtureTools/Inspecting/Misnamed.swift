@@ -17,14 +17,14 @@ enum Misnamed {
   /// The `.headers` files that belong to no fixture.
   static func sideFiles(among entries: [FixtureEntry], in root: FixtureRoot) throws -> [Verification.Problem] {
     let used = Set(entries.compactMap(\.file.sidePath))
-    return try Set(used.lazy.map { ($0 as NSString).deletingLastPathComponent }).flatMap { folder in
+    return try Set(used.lazy.map(\.parentPath)).flatMap { folder in
       try FileManager.default.contentsOfDirectory(atPath: folder).compactMap { name in
         let path: String = folder + "/" + name
         guard !used.contains(path), name.lowercased().hasSuffix(FixtureName.headersSuffix), !name.hasPrefix(".") else {
           return nil
         }
         let stem: String = NameText.splitExtension(String(path.dropLast(FixtureName.headersSuffix.count))).stem
-        let likely: String? = used.filter { $0.hasPrefix(stem) }.min().map { ($0 as NSString).lastPathComponent }
+        let likely: String? = used.filter { $0.hasPrefix(stem) }.min().map(\.lastComponent)
         let message: String =
           "no fixture has that name. "
           + (likely.map { "Rename it \(Wording.printable($0))." } ?? "Add the body, even an empty one, or delete it.")

@@ -46,7 +46,7 @@ struct HashFolder: Sendable {
 
   /// Readers see the old file or all of the new one. `write` returns whether to keep what it wrote.
   static func replace(_ path: String, isPrivate: Bool, write: (NewFile) throws -> Bool) throws -> Bool {
-    let folder: String = (path as NSString).deletingLastPathComponent
+    let folder: String = path.parentPath
     if FileStamp(path: folder) == nil { try FixtureWriter.createFolder(folder) }
     let draft = try NewFile(
       path: path + ".\(UInt64.random(in: 0 ... .max)).part", permissions: isPrivate ? 0o600 : 0o666)

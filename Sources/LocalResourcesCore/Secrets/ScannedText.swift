@@ -37,12 +37,15 @@ final class ScannedText {
   /// Where the first byte that is none of `allowed` is.
   func index(after allowed: String, from index: Int) -> Int { index + Int(strspn(characters + index, allowed)) }
 
+  /// - Parameter word: It must have no NUL.
   func index(of word: String, from index: Int) -> Int? {
     strstr(characters + index, word).map { UnsafePointer($0) - characters }
   }
 
   /// - Parameter visit: Is told where `word` starts, and returns where to look on from.
   func forEach(_ word: String, _ visit: (Int) -> Int) {
+    // A credential can hold a NUL, where libc would stop comparing.
+    let word: String = strlen(word) == word.utf8.count ? word : word.pieces(separatedBy: "\0").joined(separator: " ")
     var start = 0
     while start < count, let found = index(of: word, from: start) { start = max(visit(found), found + 1) }
   }

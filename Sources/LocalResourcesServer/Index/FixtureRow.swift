@@ -50,7 +50,7 @@ struct FixtureRow {
     var places: [String: Int] = [:]
     for row in rows {
       let stream: String? = row.ext.flatMap {
-        segmentExtensions.contains($0) ? (row.file as NSString).deletingLastPathComponent + "/" + $0 : nil
+        segmentExtensions.contains($0) ? row.file.parentPath + "/" + $0 : nil
       }
       if let place = stream.flatMap({ places[$0] }) {
         result[place].segments += 1

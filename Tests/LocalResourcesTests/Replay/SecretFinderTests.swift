@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesCore
 
 /// What recording blanks, and what it leaves alone.
 @Suite struct SecretFinderTests {
@@ -121,6 +122,13 @@ import Testing
   @Test func bytesThatAreNotUTF8DoNotMoveAFinding() {
     let body = Data("https://a:".utf8) + Data(repeating: 0xFF, count: 30) + Data("@example.com/".utf8)
     #expect(KeyRules().secrets.redact(body: body, contentType: "text/plain").text == "https://example.com/")
+  }
+
+  @Test func aCredentialWithANULIsSearchedForWhole() {
+    let value = "a" + String(repeating: "\0", count: 200) + "z"
+    let search = SecretSearch(secrets: KeyRules().secrets, sent: [value: "token"])
+    #expect(search.redact("a cat") == "a cat")
+    #expect(search.redact("you sent \(value)!") == "you sent REDACTED!")
   }
 
   @Test func aJWTLosesOnlyItsSignature() async throws {

@@ -56,7 +56,7 @@ final class Recorder: Sendable {
     key.hide(knownTo: run.ledger)
     let path: String = key.url.path
     key = try storedKey(for: key)
-    let test: Transaction.Area? = store.testRoots.first.map { .test(($0.path as NSString).lastPathComponent) }
+    let test: Transaction.Area? = store.testRoots.first.map { .test($0.path.lastComponent) }
     return Subject(
       key: key, traits: RequestTraits(key, rules: store.rules, ledger: run.ledger),
       unmarked: (query.pieces(separatedBy: "&") + key.headers.values("Cookie") + [path]).sorted(), root: root,

@@ -24,11 +24,11 @@ enum BundleLayout {
       guard (productEndings + [".bundle"]).contains(where: path.hasSuffix) else { return resourceBundles(in: path) }
       // SwiftPM leaves resource bundles beside a test bundle, where Xcode copies them into it.
       let beside: [String] =
-        path.hasSuffix(".xctest") ? resourceBundles(in: (path as NSString).deletingLastPathComponent) : []
+        path.hasSuffix(".xctest") ? resourceBundles(in: path.parentPath) : []
       return [path] + resourceBundles(in: resourceFolder(of: path)) + beside
     }
     var names: Set<String> = []
-    return bundles.filter { names.insert(($0 as NSString).lastPathComponent).inserted && hasResources($0) }
+    return bundles.filter { names.insert($0.lastComponent).inserted && hasResources($0) }
       .map(resourceFolder(of:))
   }
 
@@ -45,7 +45,7 @@ enum BundleLayout {
 
   private static func hasResources(_ bundle: String) -> Bool {
     guard let top = listing(at: resourceFolder(of: bundle)) else { return false }
-    let executable: String = ((bundle as NSString).lastPathComponent as NSString).deletingPathExtension
+    let executable: String = bundle.lastComponent.pieces(separatedBy: ".").dropLast().joined(separator: ".")
     return top.folders.contains(FixturePath.defaultRoot)
       || top.fileNames.contains { $0 != executable && !boilerplate.contains($0) }
   }

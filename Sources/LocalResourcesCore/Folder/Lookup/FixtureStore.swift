@@ -93,7 +93,7 @@ package final class FixtureStore: Sendable {
     let variants: [Variant] = try Variant.all(in: all.files, for: key)
     var key: RequestKey = all.isAliased ? key.aliased ?? key : key
     if all.isForSecret {
-      key.noteSecrets(matchedBy: all.files[0].name, inFolder: (all.files[0].path as NSString).deletingLastPathComponent)
+      key.noteSecrets(matchedBy: all.files[0].name, inFolder: all.files[0].path.parentPath)
     }
     let isOwn: Bool = testRoots.count > 0 && testRoots.contains(all.root)
     return VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn).map(
@@ -130,7 +130,7 @@ package final class FixtureStore: Sendable {
       throw FixtureError(Wording.printable("There is no fixture at \(path). Give a path inside one of: \(folders)"))
     }
     let full: String = root.path + "/" + path
-    let name = FixtureName(reading: (path as NSString).lastPathComponent)
+    let name = FixtureName(reading: path.lastComponent)
     let file = FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix)
     return Match(tier: .stub, root: root, files: [file])
   }

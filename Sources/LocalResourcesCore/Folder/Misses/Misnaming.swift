@@ -33,7 +33,7 @@ package enum Misnaming {
         parent.folders.filter { wildcard(for: $0) != nil }.map { parent.path + "/" + $0 }
       }
       level = try level.flatMap { $0.folderPaths(for: segment) }.compactMap(ListingCache.shared.listing(at:))
-      if level.isEmpty, let path = misnamed.first, let name = wildcard(for: (path as NSString).lastPathComponent) {
+      if level.isEmpty, let path = misnamed.first, let name = wildcard(for: path.lastComponent) {
         return [
           NearMiss(file: root.relativePath(of: path), difference: "a wildcard is written in braces; rename it \(name)")
         ]
@@ -42,7 +42,7 @@ package enum Misnaming {
     return (level + [top]).flatMap { listing in
       listing.files.compactMap { file -> NearMiss? in
         guard file.name.text.hasPrefix(key.url.leaf) || file.name.text.hasPrefix("%3A"),
-          let name = mended((file.path as NSString).lastPathComponent)
+          let name = mended(file.path.lastComponent)
             ?? (listing === top ? nil : qualified(file, for: key)),
           Wildcard.matches(FixtureName(reading: name).text, key.url.leaf)
         else { return nil }

@@ -20,7 +20,7 @@ package struct NearMiss: Sendable {
 
   /// A test that has no folder may have had another name when it was recorded.
   private static func inRenamedTest(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
-    guard let own = store.testRoots.first.map({ ($0.path as NSString).lastPathComponent }),
+    guard let own = store.testRoots.first?.path.lastComponent,
       !store.testRoots.contains(where: \.exists)
     else {
       return []

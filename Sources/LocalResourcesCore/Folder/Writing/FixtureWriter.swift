@@ -126,14 +126,14 @@ package final class FixtureWriter: Sendable {
 
   /// A recording usually adds a few files to one folder.
   private func keepingListing(through plan: CommitPlan, write: () throws -> Void) throws {
-    let folders = Set(plan.steps.keys.lazy.map { ($0 as NSString).deletingLastPathComponent })
+    let folders = Set(plan.steps.keys.lazy.map(\.parentPath))
     guard folders.count == 1, let folder = folders.first, !folder.isEmpty,
       plan.steps.allSatisfy({
         !$0.value.isEmpty && FileStamp(path: root.path + "/" + $0.key, followingLinks: false) == nil
       })
     else { return try write() }
     try ListingCache.shared.adding(
-      plan.steps.keys.map { ($0 as NSString).lastPathComponent }, to: root.path + "/" + folder, write: write)
+      plan.steps.keys.map(\.lastComponent), to: root.path + "/" + folder, write: write)
   }
 
   /// Only a new folder or a first lock gets the lines, so that deleting them is respected. Lines already there stay.
@@ -153,7 +153,7 @@ package final class FixtureWriter: Sendable {
 
   package static func createFolder(_ path: String) throws {
     if mkdir(path, 0o777) == 0 || FileStamp(path: path)?.isFolder == true { return }
-    let parent: String = (path as NSString).deletingLastPathComponent
+    let parent: String = path.parentPath
     if FileStamp(path: parent) == nil && !parent.isEmpty && parent != path { try createFolder(parent) }
     guard mkdir(path, 0o777) == 0 else {
       let code: Int32 = errno

@@ -48,7 +48,7 @@ package struct PathChooser {
     var long: String { base + FixturePath.longPath(for: key.url, name: name) }
     guard strstr(FixturePath.preferred(for: key.url, name: name), FixturePath.long + "/") == nil else { return long }
     let top: Listing? = try folder(at: base).listing
-    let host: String? = try top?.hostPaths(cache: .shared)[key.url.origin]?.map { ($0 as NSString).lastPathComponent }
+    let host: String? = try top?.hostPaths(cache: .shared)[key.url.origin]?.map(\.lastComponent)
       .first { Origin(folderName: $0) == key.url.origin && top?.folders.contains($0) == true }
     var path: String = base + (host ?? key.url.origin.folderName) + "/"
     for segment in key.url.folders { path += try folderName(for: segment, in: path) + "/" }
@@ -67,7 +67,7 @@ package struct PathChooser {
 
   private mutating func folderName(for segment: String, in path: String) throws -> String {
     let parent: Folder = try folder(at: path)
-    let stored: [String] = parent.listing?.folderPaths(for: segment).map { ($0 as NSString).lastPathComponent } ?? []
+    let stored: [String] = parent.listing?.folderPaths(for: segment).map(\.lastComponent) ?? []
     if let known = parent.newFolders[segment] ?? stored.first(where: { $0 != FixturePath.long }) { return known }
     let name: String = try reserve(in: path) { FixturePath.folderName(for: segment, escaping: $0) }
     parent.newFolders[segment] = name

@@ -58,7 +58,7 @@ final class StagedFolders: Sendable {
       }
       for destination in inside {
         guard let source = plan.steps.removeValue(forKey: destination), source != prefix + destination else { continue }
-        try FixtureWriter.createFolder(path + "/" + (destination as NSString).deletingLastPathComponent)
+        try FixtureWriter.createFolder(path + "/" + destination.parentPath)
         guard rename(root.path + "/" + source, path + "/" + destination) == 0 else {
           throw FixtureError(cannot: "write", root.path + "/" + destination)
         }
