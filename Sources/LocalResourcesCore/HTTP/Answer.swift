@@ -1,6 +1,7 @@
 /// A reply that is ready now, or the work that will produce it. Most fixtures are ready, which saves a change of thread.
 package enum Answer: Sendable {
-  case ready(HTTPReply)
+  /// In a box, since an answer is handed up through many layers.
+  indirect case ready(HTTPReply)
   case failed(any Error)
   case pending(@Sendable () async throws -> HTTPReply)
 

@@ -42,7 +42,9 @@ package struct FixtureName: Hashable, Sendable {
   package init(reading name: String) {
     let (stem, suffix): (String, String?) = NameText.splitExtension(name)
     let pieces: [String] = strchr(stem, .tilde) == nil ? [] : stem.pieces(separatedBy: "~")
-    guard let marker = pieces.indices.dropFirst().first(where: { Self.method(marked: pieces[$0]) != nil }) else {
+    guard pieces.count > 1,
+      let marker = pieces.indices.dropFirst().first(where: { Self.method(marked: pieces[$0]) != nil })
+    else {
       text = Wildcard.canonical(name)
       ext = (text == name ? suffix : NameText.splitExtension(text).ext)?.lowercased()
       return

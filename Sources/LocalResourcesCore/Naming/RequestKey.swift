@@ -2,13 +2,31 @@ import Foundation
 
 /// What makes a request the same as another: normalised, with ignored parts and secrets taken out.
 package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
+  /// Few keys have these, and a key is copied many times for each request.
+  private final class OtherURLs: Sendable {
+    let format1: NormalizedURL?
+    let full: NormalizedURL?
+
+    init(format1: NormalizedURL?, full: NormalizedURL?) {
+      self.format1 = format1
+      self.full = full
+    }
+  }
+
   package var method: String
   package var url: NormalizedURL
   package var body: BodyIdentity = .any
   /// The URL as format 1 keyed it, where that differs.
-  package private(set) var format1URL: NormalizedURL?
+  package private(set) var format1URL: NormalizedURL? {
+    get { others?.format1 }
+    set { others = OtherURLs(format1: newValue, full: fullURL) }
+  }
   /// The URL with its ignored parameters, if it has any.
-  private(set) var fullURL: NormalizedURL?
+  private(set) var fullURL: NormalizedURL? {
+    get { others?.full }
+    set { others = OtherURLs(format1: format1URL, full: newValue) }
+  }
+  private var others: OtherURLs?
   private var isPinned: Bool = false
   /// Whether its query has no other spelling, and holds nothing secret or ignored.
   private(set) var hasPlainQuery: Bool = false
@@ -73,8 +91,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     guard let general = rules.wildcards.lazy.compactMap({ $0.applied(to: url, alias: alias) }).first else { return nil }
     var key: RequestKey = self
     key.url = general
-    key.format1URL = nil
-    key.fullURL = nil
+    key.others = nil
     return key
   }
 

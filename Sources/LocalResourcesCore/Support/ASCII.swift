@@ -55,7 +55,10 @@ extension String {
   }
 
   /// The value of a string of digits; nil for a sign, a space or an overflow.
-  package var wholeNumber: Int? { utf8.allSatisfy(\.isDigit) ? Int(self) : nil }
+  package var wholeNumber: Int? {
+    guard !isEmpty, consists(of: "0123456789") else { return nil }
+    return utf8.count < 19 ? withCString { strtol($0, nil, 10) } : Int(self)
+  }
 
   /// Whether the text fits `pattern`, in which `*` stands for any run of characters.
   package func matches(glob pattern: String) -> Bool {

@@ -32,6 +32,7 @@ final class FaultPlayer: Sendable {
   /// A stored reply as it should arrive: after its fault, and an event at a time if it is a stream.
   func replay(_ reply: HTTPReply, fault: Fault?) -> Answer {
     let isStream: Bool = reply.body.length != 0 && EventFraming(contentType: reply.headers["Content-Type"]) != nil
+    guard isStream || fault != nil else { return .ready(reply) }
     let paced: HTTPReply = isStream && fault?.script.shapesBody != true ? shape(reply, by: Fault()) : reply
     return fault.map { play($0) { .ready(paced) } } ?? .ready(paced)
   }

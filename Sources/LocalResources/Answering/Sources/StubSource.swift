@@ -8,6 +8,7 @@ final class StubSource: AnswerSource {
   init(files: FileSource) { self.files = files }
 
   func offer(for request: KeyedRequest) throws -> Offer? {
+    guard stubs.contents != .none else { return nil }
     let hits: [PatternTable<Stub>.Hit] = stubs.take(1, for: request.http, key: request.key)
     guard !hits.isEmpty else { return nil }
     let hit: PatternTable<Stub>.Hit = hits[0]

@@ -16,7 +16,8 @@
     static func make(
       for urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals
     ) -> CorelibsClient? {
-      guard task.state == .running || task.state == .suspended else {
+      let state: URLSessionTask.State = EarlyStart.state(of: task)
+      guard state == .running || state == .suspended else {
         // Foundation is about to fail the task itself.
         (try? internals.essentials.get())?.completesInline[task] = false
         return nil

@@ -15,6 +15,9 @@
 
     static func isUnderWay(for task: URLSessionTask) -> Bool { current == ObjectIdentifier(task) }
 
+    /// Asking the task takes a trip to another queue. While its start is under way, only the load can end it.
+    static func state(of task: URLSessionTask) -> URLSessionTask.State { isUnderWay(for: task) ? .running : task.state }
+
     static func attempt(for task: URLSessionTask, internals: Internals, start: () -> Void) -> Outcome {
       // With a URLCache the protocol is made on another thread, which has no Swift task, or without the lock.
       guard withUnsafeCurrentTask(body: { $0?.isCancelled == false }),

@@ -39,7 +39,7 @@
         index &+= 1
       }
       fields[response] = spelled
-      if let text = headers["Content-Length"] { length[response] = Int64(text) ?? -1 }
+      if let text = headers["Content-Length"] { length[response] = Int64(text.wholeNumber ?? -1) }
       if let text = headers["Content-Type"] { (mimeType[response], encoding[response]) = contentType(text, url: url) }
       return response
     }

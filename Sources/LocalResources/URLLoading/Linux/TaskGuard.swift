@@ -35,7 +35,7 @@
     // MARK: On the task's queue
 
     func run(_ step: @escaping @Sendable (URLProtocol?) -> Void) {
-      let state: URLSessionTask.State = task.state
+      let state: URLSessionTask.State = EarlyStart.state(of: task)
       guard urlProtocol != nil, state == .running || state == .suspended else { return step(nil) }
       if state == .suspended || !whileSuspended.isEmpty { whileSuspended.append(step) } else { step(urlProtocol) }
     }

@@ -54,8 +54,9 @@ extension FixtureFile {
     }
     if side.status == 200 {
       // After a checkout, different files for one URL can have the same time and size.
-      let time = String(file.stamp.modified, radix: 16)
-      let tag: String = time + "-" + String(file.size, radix: 16) + "-" + String(file.stamp.inode, radix: 16)
+      var tag = String(file.stamp.modified, radix: 16)
+      tag += "-" + String(file.size, radix: 16)
+      tag += "-" + String(file.stamp.inode, radix: 16)
       if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
       if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
     }

@@ -182,7 +182,10 @@ final class Listing: Sendable {
       }
       let names: [String] =
         if let index = memo.index { index[lead] ?? [] } else { search(lead) + (unusual[lead] ?? []) }
-      let files: [FixtureFile] = names.map(file(named:)).filter { $0.name.text == text }
+      let files: [FixtureFile] = names.compactMap { name in
+        let file: FixtureFile = file(named: name)
+        return file.name.text == text ? file : nil
+      }
       guard !files.isEmpty else { return nil }
       let variants = LeafFiles(files)
       memo.leaves[text] = variants

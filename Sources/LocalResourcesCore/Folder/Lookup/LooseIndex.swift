@@ -44,7 +44,11 @@ final class LooseIndex: Sendable {
     self.byStem = byStem
   }
 
-  func entries(withStem stem: String) -> [Entry] { byStem[stem] ?? [] }
+  func entries(withStem stem: String, where isWanted: (Entry) -> Bool = { _ in true }) -> [Entry] {
+    guard let all = byStem[stem] else { return [] }
+    // Most stems have one file, and `filter` is slow in unoptimised builds.
+    return all.count > 1 ? all.filter(isWanted) : isWanted(all[0]) ? all : []
+  }
 
   var stems: some Sequence<String> { byStem.keys }
 

@@ -1,7 +1,7 @@
 import Foundation
 
 /// The name and stem tiers: loose files, matched by the last component of the URL.
-struct LooseLookup {
+final class LooseLookup {
   private let key: RequestKey
   private let rules: KeyRules
   private let folders: [String]
@@ -23,20 +23,17 @@ struct LooseLookup {
   }
 
   func byName(in index: LooseIndex) throws -> [FixtureFile]? {
-    let entries: [LooseIndex.Entry] = index.entries(withStem: stem)
-    let isNamed: (LooseIndex.Entry) -> Bool = { NameText.canonical($0.file.name.text) == name }
-    return try best(of: entries.count != 1 ? entries.filter(isNamed) : isNamed(entries[0]) ? entries : [])
+    try best(of: index.entries(withStem: stem) { NameText.canonical($0.file.name.text) == name })
   }
 
   func byStem(in index: LooseIndex) throws -> [FixtureFile]? {
-    let entries: [LooseIndex.Entry] = index.entries(withStem: stem)
-    guard let ext else { return try best(of: entries) }
+    guard let ext else { return try best(of: index.entries(withStem: stem)) }
     // The stem of `jquery.min.js` has an extension of its own, so a file of that name is indexed one step further up.
-    let bare: [LooseIndex.Entry] = index.entries(withStem: NameText.splitExtension(stem).stem).filter { entry in
+    let bare: [LooseIndex.Entry] = index.entries(withStem: NameText.splitExtension(stem).stem) { entry in
       entry.file.name.text == stem
         && (MediaType.type(forExtension: entry.file.name.ext) == nil || Self.isSameKind(entry.file.name.ext, ext))
     }
-    return try best(of: bare) ?? best(of: entries.filter { Self.isSameKind($0.file.name.ext, ext) })
+    return try best(of: bare) ?? best(of: index.entries(withStem: stem) { Self.isSameKind($0.file.name.ext, ext) })
   }
 
   private static func isSameKind(_ left: String?, _ right: String) -> Bool {
