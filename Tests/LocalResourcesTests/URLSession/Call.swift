@@ -7,6 +7,8 @@ import TestSupport
 /// One use of URLSession, and what its caller sees.
 struct Call: Sendable {
   enum Style: String, CaseIterable { case async, handler, delegate }
+  typealias Decision = @Sendable (URLSession.ResponseDisposition) -> Void
+
   enum Kind {
     case data, download
     case uploadData(Data)
@@ -22,7 +24,7 @@ struct Call: Sendable {
   var shows: [String] = []
   var redirect: (@Sendable (URLRequest) -> URLRequest?)?
   var challenge: (@Sendable (URLAuthenticationChallenge) -> (URLSession.AuthChallengeDisposition, URLCredential?))?
-  var disposition = URLSession.ResponseDisposition.allow
+  var decide: @Sendable (@escaping Decision) -> Void = { $0(.allow) }
 
   func run(_ configuration: URLSessionConfiguration) async -> String {
     let observer = Observer(self)
@@ -118,7 +120,7 @@ final class Observer: NSObject, URLSessionDataDelegate, URLSessionDownloadDelega
     _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
     completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
   ) {
-    completionHandler(call.disposition)
+    call.decide(completionHandler)
   }
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {

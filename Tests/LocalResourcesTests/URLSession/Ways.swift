@@ -141,7 +141,10 @@ struct Way: Sendable {
     },
     Way("Replies", "a delegate's `.cancel` disposition", "error -999", native: .differs) {
       // nginx writes this reply in one piece. A file's body may follow the cancellation, and is then not recorded.
-      $0.call("/repeated") { ($0.style, $0.disposition) = (.delegate, .cancel) }
+      $0.call("/repeated") { call in
+        call.style = .delegate
+        call.decide = { $0(.cancel) }
+      }
     },
     Way("Requests", "a GET with a body fails", "error -1103") { $0.call("/echo", body: "x") },
     Way("Requests", "httpAdditionalHeaders", "200 /echo | GET Authorization=own X-Extra=added") { site, configuration in

@@ -129,12 +129,12 @@
         return true
       }
       if let delegate = caller.delegate as? any URLSessionDataDelegate {
-        // Code written for Linux may never call the handler, so only the method's return is waited for.
+        let decided = Promise<Void>()
         try await onDelegateQueue { [session] in
-          delegate.urlSession(session, dataTask: dataTask, didReceive: response) {
-            if $0 == .cancel { dataTask.cancel() }
-          }
+          let decision = ResponseDecision(about: dataTask, fulfilling: decided)
+          delegate.urlSession(session, dataTask: dataTask, didReceive: response) { decision.make($0) }
         }
+        try await decided.value()
       }
       return !caller.hasCompletionHandler
     }
