@@ -34,7 +34,7 @@ extension KeyedURL {
       try json.set(.object([]), at: JSONPointer(steps: ["variables"]), mayAdd: true)
     }
     // What a server sends must never name one of the user's variables.
-    try json.set(.scalar(cursor.text.replacingOccurrences(of: "${", with: "\\u0024{")), at: pointer, mayAdd: true)
+    try json.set(.scalar(cursor.text.replacingAll("${", with: "\\u0024{")), at: pointer, mayAdd: true)
     return json.text
   }
 }

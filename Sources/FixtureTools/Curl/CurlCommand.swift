@@ -188,7 +188,7 @@ package struct CurlCommand {
     if content == nil, case (let head, let path?) = text.cut(at: "@") {
       (name, content, value) = (head, "", try file(path))
     }
-    let escaped: String = value.asURLComponent.replacingOccurrences(of: "%20", with: "+")
+    let escaped: String = value.asURLComponent.replacingAll("%20", with: "+")
     return Data(((content == nil || name.isEmpty ? "" : name + "=") + escaped).utf8)
   }
 

@@ -4,7 +4,7 @@ import LocalResourcesCore
 /// Keeps the variables that a shell would fill apart from a `${` that it would pass on, until the list spells both.
 enum PastedText {
   /// Stands on both sides of a variable's name. No kind of escaping changes it, and no paste can guess it.
-  static let mark: String = "v" + UUID().uuidString.replacingOccurrences(of: "-", with: "")
+  static let mark: String = "v" + UUID().uuidString.replacingAll("-", with: "")
 
   /// With each variable as `${NAME}`.
   static func unmarked(_ text: String) -> String {
@@ -12,7 +12,7 @@ enum PastedText {
       .joined()
   }
 
-  static func url(_ text: String) -> String { unmarked(text.replacingOccurrences(of: "${", with: "$%7B")) }
+  static func url(_ text: String) -> String { unmarked(text.replacingAll("${", with: "$%7B")) }
 
   static func header(_ field: HTTPHeaders.Field) throws -> String {
     guard !Variables.occur(in: field.value) else { throw unspellable("header " + unmarked(field.name)) }
@@ -30,7 +30,7 @@ enum PastedText {
     }
     guard Variables.occur(in: text) else { return .text(unmarked(text)) }
     if (try? JSONTree(data, name: "")) != nil {
-      return .text(unmarked(text.replacingOccurrences(of: "${", with: #"\u0024{"#)))
+      return .text(unmarked(text.replacingAll("${", with: #"\u0024{"#)))
     }
     if body.syntax(type: type) == .form && text.contains("=") { return .text(url(text)) }
     guard !hasVariables else { throw unspellable("body") }

@@ -81,7 +81,7 @@ struct Concealer {
   private func replacingFoundValues(in text: String) -> String {
     found.filter { $0.value.utf8.count >= 12 && !Variables.occur(in: $0.value) }.sorted { $0.key < $1.key }.reduce(text)
     { text, secret in
-      text.replacingOccurrences(of: secret.value, with: "${\(secret.key)}")
+      text.replacingAll(secret.value, with: "${\(secret.key)}")
     }
   }
 
@@ -110,7 +110,7 @@ struct Concealer {
   }
 
   static func namesSession(_ header: String) -> Bool {
-    let name: String = "-" + header.lowercased().replacingOccurrences(of: "_", with: "-")
+    let name: String = "-" + header.lowercased().replacingAll("_", with: "-")
     return sessionWords.contains { name.hasSuffix("-" + $0) }
   }
 
@@ -152,7 +152,7 @@ struct Concealer {
     for value in repeats.sorted(by: { ($1.utf8.count, $0) < ($0.utf8.count, $1) }) {
       guard !Variables.occur(in: value), (try? Variables.blanked(text))?.contains(value) == true else { continue }
       let known: String? = found.filter { $0.value == value }.keys.min()
-      text = text.replacingOccurrences(of: value, with: known.map { "${\($0)}" } ?? hide(value, as: field.name))
+      text = text.replacingAll(value, with: known.map { "${\($0)}" } ?? hide(value, as: field.name))
     }
     return field.with(value: text)
   }

@@ -44,8 +44,7 @@ final class ListedURL: Sendable {
   func liveAddress(environment: Environment) throws -> KeyedURL {
     guard Variables.occur(in: entry.url) else { return address }
     let text: String = try Variables.expand(URLTemplate(entry.url).withoutUser) { name, _ in
-      try value(of: name, environment).replacingOccurrences(of: "&", with: "%26").replacingOccurrences(
-        of: "#", with: "%23")
+      try value(of: name, environment).replacingAll("&", with: "%26").replacingAll("#", with: "%23")
     }
     let ledger = SecretLedger()
     let sent: HTTPHeaders = try headers(for: address.key.url.origin, environment: environment)

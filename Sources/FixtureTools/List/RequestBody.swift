@@ -19,7 +19,7 @@ enum RequestBody: Sendable, Hashable {
       switch self {
       case .json: String(JSONScanner.quoted(value).unicodeScalars.dropFirst().dropLast())
       case .form: value.asURLComponent
-      case .xml: Self.entities.reduce(value) { $0.replacingOccurrences(of: $1.plain, with: $1.escaped) }
+      case .xml: Self.entities.reduce(value) { $0.replacingAll($1.plain, with: $1.escaped) }
       case .other: value
       }
     }
@@ -27,8 +27,8 @@ enum RequestBody: Sendable, Hashable {
     func unescape(_ value: String) -> String {
       switch self {
       case .json: JSONTree.scalar("\"" + value + "\"").string ?? value
-      case .form: NameText.decoded(value.replacingOccurrences(of: "+", with: " "))
-      case .xml: Self.entities.reversed().reduce(value) { $0.replacingOccurrences(of: $1.escaped, with: $1.plain) }
+      case .form: NameText.decoded(value.replacingAll("+", with: " "))
+      case .xml: Self.entities.reversed().reduce(value) { $0.replacingAll($1.escaped, with: $1.plain) }
       case .other: value
       }
     }

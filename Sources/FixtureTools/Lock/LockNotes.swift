@@ -27,7 +27,7 @@ struct LockNotes: Sendable, Equatable {
 
   var words: [String] {
     let values: String? = volatileValues.map { text in
-      let oneWord: String = text.replacingOccurrences(of: "%", with: "%25").replacingOccurrences(of: " ", with: "%20")
+      let oneWord: String = text.replacingAll("%", with: "%25").replacingAll(" ", with: "%20")
       return Self.volatilePrefix + String(escapingNonASCII: Array(oneWord.utf8))
     }
     return [hasAllLinks ? Self.linksWord : nil, values].compactMap { $0 }

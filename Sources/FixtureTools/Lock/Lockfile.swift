@@ -118,7 +118,7 @@ struct Lockfile: Sendable, Equatable {
   /// The configuration may have come to ignore a parameter since the line was written.
   private static func current(_ id: String, rules: KeyRules) -> String {
     guard strchr(id, .questionMark) != nil,
-      let parsed = URL(link: id.replacingOccurrences(of: Wildcard.secret, with: Secrets.placeholder)),
+      let parsed = URL(link: id.replacingAll(Wildcard.secret, with: Secrets.placeholder)),
       let key = try? RequestKey(url: parsed, rules: rules)
     else { return id }
     return key.url.description + (id.cut(at: "#").tail.map { "#" + $0 } ?? "")

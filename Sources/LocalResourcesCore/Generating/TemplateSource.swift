@@ -103,7 +103,7 @@ package final class TemplateValues {
 
   /// The first value of each name.
   private static func parameters(in text: String) -> [String: String] {
-    let pairs: [(String, String)] = text.replacingOccurrences(of: "+", with: "%20").pieces(separatedBy: "&").map {
+    let pairs: [(String, String)] = text.replacingAll("+", with: "%20").pieces(separatedBy: "&").map {
       let (name, value): (String, String?) = $0.cut(at: "=")
       return (NameText.decoded(name), NameText.decoded(value ?? ""))
     }

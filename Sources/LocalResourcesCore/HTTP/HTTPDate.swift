@@ -34,7 +34,8 @@ package enum HTTPDate {
   }
 
   package static func parse(_ text: String) -> Date? {
-    guard text.utf8.count < 64 else { return nil }
+    // On Linux a formatter traps if it stops reading in the middle of a character.
+    guard text.utf8.count < 64, text.utf8.allSatisfy(\.isASCII) else { return nil }
     return formatters.withLock { $0.lazy.compactMap { $0.date(from: text) }.first }
   }
 }

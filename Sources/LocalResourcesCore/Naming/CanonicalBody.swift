@@ -100,6 +100,7 @@ struct CanonicalBody {
   }
 
   private mutating func form(_ bytes: [UInt8]) -> String {
+    // Not `replacingAll`, since format 1's digests leave a plus alone if a combining mark follows it.
     let sent: [QueryItem] = bytes.split(separator: .ampersand).map { piece in
       QueryItem(String(decoding: piece, as: UTF8.self).replacingOccurrences(of: "+", with: "%20"))
     }
@@ -159,8 +160,8 @@ extension QueryItem {
       (try? JSONTree(Data(decoded.utf8), name: "")) != nil,
       let json = CanonicalJSON.make(from: Data(decoded.utf8), rules: Self.plainRules)
     {
-      let escaped: String = String(decoding: json.text, as: UTF8.self).replacingOccurrences(of: "%", with: "%25")
-      text = NameText.canonical(escaped.replacingOccurrences(of: "+", with: "%2B"))
+      let escaped: String = String(decoding: json.text, as: UTF8.self).replacingAll("%", with: "%25")
+      text = NameText.canonical(escaped.replacingAll("+", with: "%2B"))
     }
     return QueryItem(name: withSpaces.name, value: text)
   }

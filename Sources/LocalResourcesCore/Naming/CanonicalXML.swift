@@ -120,7 +120,7 @@ struct CanonicalXML {
   private static func escaped(_ text: String) -> String {
     guard strpbrk(text, "&<\"") != nil else { return text }
     return [("&", "&amp;"), ("<", "&lt;"), ("\"", "&quot;")].reduce(text) {
-      $0.replacingOccurrences(of: $1.0, with: $1.1)
+      $0.replacingAll($1.0, with: $1.1)
     }
   }
 }

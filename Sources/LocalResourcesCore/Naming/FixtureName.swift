@@ -101,7 +101,7 @@ package struct FixtureName: Hashable, Sendable {
   }
 
   private static func spelled(_ item: QueryItem, escaping: NameText.Escaping) -> String {
-    let name: String = NameText.spelled(item.name, escaping: escaping).replacingOccurrences(of: "=", with: "%3D")
+    let name: String = NameText.spelled(item.name, escaping: escaping).replacingAll("=", with: "%3D")
     if let value = item.value { return name + "=" + NameText.spelled(value, escaping: escaping) }
     let isMistakable: Bool = name.utf8.first == .atSign || name.utf8.allSatisfy(\.isDigit)
     return isMistakable ? NameText.escapingFirstByte(name) : name

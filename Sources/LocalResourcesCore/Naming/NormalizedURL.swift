@@ -22,14 +22,14 @@ package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
   }
 
   package var description: String {
-    (strchr(name, .equals) == nil ? name : name.replacingOccurrences(of: "=", with: "%3D"))
+    (strchr(name, .equals) == nil ? name : name.replacingAll("=", with: "%3D"))
       + (value.map { "=" + $0 } ?? "")
   }
 
   /// With `+` read as a space. `%2B` stays apart.
   package var withSpaces: QueryItem {
     func spaced(_ text: String) -> String {
-      strpbrk(text, "+") == nil ? text : text.replacingOccurrences(of: "+", with: "%20")
+      strpbrk(text, "+") == nil ? text : text.replacingAll("+", with: "%20")
     }
     return QueryItem(name: spaced(name), value: value.map(spaced))
   }

@@ -19,7 +19,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
     self.port = port
     if host.utf8.first == .openBracket, host.utf8.last == .closeBracket {
       let address: String = Self.folded(String(decoding: host.utf8.dropFirst().dropLast(), as: UTF8.self))
-      self.host = "[" + address.replacingOccurrences(of: "%3A", with: ":") + "]"
+      self.host = "[" + address.replacingAll("%3A", with: ":") + "]"
     } else {
       self.host = Self.folded(host)
     }

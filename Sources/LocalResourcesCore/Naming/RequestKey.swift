@@ -138,7 +138,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   package mutating func hide(knownTo ledger: SecretLedger) {
     for value in isPinned ? [] : ledger.knownValues(in: NameText.decoded(url.description)) {
       let spelled: String = NameText.canonical(value)
-      func hidden(_ text: String) -> String { text.replacingOccurrences(of: spelled, with: Wildcard.secret) }
+      func hidden(_ text: String) -> String { text.replacingAll(spelled, with: Wildcard.secret) }
       let before: NormalizedURL = url
       url.folders = url.folders.map(hidden)
       url.leaf = hidden(url.leaf)

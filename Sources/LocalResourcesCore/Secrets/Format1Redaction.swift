@@ -54,7 +54,7 @@ extension Secrets {
     let result = String(decoding: clean, as: UTF8.self)
     // A value that was blanked earlier must come out the same as one that is blanked now.
     guard clean != bytes || result.contains(Self.placeholder) else { return nil }
-    return NameText.canonical(result.replacingOccurrences(of: "%", with: "%25"))
+    return NameText.canonical(result.replacingAll("%", with: "%25"))
   }
 
   private func redactFields(in json: [UInt8]) -> [UInt8] {

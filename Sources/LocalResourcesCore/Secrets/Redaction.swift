@@ -127,6 +127,6 @@ extension Secrets {
     guard text.hasPrefix("/") || text == Self.placeholder, strstr(result, Self.placeholder) != nil,
       SecretValue.standIn(in: result) == nil
     else { return (result, found) }
-    return (result.replacingOccurrences(of: Self.placeholder, with: "{secret}"), found + [""])
+    return (result.replacingAll(Self.placeholder, with: "{secret}"), found + [""])
   }
 }

@@ -90,7 +90,7 @@ package final class SecretLedger: Sendable {
 
   /// `text` with no credential that is known by its value.
   package func withoutKnownValues(_ text: String) -> String {
-    knownValues(in: text).reduce(text) { $0.replacingOccurrences(of: $1, with: Secrets.placeholder) }
+    knownValues(in: text).reduce(text) { $0.replacingAll($1, with: Secrets.placeholder) }
   }
 
   /// Those of the known credentials that are in `text`.

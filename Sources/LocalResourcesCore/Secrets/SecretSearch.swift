@@ -53,7 +53,7 @@ struct SecretSearch {
       name = name ?? finding.name
       return inner.blank(finding, value)
     }
-    return name.map { (NameText.canonical(clean.replacingOccurrences(of: "%", with: "%25")), $0) }
+    return name.map { (NameText.canonical(clean.replacingAll("%", with: "%25")), $0) }
   }
 
   /// In order, and never overlapping.

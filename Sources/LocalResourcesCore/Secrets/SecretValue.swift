@@ -61,7 +61,7 @@ package enum SecretValue {
     let escapes: [(String, String)] = [
       ("\\/", "/"), ("\\u002B", "+"), ("\\u002b", "+"), ("\\u003d", "="), ("\\u003D", "="), ("&amp;", "&"),
     ]
-    return NameText.decoded(escapes.reduce(value) { $0.replacingOccurrences(of: $1.0, with: $1.1) })
+    return NameText.decoded(escapes.reduce(value) { $0.replacingAll($1.0, with: $1.1) })
   }
 
   /// All of a JWT but its signature, or nil for any other value.

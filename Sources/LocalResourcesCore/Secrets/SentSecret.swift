@@ -87,7 +87,7 @@ package struct SentSecret: Sendable, Hashable {
     return plain
       + plain.flatMap {
         [
-          $0.replacingOccurrences(of: "/", with: "\\/"),
+          $0.replacingAll("/", with: "\\/"),
           $0.addingPercentEncoding(withAllowedCharacters: unreserved) ?? $0,
         ]
       }

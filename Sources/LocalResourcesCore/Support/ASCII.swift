@@ -64,7 +64,7 @@ extension String {
   package func matches(glob pattern: String) -> Bool {
     guard strchr(pattern, .asterisk) != nil else { return self == pattern }
     var escaped: String = pattern
-    for special in ["\\", "[", "?"] { escaped = escaped.replacingOccurrences(of: special, with: "\\" + special) }
+    for special in ["\\", "[", "?"] { escaped = escaped.replacingAll(special, with: "\\" + special) }
     return fnmatch(escaped, self, 0) == 0
   }
 }

@@ -12,12 +12,12 @@ package struct JSONPointer: Sendable, Hashable, CustomStringConvertible {
       throw FixtureError("'\(Wording.printable(text))' is not a JSON Pointer. Write it as in /posts/0/title.")
     }
     steps = pieces.dropFirst().map {
-      $0.replacingOccurrences(of: "~1", with: "/").replacingOccurrences(of: "~0", with: "~")
+      $0.replacingAll("~1", with: "/").replacingAll("~0", with: "~")
     }
   }
 
   package var description: String {
-    steps.map { "/" + $0.replacingOccurrences(of: "~", with: "~0").replacingOccurrences(of: "/", with: "~1") }.joined()
+    steps.map { "/" + $0.replacingAll("~", with: "~0").replacingAll("/", with: "~1") }.joined()
   }
 }
 

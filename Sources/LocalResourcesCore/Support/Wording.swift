@@ -18,7 +18,7 @@ package enum Wording {
   /// `text` as one word of a POSIX shell command.
   package static func shellWord(_ text: String) -> String {
     let isBare: Bool = !text.isEmpty && text.utf8.allSatisfy { $0.isLetterOrDigit || "-_./:@+,=".utf8.contains($0) }
-    return isBare ? text : "'" + printable(text).replacingOccurrences(of: "'", with: "'\\''") + "'"
+    return isBare ? text : "'" + printable(text).replacingAll("'", with: "'\\''") + "'"
   }
 
   /// `1 file`, `2 files`.

@@ -39,7 +39,8 @@ package final class CookieJar: Sendable {
   func store(from reply: HTTPReply, for url: URL) {
     guard accepts, reply.headers["Set-Cookie"] != nil else { return }
     let cookies: [HTTPCookie] = reply.headers.values("Set-Cookie").flatMap { line in
-      HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": Self.withMaxAgeAsExpiry(line)], for: url)
+      let readable: String = Self.withMaxAgeAsExpiry(Self.withASCIIAttributes(line))
+      return HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": readable], for: url)
     }
     let storage: HTTPCookieStorage? = storage.withLock { storage in
       storage = storage ?? URLSessionConfiguration.ephemeral.httpCookieStorage
@@ -49,6 +50,12 @@ package final class CookieJar: Sendable {
   }
 
   package func forgetAll() { storage.withLock { $0 = nil } }
+
+  /// On Linux, Foundation traps on a date with a combining mark in it. A path is compared in this spelling anyway.
+  private static func withASCIIAttributes(_ line: String) -> String {
+    let (pair, attributes): (String, String?) = line.cut(at: ";")
+    return attributes.map { pair + ";" + String(escapingNonASCII: Array($0.utf8)) } ?? line
+  }
 
   /// Max-Age wins over Expires (RFC 6265, section 5.3). On Linux, Foundation obeys neither if it is there.
   private static func withMaxAgeAsExpiry(_ line: String) -> String {

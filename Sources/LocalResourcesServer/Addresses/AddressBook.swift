@@ -86,7 +86,7 @@ final class AddressBook: Sendable {
     prefixes.withLock { memo in
       if let known = memo[origin] { return known }
       if memo.count >= Self.memoLimit { memo.removeAll() }
-      let prefix: String = "/" + origin.folderName.replacing("[", with: "%5B").replacing("]", with: "%5D")
+      let prefix: String = "/" + origin.folderName.replacingAll("[", with: "%5B").replacingAll("]", with: "%5D")
       memo[origin] = prefix
       return prefix
     }

@@ -206,7 +206,7 @@ final class ControlRoutes: Sendable {
       throw Refusal(400, "This route's parameters are \(names.joined(separator: ", ")).")
     }
     return names.map { name in
-      items.filter { $0.head == name }.map { NameText.decoded(($0.tail ?? "").replacing("+", with: " ")) }
+      items.filter { $0.head == name }.map { NameText.decoded(($0.tail ?? "").replacingAll("+", with: " ")) }
     }
   }
 

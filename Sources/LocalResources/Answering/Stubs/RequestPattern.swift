@@ -142,7 +142,7 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   }
 
   private static func glob(canonical text: String) -> String {
-    strchr(text, .percent) == nil ? text : text.replacingOccurrences(of: "%2A", with: "*")
+    strchr(text, .percent) == nil ? text : text.replacingAll("%2A", with: "*")
   }
 
   private func isHost(_ glob: String, of key: RequestKey) -> Bool {

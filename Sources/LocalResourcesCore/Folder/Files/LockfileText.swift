@@ -41,12 +41,12 @@ package struct LockfileText {
   }
 
   package static func path(from word: String) -> String {
-    strchr(word, .backslash) == nil ? word : word.replacingOccurrences(of: "\\s", with: " ")
+    strchr(word, .backslash) == nil ? word : word.replacingAll("\\s", with: " ")
   }
 
   /// The writer's own names hold no space, but it reuses a folder that a person has named.
   package static func word(for path: String) -> String {
-    strchr(path, .space) == nil ? path : path.replacingOccurrences(of: " ", with: "\\s")
+    strchr(path, .space) == nil ? path : path.replacingAll(" ", with: "\\s")
   }
 
   private static func words(of line: String) -> [String] {

@@ -69,7 +69,7 @@ final class HostLookup {
       return nil
     }
     let plus: [QueryItem] = key.url.query.map {
-      QueryItem(name: $0.name, value: $0.value?.replacingOccurrences(of: "%20", with: "+"))
+      QueryItem(name: $0.name, value: $0.value?.replacingAll("%20", with: "+"))
     }
     // A `~long` name cannot be read back, so the usual spellings are tried.
     for query in try leafFiles(of: key.url).compactMap({ $0.query(meaning: key.url.query) }) + [

@@ -32,7 +32,7 @@ enum WildcardAdvice {
         let pattern: [String] = segments.indices.map { depth in
           guard (path + [leaf])[depth] != segments[depth], let shape = shapes[depth] else { return segments[depth] }
           count += 1
-          return count == 1 ? shape : shape.replacingOccurrences(of: "{id}", with: "{id\(count)}")
+          return count == 1 ? shape : shape.replacingAll("{id}", with: "{id\(count)}")
         }
         return NearMiss(
           file: root.relativePath(of: file.path), difference: advice(renaming: file, to: pattern, key: key))
