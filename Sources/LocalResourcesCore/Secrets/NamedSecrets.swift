@@ -6,13 +6,10 @@ import Foundation
 /// text's string is searched just as well, and in one pass.
 final class NamedSecrets {
   private static let nameLimit: Int = 80
-  /// Backslashes before a quote: 7 is a string three strings deep.
-  private static let escapeLimit: Int = 7
   /// These mean something only beside another name.
   private static let pairWords: Set<String> = [
     "name", "key", "value", "content", "string", "data", "card", "number", "cvc", "cvv",
   ]
-  private static let linkEnds: String = "\"'<>) \t\r\n"
 
   private(set) var findings: [Finding] = []
   /// The values of names that are listed under `keep`.
@@ -59,27 +56,29 @@ final class NamedSecrets {
   // Each of these returns where to go on from, or 0 for the next byte.
 
   private func colon(at index: Int) -> Int {
-    if bytes[index &+ 1] == .slash || bytes[index &+ 1] == .backslash, let end = userInfo(afterColon: index &+ 1) {
-      return end
+    let next: Int = index &+ 1
+    if bytes[next] == .slash || bytes[next] == .backslash, let login = text.userInfo(afterColon: next) {
+      findings.append(Finding(range: login, name: "userinfo", kind: .userInfo))
+      return login.upperBound
     }
     guard let range = name(before: index) else { return 0 }
     let isQuoted: Bool = bytes[range.upperBound] != .colon && !bytes[range.upperBound].isSpace
-    let start: Int = isQuoted ? text.index(after: " \t\r\n", from: index + 1) : skipSpace(from: index + 1)
+    let start: Int = isQuoted ? text.index(after: " \t\r\n", from: index + 1) : text.skipSpace(from: index + 1)
     guard let (name, verdict) = judge(range, valueAt: start) else { return 0 }
-    if let value = quoted(at: start) { return add(value, name, verdict) }
-    guard isQuoted else { return startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
-    if start > keyHolderEnd && verdict != .kept { keyHolderEnd = end(ofContainerAt: start) }
+    if let value = text.quoted(at: start) { return add(value, name, verdict) }
+    guard isQuoted else { return text.startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
+    if start > keyHolderEnd && verdict != .kept { keyHolderEnd = text.end(ofContainerAt: start) }
     if bytes[start] == .openBrace { announced = (name, start) }
     if bytes[start] == .openBracket { return list(from: start + 1, name, verdict) }
     return number(at: start, after: range, name, verdict)
   }
 
   private func equals(at index: Int) -> Int {
-    let start: Int = skipSpace(from: index &+ 1)
+    let start: Int = text.skipSpace(from: index &+ 1)
     let isQuoted: Bool = bytes[start] == .quote || bytes[start] == .apostrophe || bytes[start] == .backslash
     guard let range = name(before: index) else { return isQuoted ? 0 : escapedValue(from: index &+ 1) }
     if isQuoted {
-      guard let (name, verdict) = judge(range, valueAt: start), let value = quoted(at: start) else { return 0 }
+      guard let (name, verdict) = judge(range, valueAt: start), let value = text.quoted(at: start) else { return 0 }
       return add(value, name, verdict)
     }
     let lead: UInt8 = range.lowerBound == 0 ? .lineFeed : bytes[range.lowerBound - 1]
@@ -89,7 +88,7 @@ final class NamedSecrets {
     }
     let isParameter: Bool = "?#&;\n".utf8.contains(lead) || text.has("\\u0026", at: range.lowerBound - 6)
     guard isParameter, start == index + 1, bytes[range.upperBound] == .equals else {
-      guard startsLine(range.lowerBound), let (name, verdict) = judge(range, valueAt: start) else { return 0 }
+      guard text.startsLine(range.lowerBound), let (name, verdict) = judge(range, valueAt: start) else { return 0 }
       return line(from: start, name, verdict)
     }
     return max(parameter(text.string(range), from: start), escapedValue(from: start))
@@ -111,7 +110,7 @@ final class NamedSecrets {
       value = close + 10..<cdataEnd
     }
     guard bytes[value.upperBound] != 0 else { return 0 }
-    value = trimmed(value)
+    value = text.trimmed(value)
     guard let (name, verdict) = judge(start..<end, value: value) else { return 0 }
     // The attributes are still to be looked at.
     return min(add(value, name, verdict), close == end ? .max : end)
@@ -157,15 +156,15 @@ final class NamedSecrets {
 
   /// Nil for a name that holds no secret. A `value` takes the name that was announced just before it.
   private func judge(_ range: Range<Int>, valueAt start: Int = 0, value: Range<Int>? = nil) -> (String, NameVerdict)? {
-    let isAnnouncement: Bool = equals(range, "name") || equals(range, "key")
+    let isAnnouncement: Bool = text.equals(range, "name") || text.equals(range, "key")
     if isAnnouncement {
       announced = nil
-      if let given = value ?? quoted(at: start), given.count > 0, given.count <= Self.nameLimit,
+      if let given = value ?? text.quoted(at: start), given.count > 0, given.count <= Self.nameLimit,
         filter.mayMatter(bytes + given.lowerBound, count: given.count)
       {
         announced = (text.string(given), given.upperBound)
       }
-      let own: NameVerdict = search.secrets.verdict(equals(range, "key") ? "key" : "name")
+      let own: NameVerdict = search.secrets.verdict(text.equals(range, "key") ? "key" : "name")
       if own == .key && range.lowerBound < keyHolderEnd && !search.isRequest { return ("key", .key) }
       if own != .listed { return nil }
     }
@@ -180,57 +179,17 @@ final class NamedSecrets {
         name = given + name
       }
     }
-    if equals(range, "card") && bytes[start] == .openBrace { announced = (name, start) }
+    if text.equals(range, "card") && bytes[start] == .openBrace { announced = (name, start) }
     let verdict: NameVerdict = search.secrets.verdict(name)
     if verdict.holdsSecretAnywhere || verdict == .kept { return (name, verdict) }
     return !search.isRequest && SecretNames.mayHoldKey(name) ? (name, .key) : nil
   }
 
-  private func equals(_ range: Range<Int>, _ word: StaticString) -> Bool {
-    let length: Int = word.utf8CodeUnitCount
-    let expected: UnsafePointer<CChar> = UnsafeRawPointer(word.utf8Start).assumingMemoryBound(to: CChar.self)
-    return range.upperBound &- range.lowerBound == length
-      && strncasecmp(text.characters + range.lowerBound, expected, length) == 0
-  }
-
   // MARK: Values
-
-  /// What is inside the quotes. In JSON that is itself inside a string, the quotes are escaped.
-  private func quoted(at start: Int) -> Range<Int>? {
-    var open: Int = start
-    while bytes[open] == .backslash && open &- start < Self.escapeLimit { open &+= 1 }
-    let quote: UInt8 = bytes[open]
-    guard quote == .quote || quote == .apostrophe else { return nil }
-    let depth: Int = open &- start
-    var index: Int = open &+ 1
-    var backslashes = 0
-    while bytes[index] != 0 && bytes[index] != .lineFeed {
-      if bytes[index] == quote && backslashes % (2 &* depth &+ 2) <= depth { break }
-      backslashes = bytes[index] == .backslash ? backslashes &+ 1 : 0
-      index &+= 1
-    }
-    return open + 1..<index - min(backslashes, depth)
-  }
-
-  /// `start` itself if no list or object opens there.
-  private func end(ofContainerAt start: Int) -> Int {
-    var index: Int = start
-    var depth = 0
-    while bytes[index] != 0 {
-      if let string = quoted(at: index) {
-        index = text.index(after: "\\", from: string.upperBound)
-      } else if bytes[index] != .backslash {
-        depth += bytes[index] == .openBrace || bytes[index] == .openBracket ? 1 : -1
-      }
-      guard depth > 0, bytes[index] != 0 else { break }
-      index = text.index(ofAny: "[]{}\"\\", from: index + 1)
-    }
-    return index
-  }
 
   private func list(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {
     var index: Int = start
-    while let value = quoted(at: text.index(after: " \t\r\n,", from: index)) {
+    while let value = text.quoted(at: text.index(after: " \t\r\n,", from: index)) {
       _ = add(value, name, verdict, isInList: true)
       let quote: Int = text.index(after: "\\", from: value.upperBound)
       guard bytes[quote] != 0 else { break }
@@ -239,38 +198,29 @@ final class NamedSecrets {
     return start
   }
 
-  private func number(at start: Int, after name: Range<Int>, _ text: String, _ verdict: NameVerdict) -> Int {
-    let end: Int = self.text.index(after: "0123456789", from: start)
+  private func number(at start: Int, after nameRange: Range<Int>, _ name: String, _ verdict: NameVerdict) -> Int {
+    let end: Int = text.index(after: "0123456789", from: start)
     guard verdict != .kept, verdict != .key, end > start, bytes[end] != .dot, !bytes[end].isLetter,
       end - start > 1 || bytes[start] != UInt8(ascii: "0")
     else { return 0 }
     let isShortCode: Bool =
-      verdict == .password && !text.equalsIgnoringCase("pass") && end - start >= 3
-      && !isAmongNumbers(name.lowerBound..<end)
+      verdict == .password && !name.equalsIgnoringCase("pass") && end - start >= 3
+      && !text.isAmongNumbers(nameRange.lowerBound..<end)
     if search.isRequest || verdict == .listed || isShortCode || end - start >= SecretValue.searchedLength {
-      findings.append(Finding(range: start..<end, name: text, kind: .number))
+      findings.append(Finding(range: start..<end, name: name, kind: .number))
     }
     return end
   }
 
-  /// In a tokenizer's vocabulary every word has a number, `password` too.
-  private func isAmongNumbers(_ member: Range<Int>) -> Bool {
-    let before: Range<Int> = max(0, member.lowerBound - 24)..<member.lowerBound
-    let previous: UInt8? = text.string(before).utf8.last { !" \t\r\n,\"\\".utf8.contains($0) }
-    let after: String = text.string(member.upperBound..<min(text.count, member.upperBound + 64))
-    return previous?.isDigit == true && after.hasPrefix(",")
-      && after.cut(at: ":").tail?.trimmed.utf8.first?.isDigit == true
-  }
-
   /// The rest of a line of YAML, of a header, or of a file of settings. Prose is not taken for a secret.
   private func line(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {
-    let value: Range<Int> = withoutScheme(trimmed(start..<text.index(ofAny: "\r\n\"<\\", from: start)))
-    guard !hasSpace(value) else { return 0 }
+    let value: Range<Int> = text.withoutScheme(text.trimmed(start..<text.index(ofAny: "\r\n\"<\\", from: start)))
+    guard !text.hasSpace(value) else { return 0 }
     return add(value, name, verdict)
   }
 
   private func add(_ whole: Range<Int>, _ name: String, _ verdict: NameVerdict, isInList: Bool = false) -> Int {
-    let range: Range<Int> = withoutScheme(whole)
+    let range: Range<Int> = text.withoutScheme(whole)
     guard verdict != .kept else {
       kept.append(range)
       return range.upperBound
@@ -284,22 +234,12 @@ final class NamedSecrets {
     return range.upperBound
   }
 
-  private func withoutScheme(_ value: Range<Int>) -> Range<Int> {
-    guard let scheme = ["Bearer ", "bearer ", "Basic ", "Token "].first(where: { text.has($0, at: value.lowerBound) }),
-      value.count > scheme.utf8.count,
-      !hasSpace(value.dropFirst(scheme.utf8.count))
-    else { return value }
-    return value.dropFirst(scheme.utf8.count)
-  }
-
-  private func hasSpace(_ range: Range<Int>) -> Bool { memchr(bytes + range.lowerBound, .space, range.count) != nil }
-
   // MARK: Links
 
   private func parameter(_ name: String, from start: Int) -> Int {
     let verdict: NameVerdict = search.secrets.verdict(name)
     guard verdict != .open else { return 0 }
-    if start > lastParameterEnd { lastParameterEnd = parameterEnd(from: start) }
+    if start > lastParameterEnd { lastParameterEnd = text.parameterEnd(from: start) }
     let range: Range<Int> = start..<lastParameterEnd
     let value: String = text.string(range.prefix(Self.nameLimit))
     if verdict == .kept { kept.append(range) }
@@ -317,15 +257,6 @@ final class NamedSecrets {
       signingDetails = []
     }
     return range.upperBound
-  }
-
-  /// In JSON a link's slashes and equals signs may be escaped.
-  private func parameterEnd(from start: Int) -> Int {
-    var end: Int = text.index(ofAny: Self.linkEnds + "&#?\\", from: start)
-    while text.has("\\/", at: end) || text.has("\\u003", at: end) {
-      end = text.index(ofAny: Self.linkEnds + "&#?\\", from: end + 1)
-    }
-    return end
   }
 
   /// A parameter's value can be a link or JSON with secrets of its own.
@@ -348,40 +279,4 @@ final class NamedSecrets {
     return end
   }
 
-  /// The end of the `user:password@` of a URL whose scheme ends here.
-  private func userInfo(afterColon start: Int) -> Int? {
-    let first: Int = start &+ (bytes[start] == .slash ? 2 : 4)
-    guard bytes[start] == .slash ? bytes[start &+ 1] == .slash : text.has("\\/\\/", at: start) else { return nil }
-    var end: Int = first
-    while bytes[end].isLetterOrDigit || bytes[end] == .dot { end &+= 1 }
-    guard bytes[end] != .slash else { return nil }
-    let authority: Range<Int> = first..<text.index(ofAny: Self.linkEnds + "/?#\\", from: end)
-    guard let at = authority.last(where: { bytes[$0] == .atSign }) else { return nil }
-    let (user, password): (String, String?) = text.string(first..<at).cut(at: ":")
-    // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
-    let isHTTP: Bool = text.string(max(0, start - 6)..<start).lowercased().contains("http")
-    guard strpbrk(user, ",;|") == nil, isHTTP || password != nil else { return nil }
-    let last: Int = at + 1
-    findings.append(Finding(range: first..<last, name: "userinfo", kind: .userInfo))
-    return last
-  }
-
-  private func startsLine(_ index: Int) -> Bool {
-    var start: Int = index
-    while start > 0 && index - start < 40 && bytes[start - 1] == .space { start -= 1 }
-    return start == 0 || bytes[start - 1] == .lineFeed || text.has("\\n", at: start - 2)
-  }
-
-  private func skipSpace(from start: Int) -> Int {
-    var index: Int = start
-    while bytes[index] == .space || bytes[index] == .tab { index &+= 1 }
-    return index
-  }
-
-  private func trimmed(_ range: Range<Int>) -> Range<Int> {
-    var result: Range<Int> = range
-    while !result.isEmpty && bytes[result.lowerBound].isSpace { result = result.dropFirst() }
-    while !result.isEmpty && bytes[result.upperBound - 1].isSpace { result = result.dropLast() }
-    return result
-  }
 }
