@@ -3,7 +3,7 @@ import PackageDescription
 
 let repository: String = Context.environment["REPOSITORY"] ?? ""
 
-let package: Package = Package(
+let package = Package(
   name: "App",
   dependencies: [.package(url: repository, from: "1.0.0")],
   targets: [

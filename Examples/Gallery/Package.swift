@@ -1,7 +1,7 @@
 // swift-tools-version: 6.0
 import PackageDescription
 
-let package: Package = Package(
+let package = Package(
   name: "Gallery",
   platforms: [.macOS(.v13)],
   dependencies: [.package(name: "LocalResources", path: "../..")],

@@ -33,7 +33,7 @@ package enum ByteCount {
 
   static func parse(_ text: String) -> Int? {
     let digits: Substring = text.prefix { $0.isASCII && ($0.isNumber || $0 == ".") }
-    var unit: String = String(text.dropFirst(digits.count)).trimmed.lowercased()
+    var unit = String(text.dropFirst(digits.count)).trimmed.lowercased()
     if unit.hasSuffix("b") { unit.removeLast() }
     let isBinary: Bool = unit.count == 2 && unit.hasSuffix("i")
     if isBinary { unit.removeLast() }

@@ -160,7 +160,7 @@ extension QueryItem {
       (try? JSONTree(Data(decoded.utf8), name: "")) != nil,
       let json = CanonicalJSON.make(from: Data(decoded.utf8), rules: Self.plainRules)
     {
-      let escaped: String = String(decoding: json.text, as: UTF8.self).replacingAll("%", with: "%25")
+      let escaped = String(decoding: json.text, as: UTF8.self).replacingAll("%", with: "%25")
       text = NameText.canonical(escaped.replacingAll("+", with: "%2B"))
     }
     return QueryItem(name: withSpaces.name, value: text)

@@ -3,7 +3,7 @@ import LocalResources
 
 /// What the index shows of one fixture.
 struct FixtureRow {
-  private static let pathCharacters: CharacterSet = CharacterSet(charactersIn: "/-._~").union(.alphanumerics)
+  private static let pathCharacters: CharacterSet = .alphanumerics.union(.init(charactersIn: "/-._~"))
 
   private static let segmentExtensions: Set<String> = ["ts", "m4s", "cmfv", "cmfa"]
 

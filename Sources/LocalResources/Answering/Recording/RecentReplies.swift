@@ -31,7 +31,7 @@ struct RecentReplies {
       let spellings: [Data] = Set(secret.spellings).map { Data($0.utf8) }
       for path in saved.compactMap(\.path)
       where path.contains(NameText.canonical(secret.value)) && path.hasSuffix(FixtureName.headersSuffix) {
-        let shown: String = String(path.dropLast(FixtureName.headersSuffix.count)).replacingAll(
+        let shown = String(path.dropLast(FixtureName.headersSuffix.count)).replacingAll(
           NameText.canonical(secret.value), with: Wildcard.secret)
         run.warnOnce(
           "the name of \(shown) holds a credential where this shows {secret}. Rename it so, with its side files.")

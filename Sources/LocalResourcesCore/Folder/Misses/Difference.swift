@@ -78,7 +78,7 @@ enum Difference {
     let asked: [UInt8] = Array(key.body.summary.utf8)
     let start: Int = max(0, zip(stored, asked).prefix { $0 == $1 }.count - excerptLength / 2)
     let excerpt: ([UInt8]) -> String = { bytes in
-      let text: String = String(decoding: bytes.dropFirst(start).prefix(excerptLength), as: UTF8.self).trimmed
+      let text = String(decoding: bytes.dropFirst(start).prefix(excerptLength), as: UTF8.self).trimmed
       return text.isEmpty ? "nothing" : text.replacingAll("\n", with: " ")
     }
     return "its request has \(excerpt(stored)) where this one has \(excerpt(asked)); \(hint)"
