@@ -61,7 +61,7 @@ enum JSONLinks {
   }
 
   private static func role(of text: String, inAssetField: Bool) -> Link.Role? {
-    let isAbsolute: Bool = strncasecmp(text, "https://", 8) == 0 || strncasecmp(text, "http://", 7) == 0
+    let isAbsolute: Bool = text.startsWithHTTPScheme
     let isRooted: Bool = ["/", "./", "../"].contains(where: text.hasPrefix)
     guard isAbsolute || isRooted || inAssetField else { return nil }
     let segments: [String] = text.cut(at: "#").head.cut(at: "?").head.pieces(separatedBy: "/")

@@ -101,8 +101,7 @@ package struct URLList: Sendable {
       url = String(Substring(rest[..<end]))
       rest = rest[end...]
     }
-    let isURL: Bool = strncasecmp(url, "https://", 8) == 0 || strncasecmp(url, "http://", 7) == 0
-    guard isURL || url.equalsIgnoringCase(HostLine.keyword) else {
+    guard url.startsWithHTTPScheme || url.equalsIgnoringCase(HostLine.keyword) else {
       let hint: String = url == "curl" ? "`fixture-fetch add --curl` reads a curl command." : "Start a comment with #."
       throw UsageError("it does not start with an http:// or https:// URL, or with @host. " + hint)
     }

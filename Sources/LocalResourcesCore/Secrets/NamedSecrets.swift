@@ -278,5 +278,4 @@ final class NamedSecrets {
     findings.append(Finding(range: start..<end, name: name, kind: .escaped(clean)))
     return end
   }
-
 }

@@ -32,6 +32,10 @@ extension String {
     utf8.count == other.utf8.count && (self == other || strcasecmp(self, other) == 0)
   }
 
+  package var startsWithHTTPScheme: Bool {
+    withCString { strncasecmp($0, "https://", 8) == 0 || strncasecmp($0, "http://", 7) == 0 }
+  }
+
   /// Splits at an ASCII byte and keeps empty pieces. Unlike `split`, it is not misled by a combining mark after it.
   package func pieces(separatedBy separator: Unicode.Scalar, limit: Int = .max) -> [String] {
     utf8.split(separator: UInt8(ascii: separator), maxSplits: limit - 1, omittingEmptySubsequences: false)
