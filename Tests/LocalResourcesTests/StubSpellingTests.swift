@@ -41,13 +41,38 @@ import Testing
       try await text(
         of: .json(#require(JSONSerialization.jsonObject(with: Data(#"{"a":[1,true,null]}"#.utf8)) as? [String: Any])))
         == #"{"a":[1,true,null]}"#)
+    #expect(try await text(of: .json(["id": none, "name": name])) == #"{"id":null,"name":"Ada"}"#)
     fixtures.stub("*", .json(text: "{\n'a'}"))
     #expect(await fixtures.failure("https://api.example.com/a")?.message.contains("line 2: this is not JSON") == true)
   }
 
-  @Test func theReleasedSpellingsMeanWhatTheyDid() async throws {
-    #expect(try await text(of: .json("{}")) == #""{}""#)
-    #expect(try await text(of: .json(["at": Date(timeIntervalSinceReferenceDate: 5)])) == #"{"at":5}"#)
+  @Test func textOrDataThatHoldsAnObjectOrAnArrayIsSentAsItIs() async throws {
+    #expect(try await text(of: .json(#" {"b": 1.0, "a": 2}"#)) == #" {"b": 1.0, "a": 2}"#)
+    #expect(try await text(of: .json(Data("[1, 2]".utf8))) == "[1, 2]")
+    #expect(try await text(of: .json("42")) == #""42""#)
+    #expect(try await text(of: .json(["inner": "{}"])) == #"{"inner":"{}"}"#)
+    fixtures.stub("*", .json("{'a': 1}"))
+    #expect(await fixtures.failure("https://api.example.com/a")?.message.contains("line 1: this is not JSON") == true)
+  }
+
+  @Test func aDateDoesNotDependOnItsNeighbours() async throws {
+    let (date, iso) = (Date(timeIntervalSinceReferenceDate: 5), #""2001-01-01T00:00:05Z""#)
+    let (user, encoded) = (User(joined: date), #"{"id":1,"joined":5}"#)
+    #expect(try await text(of: .json(["at": date])) == #"{"at":\#(iso)}"#)
+    #expect(try await text(of: .json(["at": [date], "n": 1])) == #"{"at":[\#(iso)],"n":1}"#)
+    #expect(try await text(of: .json(user)) == encoded)
+    #expect(try await text(of: .json([user])) == "[\(encoded)]")
+    #expect(try await text(of: .json([user, date, nil])) == "[\(encoded),\(iso),null]")
+    #expect(try await text(of: .json([date, 1], dates: .secondsSince1970, status: 201)) == "[978307205,1]")
+    #expect(try await [text(of: .json([:])), text(of: .json([]))] == ["{}", "[]"])
+  }
+
+  @Test func anEncoderAloneDecidesHowItsValueIsWritten() async throws {
+    let (date, encoder) = (Date(timeIntervalSinceReferenceDate: 5), JSONEncoder())
+    #expect(try await text(of: .json("{}", encoder: encoder)) == #""{}""#)
+    #expect(try await text(of: .json(Data("[]".utf8), encoder: encoder)) == #""W10=""#)
+    #expect(try await text(of: .json(["at": date], status: 200, headers: [:], encoder: encoder)) == #"{"at":5}"#)
+    #expect(try await text(of: .json([date, "x"], encoder: encoder)) == #"[5,"x"]"#)
   }
 
   @Test func aFileTakesAStatusAndHeaders() async throws {

@@ -3,12 +3,18 @@ import Foundation
 extension JSONTree {
   /// What a literal of mixed types holds. Keys are sorted, and dates are ISO 8601.
   package init(encoding value: Any?) throws {
+    try self.init(encoding: value) { try JSONEncoder.sorting(dates: .iso8601).encode($0) }
+  }
+
+  /// - Parameter encode: Is given each value that is no dictionary or array.
+  init(encoding value: Any?, by encode: (any Encodable) throws -> Data) throws {
     switch value {
     case nil, is NSNull: self = .null
     case let members as [String: Any?]:
-      self = .object(try members.sorted { $0.key < $1.key }.map { Member($0.key, try JSONTree(encoding: $0.value)) })
-    case let elements as [Any?]: self = .array(try elements.map(JSONTree.init(encoding:)))
-    case let value as any Encodable: try self.init(JSONEncoder.sorting(dates: .iso8601).encode(value), name: "A value")
+      self = .object(
+        try members.sorted { $0.key < $1.key }.map { Member($0.key, try JSONTree(encoding: $0.value, by: encode)) })
+    case let elements as [Any?]: self = .array(try elements.map { try JSONTree(encoding: $0, by: encode) })
+    case let value as any Encodable: try self.init(encode(value), name: "A value")
     case let value? where value is NSNumber || value is NSString:
       try self.init(JSONSerialization.data(withJSONObject: value, options: .fragmentsAllowed), name: "A value")
     case let value?: throw FixtureError("\(type(of: value)) is not JSON. Make it Encodable.")
@@ -17,7 +23,7 @@ extension JSONTree {
 }
 
 extension JSONEncoder {
-  static func sorting(dates: DateEncodingStrategy = .deferredToDate) -> JSONEncoder {
+  static func sorting(dates: DateEncodingStrategy) -> JSONEncoder {
     let encoder = JSONEncoder()
     encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
     encoder.dateEncodingStrategy = dates

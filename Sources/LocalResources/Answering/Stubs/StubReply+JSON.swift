@@ -8,53 +8,56 @@ extension StubReply {
 
   /// JSON that is encoded already. It is sent as it is, and if it is not JSON, the request fails and says where.
   public static func json(data: Data, status: Int = 200, headers: [String: String] = [:]) -> StubReply {
-    encoding("text", status: status, headers: headers) {
-      _ = try JSONTree(data, name: "the text")
-      return data
+    encoding("text", status: status, headers: headers) { try checked(data) }
+  }
+
+  /// A model, or a literal such as `["id": 1, "name": "Ada", "team": nil]`, as JSON with sorted keys. If it cannot be
+  /// encoded, the request fails and says why.
+  ///
+  /// A `String` or `Data` that holds an object or an array is sent as it is. Dates in a literal are ISO 8601, and an
+  /// `Encodable` model is encoded as `JSONEncoder` does.
+  /// - Parameters:
+  ///   - value: What to encode.
+  ///   - dates: How to write every date, those in models too.
+  ///   - status: The HTTP status.
+  ///   - headers: More header fields.
+  ///   - encoder: Encodes the value instead, by its own settings alone.
+  public static func json(
+    _ value: Any?, dates: JSONEncoder.DateEncodingStrategy? = nil, status: Int = 200, headers: [String: String] = [:],
+    encoder: JSONEncoder? = nil
+  ) -> StubReply {
+    encoding("value", status: status, headers: headers) {
+      if let encoder, let model = value as? any Encodable { return try encoder.encode(model) }
+      if let written = value as? Data ?? (value as? String).map({ Data($0.utf8) }), opensContainer(written) {
+        return try checked(written)
+      }
+      let forModels: JSONEncoder = encoder ?? .sorting(dates: dates ?? .deferredToDate)
+      let forDates: JSONEncoder = encoder ?? .sorting(dates: dates ?? .iso8601)
+      return Data(try JSONTree(encoding: value) { try ($0 is Date ? forDates : forModels).encode($0) }.text.utf8)
     }
   }
 
-  /// A value as JSON. If it cannot be encoded, the request fails and says why.
-  ///
-  /// A `String` or `Data` is encoded too, as a JSON string. For JSON that is written out, use
-  /// ``json(text:status:headers:)``.
-  /// - Parameters:
-  ///   - value: What to encode.
-  ///   - status: The HTTP status.
-  ///   - headers: More header fields.
-  ///   - encoder: By default, one that sorts keys and writes a `Date` as seconds since 2001.
-  public static func json(
-    _ value: some Encodable, status: Int = 200, headers: [String: String] = [:], encoder: JSONEncoder? = nil
-  ) -> StubReply {
-    encoding("\(type(of: value))", status: status, headers: headers) { try (encoder ?? .sorting()).encode(value) }
-  }
-
-  /// A value as JSON, with its dates written as `dates` says, such as `.iso8601`.
-  public static func json(
-    _ value: some Encodable, dates: JSONEncoder.DateEncodingStrategy, status: Int = 200, headers: [String: String] = [:]
-  ) -> StubReply {
-    json(value, status: status, headers: headers, encoder: .sorting(dates: dates))
-  }
-
-  /// An object of mixed values, such as `["id": 1, "name": "Ada", "team": nil]`. Its dates are ISO 8601.
-  @_disfavoredOverload
+  /// An object as JSON. Its values may be optionals beside other types, which as `Any` would draw a warning.
   public static func json(_ object: [String: Any?], status: Int = 200, headers: [String: String] = [:]) -> StubReply {
-    encoding("object", status: status, headers: headers) { Data(try JSONTree(encoding: object).text.utf8) }
+    json(object, dates: nil, status: status, headers: headers)
   }
 
-  /// An array of mixed values. Its dates are ISO 8601.
-  @_disfavoredOverload
-  public static func json(_ array: [Any?], status: Int = 200, headers: [String: String] = [:]) -> StubReply {
-    encoding("array", status: status, headers: headers) { Data(try JSONTree(encoding: array).text.utf8) }
+  private static func opensContainer(_ text: Data) -> Bool {
+    text.first { !$0.isSpace }.map("{[".utf8.contains) == true
   }
 
-  private static func encoding(
-    _ what: @autoclosure () -> String, status: Int, headers: [String: String], _ encode: () throws -> Data
-  ) -> StubReply {
+  private static func checked(_ json: Data) throws -> Data {
+    _ = try JSONTree(json, name: "the text")
+    return json
+  }
+
+  private static func encoding(_ what: String, status: Int, headers: [String: String], _ encode: () throws -> Data)
+    -> StubReply
+  {
     do {
       return data(try encode(), contentType: "application/json", status: status, headers: headers)
     } catch {
-      return StubReply(content: .invalid(FixtureError("A stub's \(what()) cannot be encoded as JSON: \(error)")))
+      return StubReply(content: .invalid(FixtureError("A stub's \(what) cannot be encoded as JSON: \(error)")))
     }
   }
 }
