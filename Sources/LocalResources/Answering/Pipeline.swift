@@ -15,6 +15,20 @@ final class Pipeline: Sendable {
   var store: FixtureStore { stage.current.store }
   var scenario: String? { stage.current.scenario }
 
+  /// The stubs, faults and patches that never applied, though a request nearly fitted them, each explained.
+  var unappliedScripts: [String] {
+    let secrets: Secrets = store.rules.secrets
+    func explain<Value>(_ kind: String, in table: PatternTable<Value>) -> [String] {
+      table.slips.map { slip in
+        Wording.printable(
+          "The \(kind) for \(secrets.redact(link: slip.pattern.description)) never applied, and "
+            + "\(slip.method) \(secrets.redact(slip.url)) nearly fitted it. A pattern's path starts at the host, and "
+            + "its host and query must fit too. Mend the pattern, or remove the \(kind).")
+      }
+    }
+    return explain("stub", in: stubs) + explain("fault", in: faults) + explain("patch", in: patches)
+  }
+
   /// - Parameter mode: With `FIXTURES_MODE` applied already.
   init(roots: [FixtureRoot], mode: FixtureMode, options: FixtureOptions) throws {
     let folders = try FolderSetUp(roots, mode: mode, environment: options.environment)

@@ -87,6 +87,23 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
     return clues.isEmpty ? [Clue(kind: .none, text: "")] : clues
   }
 
+  /// The segments that every path that nearly matches has, or an empty one if all those that it names have a `*`.
+  /// There is none if it names no path, as `*.png` and `/**` do not.
+  var landmarks: [String] {
+    let named: [String] = (isForPictures ? [] : segments ?? []).compactMap {
+      if case .glob(let text) = $0, text.contains(where: { $0 != "*" }) { text } else { nil }
+    }
+    let literal: [String] = named.filter { !$0.contains("*") }
+    return literal.isEmpty && !named.isEmpty ? [""] : literal
+  }
+
+  /// Whether the request has its method, and a path that ends in its own, give or take a trailing slash.
+  func nearlyMatches(_ key: RequestKey) -> Bool {
+    guard method == nil || method == key.method, let segments else { return false }
+    let path: [String] = key.url.folders + (key.url.leaf.isEmpty ? [] : [key.url.leaf])
+    return [path, path + [""]].contains { Self.match([.anyDepth] + segments, to: $0) != nil }
+  }
+
   /// The same, less the requests for data.
   var forPictures: RequestPattern {
     var pattern: RequestPattern = self
