@@ -72,7 +72,8 @@ private func folder(_ paths: [String]) throws -> Scratch {
       ("GET", "https://old.example.com/a/b.png", "https:/old.example.com/a/b.png"),
       ("GET", "http://old.example.com:8080/c.png", "http:/old.example.com:8080/c.png"),
       ("GET", "https://upper.example.com/a.png", "Upper.Example.com/a.png"),
-      ("POST", "/login", "login~POST.json"), ("PUT", "/login", "login"), ("GET", "/logo.png", "logo.png"),
+      ("POST", "/login", "login~POST.json"), ("PUT", "/login", nil), ("GET", "/login", "login"),
+      ("GET", "/logo.png", "logo.png"),
       ("GET", "/theme/dark/logo.png", "dark/logo.png"),
       ("GET", "/er/logo.png", "deep/er/logo.png"), ("GET", "/avatar", "avatar"), ("GET", "/avatar.jpg", "avatar"),
       ("GET", "/logo", "logo.png"),
@@ -195,7 +196,7 @@ private func folder(_ paths: [String]) throws -> Scratch {
     for number in 0..<40 {
       #expect(try await fixtures.text("https://example.com/\(number).txt") == "example.com/\(number).txt")
     }
-    #expect(try await fixtures.text("https://example.com/7.png") == "loose7/7.png")
+    #expect(try await fixtures.text("https://example.com/loose7/7.png") == "loose7/7.png")
     for (path, address) in [
       ("example.com/new.txt", "new.txt"), ("loose9/new.png", "new.png"), ("example.com/1.txt", "1.txt"),
     ] {

@@ -32,6 +32,7 @@ import Testing
   @Test func dataThatWasReturnedNeverChanges() async throws {
     let (files, original) = (try Scratch(), Data(repeating: 1, count: 20_000_000))
     try files.write("a.bin", original)
+    try files.write("a.bin~PUT.txt", "")
     let fixtures = try files.service()
     let file = files.url.appendingPathComponent("a.bin")
     let session = fixtures.session()

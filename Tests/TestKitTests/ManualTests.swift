@@ -66,7 +66,7 @@ import Testing
   }
 
   @Test func exactMatchingKeepsALooseFileToItsStub() async throws {
-    let (files, stray) = (try Scratch(["user.json": "{}"]), request("DELETE", "https://elsewhere.example/user"))
+    let (files, stray) = (try Scratch(["user.json": "{}"]), request("GET", "https://elsewhere.example/user"))
     #expect(try await files.service().data(for: stray).0.text == "{}")
     try files.write("fixtures.config.json", Self.blocks("json", in: "docs/migrating.md")[0])
     let fixtures = try files.service()

@@ -13,8 +13,7 @@ package enum Placeholder {
   /// Whether a PNG is what the request wants, by its extension or else its `Accept`. Nil if neither says.
   package static func isWanted(by key: RequestKey) -> Bool? {
     guard key.method == "GET" || key.method == "HEAD" else { return false }
-    let accepted: [String] = (key.headers["Accept"] ?? "*/*").pieces(separatedBy: ",")
-      .filter { HTTPHeaders.parameter("q", in: $0).flatMap { Double($0) } != 0 }.map(MediaType.essence)
+    let accepted: [String] = MediaType.ranges(inAccept: key.headers["Accept"] ?? "*/*")
     let takesImages: Bool = accepted.contains { $0 == "*/*" || ($0.hasPrefix("image/") && $0 != "image/svg+xml") }
     guard takesImages, accepted[0].hasPrefix("image/") || !accepted.contains(where: { $0.contains("json") }) else {
       return false

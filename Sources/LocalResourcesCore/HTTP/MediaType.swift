@@ -81,6 +81,14 @@ package enum MediaType {
   /// `text/html` for `Text/HTML; charset=utf-8`.
   package static func essence(_ contentType: String) -> String { contentType.cut(at: ";").head.trimmed.lowercased() }
 
+  /// The types and patterns that an `Accept` header takes, in its order.
+  static func ranges(inAccept accept: String) -> [String] {
+    accept.pieces(separatedBy: ",").filter {
+      !$0.contains(";") || HTTPHeaders.parameter("q", in: $0).flatMap { Double($0) } != 0
+    }
+    .map(essence).filter { !$0.isEmpty }
+  }
+
   /// - Parameter ext: In lower case, without the dot.
   package static func type(forExtension ext: String?) -> String? { ext.flatMap { typesByExtension[$0] } }
 

@@ -49,6 +49,32 @@ package struct Conditions: Sendable, Hashable {
 
   package static func mayDecide(header name: String) -> Bool { !neverDeciding.contains(name) }
 
+  /// Whether another value asks for another resource, and not for the same one in another form or from another page.
+  static func selectsResource(header name: String) -> Bool { !negotiated.contains(name) && name != "origin" }
+
+  /// Where the value that they name stands among the request's: 0 if it is the whole header, and else from 1.
+  func place(ofHeader name: String, in request: RequestTraits) -> Int? {
+    let sent: String = request.value(ofHeader: name) ?? ""
+    let wanted: String = headers[name] ?? ""
+    // What was blanked cannot be compared.
+    if sent == wanted || (!sent.isEmpty && wanted.contains(Secrets.placeholder)) { return 0 }
+    return sent.pieces(separatedBy: ",").firstIndex { wanted.equalsIgnoringCase($0.cut(at: ";").head.trimmed) }.map {
+      $0 + 1
+    }
+  }
+
+  /// The credential that they ask for and the request does not carry, in words.
+  func credential(lackedBy request: RequestTraits) -> String? {
+    guard hasCredential == true else { return nil }
+    // An empty value is a credential only where it may have been recorded as one.
+    let sent: [String] = request.secrets.filter { !$0.value.isEmpty || marks[$0.slot] == "" }.map(\.slot)
+    // Cookies come and go, and a body or a path is part of the key, so any credential stands in for those.
+    let lacking: String? = marks.keys.filter { slot in
+      sent.isEmpty || (!sent.contains(slot) && (slot.hasPrefix("header ") || slot.hasPrefix("query ")))
+    }.min()
+    return lacking.map { "a credential in its " + $0 } ?? (sent.isEmpty ? "a credential" : nil)
+  }
+
   package static func isRefusal(_ status: Int) -> Bool {
     status == 400 || status == 401 || status == 403 || status == 422
   }

@@ -31,6 +31,9 @@ import Testing
   }
 
   @Test(arguments: ["", "x", "a=1"]) func aBodyThatArrivesAsAStreamSurvivesARedirect(body: String) async throws {
+    for (name, copy) in ["old": "old~PUT", "old.headers": "old~PUT.headers", "a.txt": "a~PUT.txt"] {
+      try files.write(copy, files.text(name))
+    }
     let fixtures = try files.service()
     var sent = request("PUT", "https://example.com/old", body: body)
     sent.timeoutInterval = 7

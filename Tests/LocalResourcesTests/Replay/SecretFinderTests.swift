@@ -87,8 +87,8 @@ import Testing
       .test()
     let paths = ["/a", "/time/America/New_York", "/users/ada.lovelace"]
     for path in paths { _ = try await fixtures.ask(path, ["Cookie": "username=ada.lovelace"]) }
-    for path in paths { #expect(try await files.service().ask(path) == "200 " + body) }
-    #expect(try await files.service().ask("/users/bob") == "miss")
+    for path in paths { #expect(try await files.service().ask(path, ["Cookie": "username=dummy"]) == "200 " + body) }
+    #expect(try await files.service().ask("/users/bob", ["Cookie": "username=dummy"]) == "miss")
   }
 
   @Test func aCredentialIsKnownHoweverItIsSent() async throws {
@@ -150,8 +150,9 @@ import Testing
     for path in ["/a", "/b/\(value)", "/c?s=\(value)"] { _ = try await fixtures.ask(path, headers) }
     _ = try await fixtures.ask("/d", headers, post: #"{"note":"\#(value)"}"#)
     #expect(try !(files.everything() + run.said).contains(value))
+    let dummies = headers.mapValues { $0.replacingOccurrences(of: value, with: "dummy") }
     for path in ["/a", "/b/dummy", "/c?s=dummy"] {
-      #expect(try await files.service().ask(path) == "200 You sent REDACTED.")
+      #expect(try await files.service().ask(path, dummies) == "200 You sent REDACTED.")
     }
   }
 

@@ -29,17 +29,17 @@ import Testing
       #expect(try await run.test().ask("/me", headers) == (headers.isEmpty ? "401" : "200 ada"))
       if !inOneProcess { run = TestRun(in: files, server: me) }
     }
-    for token in ["ok-ada-1", "dummy", ""] { #expect(try await files.service().ask("/me", bearer(token)) == "200 ada") }
+    for token in ["ok-ada-1", "dummy"] { #expect(try await files.service().ask("/me", bearer(token)) == "200 ada") }
     #expect(try await files.service().ask("/me") == "401")
     #expect(run.warnings.isEmpty)
   }
 
-  @Test func theAcceptedReplyIsTheDefaultButA401IsNot() async throws {
+  @Test func anyCredentialGetsTheAcceptedReplyButNotAnother401() async throws {
     let run = TestRun(in: files, server: me)
     _ = try await run.test().ask("/in", bearer("ok-ada-1"))
     _ = try await run.test().ask("/out")
     _ = try await run.test().ask("/refused", bearer("bad"))
-    #expect(try await files.service().ask("/in") == "200 ada")
+    #expect(try await files.service().ask("/in", bearer("dummy")) == "200 ada")
     #expect(try await files.service().ask("/refused", bearer("dummy")) == "401")
     let miss = try await files.service().failure(
       request("GET", "https://api.example.com/out", headers: bearer("ok-ada-1")))
@@ -152,10 +152,43 @@ import Testing
     let recording = try run.test()
     for value in ["a/one", "a/two"] { _ = try await recording.ask("/report", [header: value, "User-Agent": value]) }
     let fixtures = try files.service()
-    for (value, reply) in [("a/two", "a/two"), ("a/one", "a/one"), ("a/two", "a/two"), ("a/three", "a/one")] {
+    for (value, reply) in [("a/two", "a/two"), ("a/one", "a/one"), ("a/two", "a/two")] {
       #expect(try await fixtures.ask("/report", [header: value]) == "200 " + reply)
     }
+    #expect(
+      try await fixtures.ask("/report", [header: "a/three"]) == (header == "Accept-Language" ? "200 a/one" : "miss"))
     #expect(try files.text("api.example.com/report~GET~@v2.txt.headers").contains("Fixture-When: \(header): a/two\n"))
+  }
+
+  @Test func aRequestWithoutTheCredentialDoesNotGetTheSignedInReply() async throws {
+    let recording = try TestRun(in: files) { _ in HTTPReply("ada") }.test()
+    let key = ["X-API-Key": "key"]
+    _ = try await recording.ask("/me", bearer("ok-ada-1").merging(key) { $1 })
+    _ = try await recording.ask("/home", ["Cookie": "session=1234"])
+    _ = try await recording.ask("/rates?api_key=1234")
+    let fixtures = try files.service()
+    for (path, headers, place) in [
+      ("/me", [:], "header authorization"), ("/me", key, "header authorization"),
+      ("/me", bearer("").merging(key) { $1 }, "header authorization"), ("/home", [:], "cookie session"),
+      ("/rates", [:], "query api_key"),
+    ] {
+      let miss = await fixtures.failure(request("GET", "https://api.example.com" + path, headers: headers))
+      #expect(
+        miss?.message.contains("a credential in its \(place); send any dummy value") == true, "\(path) \(headers)")
+    }
+    #expect(try await fixtures.ask("/me", bearer("dummy").merging(["X-API-Key": "dummy"]) { $1 }) == "200 ada")
+    #expect(try await fixtures.ask("/rates?api_key=dummy") == "200 ada")
+  }
+
+  @Test(arguments: [[:], ["Accept": "application/json"]])
+  func aRequestForCSVDoesNotGetRecordedJSON(recorded: [String: String]) async throws {
+    _ = try await TestRun(in: files) { _ in HTTPReply("{}", type: "application/json") }.test().ask("/report", recorded)
+    let fixtures = try files.service()
+    let miss = await fixtures.failure(request("GET", "https://api.example.com/report", headers: ["Accept": "text/csv"]))
+    #expect(miss?.message.contains("it is application/json, and the request accepts text/csv") == true)
+    for accept in ["*/*", "application/json", "application/vnd.api+json", "text/csv, */*;q=0.1"] {
+      #expect(try await fixtures.ask("/report", ["Accept": accept]) == "200 {}")
+    }
   }
 
   @Test func peopleCanWriteVariants() async throws {

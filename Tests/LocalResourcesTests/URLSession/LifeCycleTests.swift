@@ -159,7 +159,9 @@ import Testing
   }
 
   @Test func theTaskShowsItsProgressAndCurrentRequest() async throws {
-    let files = try Scratch(["old": "", "old.headers": "HTTP/1.1 307\nLocation: /new.txt", "new.txt": "12345"])
+    let files = try Scratch([
+      "old~PUT": "", "old~PUT.headers": "HTTP/1.1 307\nLocation: /new.txt", "new~PUT.txt": "12345",
+    ])
     let observer = Observer()
     let task = try files.service().session(delegate: observer).uploadTask(
       with: request("PUT", "https://example.com/old"), from: Data("abc".utf8))

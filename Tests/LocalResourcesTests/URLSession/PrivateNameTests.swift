@@ -31,7 +31,9 @@
 
     /// The error of each kind of request that fails.
     private func failures(hiding names: Set<PrivateName>) async throws -> [String: String] {
-      let files = try Scratch(["a.txt": "a", "old": "", "old.headers": "HTTP/1.1 302\nLocation: /a.txt"])
+      let files = try Scratch([
+        "a.txt": "a", "a.txt~PUT.txt": "a", "old": "", "old.headers": "HTTP/1.1 302\nLocation: /a.txt",
+      ])
       let (fixtures, address) = (try files.service(), "https://example.com/a.txt")
       var failures: [String: String] = [:]
       for kind in Self.all {

@@ -2,7 +2,7 @@
 ///
 /// `FIXTURES_MODE` wins over the mode given in code, unless ``FixtureOptions/ignoresModeVariable`` is set.
 public enum FixtureMode: String, Sendable, CaseIterable {
-  /// It is fetched.
+  /// It is fetched, unless it is a write whose method and path have a fixture. That is a miss.
   case online
   /// It fails with a `URLError` that explains the miss. Only `passthrough` hosts reach the network.
   case offline

@@ -5,7 +5,8 @@ import LocalResourcesNetwork
 struct NetworkSource: AnswerSource {
   let transport: any Transport
 
-  func offer(for request: KeyedRequest) -> Offer? {
-    request.mayUseNetwork ? request.fetching { try await transport.send(request.outgoing) } : nil
+  func offer(for request: KeyedRequest) throws -> Offer? {
+    guard request.mayUseNetwork, try !request.store.holdsBack(request.key) else { return nil }
+    return request.fetching { try await transport.send(request.outgoing) }
   }
 }

@@ -10,7 +10,7 @@ final class LeafFiles: Sendable {
   /// For the queries with many bodies, as a GraphQL endpoint has.
   private let byBody: [[QueryItem]: [BodySelector: [FixtureFile]]]?
   /// One item for each name in any of the queries.
-  private let parameters: [QueryItem]
+  let parameters: [QueryItem]
   private let byMeaning: Synchronized<[[QueryItem]: [QueryItem]]?> = .init(nil)
 
   init(_ files: [FixtureFile]) {

@@ -117,6 +117,21 @@ package final class FixtureStore: Sendable {
       }
   }
 
+  /// Whether a request that no file answers must stay away from the real server: a write whose method and path have a
+  /// file for another query, body or condition was meant for that file.
+  package func holdsBack(_ key: RequestKey) throws -> Bool {
+    guard !["GET", "HEAD", "OPTIONS"].contains(key.method) else { return false }
+    return try allRoots.contains { root in
+      guard let top = try ListingCache.shared.listing(at: root.path) else { return false }
+      let lookup = HostLookup(root: root, top: top, rules: rules)
+      if !root.isTopLevelOnly, try lookup.knowsPath(of: key) || key.aliased.map(lookup.knowsPath) == true {
+        return true
+      }
+      guard !rules.isExact, let wanted = LooseLookup(key, rules: rules) else { return false }
+      return wanted.knowsMethod(in: try LooseIndex.of(root, top: top, checkedAfter: created))
+    }
+  }
+
   /// The names of the scenarios in all the roots.
   package var scenarioNames: [String] { roots.flatMap { $0.folders(in: FixturePath.scenarios) } }
 
@@ -165,7 +180,9 @@ package final class FixtureStore: Sendable {
       return match
     }
     guard mayBeLoose, let wanted = LooseLookup(key, rules: rules) else { return nil }
-    return try loose(wanted, in: lookups)
+    // A bare stem is a guess, which must not keep a real reply from being recorded. A scenario's is meant.
+    let triesStems: Bool = !isRecording || wanted.hasExtension || roots == scenarioRoots
+    return try loose(wanted, in: lookups, triesStems: triesStems)
   }
 
   private func nearFiles(for key: RequestKey, in hosts: [HostLookup], isRecording: Bool) throws -> Match? {
@@ -185,7 +202,9 @@ package final class FixtureStore: Sendable {
     return isRecording && match?.isForSecret == true ? nil : match
   }
 
-  private func loose(_ wanted: LooseLookup, in lookups: [HostLookup], checkedAfter moment: UInt64? = nil) throws
+  private func loose(
+    _ wanted: LooseLookup, in lookups: [HostLookup], triesStems: Bool, checkedAfter moment: UInt64? = nil
+  ) throws
     -> Match?
   {
     var indexes: [LooseIndex] = []
@@ -198,13 +217,14 @@ package final class FixtureStore: Sendable {
       indexes.append(index)
     }
     var position = 0
-    while position < indexes.count {
+    while triesStems && position < indexes.count {
       if let files = try wanted.byStem(in: indexes[position]) {
         return Match(tier: .stem, root: lookups[position].root, files: files)
       }
       position &+= 1
     }
-    return mayBeStale && moment == nil ? try loose(wanted, in: lookups, checkedAfter: .max) : nil
+    return mayBeStale && moment == nil
+      ? try loose(wanted, in: lookups, triesStems: triesStems, checkedAfter: .max) : nil
   }
 }
 

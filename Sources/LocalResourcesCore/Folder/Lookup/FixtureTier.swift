@@ -4,7 +4,7 @@ public enum FixtureTier: String, Sendable, CaseIterable {
   case stub
   /// The file for this method, origin, path and query.
   case url
-  /// The file for this path: without the query for an asset, under https for http, or a folder's `index.html`.
+  /// The file for this path: without a query that selects nothing for an asset, under https for http, or a folder's `index.html`.
   /// A file whose name has wildcards answers in this tier too.
   case path
   /// A loose file named like the URL's last component.

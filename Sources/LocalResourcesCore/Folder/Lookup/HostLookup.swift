@@ -121,6 +121,7 @@ final class HostLookup {
       ($0.method == key.method || (key.method == "HEAD" && $0.method == "GET")) && !key.patchPaths.contains($0.path)
     }
     return try known.contains { $0.files.contains(where: isForMethod) }
+      || files(for: key.url, body: key.body).contains(where: isForMethod)
       || wildFiles(of: key.url, where: isForMethod) != nil
   }
 
@@ -150,8 +151,14 @@ final class HostLookup {
     var bare: NormalizedURL = url
     bare.query = []
     let all: [FixtureFile] = try files(for: bare, body: key.body)
-    let isAsset: (FixtureFile) -> Bool = { MediaType.kind(ofExtension: $0.name.ext) != .data }
-    return Self.select(from: all.count == 1 && isAsset(all[0]) ? all : all.filter(isAsset), for: key)
+    guard all.count > 0 else { return nil }
+    let leaves: [LeafFiles] = try leafFiles(of: url)
+    let siblings: [QueryItem] = leaves.count == 1 ? leaves[0].parameters : leaves.flatMap(\.parameters)
+    func mayAnswer(_ file: FixtureFile) -> Bool {
+      MediaType.kind(ofExtension: file.name.ext) != .data
+        && QuerySelection.objection(to: url.query, by: file, siblings: siblings) == nil
+    }
+    return Self.select(from: all.count == 1 && mayAnswer(all[0]) ? all : all.filter(mayAnswer), for: key)
   }
 
   private func place(of url: NormalizedURL) throws -> Place {

@@ -6,7 +6,7 @@ final class LooseLookup {
   private let rules: KeyRules
   private let folders: [String]
   private let name: String
-  private let stem: String
+  let stem: String
   private let ext: String?
 
   /// Nil for a URL with no path. As in `lastPathComponent`, a trailing slash does not count.
@@ -22,18 +22,69 @@ final class LooseLookup {
     self.ext = ext?.lowercased()
   }
 
+  var hasExtension: Bool { ext != nil }
+
   func byName(in index: LooseIndex) throws -> [FixtureFile]? {
-    try best(of: index.entries(withStem: stem) { NameText.canonical($0.file.name.text) == name })
+    try best(of: index.entries(withStem: stem, where: hasWholeName), in: index)
   }
 
   func byStem(in index: LooseIndex) throws -> [FixtureFile]? {
-    guard let ext else { return try best(of: index.entries(withStem: stem)) }
+    guard let ext else { return try best(of: index.entries(withStem: stem), in: index) }
     // The stem of `jquery.min.js` has an extension of its own, so a file of that name is indexed one step further up.
     let bare: [LooseIndex.Entry] = index.entries(withStem: NameText.splitExtension(stem).stem) { entry in
       entry.file.name.text == stem
         && (MediaType.type(forExtension: entry.file.name.ext) == nil || Self.isSameKind(entry.file.name.ext, ext))
     }
-    return try best(of: bare) ?? best(of: index.entries(withStem: stem) { Self.isSameKind($0.file.name.ext, ext) })
+    return try best(of: bare, in: index)
+      ?? best(of: index.entries(withStem: stem) { Self.isSameKind($0.file.name.ext, ext) }, in: index)
+  }
+
+  /// Whether a file is named for this method and last component, under some query or body.
+  func knowsMethod(in index: LooseIndex) -> Bool {
+    index.entries(withStem: stem).contains { $0.file.name.method == key.method && folderObjection(to: $0) == nil }
+  }
+
+  /// The parameters that the files of this stem are named for. They matter only to a request with a query.
+  func siblings(in index: LooseIndex) -> [QueryItem] {
+    key.url.query.count == 0 ? [] : index.entries(withStem: stem).flatMap(\.file.name.query)
+  }
+
+  /// Why a file that has the right stem is another resource's reply, and how to mend that. Nil if it may answer.
+  func objection(to entry: LooseIndex.Entry, siblings: [QueryItem]) -> String? {
+    let file: FixtureFile = entry.file
+    if file.name.method == nil && key.method != "GET" && key.method != "HEAD" {
+      var qualified: FixtureName = file.name
+      qualified.text = name
+      qualified.method = key.method
+      return "a plain name answers only GET and HEAD; for \(key.method), name it \(qualified.spelled())"
+    }
+    if let objection = folderObjection(to: entry) { return objection }
+    if key.url.query.count > 0, file.name.query.count == 0,
+      let objection = QuerySelection.objection(to: key.url.query, by: file, siblings: siblings)
+    {
+      return objection
+    }
+    guard let accept = key.headers["Accept"], accept != "*/*", !hasWholeName(entry),
+      let reply = try? file.load(urlExtension: ext).reply
+    else { return nil }
+    return reply.objection(toAccept: accept).map { $0 + "; to answer all the same, move it into a host folder" }
+  }
+
+  private func hasWholeName(_ entry: LooseIndex.Entry) -> Bool { NameText.canonical(entry.file.name.text) == name }
+
+  /// An id means something only in its place, so the folders count from the one above the first id.
+  private func folderObjection(to entry: LooseIndex.Entry) -> String? {
+    guard entry.segments.count > 0,
+      let id = entry.segments.firstIndex(where: Self.isID) ?? (Self.isID(stem) ? entry.segments.count : nil)
+    else { return nil }
+    let needed: ArraySlice<String> = entry.segments[max(0, id - 1)...]
+    guard folders.suffix(needed.count) != needed else { return nil }
+    return "its path has a number or a UUID, so it answers only in \(needed.joined(separator: "/"))/; "
+      + "to answer here, move it into a host folder"
+  }
+
+  private static func isID(_ text: String) -> Bool {
+    text.wholeNumber != nil || (text.utf8.count == 36 && UUID(uuidString: text) != nil)
   }
 
   private static func isSameKind(_ left: String?, _ right: String) -> Bool {
@@ -42,10 +93,15 @@ final class LooseLookup {
     return left == right || MediaType.type(forExtension: right).map { $0 == MediaType.type(forExtension: left) } == true
   }
 
-  private func best(of all: [LooseIndex.Entry]) throws -> [FixtureFile]? {
+  private func best(of all: [LooseIndex.Entry], in index: LooseIndex) throws -> [FixtureFile]? {
     guard all.count > 0 else { return nil }
-    let entries: [LooseIndex.Entry] =
-      key.patchPaths.count == 0 ? all : all.filter { !key.patchPaths.contains($0.file.path) }
+    let siblings: [QueryItem] = siblings(in: index)
+    func mayAnswer(_ entry: LooseIndex.Entry) -> Bool {
+      (key.patchPaths.count == 0 || !key.patchPaths.contains(entry.file.path))
+        && objection(to: entry, siblings: siblings) == nil
+    }
+    // Most names have one file, and `filter` is slow in unoptimised builds.
+    let entries: [LooseIndex.Entry] = all.count > 1 ? all.filter(mayAnswer) : mayAnswer(all[0]) ? all : []
     if entries.count == 1 && entries[0].file.name.method == nil { return [entries[0].file] }
     let ranked: [(entry: LooseIndex.Entry, rank: [Int])] = entries.compactMap { entry in rank(entry).map { (entry, $0) }
     }

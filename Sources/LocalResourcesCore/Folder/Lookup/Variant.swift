@@ -6,9 +6,10 @@ package struct Variant: Sendable {
   package let files: [FixtureFile]
   /// Nil for a file that says nothing of it, as in format 1.
   package let conditions: Conditions?
-  /// That of the first reply.
-  let status: Int
+  /// The first one. Nil if it has no side file, or cannot be read.
+  private let reply: HTTPReply?
 
+  var status: Int { reply?.status ?? 200 }
   package var number: Int { files[0].name.variant }
   package var isRefusal: Bool { Conditions.isRefusal(status) }
   package var isRecorded: Bool { conditions?.isRecorded == true }
@@ -41,13 +42,36 @@ package struct Variant: Sendable {
     let loaded: LoadedFixture? =
       files[0].sidePath == nil ? nil : try? files[0].load(urlExtension: key.url.fileExtension)
     conditions = loaded?.conditions
-    status = loaded?.reply.status ?? 200
+    reply = loaded?.reply
   }
 
   /// The variant that a recording of the request would belong to. A password that one of them refused is that one's.
   package static func fitting(_ request: RequestTraits, among variants: [Variant]) -> Variant? {
     let fitting: [Variant] = variants.filter { $0.isRecorded && $0.conditions?.fit(request, status: $0.status) == true }
     return fitting.first(where: \.isRefusal) ?? fitting.first
+  }
+
+  /// Whether a glance shows that it may answer, as it does for most requests.
+  func plainlyAnswers(_ key: RequestKey) -> Bool {
+    guard let conditions else { return true }
+    return conditions.hasCredential != true && status != 401 && conditions.headers["accept"] == key.headers["Accept"]
+      && (conditions.headers.isEmpty || conditions.headers.allSatisfy { key.headers[$0.key] ?? "" == $0.value })
+  }
+
+  /// Why it is not for this request, however well the others fit. Nil if it may answer.
+  func objection(to request: RequestTraits) -> String? {
+    guard let conditions else { return nil }
+    if status != 401, let lacking = conditions.credential(lackedBy: request) {
+      return "it is for a request with \(lacking); send any dummy value, or record the request without it"
+    }
+    let misfits: [String] = conditions.headers.keys.filter { conditions.place(ofHeader: $0, in: request) == nil }
+    if let name = misfits.filter(Conditions.selectsResource).min() {
+      let wanted: String = conditions.headers[name] ?? ""
+      return "it is for a request with " + (wanted.isEmpty ? "no \(name) header" : "\(name): \(wanted)")
+    }
+    // A server may ignore `Accept`, so what it sent for this very value stands.
+    let isAsRecorded: Bool = conditions.headers["accept"] != nil && !misfits.contains("accept")
+    return isAsRecorded ? nil : request.value(ofHeader: "accept").flatMap { reply?.objection(toAccept: $0) }
   }
 
   func hasSameReplies(as other: Variant) -> Bool {

@@ -13,9 +13,7 @@ struct VariantChooser {
   static func choose(
     among variants: [Variant], for key: RequestKey, rules: KeyRules, identities: Identities, isOwn: Bool
   ) -> Variant? {
-    if variants.count == 1 && variants[0].conditions?.hasCredential != true && variants[0].status != 401 {
-      return variants[0]
-    }
+    if variants.count == 1 && variants[0].plainlyAnswers(key) { return variants[0] }
     let request = RequestTraits(key, rules: rules)
     let chooser = VariantChooser(variants: variants, key: key, request: request, identities: identities, isOwn: isOwn)
     guard let chosen = chooser.choose() else { return nil }
@@ -70,6 +68,7 @@ struct VariantChooser {
   }
 
   private func mayAnswer(_ variant: Variant) -> Bool {
+    guard variant.objection(to: request) == nil else { return false }
     guard let hasCredential = variant.conditions?.hasCredential else { return true }
     return request.credentials.allSatisfy { credential in
       guard let mark = variant.marks[credential.slot] else {
@@ -101,12 +100,10 @@ struct VariantChooser {
 
   /// A header that fits counts for a variant, and one that does not counts more against it.
   private func headerScore(of variant: Variant) -> Int {
-    (variant.conditions?.headers ?? [:]).reduce(0) { score, header in
-      let sent: String = request.value(ofHeader: header.key) ?? ""
-      let choices: [String] = sent.pieces(separatedBy: ",").map { $0.cut(at: ";").head.trimmed }
-      if sent == header.value { return score + 100 }
-      guard let place = choices.firstIndex(where: header.value.equalsIgnoringCase) else { return score - 1000 }
-      return score + max(1, 50 - place)
+    guard let conditions = variant.conditions else { return 0 }
+    return conditions.headerNames.reduce(0) { score, name in
+      guard let place = conditions.place(ofHeader: name, in: request) else { return score - 1000 }
+      return score + (place == 0 ? 100 : max(1, 51 - place))
     }
   }
 

@@ -25,17 +25,25 @@ enum Difference {
     let stored: [QueryItem] = rules.significant(inName: file.name.query).map { item in
       key.url.query.first { Wildcard.matches([item], [$0]) } ?? item
     }
+    let isBareAsset: Bool = stored.isEmpty && MediaType.kind(ofExtension: file.name.ext) != .data
+    if isBareAsset,
+      let objection = QuerySelection.objection(to: key.url.query, by: file, siblings: neighbours.flatMap(\.name.query))
+    {
+      return phrases + [objection]
+    }
     phrases += query(stored: stored, asked: key.url.query, among: phrases.isEmpty ? neighbours : nil)
     if file.name.body != .any && !key.body.isAnswered(by: file.name.body) { phrases.append(body(of: file, key: key)) }
-    return phrases.isEmpty ? credentials(of: file, key: key).map { [$0] } ?? [] : phrases
+    return phrases.isEmpty ? conditions(of: file, key: key, rules: rules).map { [$0] } ?? [] : phrases
   }
 
   /// Why a file for this very key does not answer.
-  private static func credentials(of file: FixtureFile, key: RequestKey) -> String? {
-    guard let side = try? file.sideFile(), let conditions = side.conditions, conditions.hasCredential != nil else {
-      return nil
-    }
-    guard side.status != 401 else { return "it is a 401 for a request without this one's credential" }
+  private static func conditions(of file: FixtureFile, key: RequestKey, rules: KeyRules) -> String? {
+    guard let variant = try? Variant.all(in: [file], for: key).first else { return nil }
+    var key: RequestKey = key
+    key.noteSecrets(matchedBy: file.name, inFolder: file.path.parentPath)
+    if let objection = variant.objection(to: RequestTraits(key, rules: rules)) { return objection }
+    guard let conditions = variant.conditions, conditions.hasCredential != nil else { return nil }
+    guard variant.status != 401 else { return "it is a 401 for a request without this one's credential" }
     let names: [String] = conditions.marks.filter { !$0.value.isEmpty }.keys.sorted()
     guard !names.isEmpty else { return nil }
     return "it was recorded for another value of \(names.joined(separator: ", ")), and values get different replies; "

@@ -12,6 +12,7 @@ package struct MissReport: Sendable, CustomStringConvertible {
   private let roots: [FixtureRoot]
   /// Their patterns.
   private let stubs: [String]
+  private let isHeldBack: Bool
   package let nearest: [NearMiss]
 
   package init(url: URL, key: RequestKey, store: FixtureStore, stubs: [String] = []) {
@@ -20,6 +21,7 @@ package struct MissReport: Sendable, CustomStringConvertible {
     shownURL = store.rules.secrets.redact(url)
     secrets = store.rules.secrets
     roots = store.allRoots
+    isHeldBack = (try? store.holdsBack(key)) == true
     nearest = NearMiss.find(for: key, in: store)
   }
 
@@ -44,6 +46,9 @@ package struct MissReport: Sendable, CustomStringConvertible {
         command,
       ]
     } else {
+      if isHeldBack {
+        lines.append("Its method and path have a fixture, so it is sent only if its host is under \"passthrough\".")
+      }
       lines.append("To record it, run again with FIXTURES_MODE=record.")
     }
     lines += ["Or create the file:", "  " + (folder.map { $0 + "/" } ?? "") + suggestedFile]

@@ -112,13 +112,25 @@ private struct NearMissSearch {
   }
 
   private func loose(limit: Int) throws -> [NearMiss] {
+    guard let wanted = LooseLookup(key, rules: rules) else { return [] }
     let index: LooseIndex = try LooseIndex.of(root, top: top, checkedAfter: 0)
-    let stem: String = NameText.splitExtension(key.url.leaf).stem
-    return ([stem] + Self.similar(to: stem, among: index.stems, limit: limit)).flatMap { other -> [NearMiss] in
-      let files: [FixtureFile] = index.entries(withStem: other).map(\.file)
-      guard let name = files.first?.name.text else { return [] }
-      let note: String? = name == key.url.leaf ? nil : "it is a loose file for \(name), not \(key.url.leaf)"
+    let siblings: [QueryItem] = wanted.siblings(in: index)
+    let stems: [String] = [wanted.stem] + Self.similar(to: wanted.stem, among: index.stems, limit: limit)
+    return stems.flatMap { stem -> [NearMiss] in
+      let refused: [NearMiss] = (stem == wanted.stem ? index.entries(withStem: stem) : []).compactMap { entry in
+        wanted.objection(to: entry, siblings: siblings).map {
+          NearMiss(file: root.relativePath(of: entry.file.path), difference: $0)
+        }
+      }
+      let files: [FixtureFile] = index.entries(withStem: stem) {
+        refused.isEmpty || wanted.objection(to: $0, siblings: siblings) == nil
+      }.map(\.file)
+      let name: String? = files.first?.name.text
+      let note: String? = name.flatMap {
+        $0 == key.url.leaf ? nil : "it is a loose file for \($0), not \(key.url.leaf)"
+      }
       return describe(files.filter { $0.name.text == name }, note: note, limit: 1)
+        + refused.sorted { $0.file < $1.file }
     }
   }
 
