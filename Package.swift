@@ -28,7 +28,10 @@ let package = Package(
     .target(
       name: "LocalResources", dependencies: ["LocalResourcesCore", "LocalResourcesNetwork"], exclude: privacy.exclude,
       resources: privacy.resources),
-    .target(name: "LocalResourcesTesting", dependencies: ["LocalResources"]),
+    .target(name: "CTestHooks"),
+    .target(
+      name: "LocalResourcesTesting",
+      dependencies: ["LocalResources", .target(name: "CTestHooks", condition: .when(platforms: [.linux]))]),
 
     // The server and the command
     .target(name: "LocalResourcesLinks", dependencies: ["LocalResourcesCore"]),

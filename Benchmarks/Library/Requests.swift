@@ -87,3 +87,24 @@ func measureFallingThrough() async throws {
   try await nginx.stop()
   withExtendedLifetime(folder) {}
 }
+
+/// A session that the hook catches, against one of the same kind that the service is attached to.
+func measureCatching(in folder: Scratch) async throws {
+  for hasCache in [false, true] {
+    let fixtures = try folder.service()
+    let configurations = [URLSessionConfiguration.default, .default]
+    if !hasCache { for configuration in configurations { configuration.urlCache = nil } }
+    fixtures.attach(to: configurations[1])
+    try await fixtures.use(exclusive: false, allSessions: true) {
+      let work: [Work] = configurations.map { configuration in
+        let session = URLSession(configuration: configuration)
+        // If the hook failed, it could reach only loopback.
+        var urls = Addresses(count: 100) { "http://127.0.0.1:1/\($0).png" }
+        return { try check(await session.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
+      }
+      try await compare(
+        "Caught, against attached, \(hasCache ? "with a" : "with no") cache", target: 1.1, rounds: 101, ours: work[0],
+        baseline: work[1])
+    }
+  }
+}

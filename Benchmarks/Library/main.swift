@@ -1,4 +1,4 @@
-// Usage: benchmarks [requests [TIER|direct] | wildcards | stubs | first | services | network | recording | growth | large]. docs/performance.md explains each.
+// Usage: benchmarks [requests [TIER|direct] | catching | wildcards | stubs | first | services | network | recording | growth | large]. docs/performance.md explains each.
 import Foundation
 import LocalResources
 import TestSupport
@@ -21,6 +21,7 @@ func measure(_ arguments: [String]) async throws {
   for count in only == nil ? [100, 10_000, 100_000] : [10_000] where wants("requests") {
     try await measureRequests(in: folder(count), count: count, only: only)
   }
+  if wants("catching") { try await measureCatching(in: folder(100)) }
   if wants("wildcards") { try await measureWildcards() }
   if wants("stubs") { try await measureManyStubs() }
   if wants("first") { try await measureFirstReply(in: folder(10_000)) }

@@ -3,7 +3,7 @@
   import Foundation
   import Testing
 
-  /// Gives each test a `FixtureService` of its own, which also answers `URLSession.shared`.
+  /// Gives each test a `FixtureService` of its own, which answers every `URLSession`.
   ///
   /// ```swift
   /// @Test(.fixtures) func loadsTheFeed() async throws { … }
@@ -17,7 +17,7 @@
     fileprivate var options: FixtureOptions = .init()
     fileprivate var exclusive: Bool?
     fileprivate var allowsMisses: Bool = false
-    fileprivate var allSessions: Bool = false
+    fileprivate var allSessions: Bool?
 
     /// A suite passes the trait on to each of its tests.
     public var isRecursive: Bool { true }
@@ -43,7 +43,8 @@
           Issue.record(Comment(rawValue: failure), sourceLocation: location)
         }
       }
-      try await service.use(exclusive: exclusive, allSessions: allSessions) { try await function() }
+      Requesters.startWatching()
+      try await service.useForOneTest(exclusive: exclusive, allSessions: allSessions, function)
     }
   }
 
@@ -57,13 +58,13 @@
     ///   - folder: By default `FIXTURES_PATH`, else the nearest `Fixtures` above the test's file, else the bundled ones.
     ///   - mode: `FIXTURES_MODE` wins over it.
     ///   - options: The service's other settings.
-    ///   - exclusive: Whether the test takes turns with others, for code that uses `URLSession.shared` from a queue.
+    ///   - exclusive: Whether the test takes turns with others, for code that starts requests on a dispatch queue.
     ///   - allowsMisses: For a test that is about a miss.
-    ///   - allSessions: Whether to answer every `URLSession` in the process. Such tests take turns, unless `exclusive` is false.
+    ///   - allSessions: False answers only `URLSession.shared`. True makes the test take turns, as `exclusive` does.
     public static func fixtures(
       scenario: String? = nil, folder: URL? = nil, mode: FixtureMode = .offline,
       options: FixtureOptions = FixtureOptions(),
-      exclusive: Bool? = nil, allowsMisses: Bool = false, allSessions: Bool = false
+      exclusive: Bool? = nil, allowsMisses: Bool = false, allSessions: Bool? = nil
     ) -> FixturesTrait {
       var options: FixtureOptions = options
       options.scenario = scenario ?? options.scenario

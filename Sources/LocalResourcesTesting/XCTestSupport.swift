@@ -3,7 +3,7 @@
   import XCTest
 
   extension XCTestCase {
-    /// Makes a service that answers `URLSession.shared` until this test ends. Call it in a test or in `setUp`.
+    /// Makes a service that answers every `URLSession` until this test and its `tearDown()` end. Call it in a test or in `setUp`.
     ///
     /// A miss fails the test at this line, even if the code under test swallows the error.
     /// - Parameters:
@@ -12,24 +12,32 @@
     ///   - mode: `FIXTURES_MODE` wins over it.
     ///   - options: The service's other settings.
     ///   - allowsMisses: For a test that is about a miss.
-    ///   - allSessions: Whether to answer every `URLSession` in the process, and not only the shared one.
+    ///   - allSessions: False answers only `URLSession.shared`.
     ///   - file: Where a failure is shown.
     ///   - line: Where a failure is shown.
     @discardableResult
     public func useFixtures(
       scenario: String? = nil, folder: URL? = nil, mode: FixtureMode = .offline,
       options: FixtureOptions = FixtureOptions(),
-      allowsMisses: Bool = false, allSessions: Bool = false, file: StaticString = #filePath, line: UInt = #line
+      allowsMisses: Bool = false, allSessions: Bool = true, file: StaticString = #filePath, line: UInt = #line
     ) throws -> FixtureService {
-      var options: FixtureOptions = options
+      var options = options
       options.scenario = scenario ?? options.scenario
       options.testName = { [name] in TestName.of(xcTest: name) }
-      let service: FixtureService = try .forTest(folder: folder, mode: mode, options: options, sourceFile: "\(file)")
-      // XCTest runs one test at a time in a process, so there is no other test to tell this one from.
-      let registration: Registration = try service.installForOneTest(allSessions: allSessions)
+      let service = try FixtureService.forTest(folder: folder, mode: mode, options: options, sourceFile: "\(file)")
+      let (scope, registration) = try service.installForOneTest(allSessions: allSessions)
+      nonisolated(unsafe) let test = self
       addTeardownBlock {
-        registration.remove()
         for failure in service.failures(allowingMisses: allowsMisses) { XCTFail(failure, file: file, line: line) }
+        // `tearDown()` is still to come, and after it XCTest traps on a failure.
+        service.observeProblems { problem in
+          guard problem.failsTest(allowingMisses: allowsMisses), test.testRun?.stopDate == nil else { return }
+          XCTFail(problem.message, file: file, line: line)
+        }
+      }
+      XCTestWatcher.shared.add(scope) {
+        service.observeProblems(nil)
+        registration.remove()
       }
       return service
     }

@@ -1,4 +1,5 @@
-// Sends mixed requests, 64 at a time, and cancels them at random moments. Then it makes many short-lived services.
+// Sends mixed requests, 64 at a time, and cancels them at random moments. Then it opens many scopes at once, as
+// the test helpers do, and makes many short-lived services.
 // Usage: stress [COUNT] [--all-sessions] [--no-memory-check] | stress burst KIND ORIGIN
 import Foundation
 import LocalResources
@@ -48,5 +49,6 @@ if arguments.count == 3 && arguments[0] == "burst" {
   let count = arguments.first.flatMap { Int($0) } ?? 100_000
   let checksMemory = !arguments.contains("--no-memory-check")
   try await stress(count: count, checksMemory: checksMemory)
+  try await parallelScopes(count: max(count / 10, 200))
   try await shortLives(count: min(max(count / 10, 20), 4000), checksMemory: checksMemory)
 }

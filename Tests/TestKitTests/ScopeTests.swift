@@ -82,6 +82,22 @@ private func service(answering text: String) throws -> FixtureService {
     }
   }
 
+  #if os(Linux)
+    @Test func aTaskThatOutlivesANestedScopeGoesToTheOneAroundIt() async throws {
+      try await service(answering: "outer").use {
+        let go = Promise<Void>()
+        let late = try await service(answering: "inner").use {
+          Task {
+            try await go.value()
+            return try await sharedText()
+          }
+        }
+        go.fulfil(())
+        #expect(try await late.value == "outer")
+      }
+    }
+  #endif
+
   @Test func aRequestThatCannotBeToldApartFailsAndSaysWhy() async throws {
     try await service(answering: "outer").use(exclusive: true) {
       let (opened, done) = (Promise<Void>(), Promise<Void>())
@@ -93,7 +109,7 @@ private func service(answering text: String) throws -> FixtureService {
       let error = await thrown(URLError.self) {
         try await service(answering: "second").use { try await textFromQueue() }
       }
-      #expect(error?.localizedDescription.contains("2 fixture scopes are open") == true)
+      #expect(error?.localizedDescription.contains("cannot be traced to one of the 2 tests") == true)
       done.fulfil(())
       try await sibling
     }

@@ -78,7 +78,9 @@ final class Pipeline: Sendable {
     let key: RequestKey
     do { key = try RequestKey(http, rules: store.rules) } catch { return .failed(error) }
     if mayUseNetwork && store.rules.hasPassthrough && store.rules.isPassthrough(key.url.origin) {
-      return Answer.pending { try await SessionTransport.shared.send(http) }.then { .ready(try edit?($0, true) ?? $0) }
+      return Answer.pending { try await (http.sendAsItsSession ?? SessionTransport.shared.send)(http) }.then {
+        .ready(try edit?($0, true) ?? $0)
+      }
     }
     let line: Journal.Line = journal.open(http, key: key, rules: store.rules)
     runner?.observeFailure { [journal, store] in

@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesNetwork
 
 /// Answers one task's Basic challenges from its delegate and the credential storage.
 final class Authenticator: Sendable {
@@ -25,7 +26,7 @@ final class Authenticator: Sendable {
     let proposed: URLCredential? = candidates(for: space, url: request.url).first { candidate in
       !failed.contains { $0.user == candidate.user && $0.password == candidate.password }
     }
-    let answer: LoadingClient.ChallengeAnswer = try await client.answer(
+    let answer: ChallengeAnswer = try await client.answer(
       URLAuthenticationChallenge(
         protectionSpace: space, proposedCredential: proposed, previousFailureCount: failed.count,
         failureResponse: try reply.response(for: request.url), error: nil, sender: ChallengeSender()))
@@ -83,7 +84,7 @@ extension URLCredentialStorage {
 
 /// Where the URL loading system sends its answer to a challenge.
 final class ChallengeSender: NSObject, URLAuthenticationChallengeSender, Sendable {
-  let answer: Promise<LoadingClient.ChallengeAnswer> = .init()
+  let answer: Promise<ChallengeAnswer> = .init()
 
   func use(_ credential: URLCredential, for challenge: URLAuthenticationChallenge) {
     answer.fulfil((.useCredential, credential))

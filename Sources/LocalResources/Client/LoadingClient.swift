@@ -3,8 +3,6 @@ import LocalResourcesNetwork
 
 /// What a load needs from the URL loading system. It hides how each platform must be spoken to.
 protocol LoadingClient: AnyObject, Sendable {
-  typealias ChallengeAnswer = (disposition: URLSession.AuthChallengeDisposition, credential: URLCredential?)
-
   // Called from `startLoading` and `stopLoading` only.
   var settings: SessionSettings { get }
   func upload() throws -> Upload
@@ -43,11 +41,15 @@ struct SessionSettings: Sendable {
   var cookies: CookieJar?
   /// Whether the session may have put stored cookies in the request itself.
   var addsCookies: Bool = false
+  /// Whether its cookies are those of `HTTPCookieStorage.shared`.
+  var sharesCookies: Bool = false
   var credentials: URLCredentialStorage?
   var timeouts: RequestRunner.Timeouts
   var connectionLimit: ConnectionLimit?
   /// If not, none of the session's storage can be used.
   var isSessionKnown: Bool = true
+  /// Where a session has a proxy and a say in whom it trusts, this is how its requests fall through.
+  var transport: (@Sendable () -> SessionTransport)?
 
   init(unknownSessionOf request: URLRequest) {
     timeouts = RequestRunner.Timeouts(idle: request.timeoutInterval)
@@ -74,6 +76,7 @@ struct SessionSettings: Sendable {
         accepts: handlesCookies && configuration.httpCookieAcceptPolicy != .never, mainDocument: request.mainDocumentURL
       )
     }
+    sharesCookies = configuration.httpCookieStorage === HTTPCookieStorage.shared
     addsCookies = configuration.httpShouldSetCookies
     credentials = configuration.urlCredentialStorage
     let own: TimeInterval = request.timeoutInterval

@@ -11,7 +11,8 @@ final class PipelineClient: Sendable {
 
   init(_ pipeline: Pipeline) { self.pipeline = pipeline }
 
-  var secrets: Secrets { pipeline.store.rules.secrets }
+  var rules: KeyRules { pipeline.store.rules }
+  var secrets: Secrets { rules.secrets }
 
   var credentials: URLCredentialStorage? {
     madeCredentials.withLock { storage in
@@ -41,7 +42,7 @@ final class PipelineClient: Sendable {
   }
 }
 
-/// What a request must keep to its service, and out of its session's storage.
+/// What a request must keep to its service, and out of the storage that all sessions share.
 enum Isolation {
   case none, credentials, credentialsAndCookies
 }

@@ -8,8 +8,7 @@ final class TaskLoader: Sendable {
   private let client: any LoadingClient
   private let runner: RequestRunner
   private let authenticator: Authenticator
-  /// Takes the place of the session's cookie storage.
-  private let ownCookies: CookieJar?
+  private let cookies: CookieJar?
   private let bodySize: Synchronized<Int> = .init(0)
 
   init(
@@ -20,24 +19,31 @@ final class TaskLoader: Sendable {
     self.service = service
     self.client = client
     self.runner = runner
-    authenticator = Authenticator(client: client, own: isolation == .none ? nil : service)
-    let keepsCookies: Bool = isolation == .credentialsAndCookies || !client.settings.isSessionKnown
-    ownCookies = keepsCookies && request.httpShouldHandleCookies ? service.cookies : nil
+    let settings = client.settings
+    let keepsCredentials = isolation != .none && settings.credentials === URLCredentialStorage.shared
+    authenticator = Authenticator(client: client, own: keepsCredentials ? service : nil)
+    if !settings.isSessionKnown {
+      cookies = request.httpShouldHandleCookies ? service.cookies : nil
+    } else if isolation == .credentialsAndCookies && settings.sharesCookies {
+      cookies = settings.cookies?.storing(in: service.cookies)
+    } else {
+      cookies = settings.cookies
+    }
   }
 
   func start() {
     let answer = Answer {
       service.answer(
-        sending: try client.upload(), in: runner, cookies: ownCookies ?? client.settings.cookies, delegate: self,
+        sending: try client.upload(), in: runner, cookies: cookies, delegate: self,
         prepare: { try self.firstRequest(body: $0) })
     }
     runner.run(answer, for: self, timeouts: client.settings.timeouts)
   }
 
   private func firstRequest(body: Data) throws -> HTTPRequest {
-    let settings: SessionSettings = client.settings
+    let settings = client.settings
     var request = try HTTPRequest(original)
-    if ownCookies == nil && settings.addsCookies { settings.cookies?.removeStoredCookies(from: &request) }
+    if settings.addsCookies { cookies?.removeStoredCookies(from: &request) }
     if !settings.additionalHeaders.fields.isEmpty {
       request.headers.fields += settings.additionalHeaders.fields.filter { request.headers[$0.name] == nil }
     }
@@ -45,6 +51,14 @@ final class TaskLoader: Sendable {
     request.onProgress = { [runner, client, total = body.count] progress in
       runner.note(progress)
       if case .sent(let count) = progress { client.didSend(count, of: total) }
+    }
+    if let transport = settings.transport {
+      request.sendAsItsSession = { [runner, client] hop in
+        try await transport().send(hop) { challenge in
+          let asked = URLAuthenticationChallenge(authenticationChallenge: challenge, sender: ChallengeSender())
+          return try await runner.paused { try await client.answer(asked) }
+        }
+      }
     }
     try request.setBodyAsSessionsDo(body)
     if !body.isEmpty { bodySize.withLock { $0 = body.count } }
@@ -63,6 +77,7 @@ extension TaskLoader: RedirectFollower.Delegate {
     var next = try HTTPRequest(chosen)
     next.body = try await Upload(chosen).read(progress: runner.touch)
     next.onProgress = proposed.onProgress
+    next.sendAsItsSession = proposed.sendAsItsSession
     next.connectionLimit = proposed.connectionLimit
     return next
   }

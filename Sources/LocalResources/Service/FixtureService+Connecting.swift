@@ -9,7 +9,7 @@ extension FixtureService {
   @discardableResult
   public static func connectToTest() throws -> FixtureService? {
     guard let service = try connected(by: .process) else { return nil }
-    try AllSessions.enable()
+    try AllSessions.enable(if: true)
     service.install(allSessions: true)
     return service
   }

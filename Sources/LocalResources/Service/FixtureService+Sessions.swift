@@ -21,14 +21,11 @@ extension FixtureService {
   }
 
   /// Makes this service answer `URLSession.shared` until the registration is removed. The latest one installed wins.
+  /// - Parameter allSessions: Whether to answer every `URLSession` in the process that has no service attached.
   @discardableResult
-  public func install() -> Registration { install(allSessions: false) }
-
-  /// Like ``install()``. With `allSessions` it answers every `URLSession` in the process that has no service attached.
-  @discardableResult
-  public func install(allSessions: Bool) -> Registration {
-    if allSessions { AllSessions.enableOrComplain() }
-    return SharedRouting.install(ServiceRoute(client, catchesAll: allSessions))
+  public func install(allSessions: Bool = false) -> Registration {
+    AllSessions.enableOrComplain(if: allSessions)
+    return Routing.install(Scope(client, isolation: .none, catchesAll: allSessions))
   }
 
   /// Makes this service answer `URLSession.shared` for the current task and its children, while `body` runs.
@@ -45,10 +42,15 @@ extension FixtureService {
     exclusive: Bool? = nil, allSessions: Bool = false, isolation: isolated (any Actor)? = #isolation,
     _ body: () async throws -> Value
   ) async throws -> Value {
-    let catchesAll: Bool = allSessions || AllSessions.isOnEverywhere
-    if catchesAll { try AllSessions.enable() }
-    return try await SharedRouting.withScope(
-      client, owner: self, isExclusive: exclusive ?? (catchesAll || !Platform.showsCallersTask), catchesAll: catchesAll,
-      isolation: isolation, body)
+    try AllSessions.enable(if: allSessions)
+    let takesTurns = exclusive ?? Self.takesTurns(allSessions: allSessions)
+    let scope = Scope(
+      client, owner: self, isolation: takesTurns ? .credentials : .credentialsAndCookies, catchesAll: allSessions,
+      parent: Routing.scope)
+    return try await Routing.open(scope, isolation: isolation, body)
+  }
+
+  static func takesTurns(allSessions: Bool) -> Bool {
+    allSessions || AllSessions.isAskedForByVariable || !Platform.showsCallersTask
   }
 }

@@ -3,7 +3,7 @@ import Foundation
 // All that LocalResourcesTesting needs beyond the public API.
 extension FixtureService {
   /// The service of the scope that the current task is in.
-  package static var inScope: FixtureService? { SharedRouting.scope?.owner as? FixtureService }
+  package static var inScope: FixtureService? { Routing.scope?.owner as? FixtureService }
 
   /// The first misses and unreadable fixtures, explained.
   package var problems: [URLError] { pipeline.journal.problems }
@@ -11,15 +11,24 @@ extension FixtureService {
   /// How many entries of the ``journal`` have made way for newer ones.
   package var droppedJournalEntries: Int { pipeline.journal.droppedCount }
 
-  /// Like ``install()``, but no cookie or credential stays behind for the next test.
-  package func installForOneTest(allSessions: Bool) throws -> Registration {
-    if allSessions { try AllSessions.enable() }
-    let cookies: Registration = SharedSession.preserveCookies()
-    let installed: Registration = SharedRouting.install(
-      ServiceRoute(client, isolation: .credentials, catchesAll: allSessions))
-    return Registration {
-      installed.remove()
-      cookies.remove()
-    }
+  /// `observe` is told of each problem from now on, before the request's caller is.
+  package func observeProblems(_ observe: (@Sendable (URLError) -> Void)?) {
+    pipeline.journal.problemObserver.withLock { $0 = observe }
+  }
+
+  /// Like ``use(exclusive:allSessions:isolation:_:)``, but every session is answered unless `allSessions` is false.
+  package func useForOneTest(exclusive: Bool?, allSessions: Bool?, _ body: @Sendable () async throws -> Void)
+    async throws
+  {
+    if allSessions != false { Routing.foldersOfLatestTrait.withLock { $0 = pipeline.store.roots } }
+    let takesTurns = exclusive ?? Self.takesTurns(allSessions: allSessions == true)
+    try await use(exclusive: takesTurns, allSessions: allSessions ?? true, body)
+  }
+
+  /// Like ``install(allSessions:)``, but no cookie or credential stays behind for the next test.
+  package func installForOneTest(allSessions: Bool) throws -> (Scope, Registration) {
+    try AllSessions.enable(if: allSessions)
+    let scope = Scope(client, isolation: .credentials, catchesAll: allSessions)
+    return (scope, Routing.install(scope))
   }
 }

@@ -48,7 +48,7 @@ public final class FixtureService: Sendable {
     throws
   {
     let mode: FixtureMode = try mode.overridden(by: options)
-    if AllSessions.isOnEverywhere { try AllSessions.enable() }
+    try AllSessions.enable(if: AllSessions.isOnEverywhere)
     self.init(PipelineClient(try Pipeline(roots: roots(mode), mode: mode, options: options)))
   }
 

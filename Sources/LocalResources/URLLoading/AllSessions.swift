@@ -2,18 +2,30 @@ import Foundation
 import LocalResourcesNetwork
 
 /// Reaches the sessions that nothing was attached to. Until it is asked for, it changes nothing.
-enum AllSessions {
-  static let variable: String = "FIXTURES_ALL_SESSIONS"
-  static let isOnEverywhere: Bool = Environment.process.isOn(variable)
+package enum AllSessions {
+  /// Whether every service is to behave as if it had been given `allSessions: true`.
+  static let isAskedForByVariable: Bool = Environment.process.isOn("FIXTURES_ALL_SESSIONS")
+  /// Whether nothing but `passthrough` is left to Foundation.
+  static let isOffline: Bool = (try? FixtureMode.online.overridden(by: FixtureOptions())) == .offline
+  package static var isOnEverywhere: Bool { isAskedForByVariable || isOffline }
 
   private static let servers: Synchronized<[Origin]> = .init([])
   private static let hook: Result<Void, any Error> = .init { try AllSessions.installHook() }
 
-  static func enable() throws { try hook.get() }
+  static func enable(if isWanted: Bool) throws { if isWanted { try hook.get() } }
 
   /// For a caller that cannot throw.
-  static func enableOrComplain() {
-    do { try enable() } catch { Wording.writeToStandardError(URLError(wrapping: error).message) }
+  package static func enableOrComplain(if isWanted: Bool) {
+    do { try enable(if: isWanted) } catch { Wording.writeToStandardError("\(error)") }
+  }
+
+  static func failure(because name: String) -> FixtureError {
+    FixtureError(
+      """
+      This version of Foundation has changed \(name), so LocalResources cannot catch every URLSession. Update \
+      LocalResources. Until then pass allSessions: false, which answers only URLSession.shared and the sessions that \
+      you connect, and set neither FIXTURES_MODE=offline nor FIXTURES_ALL_SESSIONS.
+      """)
   }
 
   /// Requests to a running server of ours are left alone, until the registration is removed.
@@ -31,28 +43,16 @@ enum AllSessions {
       || request.url.flatMap(Origin.init).map { origin in servers.withLock { $0.contains(origin) } } == true
   }
 
-  fileprivate static func route() throws -> ServiceRoute? {
-    guard isOnEverywhere else {
-      return try SharedRouting.catchesAll ? SharedRouting.route() : nil
-    }
-    if let route = try SharedRouting.route() { return route }
-    if DefaultService.isRegistered.current { return try DefaultService.route() }
-    guard try FixtureMode.online.overridden(by: FixtureOptions()) == .offline else { return nil }
-    throw URLError(
-      .resourceUnavailable,
-      "A request was made outside any test's fixtures, with \(variable) on and FIXTURES_MODE=offline. Give its test the .fixtures trait or "
-        + "useFixtures(), or let the test that started it wait for idle().")
-  }
-
   #if canImport(FoundationNetworking)
     private static func installHook() throws {
-      try NativeHTTP.yield(to: Successor.self) { AllSessionsProtocol.canInit(with: $0) }
+      guard NativeHTTP.yield(to: AllSessionsProtocol.self) else {
+        throw failure(because: PrivateName.httpClass.rawValue)
+      }
     }
 
-    /// It is asked only after Foundation has declined. If it then declined too, the request would have no protocol.
-    private final class Successor: AllSessionsProtocol {
-      override class func canInit(with request: URLRequest) -> Bool {
-        request.url?.scheme == "http" || request.url?.scheme == "https"
+    private final class AllSessionsProtocol: LocalFileURLProtocol {
+      override class func route(for request: URLRequest) throws -> ServiceRoute? {
+        try Routing.route(for: request, from: .other)
       }
     }
   #else
@@ -61,19 +61,18 @@ enum AllSessions {
     /// By selector.
     private static let getters: Synchronized<[UInt: UInt]> = .init([:])
 
-    /// Puts our class into every `.default` and `.ephemeral` configuration that is made from now on.
+    /// Puts a class of ours into every `.default` and `.ephemeral` configuration that is made from now on.
     private static func installHook() throws {
       let replacement: Getter = { type, selector in
         let made: UnsafeRawPointer = unsafeBitCast(AllSessions.getters.current[selector] ?? 0, to: Getter.self)(
           type, selector)
         let configuration: URLSessionConfiguration = Unmanaged.fromOpaque(made).takeUnretainedValue()
-        configuration.protocolClasses = [AllSessionsProtocol.self] + (configuration.protocolClasses ?? [])
+        Bindings.bind(configuration) { try Routing.route(for: $0, from: .other) }
         return made
       }
       for selector in ["defaultSessionConfiguration", "ephemeralSessionConfiguration"].map(NSSelectorFromString) {
         guard let method = class_getClassMethod(URLSessionConfiguration.self, selector) else {
-          throw FixtureError(
-            "This system has changed URLSessionConfiguration, so allSessions cannot work. Use attach(to:).")
+          throw failure(because: "URLSessionConfiguration")
         }
         getters.withLock { getters in
           let original: OpaquePointer = method_setImplementation(
@@ -81,15 +80,7 @@ enum AllSessions {
           getters[unsafeBitCast(selector, to: UInt.self)] = UInt(bitPattern: original)
         }
       }
-      _ = URLProtocol.registerClass(AllSessionsProtocol.self as AnyClass)
+      SharedSession.enable()
     }
   #endif
-}
-
-private class AllSessionsProtocol: LocalFileURLProtocol {
-  override class func currentRoute() throws -> ServiceRoute? { try AllSessions.route() }
-
-  override class func canInit(with request: URLRequest) -> Bool {
-    !AllSessions.isExempt(request) && super.canInit(with: request)
-  }
 }

@@ -13,31 +13,31 @@ import LocalResourcesNetwork
 /// then in `./Fixtures`. For other folders and sessions, use a ``FixtureService``.
 public class LocalFileURLProtocol: URLProtocol {
   // The loading system calls `startLoading` and `stopLoading` from one queue or thread, after it has set `task`.
-  private var route: Result<ServiceRoute, URLError>?
-  private var runner: RequestRunner?
+  private var ticket: Ticket?
   private var loadingClient: (any LoadingClient)?
   private var hasStarted: Bool = false
   private var isSuspended: Bool = false
+  private var runner: RequestRunner? { ticket?.runner }
 
-  /// Where requests to this class go now. Nil leaves them to Foundation, and an error fails them.
-  class func currentRoute() throws -> ServiceRoute? { try SharedRouting.route() ?? DefaultService.route() }
+  /// Nil leaves the request to Foundation, and an error fails it.
+  class func route(for request: URLRequest) throws -> ServiceRoute? {
+    try Routing.route(for: request, from: .listingTheProtocol)
+  }
 
-  /// The configuration of the only session that uses this class, if that is known.
-  class var sessionConfiguration: URLSessionConfiguration? { nil }
-
-  deinit { runner?.end() }
+  /// The only session that uses this class, if that is known.
+  class var knownSession: KnownSession? { nil }
 
   #if canImport(FoundationNetworking)
-    /// Set by the URL loading system, inside the task's first `resume()`.
+    /// Set by the URL loading system: inside the task's first `resume()`, unless the session has a cache.
     public override var task: URLSessionTask? {
       didSet {
-        // This is the last moment on the caller's Swift task, where task-local values can be seen.
-        guard let task, case .success(let route) = chooseRoute(),
+        guard let task, withUnsafeCurrentTask(body: { $0 != nil }),
+          case .success(let (route, _)) = takeTicket()?.decision,
           EarlyStart.attempt(for: task, internals: route.internals, start: startLoading) == .finished
         else { return }
         // The task is about to keep this protocol, and will never let go of it.
         self.task = nil
-        self.route = nil
+        ticket = nil
         loadingClient = nil
       }
     }
@@ -45,17 +45,13 @@ public class LocalFileURLProtocol: URLProtocol {
 
   /// True for http and https, except for WebSocket upgrades and `passthrough` hosts.
   public override class func canInit(with request: URLRequest) -> Bool {
-    guard let url = request.url, let scheme = url.scheme,
-      scheme.equalsIgnoringCase("https") || scheme.equalsIgnoringCase("http"),
+    guard let scheme = request.url?.scheme, scheme.equalsIgnoringCase("https") || scheme.equalsIgnoringCase("http"),
       request.value(forHTTPHeaderField: "Upgrade")?.equalsIgnoringCase("websocket") != true
     else { return false }
-    do {
-      guard let route = try currentRoute(), !route.catchesAll || !AllSessions.isExempt(request) else { return false }
-      let rules: KeyRules = route.service.pipeline.store.rules
-      return !rules.hasPassthrough || Origin(url).map(rules.isPassthrough) != true
-    } catch {
-      return true
-    }
+    #if canImport(FoundationNetworking)
+      if TaskQueue<Ticket>.isCurrent { return TaskQueue.keep { Ticket(for: request, choose: route) } }
+    #endif
+    do { return try route(for: request) != nil } catch { return true }
   }
 
   /// The request, unchanged.
@@ -70,20 +66,19 @@ public class LocalFileURLProtocol: URLProtocol {
       return
     }
     hasStarted = true
-    let choice: Result<ServiceRoute, URLError> = chooseRoute()
-    guard let started = makeClient(for: try? choice.get()) else {
+    let decision = takeTicket()?.decision
+    guard let started = makeClient(for: try? decision?.get().route) else {
       runner?.end()
       return
     }
     loadingClient = started
-    switch choice {
-    case .success(let route):
-      guard let runner else { return started.finish(error: URLError(.badURL, "The request has no URL.")) }
+    switch decision {
+    case .success(let (route, runner)):
       TaskLoader(request, service: route.service, isolation: route.isolation, client: started, runner: runner).start()
-    case .failure(let error):
-      // No journal can tell of this, and apps often swallow the error of an image that does not load.
-      if error.code != .cancelled { Wording.writeToStandardError(error.message) }
-      started.finish(error: error)
+    case .failure(let refusal):
+      refusal.report()
+      started.finish(error: refusal.error)
+    case nil: started.finish(error: URLError(.cancelled, "The fixture service was removed as the request began."))
     }
   }
 
@@ -92,6 +87,7 @@ public class LocalFileURLProtocol: URLProtocol {
     #if canImport(FoundationNetworking)
       // In a session with a cache, the call for a `suspend()` can overtake the one for the first `resume()`.
       if !hasStarted, let state = task?.state, state == .running || state == .suspended { return }
+      ticket = ticket ?? TaskQueue.take()
     #endif
     if loadingClient?.isOnlySuspended == true {
       if !isSuspended { runner?.setPaused(true) }
@@ -106,34 +102,18 @@ public class LocalFileURLProtocol: URLProtocol {
     runner?.noteCallerGot(URLError(.cancelled))
   }
 
-  /// From the first call on, the service counts as loading.
-  private func chooseRoute() -> Result<ServiceRoute, URLError> {
-    if let route { return route }
-    let choice: Result<ServiceRoute, URLError>
-    do {
-      guard let found = try Self.currentRoute() else {
-        throw URLError(.cancelled, "The fixture service was removed as the request began.")
-      }
-      if let url = request.url {
-        runner = RequestRunner(method: request.httpMethod ?? "GET", url: url, running: found.service.running)
-        if found.isLate {
-          let shown: String = Wording.printable(found.service.secrets.redact(url))
-          Wording.writeToStandardError(
-            "warning: the request for \(shown) outlived its test. Let that test wait for idle().")
-        }
-      }
-      choice = .success(found)
-    } catch {
-      choice = .failure(URLError(wrapping: error))
-    }
-    route = choice
-    return choice
+  private func takeTicket() -> Ticket? {
+    #if canImport(FoundationNetworking)
+      ticket = ticket ?? TaskQueue.take()
+    #endif
+    ticket = ticket ?? Ticket(for: request, choose: Self.route)
+    return ticket
   }
 
   private func makeClient(for route: ServiceRoute?) -> (any LoadingClient)? {
     #if canImport(FoundationNetworking)
       if let task { return CorelibsClient.make(for: self, task: task, internals: route?.internals ?? .shared) }
     #endif
-    return RunLoopClient(self, configuration: route?.configuration ?? Self.sessionConfiguration)
+    return RunLoopClient(self, session: Self.knownSession)
   }
 }

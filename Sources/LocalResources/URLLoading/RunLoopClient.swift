@@ -1,4 +1,22 @@
 import Foundation
+import LocalResourcesNetwork
+
+/// A session as it is known on Apple's platforms, where a protocol cannot ask for its own.
+final class KnownSession: Sendable {
+  let configuration: URLSessionConfiguration
+  private let madeTransport: Synchronized<SessionTransport?> = .init(nil)
+
+  init(_ configuration: URLSessionConfiguration) { self.configuration = configuration }
+
+  /// Its own, because a server's trust is judged once for each connection.
+  var transport: SessionTransport {
+    madeTransport.withLock { made in
+      let transport = made ?? SessionTransport(like: configuration)
+      made = transport
+      return transport
+    }
+  }
+}
 
 /// Speaks to a `URLProtocolClient` as Apple documents it: on the thread and run loop that started the load.
 /// The variables are touched only there.
@@ -15,14 +33,15 @@ final class RunLoopClient: LoadingClient, @unchecked Sendable {
   private var isRedirecting: Bool = false
   private let stop: Promise<Void> = .init()
 
-  /// - Parameter configuration: Nil if the session is not known.
-  init(_ urlProtocol: URLProtocol, configuration: URLSessionConfiguration?) {
-    let request: URLRequest = urlProtocol.request
+  init(_ urlProtocol: URLProtocol, session: KnownSession?) {
+    let request = urlProtocol.request
     self.urlProtocol = urlProtocol
     self.request = request
-    settings =
-      configuration.map { SessionSettings($0, session: $0, request: request) { false } }
+    var settings =
+      session.map { SessionSettings($0.configuration, session: $0, request: request) { false } }
       ?? SessionSettings(unknownSessionOf: request)
+    settings.transport = { session?.transport ?? SessionTransport() }
+    self.settings = settings
   }
 
   func upload() -> Upload { Upload(request) }

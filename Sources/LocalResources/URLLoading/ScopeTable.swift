@@ -1,28 +1,33 @@
-/// A stretch of a task's life in which one service answers `URLSession.shared`.
-final class Scope: Sendable {
+/// A stretch of time in which one service answers the sessions that have none attached.
+package final class Scope: Sendable {
+  let service: PipelineClient
   /// The public face of the service, for the test that asks for it.
-  let owner: any AnyObject & Sendable
-  let isExclusive: Bool
+  let owner: (any AnyObject & Sendable)?
+  let isolation: Isolation
+  /// Whether it is for every session, and not only the shared one.
   let catchesAll: Bool
   let parent: Scope?
-  let hasEnded: Synchronized<Bool> = .init(false)
-  private let service: PipelineClient
+  private let isOver: Synchronized<Bool> = .init(false)
 
-  init(_ service: PipelineClient, owner: any AnyObject & Sendable, isExclusive: Bool, catchesAll: Bool, parent: Scope?)
-  {
-    self.catchesAll = catchesAll
+  init(
+    _ service: PipelineClient, owner: (any AnyObject & Sendable)? = nil, isolation: Isolation, catchesAll: Bool,
+    parent: Scope? = nil
+  ) {
     self.service = service
     self.owner = owner
-    self.isExclusive = isExclusive
+    self.isolation = isolation
+    self.catchesAll = catchesAll || parent?.catchesAll == true
     self.parent = parent
   }
 
-  var route: ServiceRoute {
-    var route = ServiceRoute(
-      service, isolation: isExclusive ? .credentials : .credentialsAndCookies, catchesAll: catchesAll)
-    route.isLate = hasEnded.current
-    return route
-  }
+  package var hasEnded: Bool { isOver.current }
+
+  /// Only a scope that takes turns can use the shared cookies.
+  var isExclusive: Bool { isolation == .credentials }
+
+  var nearestOpen: Scope? { hasEnded ? parent?.nearestOpen : self }
+
+  func end() { isOver.withLock { $0 = true } }
 
   func isWithin(_ other: Scope) -> Bool { self === other || parent?.isWithin(other) == true }
 }
@@ -34,9 +39,9 @@ struct ScopeTable {
 
   /// The scopes that a request from no known task could belong to.
   var candidates: [Scope] {
-    let exclusive: Scope? = open.last(where: \.isExclusive)
-    let active: [Scope] = open.filter { scope in exclusive.map(scope.isWithin) ?? true }
-    return active.filter { scope in !active.contains { $0.parent === scope } }
+    let exclusive = open.last(where: \.isExclusive)
+    let parents = Set(open.compactMap { $0.parent.map(ObjectIdentifier.init) })
+    return open.filter { exclusive.map($0.isWithin) ?? true }.filter { !parents.contains(ObjectIdentifier($0)) }
   }
 
   /// Returns the turns that have come.

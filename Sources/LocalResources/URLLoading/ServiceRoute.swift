@@ -1,24 +1,41 @@
 import Foundation
+import LocalResourcesNetwork
 
-/// The service that a request goes to, and what is known of the session that it comes from.
+/// The service that a request goes to.
 struct ServiceRoute: Sendable {
   let service: PipelineClient
-  var isolation: Isolation = .none
-  /// Whether it is for every session, and not only the shared one.
-  var catchesAll: Bool = false
-  /// Whether the scope that the request was started in has ended.
-  var isLate: Bool = false
-  /// For Apple's platforms, where a protocol cannot ask its session for it.
-  var configuration: URLSessionConfiguration?
+  let isolation: Isolation
   #if canImport(FoundationNetworking)
     var internals: Internals = .shared
   #endif
 
-  init(_ service: PipelineClient, isolation: Isolation = .none, catchesAll: Bool = false) {
+  init(_ service: PipelineClient, isolation: Isolation = .none) {
     self.service = service
-    self.catchesAll = catchesAll || AllSessions.isOnEverywhere
     self.isolation = isolation
   }
+
+  func unlessPassingThrough(_ request: URLRequest) -> ServiceRoute? {
+    service.rules.passesThrough(request) ? nil : self
+  }
+}
+
+/// What was decided for one request. From then on, its service counts as loading.
+final class Ticket: Sendable {
+  let decision: Result<(route: ServiceRoute, runner: RequestRunner), Refusal>
+  var runner: RequestRunner? { try? decision.get().runner }
+
+  /// Nil if `choose` leaves the request to Foundation.
+  init?(for request: URLRequest, choose: (URLRequest) throws -> ServiceRoute?) {
+    do {
+      guard let url = request.url, let route = try choose(request) else { return nil }
+      let runner = RequestRunner(method: request.httpMethod ?? "GET", url: url, running: route.service.running)
+      decision = .success((route, runner))
+    } catch {
+      decision = .failure(error as? Refusal ?? Refusal(error))
+    }
+  }
+
+  deinit { runner?.end() }
 }
 
 /// The service behind `registerClass`, made on first use.
@@ -26,9 +43,17 @@ enum DefaultService {
   static let isRegistered: Synchronized<Bool> = .init(false)
   private static let state: Synchronized<PipelineClient?> = .init(nil)
 
+  static func answers(_ session: Routing.Session) -> Bool {
+    switch session {
+    case .listingTheProtocol: true
+    case .shared: isRegistered.current
+    case .other: isRegistered.current && AllSessions.isOnEverywhere
+    }
+  }
+
   static func route() throws -> ServiceRoute {
     try state.withLock { state in
-      let service: PipelineClient = try state ?? make()
+      let service = try state ?? make()
       state = service
       return ServiceRoute(service)
     }
@@ -36,11 +61,16 @@ enum DefaultService {
 
   private static func make() throws -> PipelineClient {
     let options = FixtureOptions()
-    let mode: FixtureMode = try FixtureMode.online.overridden(by: options)
-    let roots: [FixtureRoot] = try RootDiscovery.defaultRoots(
-      environment: options.environment, isRecording: mode.isRecording)
+    let mode = try FixtureMode.online.overridden(by: options)
+    let roots = try RootDiscovery.defaultRoots(environment: options.environment, isRecording: mode.isRecording)
     let pipeline = try Pipeline(roots: roots, mode: mode, options: options)
     pipeline.journal.shutDown()
     return PipelineClient(pipeline)
+  }
+}
+
+extension KeyRules {
+  func passesThrough(_ request: URLRequest) -> Bool {
+    hasPassthrough && request.url.flatMap(Origin.init).map(isPassthrough) == true
   }
 }

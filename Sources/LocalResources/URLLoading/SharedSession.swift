@@ -7,34 +7,36 @@ extension URLProtocol {
   /// chooses this overload instead wherever the class is named directly.
   @discardableResult
   public static func registerClass(_ protocolClass: LocalFileURLProtocol.Type) -> Bool {
-    DefaultService.isRegistered.withLock { $0 = true }
-    if AllSessions.isOnEverywhere { AllSessions.enableOrComplain() }
-    SharedSession.set(RegisteredProtocol.self, isRegistered: true)
+    AllSessions.enableOrComplain(if: AllSessions.isOnEverywhere)
+    SharedSession.enable()
+    SharedSession.setRegistered(true)
     return true
   }
 
   /// Undoes `registerClass`, which Foundation's own `unregisterClass` does not do on Linux.
   public static func unregisterClass(_ protocolClass: LocalFileURLProtocol.Type) {
-    DefaultService.isRegistered.withLock { $0 = false }
-    for type in [RegisteredProtocol.self, protocolClass] { SharedSession.set(type, isRegistered: false) }
+    SharedSession.setRegistered(false)
+    SharedSession.set(protocolClass, isRegistered: false)
   }
 }
 
-/// Stands in for its superclass in `URLSession.shared`, and so knows whose cookies and credentials it may use.
-class RegisteredProtocol: LocalFileURLProtocol {
-  /// One copy, because its identity stands for the session.
-  private static let configuration: Synchronized<URLSessionConfiguration> = .init(URLSession.shared.configuration)
+/// Stands in for its superclass in `URLSession.shared`, and declines a request when no service is in use.
+final class SharedProtocol: LocalFileURLProtocol {
+  private static let session: KnownSession = .init(URLSession.shared.configuration)
 
-  override class var sessionConfiguration: URLSessionConfiguration? { configuration.current }
+  override class var knownSession: KnownSession? { session }
+
+  override class func route(for request: URLRequest) throws -> ServiceRoute? {
+    try Routing.route(for: request, from: .shared)
+  }
 }
 
-/// Keeps a protocol class in `URLSession.shared` for as long as anyone needs it there.
+/// What is done to `URLSession.shared`.
 enum SharedSession {
-  private static let users: Synchronized<[ObjectIdentifier: Int]> = .init([:])
+  private static let registration: Void = set(SharedProtocol.self, isRegistered: true)
 
-  static func retain(_ type: LocalFileURLProtocol.Type) { change(type, by: 1) }
-
-  static func release(_ type: LocalFileURLProtocol.Type) { change(type, by: -1) }
+  /// Our class then stays, so that it sees the requests that come late.
+  static func enable() { registration }
 
   /// Removing the result puts the shared cookies back as they are now.
   static func preserveCookies() -> Registration {
@@ -47,9 +49,16 @@ enum SharedSession {
     }
   }
 
+  fileprivate static func setRegistered(_ isRegistered: Bool) {
+    DefaultService.isRegistered.withLock { $0 = isRegistered }
+    #if canImport(FoundationNetworking)
+      LateRegistration.setCacheHidden(isRegistered)
+    #endif
+  }
+
   fileprivate static func set(_ type: LocalFileURLProtocol.Type, isRegistered: Bool) {
     #if canImport(FoundationNetworking)
-      LateRegistration.set(type, isRegistered: isRegistered) { $0 is LocalFileURLProtocol.Type }
+      LateRegistration.set(type, isRegistered: isRegistered)
     #else
       if isRegistered {
         _ = URLProtocol.registerClass(type as AnyClass)
@@ -57,13 +66,5 @@ enum SharedSession {
         URLProtocol.unregisterClass(type as AnyClass)
       }
     #endif
-  }
-
-  private static func change(_ type: LocalFileURLProtocol.Type, by step: Int) {
-    users.withLock { users in
-      let before: Int = users[ObjectIdentifier(type)] ?? 0
-      users[ObjectIdentifier(type)] = before + step
-      if before == 0 || before + step == 0 { set(type, isRegistered: before == 0) }
-    }
   }
 }

@@ -21,6 +21,8 @@ package struct HTTPRequest: Sendable {
   package var body: Data
   package var onProgress: (@Sendable (Progress) -> Void)?
   package var connectionLimit: ConnectionLimit?
+  /// Sends a hop through its session's proxy, and asks its session whom to trust.
+  package var sendAsItsSession: (@Sendable (HTTPRequest) async throws -> HTTPReply)?
   /// The app's own request, less its body. It carries the timeout, the cache policy and the other settings.
   private var settings: URLRequest?
 

@@ -5,6 +5,8 @@ extension URLError {
   package enum Problem: String, Sendable {
     case miss
     case badFixture
+    /// No one open test can be found for it.
+    case stray
   }
 
   private static let problemKey: String = "LocalResourcesProblem"

@@ -9,6 +9,8 @@ package enum Platform {
   /// Whether a URLProtocol is chosen and made on the caller's Swift task, where task-local values can be seen.
   package static var showsCallersTask: Bool { isCorelibs }
 
+  package static var showsProtocolItsSession: Bool { isCorelibs }
+
   package static var comparesProtectionSpacesByIdentity: Bool { isCorelibs }
 
   /// On Linux a transfer that was suspended starts again from its beginning.

@@ -9,11 +9,22 @@ package final class CookieJar: Sendable {
   private let mainDocument: URL?
 
   /// - Parameter storage: Nil makes one in memory when the first cookie comes.
-  package init(storage: HTTPCookieStorage? = nil, sends: Bool = true, accepts: Bool = true, mainDocument: URL? = nil) {
-    self.storage = Synchronized(storage)
+  package convenience init(
+    storage: HTTPCookieStorage? = nil, sends: Bool = true, accepts: Bool = true, mainDocument: URL? = nil
+  ) {
+    self.init(Synchronized(storage), sends: sends, accepts: accepts, mainDocument: mainDocument)
+  }
+
+  private init(_ storage: Synchronized<HTTPCookieStorage?>, sends: Bool, accepts: Bool, mainDocument: URL?) {
+    self.storage = storage
     self.sends = sends
     self.accepts = accepts
     self.mainDocument = mainDocument
+  }
+
+  /// This jar's rules, with another's cookies.
+  package func storing(in other: CookieJar) -> CookieJar {
+    CookieJar(other.storage, sends: sends, accepts: accepts, mainDocument: mainDocument)
   }
 
   /// A stored cookie replaces one of the same name that the caller set.

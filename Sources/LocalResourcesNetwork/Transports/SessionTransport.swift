@@ -1,18 +1,25 @@
 import Foundation
 import LocalResourcesCore
 
-/// The network through `URLSession`: where the SDK has no libcurl, and for `passthrough` hosts.
+package typealias ChallengeAnswer = (disposition: URLSession.AuthChallengeDisposition, credential: URLCredential?)
+package typealias ChallengeHandler = @Sendable (URLAuthenticationChallenge) async throws -> ChallengeAnswer
+
+/// The network through `URLSession`: for an app's sessions on Apple's platforms, where the SDK has no libcurl, and for
+/// `passthrough` hosts.
 package final class SessionTransport: Transport {
   package static let shared: SessionTransport = .init()
 
   /// The caller keeps the time. The odd figure also tells our own requests from the app's.
   private static let timeout: TimeInterval = 604_817
 
+  let session: URLSession
   private let relay: SessionRelay = .init(canPause: Platform.canPauseTransfers)
-  private let session: URLSession
 
-  private init() {
-    let configuration: URLSessionConfiguration = .ephemeral
+  /// - Parameter original: An app's configuration, whose proxy and TLS settings are to apply.
+  package init(like original: URLSessionConfiguration? = nil) {
+    let configuration = original?.copy() as? URLSessionConfiguration ?? .ephemeral
+    configuration.protocolClasses = URLSessionConfiguration.ephemeral.protocolClasses
+    configuration.httpAdditionalHeaders = nil
     configuration.httpShouldSetCookies = false
     configuration.httpCookieStorage = nil
     configuration.urlCredentialStorage = nil
@@ -20,16 +27,19 @@ package final class SessionTransport: Transport {
     session = URLSession(configuration: configuration, delegate: relay, delegateQueue: nil)
   }
 
+  deinit { session.finishTasksAndInvalidate() }
+
   package static func isOwn(_ request: URLRequest) -> Bool { request.timeoutInterval == timeout }
 
-  package func send(_ request: HTTPRequest) async throws -> HTTPReply {
-    var outgoing: URLRequest = request.urlRequest
+  package func send(_ request: HTTPRequest) async throws -> HTTPReply { try await send(request, asking: nil) }
+
+  /// - Parameter handler: Answers the challenges of the connection, such as the one about the server's trust.
+  package func send(_ request: HTTPRequest, asking handler: ChallengeHandler?) async throws -> HTTPReply {
+    var outgoing = request.urlRequest
     outgoing.timeoutInterval = Self.timeout
     outgoing.cachePolicy = .useProtocolCachePolicy
-    let task: URLSessionDataTask = session.dataTask(with: outgoing)
-    return try await relay.start(task)
+    return try await relay.start(session.dataTask(with: outgoing), asking: handler)
   }
-
 }
 
 /// What the relay needs of a `URLSessionTask`. Suspends nest: each takes a resume of its own.
@@ -46,14 +56,17 @@ extension URLSessionTask: RelayedTask {}
 final class SessionRelay: NSObject, URLSessionDataDelegate, Sendable {
   private let canPause: Bool
   private let replies: Synchronized<[Int: IncomingReply]> = .init([:])
+  private let handlers: Synchronized<[Int: ChallengeHandler]> = .init([:])
 
   init(canPause: Bool) { self.canPause = canPause }
 
-  func start(_ task: some RelayedTask) async throws -> HTTPReply {
+  func start(_ task: some RelayedTask, asking handler: ChallengeHandler? = nil) async throws -> HTTPReply {
     // `stop` can come from the queue that `cancel` waits for.
     let incoming = IncomingReply(
       pause: { task.suspend() }, resume: { task.resume() }, abort: { DispatchQueue.global().async { task.cancel() } })
     replies.withLock { $0[task.taskIdentifier] = incoming }
+    handlers.withLock { $0[task.taskIdentifier] = handler }
+    defer { handlers.withLock { $0[task.taskIdentifier] = nil } }
     task.resume()
     var reply: HTTPReply = try await incoming.reply()
     reply.forgetEncoding()
@@ -104,12 +117,23 @@ final class SessionRelay: NSObject, URLSessionDataDelegate, Sendable {
     _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
     completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
   ) {
-    // Linux raises the challenge after the whole 401, and default handling would then wait for ever.
-    guard let incoming = incoming(task), incoming.hasHead else {
-      return completionHandler(.performDefaultHandling, nil)
+    Background.run { [self] in
+      let answer = await answer(challenge, for: task)
+      completionHandler(answer.disposition, answer.credential)
     }
-    incoming.finish(.success(()))
-    completionHandler(.cancelAuthenticationChallenge, nil)
+  }
+
+  func answer(_ challenge: URLAuthenticationChallenge, for task: some RelayedTask) async -> ChallengeAnswer {
+    // Linux raises the challenge after the whole 401, and default handling would then wait for ever.
+    if let incoming = incoming(task), incoming.hasHead {
+      incoming.finish(.success(()))
+      return (.cancelAuthenticationChallenge, nil)
+    }
+    // A server's Basic challenge comes back as a 401, which may be recorded, and is raised from there.
+    let space = challenge.protectionSpace
+    let isBasic = space.authenticationMethod == NSURLAuthenticationMethodHTTPBasic && !space.isProxy()
+    guard !isBasic, let handler = handlers.current[task.taskIdentifier] else { return (.performDefaultHandling, nil) }
+    return (try? await handler(challenge)) ?? (.cancelAuthenticationChallenge, nil)
   }
 
   private func incoming(_ task: some RelayedTask) -> IncomingReply? { replies.withLock { $0[task.taskIdentifier] } }

@@ -26,10 +26,19 @@ package struct TransportOptions: Sendable {
 }
 
 package enum Transports {
-  /// libcurl, unless the SDK lacks it or the system has a proxy that it would not know of.
-  package static let standard: any Transport =
-    (usesSystemProxy(systemProxySettings, environment: .process) ? nil : try? curl(TransportOptions()))
-    ?? SessionTransport.shared
+  package static let standard: any Transport = Standard()
+
+  /// A request goes its session's way if that has one. Any other goes by libcurl, unless the SDK lacks it or the system
+  /// has a proxy that it would not know of.
+  private struct Standard: Transport {
+    private let own: any Transport =
+      (usesSystemProxy(systemProxySettings, environment: .process) ? nil : try? curl(TransportOptions()))
+      ?? SessionTransport.shared
+
+    func send(_ request: HTTPRequest) async throws -> HTTPReply {
+      try await (request.sendAsItsSession ?? own.send)(request)
+    }
+  }
 
   /// A transport with connections of its own.
   package static func curl(_ options: TransportOptions) throws -> any Transport {

@@ -48,7 +48,7 @@ final class Exchange: Sendable {
     let status: Int =
       switch error.problem {
       case .miss: 404
-      case .badFixture: 500
+      case .badFixture, .stray: 500
       case nil: error.code == .badURL ? 400 : 502
       }
     return Refusal(status, error.message + (status == 404 ? responder.advice(onMissing: runner.url) : "")).reply

@@ -9,6 +9,7 @@ import TestSupport
 final class LoadingSystem: NSObject, URLProtocolClient, @unchecked Sendable {
   var followsRedirects = true
   var cancelsAfterResponse = false
+  var trustsServers = true
 
   private let type: URLProtocol.Type
   private let events = Synchronized<[String]>([])
@@ -20,15 +21,10 @@ final class LoadingSystem: NSObject, URLProtocolClient, @unchecked Sendable {
 
   init(_ type: AnyClass?) { self.type = type as? URLProtocol.Type ?? URLProtocol.self }
 
-  /// As on Apple's platforms, the route carries the configuration.
-  convenience init(_ fixtures: FixtureService, configuration: URLSessionConfiguration? = .ephemeral) {
-    let carrier = URLSessionConfiguration.ephemeral
-    Bindings.attach(fixtures.client, to: carrier) { service in
-      var route = ServiceRoute(service)
-      route.configuration = configuration
-      return route
-    }
-    self.init(carrier.protocolClasses?.first)
+  /// As on Apple's platforms, the class knows its session's configuration.
+  convenience init(_ fixtures: FixtureService, configuration: URLSessionConfiguration = .ephemeral) {
+    Bindings.attach(fixtures.client, to: configuration, isKnown: true)
+    self.init(configuration.protocolClasses?.first)
   }
 
   /// What the client was told.
@@ -86,6 +82,12 @@ final class LoadingSystem: NSObject, URLProtocolClient, @unchecked Sendable {
   }
 
   func urlProtocol(_: URLProtocol, didReceive challenge: URLAuthenticationChallenge) {
+    if challenge.protectionSpace.authenticationMethod == serverTrust {
+      note("trust \(challenge.protectionSpace.host)?")
+      let sender = challenge.sender
+      if trustsServers { sender?.continueWithoutCredential(for: challenge) } else { sender?.cancel(challenge) }
+      return
+    }
     note("challenge, proposing \(challenge.proposedCredential?.user ?? "nobody")")
     challenge.sender?.use(URLCredential(user: "u", password: "p", persistence: .forSession), for: challenge)
   }
@@ -96,3 +98,33 @@ final class LoadingSystem: NSObject, URLProtocolClient, @unchecked Sendable {
   func urlProtocol(_: URLProtocol, cachedResponseIsValid: CachedURLResponse) {}
   func urlProtocol(_: URLProtocol, didCancel: URLAuthenticationChallenge) {}
 }
+
+private let serverTrust = "NSURLAuthenticationMethodServerTrust"
+
+#if os(Linux)
+  /// Stands for Apple's HTTPS, which asks the session's delegate about the server before it sends anything.
+  final class SecureOrigin: URLProtocol {
+    override class func canInit(with request: URLRequest) -> Bool { true }
+    override func stopLoading() {}
+
+    override func startLoading() {
+      guard let task, let url = request.url, let session = try? Internals.shared.essentials.get().session(of: task)
+      else { return }
+      let space = URLProtectionSpace(
+        host: url.host ?? "", port: 443, protocol: "https", realm: nil, authenticationMethod: serverTrust)
+      let challenge = URLAuthenticationChallenge(
+        protectionSpace: space, proposedCredential: nil, previousFailureCount: 0, failureResponse: nil, error: nil,
+        sender: ChallengeSender())
+      let guarded = try? TaskGuard(self, task: task, internals: .shared)
+      task.delegate?.urlSession(session, task: task, didReceive: challenge) { disposition, _ in
+        guarded?.enqueue { own in
+          guard let own, disposition == .useCredential, let response = try? HTTPReply(status: 200).response(for: url)
+          else { return guarded?.finish(error: URLError(.cancelled)) ?? () }
+          own.client?.urlProtocol(own, didReceive: response, cacheStoragePolicy: .notAllowed)
+          own.client?.urlProtocol(own, didLoad: Data("secure".utf8))
+          guarded?.finish(error: nil)
+        }
+      }
+    }
+  }
+#endif

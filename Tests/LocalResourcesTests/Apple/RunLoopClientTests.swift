@@ -4,6 +4,7 @@ import Testing
 
 @testable import LocalResources
 @testable import LocalResourcesCore
+@testable import LocalResourcesNetwork
 
 /// The client that Apple platforms use, driven as their loading system drives it.
 @Suite(.timeLimit(.minutes(2))) struct RunLoopClientTests {
@@ -59,6 +60,38 @@ import Testing
     #expect(fixtures.journal.map(\.outcome) == [.failed(.cancelled)])
   }
 
+  @Test func fallingThroughGoesByTheSessionsOwnTransport() async throws {
+    let origin = try ScriptedServer { _, connection in connection.reply(text: "real") }
+    let system = LoadingSystem(try files.service(.online))
+    #expect(try await system.load(request("GET", origin.origin + "/none")) == ["status 200", "real", "end"])
+    let agent = origin.requests.current.first?.headers["User-Agent"]
+    #expect(agent != nil && agent != TransportOptions().userAgent)
+  }
+
+  @Test func thatTransportHasTheSessionsProxyButNotItsService() throws {
+    let configuration = URLSessionConfiguration.ephemeral
+    Bindings.attach(try files.service().client, to: configuration, isKnown: true)
+    configuration.connectionProxyDictionary = ["HTTPSProxy": "127.0.0.1"]
+    let bound = try #require(configuration.protocolClasses?.first as? LocalFileURLProtocol.Type)
+    let carrier = try #require(bound.knownSession?.transport.session.configuration)
+    #expect(carrier.connectionProxyDictionary?["HTTPSProxy"] as? String == "127.0.0.1")
+    #expect(carrier.protocolClasses?.contains { $0 == bound } == false)
+  }
+
+  #if os(Linux)
+    @Test(arguments: [true, false]) func theSessionsDelegateJudgesTheServer(trusts: Bool) async throws {
+      let fixtures = try files.service(.online)
+      let configuration = URLSessionConfiguration.ephemeral
+      let system = LoadingSystem(fixtures, configuration: configuration)
+      system.trustsServers = trusts
+      let bound = try #require(configuration.protocolClasses?.first as? LocalFileURLProtocol.Type)
+      // On Linux a session reads this copy for each task.
+      bound.knownSession?.transport.session.configuration.protocolClasses = [SecureOrigin.self]
+      let events = try await system.load(request("GET", "https://127.0.0.1:1/none"))
+      #expect(events == ["trust 127.0.0.1?"] + (trusts ? ["status 200", "secure", "end"] : ["error"]))
+    }
+  #endif
+
   @Test func anUnknownSessionGetsNothingOfTheSharedOnes() async throws {
     let (host, fixtures) = ("unknown-session.example.invalid", try files.service())
     let cookie = try #require(HTTPCookie(properties: [.domain: host, .path: "/", .name: "shared", .value: "1"]))
@@ -76,7 +109,7 @@ import Testing
       #expect(fixtures.journal.map { $0.request.value(forHTTPHeaderField: "Cookie") } == [nil, "own=1", "own=1"])
 
       fixtures.reset()
-      let registered = LoadingSystem(RegisteredProtocol.self)
+      let registered = LoadingSystem(SharedProtocol.self)
       #expect(try await registered.load(request("GET", "https://\(host)/me")).first == "challenge, proposing shared")
       #expect(fixtures.journal.first?.request.value(forHTTPHeaderField: "Cookie") == "shared=1")
     }

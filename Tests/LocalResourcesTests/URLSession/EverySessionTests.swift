@@ -90,7 +90,7 @@ final class EverySessionTests: XCTestCase {
     try await withThrowingTaskGroup(of: Void.self) { group in
       for (number, fixtures) in services.enumerated() {
         group.addTask {
-          let seen = try await fixtures.use(allSessions: true) {
+          let seen = try await fixtures.use(exclusive: !Platform.showsCallersTask, allSessions: true) {
             [await Self.ask(real.origin), await Self.ask(real.origin, with: .ephemeral)]
           }
           XCTAssertEqual(seen, ["\(number)", "\(number)"])
@@ -129,30 +129,51 @@ final class EverySessionTests: XCTestCase {
     XCTAssertEqual(seen, ["inner", "inner"])
   }
 
-  func testWithBothVariablesARequestOfNoTestFailsAndALateOneIsReported() async throws {
+  func testOfflineARequestOfNoTestFailsAndSoDoesALateOne() async throws {
     guard isLaunched else {
       let end = try await launch(
-        "testWithBothVariablesARequestOfNoTestFailsAndALateOneIsReported",
-        environment: ["FIXTURES_ALL_SESSIONS": "1", "FIXTURES_MODE": "offline"])
-      return XCTAssertTrue(end.err.contains("/late outlived its test"), end.err)
+        "testOfflineARequestOfNoTestFailsAndSoDoesALateOne", environment: ["FIXTURES_MODE": "offline"])
+      return XCTAssertTrue(end.err.contains("/late comes from a task that has outlived its test"), end.err)
     }
-    let (real, first, second, go) = (
-      try origin(), try service(saying: "first"), try service(saying: "second"), Promise<Void>()
-    )
+    let (real, go) = (try origin(), Promise<Void>())
+    let beforeAnyService = await Self.ask(real.origin)
+    let (first, second) = (try service(saying: "first"), try service(saying: "second"))
     let late = try await first.use {
       Task {
         try await go.value()
-        return try await URLSession.shared.data(from: url(real.origin + "/late")).0.text
+        return await Self.ask(real.origin + "/late")
       }
     }
-    let stray = await Self.ask(real.origin)
-    XCTAssertTrue(stray.contains("outside any test's fixtures"), stray)
+    for stray in [beforeAnyService, await Self.ask(real.origin)] {
+      XCTAssertTrue(stray.contains("outside any test's fixtures"), stray)
+    }
     let seen = try await second.use {
       go.fulfil(())
       return [try await late.value, await Self.ask(real.origin)]
     }
-    XCTAssertEqual(seen, ["first", "second"])
-    XCTAssertEqual(second.journal.count, 1)
-    XCTAssertEqual(real.requests.current.count, 0)
+    XCTAssertTrue(seen[0].contains("outlived its test"), seen[0])
+    XCTAssertEqual(seen[1], "second")
+    XCTAssertEqual([first.journal.count, second.journal.count, real.requests.current.count], [0, 1, 0])
   }
+
+  func testTheVariableGivesEverySessionToRegisterClass() async throws {
+    guard isLaunched else {
+      let files = try Scratch(["a.txt": "file"])
+      let variables = ["FIXTURES_ALL_SESSIONS": "1", "FIXTURES_PATH": files.path]
+      _ = try await launch("testTheVariableGivesEverySessionToRegisterClass", environment: variables)
+      return withExtendedLifetime(files) {}
+    }
+    let real = try origin()
+    var seen = [await Self.ask(real.origin + "/a.txt")]
+    URLProtocol.registerClass(LocalFileURLProtocol.self)
+    seen.append(await Self.ask(real.origin + "/a.txt"))
+    XCTAssertEqual(seen, ["real", "file"])
+  }
+
+  #if os(Linux)
+    func testAHookThatCannotBeSetIsAnErrorThatNamesTheWayRound() {
+      XCTAssertFalse(NativeHTTP.yield(to: LocalFileURLProtocol.self, className: "Renamed"))
+      XCTAssertTrue("\(AllSessions.failure(because: "Renamed"))".contains("allSessions: false"))
+    }
+  #endif
 }

@@ -25,7 +25,7 @@
       .currentRequest: ["redirect"], .properties: ["download"], .downloadKey: ["download"],
       .registry: all.subtracting(["plain", "timeout"]), .behaviours: all.subtracting(["plain", "timeout"]),
       .delegateCaseEnding: all.subtracting(["plain", "timeout"]), .hasOwnTimeout: ["timeout"], .error: [],
-      .sessionQueue: [], .httpClass: [],
+      .sessionQueue: [], .httpClass: [], .taskQueueLabel: [],
       .protocolLock: [], .headerFields: [], .contentLength: [], .mimeType: [], .textEncoding: [],
     ]
 

@@ -61,7 +61,7 @@ import Testing
     try await expectScreen("photo-liked")
   }
 
-  @Test(.fixtures(allSessions: true)) func aStoreWithASessionOfItsOwn() async throws {
+  @Test func aStoreWithASessionOfItsOwn() async throws {
     let store = Store(dependencies: Dependencies(session: URLSession(configuration: .default)))
     store.dispatch(LoadNextPage())
     try await fixtures.idle(after: "GET /feed", "*.png", quiet: .milliseconds(200))

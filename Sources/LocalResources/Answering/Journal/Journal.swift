@@ -50,6 +50,8 @@ final class Journal: Sendable {
   private static let bodyBudget: Int = 32 << 20
   private static let problemLimit: Int = 50
 
+  /// Is told of each new problem, before the caller is.
+  let problemObserver: Synchronized<(@Sendable (URLError) -> Void)?> = .init(nil)
   private let state: Synchronized<State> = .init(State())
   private let logs: Bool
 
@@ -67,6 +69,7 @@ final class Journal: Sendable {
     var sent: HTTPRequest = request
     var key: RequestKey = key
     sent.onProgress = nil
+    sent.sendAsItsSession = nil
     key.body = .any
     if sent.body.count > Self.bodyBudget { sent.body = Data() }
     let line = Line(JournalEntry(sent: sent, key: key, rules: rules))
@@ -120,12 +123,15 @@ final class Journal: Sendable {
 
   func noteIfProblem(_ error: URLError) {
     guard error.problem != nil else { return }
-    state.withLock { state in
+    let isNew: Bool = state.withLock { state in
       // Misses may be allowed, and must not crowd out the rest.
-      guard state.problems.count < Self.problemLimit * (error.problem == .miss ? 1 : 2) else { return }
+      guard state.problems.count < Self.problemLimit * (error.problem == .miss ? 1 : 2) else { return false }
       state.repeats[error.message, default: 0] += 1
-      if state.repeats[error.message] == 1 { state.problems.append(error) }
+      guard state.repeats[error.message] == 1 else { return false }
+      state.problems.append(error)
+      return true
     }
+    if isNew { problemObserver.current?(error) }
   }
 
   /// Problems stay: starting over does not undo a miss.

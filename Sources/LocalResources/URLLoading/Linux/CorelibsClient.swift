@@ -1,5 +1,6 @@
 #if canImport(FoundationNetworking)
   import Foundation
+  import LocalResourcesNetwork
 
   /// The client for swift-corelibs-foundation, whose own lacks redirects, downloads, uploads and challenges.
   /// The task's queue guards `knownCaller`.

@@ -5,24 +5,27 @@
   enum LateRegistration {
     private static let hiddenCache: Synchronized<URLCache?> = .init(nil)
 
-    /// - Parameter isOurs: Picks out the classes that need to see the caller's scope.
-    static func set(_ type: AnyClass, isRegistered: Bool, isOurs: @escaping (AnyClass) -> Bool) {
-      let session: URLSession = .shared
-      let edit: () -> Void = {
-        let configuration: URLSessionConfiguration = session.configuration
-        let classes: [AnyClass] =
-          (isRegistered ? [type] : []) + (configuration.protocolClasses ?? []).filter { $0 != type }
-        configuration.protocolClasses = classes
-        // With a cache, Foundation makes the protocol on another thread, where the caller's scope cannot be seen.
+    static func set(_ type: AnyClass, isRegistered: Bool) {
+      edit { $0.protocolClasses = (isRegistered ? [type] : []) + ($0.protocolClasses ?? []).filter { $0 != type } }
+    }
+
+    /// Foundation searches the cache on disk before it makes a protocol, which takes longer than our whole reply.
+    static func setCacheHidden(_ isHidden: Bool) {
+      edit { configuration in
         hiddenCache.withLock { hidden in
-          if classes.contains(where: isOurs) {
+          if isHidden {
             hidden = configuration.urlCache.take() ?? hidden
           } else {
             configuration.urlCache = hidden.take() ?? configuration.urlCache
           }
         }
       }
-      if let queue = Internals.shared.sessionQueue?[session] { queue.sync(execute: edit) } else { edit() }
+    }
+
+    private static func edit(_ change: (URLSessionConfiguration) -> Void) {
+      let session = URLSession.shared
+      guard let queue = Internals.shared.sessionQueue?[session] else { return change(session.configuration) }
+      queue.sync { change(session.configuration) }
     }
   }
 #endif

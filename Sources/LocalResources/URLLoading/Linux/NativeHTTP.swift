@@ -11,29 +11,43 @@
     /// Its method takes the place of Foundation's.
     private class Declining: URLProtocol {
       override class func canInit(with request: URLRequest) -> Bool {
-        guard let scheme = request.url?.scheme, scheme == "http" || scheme == "https", request.url != NativeHTTP.probe
-        else { return false }
-        return NativeHTTP.isWanted.current?(request) != true
+        if request.url == probe {
+          wasProbed.withLock { $0 = true }
+          return false
+        }
+        let scheme = request.url?.scheme
+        return (scheme == "http" || scheme == "https") && successor.current?.canInit(with: request) != true
       }
     }
 
-    private static let probe: URL? = .init(string: "http://probe.invalid/")
-    private static let isWanted: Synchronized<(@Sendable (URLRequest) -> Bool)?> = .init(nil)
+    /// Never sent.
+    private static let probe: URL? = .init(string: "http://127.0.0.1:1/LocalResources-probe")
+    private static let wasProbed: Synchronized<Bool> = .init(false)
+    private static let successor: Synchronized<URLProtocol.Type?> = .init(nil)
     /// In words, from a class's address: where its size is stated, and where its members start.
     private static let sizeWord: Int = 4
     private static let firstMember: Int = 7
 
-    /// From now on Foundation leaves to `successor` the requests that `wanted` picks. Call it once.
-    static func yield(to successor: AnyClass, when wanted: @escaping @Sendable (URLRequest) -> Bool) throws {
-      // Foundation registers its own classes with the first session, and they must come before ours.
-      _ = URLSession.shared
-      let native: AnyClass? = URLSessionConfiguration.ephemeral.protocolClasses?.first {
-        "\($0)" == PrivateName.httpClass.word
-      }
-      guard let native, let slot = slot(), accepts(words(of: native)) else { throw PrivateName.httpClass.absence }
-      isWanted.withLock { $0 = wanted }
-      _ = URLProtocol.registerClass(successor)
-      guard replace(slot, in: words(of: native)) else { throw PrivateName.httpClass.absence }
+    /// From now on Foundation leaves to `type` the requests that it accepts. False if that could not be brought about.
+    static func yield(to type: URLProtocol.Type, className: String = PrivateName.httpClass.word) -> Bool {
+      let native: AnyClass? = URLSessionConfiguration.ephemeral.protocolClasses?.first { "\($0)" == className }
+      guard let native, let slot = slot(), accepts(words(of: native)), replace(slot, in: words(of: native)),
+        isAskedBySessions()
+      else { return false }
+      _ = URLProtocol.registerClass(type)
+      successor.withLock { $0 = type }
+      return true
+    }
+
+    /// A cancel makes a session choose the task's protocol, and start nothing.
+    private static func isAskedBySessions() -> Bool {
+      guard let probe else { return false }
+      wasProbed.withLock { $0 = false }
+      let task = URLSession(configuration: .ephemeral).dataTask(with: probe)
+      task.cancel()
+      // This waits behind the cancel.
+      task.suspend()
+      return wasProbed.current
     }
 
     /// Found by trying it on a class of our own.

@@ -39,8 +39,10 @@
     /// Tells a request's timeout of 60 seconds from none, where its session has another.
     case hasOwnTimeout = "URLRequest.isTimeoutIntervalSet"
 
-    /// For `allSessions`. See ``NativeHTTP``.
+    /// To catch every session. See ``NativeHTTP``.
     case httpClass = "FoundationNetworking._HTTPURLProtocol"
+    /// Without it, a request cannot be traced to its test if its session has a cache. See ``TaskQueue``.
+    case taskQueueLabel = "org.swift.URLSessionTask.WorkQueue"
 
     // No request needs these.
 

@@ -1,0 +1,51 @@
+#if canImport(XCTest)
+  import Foundation
+  import XCTest
+
+  #if os(Linux)
+    internal import CTestHooks
+  #endif
+
+  /// Knows which test is running, and ends its scopes when it has finished. XCTest runs one test at a time.
+  final class XCTestWatcher: NSObject, XCTestObservation, Sendable {
+    /// The scopes of one run of one test.
+    private typealias Scopes = Synchronized<[(scope: Scope, end: @Sendable () -> Void)]>
+
+    static let shared: XCTestWatcher = {
+      let watcher = XCTestWatcher()
+      let add = { XCTestObservationCenter.shared.addTestObserver(watcher) }
+      if Thread.isMainThread { add() } else { DispatchQueue.main.sync(execute: add) }
+      return watcher
+    }()
+
+    /// On Linux, every task that a test starts inherits this.
+    private static let inherited: TaskLocal<Scopes?> = .init(wrappedValue: nil)
+    private let running: Synchronized<Scopes> = .init(Scopes([]))
+
+    /// The scope of the test that started the current task, if that test is over.
+    static var endedScope: Scope? {
+      inherited.get()?.current.last.flatMap { $0.scope.hasEnded ? $0.scope : nil }
+    }
+
+    func add(_ scope: Scope, end: @escaping @Sendable () -> Void) {
+      running.current.withLock { $0.append((scope, end)) }
+    }
+
+    func testCaseWillStart(_ testCase: XCTestCase) {
+      #if os(Linux)
+        // An observer cannot wrap the test in `withValue`, so it makes that call's two steps itself.
+        var value = Unmanaged.passRetained(running.current)
+        let type = unsafeBitCast(Scopes?.self as Any.Type, to: UnsafeRawPointer.self)
+        local_resources_push_task_local(Unmanaged.passUnretained(Self.inherited).toOpaque(), &value, type)
+      #endif
+    }
+
+    func testCaseDidFinish(_ testCase: XCTestCase) {
+      #if os(Linux)
+        if Self.inherited.get() != nil { local_resources_pop_task_local() }
+      #endif
+      for (_, end) in running.current.current.reversed() { end() }
+      running.withLock { $0 = Scopes([]) }
+    }
+  }
+#endif
