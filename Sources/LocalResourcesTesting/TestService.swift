@@ -22,7 +22,7 @@ extension FixtureService {
 
   /// What should fail the test, whether or not the app noticed.
   package func failures(allowingMisses: Bool) -> [String] {
-    problems.filter { $0.failsTest(allowingMisses: allowingMisses) }.map(\.message)
+    problems.filter { $0.failsTest(allowingMisses: allowingMisses) }.map(\.message) + unappliedScripts
   }
 
   /// The search ends at the top of the repository. A first recording starts the folder at the top of the package.

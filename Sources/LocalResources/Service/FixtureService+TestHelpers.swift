@@ -8,6 +8,9 @@ extension FixtureService {
   /// The first misses and unreadable fixtures, explained.
   package var problems: [URLError] { pipeline.journal.problems }
 
+  /// The stubs, faults and patches that a request was probably meant for, and that never applied.
+  package var unappliedScripts: [String] { pipeline.unappliedScripts }
+
   /// How many entries of the ``journal`` have made way for newer ones.
   package var droppedJournalEntries: Int { pipeline.journal.droppedCount }
 
