@@ -10,7 +10,7 @@ import TestSupport
 
 private let addresses: [(tier: FixtureTier, address: @Sendable (Int) -> String)] = [
   (.url, { "https://cdn.example.com/img/\($0).png" }), (.path, { "https://cdn.example.com/img/\($0).png?w=200" }),
-  (.name, { "https://example.org/a/\($0).png" }), (.stem, { "https://example.org/a/\($0).jpg" }),
+  (.name, { "https://example.org/loose/\($0).png" }), (.stem, { "https://example.org/loose/\($0).jpg" }),
   (.stub, { "https://example.org/stub/\($0)" }),
 ]
 
@@ -99,7 +99,7 @@ func measureCatching(in folder: Scratch) async throws {
       let work: [Work] = configurations.map { configuration in
         let session = URLSession(configuration: configuration)
         // If the hook failed, it could reach only loopback.
-        var urls = Addresses(count: 100) { "http://127.0.0.1:1/\($0).png" }
+        var urls = Addresses(count: 100) { "http://127.0.0.1:1/loose/\($0).png" }
         return { try check(await session.data(from: urls.next()).0.count == sampleBody.count, "wrong body") }
       }
       try await compare(

@@ -10,6 +10,7 @@ import Testing
   private static let uuid = "0b1e6f0a-5c52-4f5e-9d0e-7a3c1b2d4e5f"
   private static let tree = [
     "feed.json", "avatar.png", "settings.png", "Mocks/news.json", "report.json", "report.csv", "posts/1.json",
+    "Images/5.png",
     "Mocks/teams/7/badge.png", "orders/\(uuid).json", "2.json", "staff.json", "staff~GET~role=admin.json",
     "staff~GET~page=2.json", "events~GET.json", "example.com/render.png", "example.com/render.png~GET~id=1.png",
     "example.com/render.png~GET~v=2~w=200.png",
@@ -33,6 +34,7 @@ import Testing
     ("GET /v1/teams/7/badge", "", "Mocks/teams/7/badge.png"), ("GET /users/2", "", "2.json"),
     ("GET /feed?page=1&per_page=20&offset=0&cursor=&start=2030-01-01", "", "feed.json"),
     ("GET /staff?page=1&sort=name", "", "staff.json"), ("GET /staff?page=2", "", "staff~GET~page=2.json"),
+    ("GET /photos/5.png", "", "Images/5.png"),
     ("GET /render.png?w=400&v=3&Signature=x&utm=y", "", "example.com/render.png"),
   ])
   func aFileStillAnswersItsOwn(line: String, accept: String, file: String) async throws {

@@ -25,7 +25,7 @@ final class Traffic: Sendable {
     var targets: [(address: String, body: Data)] = []
     for (number, size) in [10, 2_000, 2_001, 30_000, 300_000].enumerated() {
       let (local, remote) = (random.data(count: size), random.data(count: size))
-      try files.write("fixture-\(number)", local)
+      for name in ["fixture-\(number)", "fixture-\(number)~POST"] { try files.write(name, local) }
       try nginx.www.write("remote-\(number)", remote)
       targets += [("/fixture-\(number)", local), ("/remote-\(number)", remote)]
     }

@@ -77,6 +77,8 @@ final class LooseLookup {
     guard entry.segments.count > 0,
       let id = entry.segments.firstIndex(where: Self.isID) ?? (Self.isID(stem) ? entry.segments.count : nil)
     else { return nil }
+    // An asset is found by its whole name, wherever a bundle keeps it.
+    if hasWholeName(entry) && MediaType.kind(ofExtension: ext) != .data { return nil }
     let needed: ArraySlice<String> = entry.segments[max(0, id - 1)...]
     guard folders.suffix(needed.count) != needed else { return nil }
     return "its path has a number or a UUID, so it answers only in \(needed.joined(separator: "/"))/; "
