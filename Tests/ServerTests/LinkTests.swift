@@ -127,6 +127,13 @@ struct LinkTests {
     #expect(serve.process.err.contains("https://example.com/a.mpd may still lead to the real server"))
   }
 
+  @Test func aDocumentThatIsTooLargeToReadForLinksIsNamed() async throws {
+    let folder = try Scratch(["Fixtures/example.com/a.css": String(repeating: " ", count: 33 << 20)])
+    let serve = try await ServeProcess([], in: folder)
+    try await Subprocess.run(["curl", "-sI", serve.base + "/example.com/a.css"])
+    #expect(await eventually { serve.process.err.contains("may still lead to the real server: it is larger") })
+  }
+
   @Test func throughTheProxyOnlyHTTPSLinksChange() async throws {
     let site = try site(["example.com~80/a.m3u8": Self.playlist])
     let text = try await site.exchange(get("http://example.com/a.m3u8"))

@@ -23,14 +23,14 @@ struct LinkRewriter: Sendable {
   @Sendable
   func rewrite(stored original: HTTPReply) throws -> HTTPReply {
     var reply: HTTPReply = rewritingHeaders(of: original)
-    guard let length = reply.body.length, length > 0, length <= LinkFormat.sizeLimit else { return reply }
+    guard let length = reply.body.length, length > 0 else { return reply }
     let start: Data
     switch reply.body {
     case .data(let data): start = data
     case .file(let file, let range): start = try file.read(range.prefix(16))
     case .stream: return reply
     }
-    guard let format = format(of: reply, start: start) else { return reply }
+    guard let format = format(of: reply, start: start), isReadable(size: length) else { return reply }
     guard length <= Self.promptLimit else { return rewritingLater(reply, as: format) }
     var whole: Data = start
     if case .file(let file, let range) = reply.body { whole = try file.read(range) }
@@ -66,7 +66,7 @@ struct LinkRewriter: Sendable {
 
   /// Nil if nothing changes.
   func rewrite(_ body: Data, as format: LinkFormat, type: String?) -> Data? {
-    guard body.count <= LinkFormat.sizeLimit, format != .json || Self.mentionsURL(body) else { return nil }
+    guard isReadable(size: body.count), format != .json || Self.mentionsURL(body) else { return nil }
     let key = RewriteCache.Key(
       url: url.absoluteString, server: server, isProxied: isProxied, format: format, contentType: type)
     if let last = cache.entry(for: key), last.original == body, last.known.allSatisfy({ isKnown($0.key) == $0.value }) {
@@ -82,6 +82,11 @@ struct LinkRewriter: Sendable {
     }
     cache.store(RewriteCache.Entry(original: body, changed: changed, known: known), for: key)
     return changed
+  }
+
+  private func isReadable(size: Int) -> Bool {
+    if size > LinkFormat.sizeLimit { report(gap: "it is larger than \(LinkFormat.sizeLimit >> 20) MiB") }
+    return size <= LinkFormat.sizeLimit
   }
 
   private func report(gap: String) {
