@@ -107,11 +107,13 @@ import Testing
     #expect(!workspace.root.exists)
   }
 
-  @Test func aPageWhereAnImageWasExpectedGetsAWarning() async throws {
+  @Test func aPageWhereAnImageWasExpectedIsRefused() async throws {
     let site = try Site(["/a.png": Site.Page("<p>Sign in", "Content-Type: text/html"), "/b.html": "<p>"])
-    let output = try await Workspace().run("add", site("/a.png"), site("/b.html"))
-    #expect(output.err.contains("warning: \(site("/a.png")): the server sent an HTML page"))
-    #expect(!output.err.contains("warning: \(site("/b.html"))"))
+    let workspace = try Workspace()
+    let output = try await workspace.run("add", site("/a.png"), site("/b.html"), status: 1)
+    #expect(output.err.contains("error: \(site("/a.png")): the server sent an HTML page"))
+    #expect(!output.err.contains("warning"))
+    #expect(workspace.fixtures == ["b.html"])
   }
 
   @Test func listAndWhichShowWhatIsThere() async throws {

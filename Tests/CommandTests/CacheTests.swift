@@ -9,11 +9,6 @@ import Testing
 
   init() throws { cache = try Scratch() }
 
-  /// What git would check out if the fetched files were ignored.
-  private func clone(_ workspace: Workspace) throws -> Workspace {
-    try Workspace(["fixtures.txt": workspace.text("fixtures.txt"), "fixtures.lock": workspace.text("fixtures.lock")])
-  }
-
   private func fetched(_ workspace: Workspace) throws -> [String: Data] {
     try workspace.scratch.snapshot().filter { $0.key.hasPrefix("Fixtures/127") }
   }
@@ -32,20 +27,21 @@ import Testing
     try origin.www.write("film.mp4", random.data(count: 17_000_000))
     try await first.run("add", origin.http + "/old", "--follow", "-H", "X-Api-Key: hush", environment: variables)
     try await origin.stop()
-    #expect(try await first.run("mirror", host.www.path + "/m").err.contains("needed a credential"))
+    #expect(
+      try await first.run("mirror", host.www.path + "/m", "--include-private").err.contains("needed a credential"))
     #expect(try fetched(first).count == 5)
 
     let sources: [(words: [String], environment: [String: String])] = [
       ([], variables), (["--mirror", host.http + "/m"], [:]), ([], ["FIXTURES_MIRROR": host.www.path + "/m"]),
     ]
     for source in sources {
-      let next = try clone(first)
+      let next = try first.clone()
       #expect(
         try await next.run("sync", "--locked", more: source.words, environment: source.environment).err.contains(
           "4 restored"))
       #expect(try fetched(next) == fetched(first))
     }
-    try await clone(first).run("sync", "--no-cache", status: 1, environment: variables)
+    try await first.clone().run("sync", "--no-cache", status: 1, environment: variables)
   }
 
   @Test func rottenBytesAndEditsNeverReachAnotherFolder() async throws {
@@ -59,12 +55,12 @@ import Testing
       for name in folder.files where try folder.text(name) == "B" { try folder.write(name, "C") }
     }
     _ = site.drain()
-    let second = try clone(first)
+    let second = try first.clone()
     let output = try await second.run("sync", "--mirror", mirror.path, environment: variables)
     #expect(output.err.contains("differ from the lock"))
     #expect(site.drain() == ["/b.png"])
     #expect(try fetched(second) == original)
-    try await clone(first).run("sync", environment: variables)
+    try await first.clone().run("sync", environment: variables)
     #expect(site.drain().isEmpty)
     #expect(try await second.run("mirror", mirror.path).err.contains("1 file copied"))
     #expect(try await first.run("mirror", try Scratch().path, status: 1).err.contains("a.png: it is missing or edited"))
@@ -80,7 +76,7 @@ import Testing
     let closed = try ScriptedServer.bindFreePort()
     defer { close(closed.descriptor) }
     for mirror in ["http://ada:hush@127.0.0.1:\(closed.port)", site("/mirror"), cache.path] {
-      let second = try clone(workspace)
+      let second = try workspace.clone()
       let output = try await second.run("sync", "--mirror", mirror, environment: broken)
       #expect(output.err.contains("at this mirror"))
       #expect(!output.err.contains("hush"))
@@ -94,7 +90,7 @@ import Testing
     let runs = try workspaces.map { try $0.start(["add", site("/old"), "--follow"], environment: variables) }
     for run in runs { #expect(try await !run.wait().err.contains("warning")) }
     _ = site.drain()
-    try await clone(workspaces[0]).run("sync", environment: variables)
+    try await workspaces[0].clone().run("sync", environment: variables)
     #expect(site.drain().isEmpty)
     #expect(cache.files.count == 5)
   }

@@ -11,6 +11,24 @@ import Testing
     return site
   }
 
+  @Test func aSignInPageNeitherBecomesAnImageNorReplacesOne() async throws {
+    let site = try Site([
+      "/feed": #"["/a.png"]"#, "/a.png": "A", "/b.png": .redirect(to: "/in.html"), "/in.html": "<html>Sign in</html>",
+      "/c.png": Site.Page("GIF89a", "Content-Type: text/html"),
+    ])
+    let workspace = try Workspace()
+    try await workspace.run("add", site("/feed"), site("/c.png"), "--follow")
+    let before = try workspace.scratch.snapshot()
+    site["/a.png"] = .redirect(to: "/in.html")
+    #expect(try await workspace.run("update", status: 1).err.contains("an HTML page in its place"))
+    try await workspace.run("add", site("/b.png"), status: 1)
+    #expect(try workspace.scratch.snapshot() == before)
+    let wanted = try Workspace()
+    try await wanted.run("add", site("/b.png"), "-H", "Accept: text/html")
+    try wanted.write("fixtures.txt", site("/b.png"))
+    try await wanted.clone().run("sync", "--locked")
+  }
+
   @Test func aPageBringsItsAssetsAndNoOtherPage() async throws {
     let site = try Site([
       "/start": .redirect(to: "/x/p.html"), "/s/b.css": "@import 'a.css'; @font-face { src: url(f.ttf) }",

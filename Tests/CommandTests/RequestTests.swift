@@ -32,7 +32,7 @@ import Testing
 
     let before = try workspace.scratch.snapshot()
     for file in workspace.fixtures { try workspace.remove(file) }
-    try await workspace.run("sync", "--locked")
+    try await workspace.run("sync", "--locked", "--unsafe")
     #expect(try workspace.scratch.snapshot() == before)
     try await workspace.run("verify")
     try await workspace.run("remove", address + "#GET")

@@ -41,6 +41,11 @@ struct Workspace {
     try #require(output.status == 0, "\(output.out)\(output.err)")
   }
 
+  /// What git would check out if the fetched files were ignored.
+  func clone() throws -> Workspace {
+    try Workspace(["fixtures.txt": text("fixtures.txt"), "fixtures.lock": text("fixtures.lock")])
+  }
+
   /// Everything in the fixture folder, hidden files too.
   var files: [String] { scratch.files.filter { $0.hasPrefix("Fixtures/") }.map { String($0.dropFirst(9)) } }
 
@@ -60,4 +65,9 @@ struct Workspace {
 
 extension Subprocess.Output {
   var json: Any? { try? JSONSerialization.jsonObject(with: Data(out.utf8)) }
+
+  /// The `url` of each element of an array in what `--json` printed.
+  func urls(under key: String) -> [String]? {
+    ((json as? [String: Any])?[key] as? [[String: Any]])?.compactMap { $0["url"] as? String }
+  }
 }

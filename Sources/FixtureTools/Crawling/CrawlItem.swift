@@ -108,10 +108,14 @@ struct LoadedReply: Sendable {
   var differences: [String] = []
   /// Whether the first release would store something else.
   var needsFormat2: Bool = false
+  /// Whether it was fetched with a login from a netrc file.
+  var neededLogin: Bool = false
   /// What looks wrong with a fetched one.
   var warnings: [String] = []
 
   var contentType: String? { headers["Content-Type"] }
+
+  var isHTML: Bool { contentType.map(MediaType.essence) == "text/html" || MediaType.sniff(start) == "text/html" }
 
   var format: LinkFormat? { LinkFormat(contentType: contentType, url: address.key.url, start: start) }
 
@@ -127,6 +131,8 @@ enum ItemOutcome: Sendable {
   case loaded([LoadedReply])
   case omitted(Omission)
   case failed(String)
+  /// It is an unsafe request that was not sent, or can be had only through one.
+  case heldBack(UnsafeRequests.HeldBack)
   /// Offline, a reply is not in the lock, or its files cannot say where it leads. The chain's URLs are given.
   case unknown([String], isLocked: Bool)
   case notStarted

@@ -117,6 +117,11 @@ struct Crawler {
     case .failed(let reason):
       if !item.isListed { failedLinks.insert(id) }
       fail(id, reason)
+    case .heldBack(let held):
+      result.report.heldBack.append(Report.Remark(url: held.request, reason: held.reason))
+      guard held.isFailure else { return }
+      if !item.isListed { failedLinks.insert(id) }
+      fail(id, id == held.request ? held.reason : "it can be had only through \(held.request), which was held back")
     case .unknown(let ids, let isLocked):
       result.reached.formUnion(ids)
       if isLocked { result.unreadable += ids.suffix(1) } else { result.unlocked += ids.suffix(1) }
@@ -207,6 +212,8 @@ struct Crawler {
         || (!named.insert($0.url).inserted && $0.reason == Self.noAsset)
     }
     result.report.warnings.removeAll { !said.insert($0).inserted }
+    var held: Set<String> = []
+    result.report.heldBack.removeAll { !held.insert($0.url).inserted }
     let recovered: Set<String> =
       failedLinks.isEmpty ? [] : failedLinks.intersection(result.chains.map(\.item.address.id))
     result.report.failures.removeAll { recovered.contains($0.url) || !said.insert($0).inserted }

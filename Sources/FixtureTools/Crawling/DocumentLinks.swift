@@ -54,9 +54,7 @@ struct DocumentLinks {
   static func read(_ reply: LoadedReply, of item: CrawlItem, rules: KeyRules, warn: (String) -> Void) -> DocumentLinks?
   {
     guard reply.status < 400, item.options.follows || (reply.fetched != nil && !item.mayBePage) else { return nil }
-    let isPage: Bool =
-      reply.contentType.map(MediaType.essence) == "text/html" || MediaType.sniff(reply.start) == "text/html"
-    if isPage && !item.mayBePage {
+    if reply.isHTML && !item.mayBePage {
       warn(
         "the server sent an HTML page where an image or other asset was expected. It may be an error or sign-in page.")
       return nil

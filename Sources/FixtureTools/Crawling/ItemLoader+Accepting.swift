@@ -27,13 +27,28 @@ extension ItemLoader {
       status: fetched.reply.status, headers: fetched.reply.headers, fetched: fetched, volatileValues: volatileValues,
       isFlat: item.options.isFlat && !isRedirect, isRenewed: isRenewed,
       needsFormat2: try fetched.needsFormat2(rules: rules), warnings: warnings)
+    reply.neededLogin = downloader?.network.hasLogin(for: fetched.address.key.url.origin.host) == true
     reply.fetched?.original = nil
     reply.fetched?.format1Body = nil
     if let locked {
       let agrees: Bool = try locked.compare(&reply, fetched: fetched, for: item)
       reply.isCurrent = try stored.lacking(of: locked.files).isEmpty && agrees
     }
+    let isAsLocked = locked != nil && lock.files[item.address.id] != nil && reply.differences.isEmpty
+    if !isAsLocked { try refusePage(inPlaceOf: item, reply) }
     return reply
+  }
+
+  /// An error or sign-in page with status 200 must not become an image, or replace one.
+  private func refusePage(inPlaceOf item: CrawlItem, _ reply: LoadedReply) throws {
+    let isAsset = MediaType.kind(ofExtension: item.address.key.url.fileExtension) != .data
+    // Some servers call everything text/html.
+    let isMarkup = reply.size > 0 && reply.start.first { !$0.isSpace } ?? .lessThan == .lessThan
+    let asksForPage = item.isListed && HTTPHeaders(item.options.headers)["Accept"]?.contains("text/html") == true
+    guard isAsset, reply.status < 300, reply.isHTML, isMarkup, !asksForPage else { return }
+    throw FixtureError(
+      "the server sent an HTML page in its place, which may be an error or sign-in page. "
+        + (item.isListed ? "To store that, give -H 'Accept: text/html'." : "To leave it out, give --exclude."))
   }
 
   /// Returns the values of its volatile fields.

@@ -4,38 +4,31 @@ import LocalResourcesNetwork
 
 /// Loads one item: from the folder where that will do, else from the network, checked against the lock.
 final class ItemLoader: Sendable {
-  /// What `update` asks of the network.
-  struct Renewal: Sendable {
-    /// URLs to renew wherever they turn up.
-    var named: Set<String> = []
-    /// Whether a request that may change something is sent again though it is not named.
-    var repeatsUnsafe: Bool = true
-  }
-
   let rules: KeyRules
   let downloader: Downloader?
   let liveLinks: LiveLinks = .init()
   let stored: StoredReplies
   let validators: ValidatorBook?
-  private let renewal: Renewal
+  /// URLs to renew wherever they turn up.
+  private let renewed: Set<String>
 
   var root: FixtureRoot { stored.root }
   var lock: Lockfile { stored.lock }
 
   init(
     _ stored: StoredReplies, rules: KeyRules, downloader: Downloader? = nil, validators: ValidatorBook? = nil,
-    renewal: Renewal = Renewal()
+    renewing renewed: Set<String> = []
   ) {
     self.stored = stored
     self.rules = rules
     self.downloader = downloader
     self.validators = validators
-    self.renewal = renewal
+    self.renewed = renewed
   }
 
   /// What the lock says of a link that was left out, if that still stands.
   func standingOmission(of item: CrawlItem) -> Omission? {
-    guard !item.isListed, !renewal.named.contains(item.address.id), let omission = lock.omissions[item.address.id],
+    guard !item.isListed, !renewed.contains(item.address.id), let omission = lock.omissions[item.address.id],
       omission == .unlocked || (item.mode != .retrying && item.mode != .renewing)
     else { return nil }
     return omission.holds(for: item.options) ? omission : nil
@@ -45,6 +38,8 @@ final class ItemLoader: Sendable {
     if let omission = standingOmission(of: item) { return .omitted(omission) }
     do {
       return try await follow(item)
+    } catch let held as UnsafeRequests.HeldBack {
+      return .heldBack(held)
     } catch {
       guard !Task.isCancelled else { return .notStarted }
       let status: Int? = (error as? StatusFailure)?.status
@@ -65,23 +60,14 @@ final class ItemLoader: Sendable {
     }
     // A stored redirect has lost its signature, so the chain is asked for from its start.
     guard let last = replies.last, !gap.lacksSecret else {
-      let repeated: CrawlItem? = replies.isEmpty || item.address.isSafe ? unsafeSource(of: item) : item
-      if let source = repeated?.address, !isLocked, mode != .renewing {
-        return .failed(
-          "its signed link comes from a \(source.key.method), which is sent again only to restore a locked file. "
-            + "To send it, run `\(root.command("update", source.id))`.")
-      }
       return .loaded(try await fetch(liveAddress(of: item), after: nil, for: item))
     }
     return .loaded(replies + (try await fetch(gap, after: last, for: item)))
   }
 
   private func mode(of address: KeyedURL, for item: CrawlItem) -> CrawlItem.Mode {
-    renewal.named.contains(address.id) ? .renewing : maySend(address, for: item) ? item.mode : .offline
-  }
-
-  private func maySend(_ address: KeyedURL, for item: CrawlItem) -> Bool {
-    renewal.repeatsUnsafe || address.isSafe || !renewal.named.isDisjoint(with: [address.id, item.listed.address.id])
+    if renewed.contains(address.id) { return .renewing }
+    return downloader?.unsafeRequests.spares(address, of: item.listed) == true ? .offline : item.mode
   }
 
   /// The replies that can be had for an item as they were locked, and the URL at which they break off, if they do.
@@ -135,7 +121,7 @@ final class ItemLoader: Sendable {
       for index in chain.fetched.indices { chain.fetched[index].address = address }
     }
     return try chain.fetched.map { fetched in
-      isRenewed = isRenewed || renewal.named.contains(fetched.address.id)
+      isRenewed = isRenewed || renewed.contains(fetched.address.id)
       return try accept(fetched, isRenewed: isRenewed, for: item)
     } + unchanged
   }
@@ -145,9 +131,6 @@ final class ItemLoader: Sendable {
     validator: @escaping @Sendable (KeyedURL) -> Validator? = { _ in nil }
   ) async throws -> Downloader.Chain {
     guard let downloader else { throw URLError(.notConnectedToInternet, "This command does not use the network.") }
-    guard maySend(address, for: item) else {
-      throw FixtureError("its signed link comes from a \(address.key.method), which `update` sends only with --unsafe.")
-    }
     let order = Downloader.Order(
       target: item.listed, referrer: referrer ?? item.referrer?.origin, limit: item.sizeLimit,
       acceptedStatuses: item.acceptedStatuses, validator: validator)

@@ -27,6 +27,8 @@ final class LiveLinks: Sendable {
 extension ItemLoader {
   /// The item's URL with its secrets: from the variables, or from its document as the server has it now.
   func liveAddress(of item: CrawlItem) async throws -> KeyedURL {
+    // A request that is held back needs no secret.
+    try downloader?.unsafeRequests.check(item.address, of: item.listed)
     let environment: Environment = downloader?.options.environment ?? .process
     guard let parent = item.referrer?.document else { return try item.listed.liveAddress(environment: environment) }
     if let cursor = item.cursor, let parameter = item.options.next?.parameter {
@@ -50,18 +52,6 @@ extension ItemLoader {
         "its document no longer has a signed link to it. Run `\(root.command("update", parent.address.id))`.")
     }
     return item.address.withSecrets(of: address)
-  }
-
-  /// The unsafe request that would have to be sent again for the item's live address, if any.
-  func unsafeSource(of item: CrawlItem) -> CrawlItem? {
-    var link: CrawlItem = item
-    while let parent = link.referrer?.document, link.cursor == nil, link.address.lacksSecret {
-      guard parent.address.isSafe else { return liveLinks.wasSent(parent) ? nil : parent }
-      if liveLinks.originals.withLock({ $0[parent.address.id] != nil }) { return nil }
-      if liveLinks.tasks.withLock({ $0[parent.address.id] != nil }) { return nil }
-      link = parent
-    }
-    return nil
   }
 
   private func links(of item: CrawlItem) async throws -> [String: KeyedURL] {

@@ -24,6 +24,8 @@ package struct Report: Sendable, Encodable {
   package var changes: [Change] = []
   package var unchanged: Int = 0
   package var failures: [Remark] = []
+  /// Requests that may change something, and were not sent.
+  package var heldBack: [Remark] = []
   package var leftOut: [Remark] = []
   package var warnings: [Remark] = []
   /// Locked URLs that the list no longer leads to.

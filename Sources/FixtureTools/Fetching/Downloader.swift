@@ -42,12 +42,17 @@ final class Downloader: Sendable {
 
   let options: NetworkOptions
   let network: Network
+  let unsafeRequests: UnsafeRequests
   private let gate: HostGate
   let writer: FixtureWriter
   private let partials: String?
   let progress: FetchProgress
 
-  init(options: NetworkOptions, writer: FixtureWriter, partials: String?, progress: FetchProgress) throws {
+  init(
+    options: NetworkOptions, writer: FixtureWriter, partials: String?, progress: FetchProgress,
+    unsafeRequests: UnsafeRequests
+  ) throws {
+    self.unsafeRequests = unsafeRequests
     self.options = options
     self.writer = writer
     self.partials = partials
@@ -63,6 +68,9 @@ final class Downloader: Sendable {
     let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
       let previous: KeyedURL? = chain.withLock { $0.fetched.last?.address }
       let address: KeyedURL = try previous?.redirected(to: request, rules: writer.rules, ledger: ledger) ?? start
+      if !chain.withLock({ $0.fetched.contains { $0.address.id == address.id } }) {
+        try unsafeRequests.admit(address, of: order.target, isRedirect: previous != nil)
+      }
       return .pending { [self] in
         let referrer: Origin? = order.target.options.allowsPrivate ? nil : previous?.key.url.origin ?? order.referrer
         var attempt = Attempt(
@@ -104,8 +112,7 @@ final class Downloader: Sendable {
           failures = 0
           furthest = download.size
         }
-        // Only a 429 says that the server has not acted on the request.
-        let mayRepeat: Bool = attempt.address.isSafe || (error as? StatusFailure)?.status == 429
+        let mayRepeat = unsafeRequests.mayRetry(attempt.address, after: error)
         guard failures < options.retries, Failures.isPassing(error), mayRepeat, !Task.isCancelled else {
           attempt.download?.discard(keepingPartial: !(error is FixtureError || error is Omission))
           throw error
@@ -131,7 +138,9 @@ final class Downloader: Sendable {
     let resumption: [HTTPHeaders.Field]? = attempt.mayResume ? attempt.download?.resumption : nil
     request.headers.fields += resumption ?? attempt.validator.map { [$0.condition] } ?? []
     progress.update { $0.name = key.url.leaf }
-    let reply: HTTPReply = try await network.send(request, to: key.url.origin, referrer: attempt.referrer)
+    let reply = try await unsafeRequests.noting(attempt.address) { [attempt] in
+      try await network.send(request, to: key.url.origin, referrer: attempt.referrer, isSafe: attempt.address.isSafe)
+    }
     defer { reply.body.discard() }
     if reply.status == 304, let validator = attempt.validator.take() {
       return validator.isConfirmed(by: reply.headers) ? .unchanged : .again

@@ -33,6 +33,14 @@ enum Failures {
     (error as? StatusFailure)?.isPassing ?? [.timedOut, .networkConnectionLost].contains((error as? URLError)?.code)
   }
 
+  /// Whether the request cannot have reached its server.
+  static func precedesSending(_ error: any Error) -> Bool {
+    let codes: [URLError.Code?] = [
+      .badURL, .cannotFindHost, .cannotConnectToHost, .secureConnectionFailed, .serverCertificateUntrusted,
+    ]
+    return codes.contains((error as? URLError)?.code)
+  }
+
   static func describe(_ error: any Error, secrets: Secrets) -> String {
     guard let failure = error as? URLError else { return (error as? Omission)?.reason ?? "\(error)" }
     let cause: String = secrets.redact(link: failure.message)

@@ -29,12 +29,18 @@ package final class Network: Sendable {
   private let options: NetworkOptions
   private let open: any Transport
   private let guarded: any Transport
+  private let newTransport: @Sendable (_ isGuarded: Bool) throws -> any Transport
+  /// The words of the netrc file, in lower case.
+  private let netrcWords: Set<String>
   private let seenInPublic: Synchronized<Set<String>> = .init([])
   private let lookUps: Synchronized<[String: Task<[IPAddress], Never>]> = .init([:])
 
   package init(_ options: NetworkOptions) throws {
     self.options = options
     for file in [options.certificateFile, options.netrcFile].compactMap({ $0 }) { _ = try OpenFile.at(file) }
+    let netrc = try options.netrcFile.map { try OpenFile.at($0) }.map { try $0.read(0..<$0.size) } ?? Data()
+    netrcWords = Set(
+      netrc.split { $0.isSpace || $0 == .quote }.map { String(decoding: $0, as: UTF8.self).lowercased() })
     let proxies = ProxyChoice(given: options.proxy, environment: options.environment)
     var curl = TransportOptions()
     curl.proxy = { proxies.proxy(for: $0) }
@@ -42,7 +48,8 @@ package final class Network: Sendable {
     curl.netrcFile = options.netrcFile
     curl.stallTimeout = options.stallTimeout
     curl.userAgent = options.userAgent
-    let transport: (Bool) throws -> any Transport = { [seenInPublic] isGuarded in
+    newTransport = { [seenInPublic, shared = curl] isGuarded in
+      var curl = shared
       curl.admits = { url, socket in
         // A proxy's address says nothing about the server's.
         guard let origin = Origin(url), proxies.proxy(for: url) == nil else { return true }
@@ -52,16 +59,27 @@ package final class Network: Sendable {
       }
       return try options.transport ?? Transports.curl(curl)
     }
-    open = try transport(false)
-    guarded = try transport(true)
+    open = try newTransport(false)
+    guarded = try newTransport(true)
   }
 
-  /// - Parameter referrer: The server whose document or redirect led here. Nil if the user vouches for the request.
-  package func send(_ request: HTTPRequest, to origin: Origin, referrer: Origin?) async throws -> HTTPReply {
-    guard let referrer, await !isPrivate(referrer.host) else { return try await open.send(request) }
+  /// Whether libcurl may take a login for the host from the netrc file.
+  func hasLogin(for host: String) -> Bool {
+    !netrcWords.isDisjoint(with: ["default", host.filter { $0 != "[" && $0 != "]" }])
+  }
+
+  /// - Parameters:
+  ///   - referrer: The server whose document or redirect led here. Nil if the user vouches for the request.
+  ///   - isSafe: If not, it gets a new connection, since libcurl sends a request again when a reused one is cut.
+  package func send(_ request: HTTPRequest, to origin: Origin, referrer: Origin?, isSafe: Bool = true) async throws
+    -> HTTPReply
+  {
+    guard let referrer, await !isPrivate(referrer.host) else {
+      return try await (isSafe ? open : newTransport(false)).send(request)
+    }
     guard await !addresses(of: origin.host).contains(where: \.isPrivate) else { throw Omission.privateAddress }
     do {
-      return try await guarded.send(request)
+      return try await (isSafe ? guarded : newTransport(true)).send(request)
     } catch let error as URLError where error.code == .dataNotAllowed {
       throw Omission.privateAddress
     }

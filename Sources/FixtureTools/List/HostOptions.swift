@@ -66,13 +66,11 @@ final class HostOptions: Sendable {
   static let none: HostOptions = .init([])
 
   let secrets: [String: String]
-  let allHeaders: [HTTPHeaders.Field]
   private let linesByHost: [String: [HostLine]]
 
   init(_ lines: [HostLine]) {
     linesByHost = Dictionary(grouping: lines, by: \.origin.host)
     secrets = Dictionary(lines.flatMap(\.secrets).map { ($0.key, $0.value) }) { _, last in last }
-    allHeaders = lines.flatMap(\.options.headers)
   }
 
   func options(for entry: ListEntry, at url: URL) throws -> EntryOptions {

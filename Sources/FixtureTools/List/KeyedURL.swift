@@ -81,6 +81,9 @@ final class KeyedURL: Sendable {
   /// Whether it came from a stored document or the list, with a secret blanked.
   var lacksSecret: Bool { strstr(url.absoluteString, Secrets.placeholder) != nil }
 
+  /// Whether its URL or its body has a secret, blanked or not.
+  var holdsSecret: Bool { lacksSecret || !key.urlSecrets.isEmpty || !key.body.secrets.isEmpty }
+
   var isSafe: Bool { payload?.isSafe ?? true }
 }
 

@@ -33,10 +33,12 @@ final class ListedURL: Sendable {
     return mayHoldSecret ? try ListedURL(concealer.conceal(plain), hosts: hosts, rules: concealer.rules) : plain
   }
 
-  /// Whether the line sends anything that a stranger could not.
-  var hasCredentials: Bool {
-    Variables.occur(in: entry.text) || strchr(entry.url, .atSign) != nil || !address.key.urlSecrets.isEmpty
-      || (options.headers + hosts.allHeaders).contains {
+  /// Whether the request for this URL, or for one that it leads to, holds anything that a stranger could not send.
+  func sendsCredential(with hop: KeyedURL) -> Bool {
+    if hop.holdsSecret || Variables.occur(in: entry.text) { return true }
+    let (headers, login) = credentials(for: hop.key.url.origin)
+    return login != nil
+      || headers.contains {
         Variables.occur(in: $0.value) || Concealer.namesSession($0.name) || rules.secrets.redact($0) != $0
       }
   }

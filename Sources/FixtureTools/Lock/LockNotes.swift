@@ -4,10 +4,13 @@ import LocalResourcesCore
 /// What the lock knows of a document besides its bytes.
 struct LockNotes: Sendable, Equatable {
   private static let linksWord: String = "links:2"
+  private static let loginWord: String = "netrc"
   private static let volatilePrefix: String = "volatile:"
 
   /// Whether the links that format 1 passed over were followed too, so that each must be in the lock.
   var hasAllLinks: Bool = false
+  /// Whether it was fetched with a login from a netrc file, which the list does not show.
+  var neededLogin: Bool = false
   /// The values of its `--volatile` fields as a JSON array, with which a later reply can be made the locked bytes again.
   var volatileValues: String?
 
@@ -17,6 +20,8 @@ struct LockNotes: Sendable, Equatable {
     for word in words {
       if word == Self.linksWord {
         hasAllLinks = true
+      } else if word == Self.loginWord {
+        neededLogin = true
       } else if word.hasPrefix(Self.volatilePrefix) {
         volatileValues = NameText.decoded(String(word.dropFirst(Self.volatilePrefix.count)))
       } else {
@@ -30,6 +35,6 @@ struct LockNotes: Sendable, Equatable {
       let oneWord: String = text.replacingAll("%", with: "%25").replacingAll(" ", with: "%20")
       return Self.volatilePrefix + String(escapingNonASCII: Array(oneWord.utf8))
     }
-    return [hasAllLinks ? Self.linksWord : nil, values].compactMap { $0 }
+    return [hasAllLinks ? Self.linksWord : nil, neededLogin ? Self.loginWord : nil, values].compactMap { $0 }
   }
 }

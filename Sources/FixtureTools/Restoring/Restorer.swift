@@ -61,7 +61,11 @@ final class Restorer: Sendable {
     case .damaged: state.withLock { $0.faults.insert("it has files that differ from the lock, which were not used.") }
     case .absent:
       state.withLock {
-        if !$0.isGivenUp { $0.faults.insert("it lacks some locked files. `fixture-fetch mirror` adds them.") }
+        if !$0.isGivenUp {
+          $0.faults.insert(
+            "it lacks some locked files. `fixture-fetch mirror` adds them, and with --include-private those that needed a credential."
+          )
+        }
       }
     }
     return nil

@@ -13,6 +13,11 @@ struct CommandRun {
 
   var root: FixtureRoot { settings.root }
 
+  private var rehearsal: UnsafeRequests.Rehearsal? {
+    guard writer.isRehearsal else { return nil }
+    return settings.onlyChecks ? .check : settings.isDryRun ? .dryRun : .readOnly
+  }
+
   static func perform(_ settings: Prefetcher, rules: KeyRules, _ body: (inout CommandRun) async throws -> Report)
     async throws -> Report
   {
@@ -46,17 +51,26 @@ struct CommandRun {
     lock = found
   }
 
-  func crawl(_ items: [CrawlItem], renewal: ItemLoader.Renewal = .init()) async throws -> CrawlResult {
+  /// - Parameters:
+  ///   - scope: The unsafe requests that the command sends by itself.
+  ///   - renewed: URLs to renew wherever they turn up.
+  func crawl(_ items: [CrawlItem], sending scope: UnsafeRequests.Scope, renewing renewed: Set<String> = []) async throws
+    -> CrawlResult
+  {
+    let unsafeRequests = UnsafeRequests(
+      settings.sendsUnsafe ? .all : scope, rehearsal: rehearsal, lock: lock)
     let downloader = try Downloader(
-      options: settings.network, writer: writer, partials: partials, progress: settings.progress)
+      options: settings.network, writer: writer, partials: partials, progress: settings.progress,
+      unsafeRequests: unsafeRequests)
     let restorer = try Restorer(cache: settings.cache, mirror: settings.mirror, downloader: downloader)
     let configuration: String? = try? TextFile.read(root.path + "/" + FixturePath.configuration, limit: 1 << 20)
     let validators: ValidatorBook? = settings.cache.map {
       ValidatorBook(in: $0, setting: settings.network.userAgent + (configuration ?? ""))
     }
     let stored = StoredReplies(root: root, lock: lock, restorer: restorer, isForced: settings.isForced)
-    let loader = ItemLoader(stored, rules: rules, downloader: downloader, validators: validators, renewal: renewal)
+    let loader = ItemLoader(stored, rules: rules, downloader: downloader, validators: validators, renewing: renewed)
     var result: CrawlResult = await Crawler.crawl(from: items, with: loader, progress: settings.progress)
+    result.unsafeStatuses = unsafeRequests.statuses
     if !settings.isDryRun { validators?.save() }
     result.report.warnings += Self.warnings(ofTwinsIn: items.map(\.listed))
     let mirror: String = rules.secrets.redact(link: URLTemplate(settings.mirror ?? "").withoutUser)
@@ -112,14 +126,11 @@ struct CommandRun {
   func fillCache(from crawl: CrawlResult, report: inout Report) {
     guard let cache = settings.cache, !writer.isRehearsal, !report.interrupted else { return }
     var entries: [(file: LockfileEntry, isPrivate: Bool)] = []
-    for (item, replies) in crawl.chains {
-      let isPrivate: Bool =
-        settings.network.netrcFile != nil || item.listed.hasCredentials
-        || sequence(first: item) { $0.referrer?.document }.prefix(item.depth + 1).contains { $0.address.lacksSecret }
-        || replies.contains { !$0.address.key.urlSecrets.isEmpty }
-      for reply in replies where reply.fetched != nil || reply.restored.contains(where: { !$0.isFromCache }) {
-        entries += (lock.files[reply.address.id] ?? []).map { ($0, isPrivate) }
-      }
+    let privateURLs = crawl.privateURLs(in: lock)
+    for reply in crawl.chains.lazy.flatMap(\.replies)
+    where reply.fetched != nil || reply.restored.contains(where: { !$0.isFromCache }) {
+      let isPrivate = reply.neededLogin || privateURLs.contains(reply.address.id)
+      entries += (lock.files[reply.address.id] ?? []).map { ($0, isPrivate) }
     }
     guard let fault = cache.store(entries, from: root) else { return }
     report.warnings.append(Report.Remark(url: cache.path, reason: "the cache was not filled. \(fault)"))

@@ -41,6 +41,7 @@ struct FolderUpdate {
     let fetched: [LoadedReply] = all.filter { $0.fetched != nil && seen.insert($0.address.id).inserted }
     // Names that differ only in case depend on which comes first, so the order is fixed.
     let ordered: [LoadedReply] = fetched.sorted { strcmp($0.address.id, $1.address.id) < 0 }
+    let lockedAnew = Set(fetched.filter { $0.isRenewed || lock.files[$0.address.id] == nil }.map(\.address.id))
     var moves: [Move] = []
     for reply in ordered.filter({ lock.files[$0.address.id] != nil })
       + ordered.filter({ lock.files[$0.address.id] == nil })
@@ -60,7 +61,10 @@ struct FolderUpdate {
     for move in moves where !refused.contains(move.reply.address.id) { try carryOut(move) }
     for reply in all where !reply.restored.isEmpty && seen.insert(reply.address.id).inserted { try restore(reply) }
     for reply in fetched where !refused.contains(reply.address.id) {
-      note(reply.address.id) { $0.volatileValues = reply.volatileValues }
+      note(reply.address.id) {
+        $0.volatileValues = reply.volatileValues
+        if lockedAnew.contains(reply.address.id) { $0.neededLogin = reply.neededLogin }
+      }
     }
     for url in crawl.withAllLinks where !refused.contains(url) { note(url) { $0.hasAllLinks = true } }
     for (url, omission) in crawl.omissions where lock.files[url] == nil { lock.omissions[url] = omission }

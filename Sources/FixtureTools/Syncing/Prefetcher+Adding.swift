@@ -43,7 +43,8 @@ extension Prefetcher {
         }
         return CrawlItem(target, mode: .retrying)
       }
-      let crawl: CrawlResult = try await run.crawl(items)
+      let changed = Set(items.filter { $0.mode == .renewing }.map(\.address.id))
+      let crawl = try await run.crawl(items, sending: .unlocked(orNamed: changed))
       var report: Report = try run.commit(crawl.report) { update in
         try update.store(crawl)
         let stored: Set<String> = Set(crawl.chains.map(\.item.address.id)).subtracting(update.refused)

@@ -12,6 +12,10 @@ package struct Prefetcher: Sendable {
   /// Whether edited and hand-made files may be replaced or deleted.
   package var isForced: Bool = false
   package var isDryRun: Bool = false
+  /// Whether it is a dry run that must give a verdict on all that it is asked about.
+  package var onlyChecks: Bool = false
+  /// Whether requests that may change something are sent whenever their replies are wanted.
+  package var sendsUnsafe: Bool = false
 
   package init(root: FixtureRoot) { self.root = root }
 
@@ -19,8 +23,12 @@ package struct Prefetcher: Sendable {
   package func sync(isLocked: Bool = false) async throws -> Report {
     try await inExistingFolder { run in
       try run.lock.refuseConflicts(in: root)
-      let crawl: CrawlResult = try await run.crawl(
-        run.listed.map { CrawlItem($0, mode: isLocked ? .locked : .missing) })
+      var crawl = try await run.crawl(
+        run.listed.map { CrawlItem($0, mode: isLocked ? .locked : .missing) }, sending: .newlyListed)
+      // Where no reply is stored, the lock must still say that the request was sent.
+      for id in run.listed.map(\.address.id) {
+        if let status = crawl.unsafeStatuses[id] { crawl.omissions[id] = .status(status) }
+      }
       var report: Report = try run.store(crawl, writesLock: !isLocked)
       if isLocked {
         let reason = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
@@ -30,22 +38,20 @@ package struct Prefetcher: Sendable {
     }
   }
 
-  /// - Parameters:
-  ///   - urls: Listed or followed URLs, each with all that it leads to. None means the whole list.
-  ///   - repeatsUnsafe: Whether requests that may change something are sent though they are not named.
-  package func update(_ urls: [String] = [], repeatsUnsafe: Bool = false) async throws -> Report {
+  /// - Parameter urls: Listed or followed URLs, each with all that it leads to. None means the whole list.
+  package func update(_ urls: [String] = []) async throws -> Report {
     try await inExistingFolder { run in
-      let named: Set<String> = try run.requests(named: urls, prefersSafe: !repeatsUnsafe)
+      let named: Set<String> = try run.requests(named: urls, prefersSafe: !sendsUnsafe)
       let spared: Set<String> = try run.requests(named: urls).subtracting(named)
-      let unsafeIDs: [String] = repeatsUnsafe ? [] : run.listed.filter { !$0.address.isSafe }.map(\.address.id)
+      let unsafeIDs: [String] = sendsUnsafe ? [] : run.listed.filter { !$0.address.isSafe }.map(\.address.id)
       let unsent: [String] = Set(unsafeIDs).filter { named.isEmpty || spared.contains($0) }.sorted()
       try run.lock.refuseConflicts(in: root) { (named.isEmpty && !unsent.contains($0)) || named.contains($0) }
       run.lock.settleConflicts(in: root)
       let crawl: CrawlResult = try await run.crawl(
         run.listed.map { CrawlItem($0, mode: named.isEmpty ? .renewing : .offline) },
-        renewal: .init(named: named, repeatsUnsafe: repeatsUnsafe))
+        sending: .named(named), renewing: named)
       var report: Report = try run.store(crawl)
-      report.warnings += unsent.map {
+      report.heldBack += Set(unsent).subtracting(report.heldBack.map(\.url)).sorted().map {
         Report.Remark(
           url: $0, reason: "it may change something, so it was not sent. Give its URL with the # part, or --unsafe.")
       }

@@ -6,7 +6,7 @@ extension Command {
   static let add: Command = .init(
     name: "add", summary: "Fetch URLs into the folder, list them and lock them", operands: "URL...",
     operandCount: 0...Int.max,
-    options: [.input, .curl] + EntryOptions.table + NetworkOptions.table + [.force, .dryRun, .json],
+    options: [.input, .curl] + EntryOptions.table + NetworkOptions.table + [.unsafe, .force, .dryRun, .json],
     examples: [
       ("add https://api.example.com/feed --follow", "A feed, and every image in it"),
       ("add https://api.example.com/posts --pages 20 --pretty", "Every page of a list, indented"),

@@ -4,19 +4,32 @@ import LocalResources
 extension Command {
   static let mirror: Command = .init(
     name: "mirror", summary: "Lay the locked files out by hash, for any static host", operands: "DIR",
-    operandCount: 1...1, options: [.noCache, .json],
+    operandCount: 1...1, options: [.includePrivate, .noCache, .json],
     examples: [("mirror ../fixture-mirror", "Then `sync --mirror ../fixture-mirror` needs no origin")]
   ) { invocation in
     let console: Console = invocation.console
     let cache: DownloadCache? = invocation.arguments.has(.noCache) ? nil : DownloadCache(environment: .process)
-    let result = try MirrorExport.run(from: invocation.root, to: invocation.arguments.operands[0], cache: cache)
+    let result = try await MirrorExport.run(
+      from: invocation.root, to: invocation.arguments.operands[0], cache: cache,
+      includesPrivate: invocation.arguments.has(.includePrivate))
     if invocation.arguments.has(.json) { try console.output(json: result) }
     let reason = "it is missing or edited. Run `\(invocation.root.command("sync"))`."
     for line in LikeMessages.lines(result.lacking.map { ($0, reason) }, noun: "file") { console.error(line) }
-    if result.hasPrivateFiles {
-      console.warn("Some of the files needed a credential. Anyone who can read the mirror can read them.")
+    for line in LikeMessages.lines(result.leftOut.map { ($0.url, $0.reason) }, noun: "URL") {
+      console.note(line, label: "left out", colour: .yellow)
     }
-    console.note("\(Wording.counted(result.copied, "file")) copied, \(result.present) there already")
+    if result.hasPrivateFiles {
+      console.warn("The mirror has files that may have needed a credential. Anyone who can read it can read them.")
+    }
+    let rest = ", \(Wording.counted(result.leftOut.count, "URL")) left out (--include-private copies all)"
+    console.note(
+      "\(Wording.counted(result.copied, "file")) copied, \(result.present) there already"
+        + (result.leftOut.isEmpty ? "" : rest))
     return result.lacking.isEmpty ? .success : .failure
   }
+}
+
+extension Option {
+  fileprivate static let includePrivate: Option = .init(
+    "include-private", "Also copy the files that needed a credential")
 }

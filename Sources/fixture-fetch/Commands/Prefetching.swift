@@ -12,6 +12,8 @@ extension Invocation {
     prefetcher.cache = arguments.has(.noCache) ? nil : DownloadCache(environment: .process)
     prefetcher.mirror = arguments.value(.mirror) ?? Environment.process["FIXTURES_MIRROR"]
     prefetcher.isForced = arguments.has(.force)
+    prefetcher.sendsUnsafe = arguments.has(.unsafe)
+    prefetcher.onlyChecks = onlyChecks
     prefetcher.isDryRun = onlyChecks || arguments.has(.dryRun)
     let display = ProgressDisplay(of: prefetcher.progress, console: console)
     let task: Task<Report, any Error> = try Interruption.cancelling { [prefetcher] in try await work(prefetcher) }
@@ -46,6 +48,7 @@ extension NetworkOptions {
 }
 
 extension Option {
+  static let unsafe: Option = .init("unsafe", "Also send requests that may change something, such as a POST")
   static let noCache: Option = .init("no-cache", "Neither read nor fill the cache")
   static let mirror: Option = .init("mirror", value: "DIR-OR-URL", "Take locked files from here (FIXTURES_MIRROR)")
   fileprivate static let jobs: Option = .init("jobs", short: "j", value: "N", "Transfers at once (32)")

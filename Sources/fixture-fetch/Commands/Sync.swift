@@ -3,7 +3,7 @@ import FixtureTools
 extension Command {
   static let sync: Command = .init(
     name: "sync", summary: "Fetch what the list and the lock name and the folder lacks",
-    options: [.locked, .mirror, .force, .dryRun] + NetworkOptions.table + [.json],
+    options: [.locked, .mirror, .unsafe, .force, .dryRun] + NetworkOptions.table + [.json],
     examples: [
       ("sync", "After a clone, or after editing fixtures.txt"),
       ("sync --locked", "In CI: fail rather than change the lock"),

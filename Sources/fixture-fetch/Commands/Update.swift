@@ -11,13 +11,11 @@ extension Command {
     ]
   ) { invocation in
     try await invocation.prefetch(onlyChecks: invocation.arguments.has(.check)) {
-      try await $0.update(invocation.arguments.operands, repeatsUnsafe: invocation.arguments.has(.unsafe))
+      try await $0.update(invocation.arguments.operands)
     }
   }
 }
 
 extension Option {
-  fileprivate static let unsafe: Option = .init(
-    "unsafe", "Also send requests that may change something, such as a POST")
   fileprivate static let check: Option = .init("check", "Write nothing, and exit with 1 if anything has changed")
 }

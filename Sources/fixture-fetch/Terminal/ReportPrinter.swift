@@ -17,7 +17,8 @@ struct ReportPrinter {
     printChanges()
     if traffic != nil || !report.changes.isEmpty { printLeftOut() }
     for line in LikeMessages.lines(report.warnings.map { ($0.url, $0.reason) }, noun: "URL") { console.warn(line) }
-    for line in LikeMessages.lines(report.failures.map { ($0.url, $0.reason) }, noun: "URL") { console.error(line) }
+    printHeldBack()
+    for line in LikeMessages.lines(otherFailures.map { ($0.url, $0.reason) }, noun: "URL") { console.error(line) }
     if !report.variables.isEmpty {
       let names: String = report.variables.joined(separator: ", ")
       console.note(
@@ -41,13 +42,32 @@ struct ReportPrinter {
     console.note(summary + (traffic.map { " (\($0))" } ?? ""))
   }
 
+  /// Less the requests that were held back.
+  private var otherFailures: [Report.Remark] {
+    let held = Set(report.heldBack)
+    return report.failures.filter { !held.contains($0) }
+  }
+
+  /// Each is named, however many there are.
+  private func printHeldBack() {
+    func lines(_ remarks: [Report.Remark]) -> [String] {
+      LikeMessages.lines(remarks.map { ($0.url, $0.reason) }, noun: "URL", limit: .max)
+    }
+    let failures = Set(report.failures)
+    for line in lines(report.heldBack.filter { !failures.contains($0) }) {
+      console.note(line, label: "held back", colour: .yellow)
+    }
+    for line in lines(report.heldBack.filter(failures.contains)) { console.error(line) }
+  }
+
   private var summary: String {
     let changes: [String] = Report.Change.Kind.allCases.compactMap { kind in
       let count: Int = report.changes.count { $0.kind == kind }
       return count == 0 ? nil : isDryRun ? "\(label(for: kind)) \(count)" : "\(count) \(label(for: kind))"
     }
     let others: [(Int, String)] = [
-      (report.unchanged, "unchanged"), (report.leftOut.count, "left out"), (report.failures.count, "failed"),
+      (report.unchanged, "unchanged"), (report.leftOut.count, "left out"), (report.heldBack.count, "held back"),
+      (otherFailures.count, "failed"),
     ]
     let text: String = (changes + others.filter { $0.0 > 0 }.map { "\($0) \($1)" }).joined(separator: ", ")
     if report.interrupted {
