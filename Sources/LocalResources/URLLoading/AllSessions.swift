@@ -39,8 +39,9 @@ package enum AllSessions {
   }
 
   static func isExempt(_ request: URLRequest) -> Bool {
-    SessionTransport.isOwn(request)
-      || request.url.flatMap(Origin.init).map { origin in servers.withLock { $0.contains(origin) } } == true
+    if SessionTransport.isOwn(request) { return true }
+    let origins = servers.current
+    return !origins.isEmpty && request.url.flatMap(Origin.init).map(origins.contains) == true
   }
 
   #if canImport(FoundationNetworking)

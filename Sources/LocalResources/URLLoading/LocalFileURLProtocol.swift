@@ -45,13 +45,17 @@ public class LocalFileURLProtocol: URLProtocol {
 
   /// True for http and https, except for WebSocket upgrades and `passthrough` hosts.
   public override class func canInit(with request: URLRequest) -> Bool {
-    guard let scheme = request.url?.scheme, scheme.equalsIgnoringCase("https") || scheme.equalsIgnoringCase("http"),
-      request.value(forHTTPHeaderField: "Upgrade")?.equalsIgnoringCase("websocket") != true
-    else { return false }
     #if canImport(FoundationNetworking)
-      if TaskQueue<Ticket>.isCurrent { return TaskQueue.keep { Ticket(for: request, choose: route) } }
+      if TaskQueue<Ticket>.isCurrent {
+        return TaskQueue.keep { isPlainHTTP(request) ? Ticket(for: request, choose: route) : nil }
+      }
     #endif
-    do { return try route(for: request) != nil } catch { return true }
+    do { return try isPlainHTTP(request) && route(for: request) != nil } catch { return true }
+  }
+
+  private static func isPlainHTTP(_ request: URLRequest) -> Bool {
+    guard let scheme = request.url?.scheme?.lowercased(), scheme == "https" || scheme == "http" else { return false }
+    return request.value(forHTTPHeaderField: "Upgrade")?.lowercased() != "websocket"
   }
 
   /// The request, unchanged.

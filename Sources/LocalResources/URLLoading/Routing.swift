@@ -33,7 +33,7 @@ package enum Routing {
     let isStray = if case .unknown = requester { candidates.isEmpty } else { false }
     let refusesStray = AllSessions.isOffline || (isStray && foldersOfLatestTrait.current != nil)
     // A plain scope does not open a way out of an installed service that catches every session.
-    let catchesAll = (candidates + installed.current).contains(where: \.catchesAll)
+    let catchesAll = candidates.contains { $0.catchesAll } || installed.current.contains { $0.catchesAll }
     if catchesAll || refusesStray || AllSessions.isOnEverywhere {
       if AllSessions.isExempt(request) { return nil }
     } else if session == .other {

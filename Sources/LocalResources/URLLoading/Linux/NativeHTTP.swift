@@ -11,12 +11,11 @@
     /// Its method takes the place of Foundation's.
     private class Declining: URLProtocol {
       override class func canInit(with request: URLRequest) -> Bool {
-        if request.url == probe {
-          wasProbed.withLock { $0 = true }
-          return false
-        }
-        let scheme = request.url?.scheme
-        return (scheme == "http" || scheme == "https") && successor.current?.canInit(with: request) != true
+        guard let scheme = request.url?.scheme, scheme == "http" || scheme == "https" else { return false }
+        if let successor = successor.current { return !successor.canInit(with: request) }
+        guard request.url == probe else { return true }
+        wasProbed.withLock { $0 = true }
+        return false
       }
     }
 

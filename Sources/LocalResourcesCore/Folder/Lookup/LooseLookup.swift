@@ -77,8 +77,9 @@ final class LooseLookup {
     guard entry.segments.count > 0,
       let id = entry.segments.firstIndex(where: Self.isID) ?? (Self.isID(stem) ? entry.segments.count : nil)
     else { return nil }
-    // An asset is found by its whole name, wherever a bundle keeps it.
-    if hasWholeName(entry) && MediaType.kind(ofExtension: ext) != .data { return nil }
+    // An asset is found by its whole name, even if that is a number.
+    let isNamedAsset = id == entry.segments.count && hasWholeName(entry) && MediaType.kind(ofExtension: ext) != .data
+    if isNamedAsset { return nil }
     let needed: ArraySlice<String> = entry.segments[max(0, id - 1)...]
     guard folders.suffix(needed.count) != needed else { return nil }
     return "its path has a number or a UUID, so it answers only in \(needed.joined(separator: "/"))/; "
