@@ -6,29 +6,14 @@
 #endif
 
 extension FixtureService {
-  /// Fails the test, in Swift Testing or XCTest, unless exactly `count` requests match. The failure lists what was sent.
-  public func expect(
-    _ pattern: RequestPattern, count: Int = 1, fileID: String = #fileID, file: StaticString = #filePath,
-    line: UInt = #line
-  ) {
-    expect(pattern, headers: [:], count: count, fileID: fileID, file: file, line: line)
-  }
-
-  /// Like the same check for a pattern, with one that is held in a string.
-  @_disfavoredOverload
-  public func expect(
-    _ pattern: String, headers: [String: String] = [:], json: [String: Any?]? = nil, count: Int = 1,
-    fileID: String = #fileID, file: StaticString = #filePath, line: UInt = #line
-  ) {
-    expect(RequestPattern(pattern), headers: headers, json: json, count: count, fileID: fileID, file: file, line: line)
-  }
-
-  /// Fails the test unless exactly `count` requests match, and have at least these headers and these values in their
+  /// Fails the test, in Swift Testing or XCTest, unless exactly `count` requests match, and have at least these headers and these values in their
   /// JSON bodies. The failure shows how the others differ.
   public func expect(
-    _ pattern: RequestPattern, headers: [String: String] = [:], json: [String: Any?]? = nil, count: Int = 1,
+    _ pattern: any RequestPatternConvertible, headers: [String: String] = [:], json: [String: Any?]? = nil,
+    count: Int = 1,
     fileID: String = #fileID, file: StaticString = #filePath, line: UInt = #line
   ) {
+    let pattern = pattern.requestPattern
     var lines: [String] = []
     var found = 0
     do {
@@ -48,9 +33,11 @@ extension FixtureService {
 
   /// Fails the test unless requests that match were made in this order. Others may come between them.
   public func expect(
-    inOrder patterns: [RequestPattern], fileID: String = #fileID, file: StaticString = #filePath, line: UInt = #line
+    inOrder patterns: [any RequestPatternConvertible], fileID: String = #fileID, file: StaticString = #filePath,
+    line: UInt = #line
   ) {
-    var waiting: ArraySlice<RequestPattern> = patterns[...]
+    let patterns = patterns.map(\.requestPattern)
+    var waiting = patterns[...]
     for entry in journal where waiting.first.map(entry.matches) == true { waiting.removeFirst() }
     guard let missing = waiting.first else { return }
     let after: String = waiting.startIndex > 0 ? " after \(patterns[waiting.startIndex - 1])" : ""

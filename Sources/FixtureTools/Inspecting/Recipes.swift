@@ -40,7 +40,9 @@ final class Recipes {
     let store: FixtureStore = try stores[entry.scenario] ?? FixtureStore(roots: [root], scenario: entry.scenario)
     stores[entry.scenario] = store
     let key = try RequestKey(method: entry.file.method, url: address, rules: store.rules)
-    if let file = try store.resolve(key.under([entry.file]))?.files.first {
+    var under = key
+    under.patchPaths.append(entry.file.path)
+    if let file = try store.resolve(under)?.files.first {
       let under: LoadedFixture = try file.load()
       guard under.recipe == nil, under.script?.withholdsReply != true else { return }
       _ = try ReplyPatch(name: "The patch") { _ in }.apply(to: under.reply, from: file.path)

@@ -3,15 +3,23 @@ import LocalResourcesNetwork
 
 /// Answers one hop, for every way in: it applies the faults, asks the sources in order, and keeps the journal.
 final class Pipeline: Sendable {
+  /// All that depends on the scenario.
+  private struct Stage {
+    let scenario: String?
+    let store: FixtureStore
+    let sources: [any AnswerSource]
+  }
+
   let mode: FixtureMode
   let journal: Journal
   let faults: PatternTable<Fault> = .init()
   let patches: PatternTable<ReplyPatch> = .init()
   let files: FileSource
-  let stubs: PatternTable<Stub>
+  private let stubSource: StubSource
   private let stage: Synchronized<Stage>
   private let makeStage: @Sendable (String?) throws -> Stage
 
+  var stubs: PatternTable<Stub> { stubSource.stubs }
   var store: FixtureStore { stage.current.store }
   var scenario: String? { stage.current.scenario }
 
@@ -38,7 +46,7 @@ final class Pipeline: Sendable {
     let stubSource = StubSource(files: files)
     self.mode = mode
     self.files = files
-    stubs = stubSource.stubs
+    self.stubSource = stubSource
     journal = Journal(logs: options.environment.isOn("FIXTURES_LOG"))
     makeStage = { scenario in
       var options: FixtureOptions = options
@@ -69,53 +77,85 @@ final class Pipeline: Sendable {
     stage.withLock { $0 = new }
   }
 
-  /// - Parameter mayUseNetwork: False makes this one request as if offline, `passthrough` hosts included.
-  func answer(_ http: HTTPRequest, in runner: RequestRunner? = nil, mayUseNetwork: Bool = true, edit: ReplyEdit? = nil)
-    -> Answer
-  {
-    let stage: Stage = stage.current
-    let store: FixtureStore = stage.store
+  func answer(
+    _ http: HTTPRequest, in runner: RequestRunner? = nil, purpose: KeyedRequest.Purpose = .load, edit: ReplyEdit? = nil
+  ) -> Answer {
+    let stage = stage.current
+    let store = stage.store
     let key: RequestKey
     do { key = try RequestKey(http, rules: store.rules) } catch { return .failed(error) }
-    if mayUseNetwork && store.rules.hasPassthrough && store.rules.isPassthrough(key.url.origin) {
-      return Answer.pending { try await (http.sendAsItsSession ?? SessionTransport.shared.send)(http) }.then {
-        .ready(try edit?($0, true) ?? $0)
-      }
+    if purpose == .load && store.rules.isPassthrough(key.url.origin) {
+      let send = http.sendAsItsSession ?? SessionTransport.shared.send
+      return Answer.pending { try await send(http) }.then { .ready(try edit?($0, true) ?? $0) }
     }
-    let line: Journal.Line = journal.open(http, key: key, rules: store.rules)
-    runner?.observeFailure { [journal, store] in
-      journal.noteCallerGot($0, on: line, forgivesMiss: !store.testRoots.isEmpty)
+    let line = journal.open(http, key: key, rules: store.rules)
+    runner?.observeFailure { [journal] in journal.noteCallerGot($0, on: line, forgivesMiss: !store.testRoots.isEmpty) }
+    let request = KeyedRequest(http, key: key, store: store, purpose: purpose, edit: edit, journalLine: line)
+    guard stubs.hasPredicates || faults.hasPredicates || patches.hasPredicates else {
+      return journal.track(askWithScripts(request, on: stage), on: line)
     }
-    let request = KeyedRequest(
-      http, key: key, stage: stage, mayUseNetwork: mayUseNetwork, edit: edit, journalLine: line)
-    let answer: Answer =
-      switch (stubs.contents, faults.contents, patches.contents) {
-      case (.predicates, _, _), (_, .predicates, _), (_, _, .predicates):
-        .pending { try await self.askWithScripts(request).reply() }
-      case (_, .none, .none): ask(request)
-      default: askWithScripts(request)
-      }
-    return journal.track(answer, on: line)
+    return journal.track(.pending { try await self.askWithScripts(request, on: stage).reply() }, on: line)
+  }
+
+  /// What would answer now, for a caller that only asks. The journal does not see it.
+  /// - Throws: A `URLError` that explains a miss.
+  func look(at http: HTTPRequest) throws -> Resolution {
+    let stage = stage.current
+    let key = try RequestKey(http, rules: stage.store.rules)
+    let line = Journal.Line(JournalEntry(sent: http, key: key, rules: stage.store.rules))
+    let request = KeyedRequest(http, key: key, store: stage.store, purpose: .look, journalLine: line)
+    switch askWithScripts(request, on: stage) {
+    case .ready(let reply):
+      let matches = request.layers.map(\.match) + (request.match.map { [$0] } ?? [])
+      return Resolution(reply: reply, tier: line.entry.tier ?? .stub, matches: matches, features: line.entry.features)
+    case .failed(let error): throw error
+    case .pending: throw FixtureError("A stub's closure answers \(key), and has to be awaited. Use data(for:).")
+    }
   }
 
   /// With the patches and faults that the test has added.
-  private func askWithScripts(_ plain: KeyedRequest) -> Answer {
-    let request: KeyedRequest = patches.take(.max, for: plain.http, key: plain.key).reduce(plain) { $0.under($1.value) }
-    let hits: [PatternTable<Fault>.Hit] = faults.take(.max, for: request.http, key: request.key)
-    guard !hits.isEmpty else { return ask(request) }
-    return files.player.play(hits.reversed().reduce(Fault()) { $0.adding($1.value) }) { self.ask(request) }
+  private func askWithScripts(_ request: KeyedRequest, on stage: Stage) -> Answer {
+    let isLook = request.purpose == .look
+    for hit in patches.take(.max, for: request.http, key: request.key, isLook: isLook) { request.add(hit.value) }
+    let hits = isLook ? [] : faults.take(.max, for: request.http, key: request.key)
+    guard !hits.isEmpty else { return askWithStubs(request, on: stage) }
+    let fault = hits.reversed().reduce(Fault()) { $0.adding($1.value) }
+    return files.player.play(fault) { self.askWithStubs(request, on: stage) }
   }
 
-  private func ask(_ request: KeyedRequest) -> Answer {
-    do {
-      if let offer = try request.firstOffer() {
+  private func askWithStubs(_ request: KeyedRequest, on stage: Stage) -> Answer {
+    guard let runClosure = stubSource.choose(for: request) else { return Answer { try ask(request, on: stage) } }
+    return .pending {
+      try await runClosure()
+      return try await self.ask(request, on: stage).reply()
+    }
+  }
+
+  private func ask(_ request: KeyedRequest, on stage: Stage) throws -> Answer {
+    for source in stage.sources {
+      guard let offer = try source.offer(for: request) else { continue }
+      guard let top = request.layers.first else {
         request.journalLine.answered(by: offer.tier, file: offer.file)
         return offer.answer
       }
-    } catch {
-      return .failed(error)
+      request.journalLine.answered(by: top.match.tier, file: top.file.path)
+      let faults = request.purpose == .look ? [] : request.layers.compactMap(\.fault)
+      return faults.reversed().reduce(offer.answer) { answer, fault in files.player.play(fault) { answer } }
     }
-    let patterns: [String] = stubs.patterns.map(\.description)
-    return .failed(MissReport(url: request.http.url, key: request.key, store: request.store, stubs: patterns).error)
+    if let lowest = request.layers.last { throw lowest.recipe.nothingUnder(request.key) }
+    let patterns = stubs.patterns.map(\.description)
+    throw MissReport(url: request.http.url, key: request.key, store: request.store, stubs: patterns).error
   }
+}
+
+/// The first reply that a request would get, with templates filled and patches applied.
+package struct Resolution: Sendable {
+  package let reply: HTTPReply
+  package let tier: FixtureTier
+  /// The topmost first, so all but the last are patches. A stub or a placeholder has none.
+  package let matches: [Match]
+  package let features: [Feature]
+
+  /// The file that holds the reply as it is, if one does.
+  var storedFile: String? { features.allSatisfy { $0 == .wildcard } ? matches.first?.files[0].path : nil }
 }

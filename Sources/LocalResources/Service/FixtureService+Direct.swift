@@ -38,33 +38,53 @@ extension FixtureService {
 
   /// The file that a GET for `url` ends at, for image decoders, `AVPlayer` and others that take a file.
   ///
-  /// Stored redirects are followed. Stubs and the network are not asked, and no sequence moves on. The reply of a
+  /// Redirects are followed. The network is not asked, nothing waits, and no sequence moves on. The reply of a stub, a
   /// template, a patch or a placeholder is put in a temporary file, which lasts as long as the service.
   /// - Throws: A `URLError` that explains the miss.
   public func fileURL(for url: URL) throws -> URL {
-    let store: FixtureStore = pipeline.store
-    let last: Synchronized<Composition?> = .init(nil)
-    let follower = RedirectFollower(secrets: client.secrets) { [files = pipeline.files] request in
-      let key = try RequestKey(request, rules: store.rules)
-      guard let found = try store.consistently({ try Composition(for: request, key: key, in: store, now: files.now) })
-      else { throw MissReport(url: request.url, key: key, store: store).error }
-      for match in found.matches { try files.usage.note(match.files[0].path, in: match.root, of: store) }
+    let last = Synchronized<Resolution?>(nil)
+    let follower = RedirectFollower(secrets: client.secrets) { [pipeline] request in
+      let found = try pipeline.look(at: request)
+      for match in found.matches {
+        try pipeline.files.usage.note(match.files[0].path, in: match.root, of: pipeline.store)
+      }
       last.withLock { $0 = found }
       return .ready(found.reply)
     }
-    switch (follower.follow(HTTPRequest(url: url)), last.current) {
-    case (.ready(let reply), let found?):
-      let path: String = found.matches.first?.files[0].path ?? ""
-      guard reply.status < 300 else {
-        throw URLError(
-          .badServerResponse, "\(Wording.printable(path)) is a reply with status \(reply.status), not the resource.")
+    do {
+      if case .failed(let error) = follower.follow(HTTPRequest(url: url)) { throw error }
+      guard let found = last.current, found.reply.status < 300 else {
+        let source = Wording.printable(last.current?.matches.first?.files[0].path ?? "A stub")
+        let status = last.current?.reply.status ?? 0
+        throw URLError(.badServerResponse, "\(source) is a reply with status \(status), not the resource.")
       }
-      return URL(fileURLWithPath: found.isStored ? path : try madeFiles.path(holding: reply), isDirectory: false)
-    case (.failed(let cause), _):
-      let error = URLError(wrapping: cause)
+      return URL(fileURLWithPath: try found.storedFile ?? madeFiles.path(holding: found.reply), isDirectory: false)
+    } catch {
+      let error = URLError(wrapping: error)
       pipeline.journal.noteIfProblem(error)
       throw error
-    default: throw URLError(.unknown, "Stored redirects never wait.")
+    }
+  }
+}
+
+/// Temporary files for the replies that no fixture holds as they are. They go when the service does.
+final class MadeFiles: Sendable {
+  /// By the bytes themselves, since a `Data` hashes only its first few.
+  private let paths: Synchronized<[[UInt8]: String]> = .init([:])
+
+  deinit { for path in paths.current.values { unlink(path) } }
+
+  func path(holding reply: HTTPReply) throws -> String {
+    let body = try reply.body.stored()
+    return try paths.withLock { paths in
+      if let known = paths[Array(body)] { return known }
+      let file = try NewFile.closedTemporary(ext: MediaType.fileExtension(for: reply.headers["Content-Type"]))
+      do { try file.appendAndClose(body) } catch {
+        file.discard()
+        throw error
+      }
+      paths[Array(body)] = file.path
+      return file.path
     }
   }
 }

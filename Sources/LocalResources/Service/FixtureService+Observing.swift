@@ -5,7 +5,10 @@ extension FixtureService {
   public var journal: [JournalEntry] { pipeline.journal.entries }
 
   /// The part of the ``journal`` that matches `pattern`.
-  public func requests(_ pattern: RequestPattern) -> [JournalEntry] { journal.filter { $0.matches(pattern) } }
+  public func requests(_ pattern: any RequestPatternConvertible) -> [JournalEntry] {
+    let pattern = pattern.requestPattern
+    return journal.filter { $0.matches(pattern) }
+  }
 
   /// The fixtures that have not answered a request to this service. Other scenarios and tests are left out.
   ///
@@ -24,61 +27,47 @@ extension FixtureService {
   /// app time to use the last reply.
   ///
   /// Unlike ``isIdle``, it is false before the app has asked for anything, so a snapshot library can poll it.
-  public func isIdle(after first: RequestPattern, _ others: RequestPattern..., quiet: Duration = .milliseconds(50))
-    -> Bool
-  {
-    unseen([first] + others).isEmpty && client.running.hasBeenIdle(for: quiet)
+  public func isIdle(after patterns: any RequestPatternConvertible..., quiet: Duration = .milliseconds(50)) -> Bool {
+    unseen(patterns.map(\.requestPattern)).isEmpty && client.running.hasBeenIdle(for: quiet)
   }
 
-  /// Returns once a request has been made for each pattern, and then nothing has been loading for `quiet`.
+  /// Returns once a request has been made for each pattern, if any are given, and then nothing has been loading for
+  /// `quiet`, which gives one reply time to start the next request.
   /// - Throws: A `FixtureError` that names what has not come, or is still loading, after `timeout`.
   public func idle(
-    after first: RequestPattern, _ others: RequestPattern..., quiet: Duration = .milliseconds(50),
+    after patterns: any RequestPatternConvertible..., quiet: Duration = .milliseconds(50),
     timeout: Duration = .seconds(10)
   ) async throws {
-    try await idle(afterAll: [first] + others, quiet: quiet, timeout: timeout)
+    try await idle(afterAll: patterns.map(\.requestPattern), quiet: quiet, timeout: timeout)
   }
 
   package func idle(afterAll patterns: [RequestPattern], quiet: Duration = .milliseconds(50), timeout: Duration)
     async throws
   {
-    let start: ContinuousClock.Instant = .now
-    var missing: [RequestPattern] = patterns
-    let haveCome: Bool = try await Polling.wait(timeout: timeout) {
+    let start = ContinuousClock.now
+    var missing = patterns
+    let haveCome = try await Polling.wait(timeout: timeout) {
       missing = unseen(missing)
       return missing.isEmpty
     }
     guard haveCome else {
-      let seen: [String] = journal.suffix(10).map { "\n  \($0)" }
-      throw FixtureError(
-        "No request for \(missing[0]) came in \(timeout). "
-          + (seen.isEmpty ? "None came at all." : "The latest:" + seen.joined()))
+      let seen = journal.suffix(10).map { "\n  \($0)" }
+      let news = seen.isEmpty ? "None came at all." : "The latest:" + seen.joined()
+      throw FixtureError("No request for \(missing[0]) came in \(timeout). \(news)")
     }
-    try await idle(quiet: quiet, timeout: timeout, spent: start.duration(to: .now))
-  }
-
-  private func unseen(_ patterns: [RequestPattern]) -> [RequestPattern] {
-    let entries: [JournalEntry] = journal
-    return patterns.filter { pattern in !entries.contains { $0.matches(pattern) } }
-  }
-
-  /// Returns once nothing has been loading for `quiet`, which gives one reply time to start the next request.
-  /// - Throws: A `FixtureError` that names what is still loading after `timeout`.
-  public func idle(quiet: Duration = .milliseconds(50), timeout: Duration = .seconds(10)) async throws {
-    try await idle(quiet: quiet, timeout: timeout, spent: .zero)
-  }
-
-  private func idle(quiet: Duration, timeout: Duration, spent: Duration) async throws {
-    guard try await !client.running.waitUntilIdle(quiet: quiet, timeout: max(timeout, spent) - spent) else { return }
-    let secrets: Secrets = pipeline.store.rules.secrets
-    let loading: [String] = client.running.runners.map {
-      Wording.printable("\($0.method) \(secrets.redact($0.url))")
-    }.sorted()
-    let lines: [String] =
+    let left = max(.zero, timeout - start.duration(to: .now))
+    guard try await !client.running.waitUntilIdle(quiet: quiet, timeout: left) else { return }
+    let loading = client.running.runners.map { Wording.printable("  \($0.method) \(client.secrets.redact($0.url))") }
+    let lines =
       loading.isEmpty
       ? ["Requests kept starting for \(timeout). The latest:"] + journal.suffix(3).map { "  \($0)" }
       : ["Still loading after \(timeout). Open any gate that holds them, or allow more time:"]
-        + loading.prefix(20).map { "  " + $0 }
+        + loading.sorted().prefix(20)
     throw FixtureError(lines.joined(separator: "\n"))
+  }
+
+  private func unseen(_ patterns: [RequestPattern]) -> [RequestPattern] {
+    let entries = patterns.isEmpty ? [] : journal
+    return patterns.filter { pattern in !entries.contains { $0.matches(pattern) } }
   }
 }

@@ -7,17 +7,20 @@ extension FixtureService {
   /// fixtures.stub("GET /users/:id", .json(user))
   /// ```
   @discardableResult
-  public func stub(_ pattern: RequestPattern, _ reply: StubReply) -> Registration {
+  public func stub(_ pattern: any RequestPatternConvertible, _ reply: StubReply) -> Registration {
     let isPlaceholder: Bool = if case .placeholder = reply.content { true } else { false }
-    return pipeline.stubs.add(.replies(reply.steps), for: isPlaceholder ? pattern.forPictures : pattern)
+    return pipeline.stubs.add(
+      .replies(reply.steps), for: isPlaceholder ? pattern.requestPattern.forPictures : pattern.requestPattern)
   }
 
   /// Answers the requests that match `pattern` with what `respond` returns. A `URLError` that it throws reaches the app.
   @discardableResult
-  public func stub(_ pattern: RequestPattern, respond: @escaping @Sendable (StubRequest) async throws -> StubReply)
+  public func stub(
+    _ pattern: any RequestPatternConvertible, respond: @escaping @Sendable (StubRequest) async throws -> StubReply
+  )
     -> Registration
   {
-    pipeline.stubs.add(.closure(respond), for: pattern)
+    pipeline.stubs.add(.closure(respond), for: pattern.requestPattern)
   }
 
   /// Changes values in the JSON reply to the requests that match `pattern`, whatever answers them.
@@ -30,18 +33,20 @@ extension FixtureService {
   ///   - changes: New values by JSON Pointer, applied in order. `nil` removes a value, and `NSNull()` makes it null.
   ///   - addsKeys: Whether a pointer may end in a key that the reply lacks. Otherwise that fails, as a slip should.
   @discardableResult
-  public func patch(_ pattern: RequestPattern, _ changes: KeyValuePairs<String, Any?>, addsKeys: Bool = false)
+  public func patch(
+    _ pattern: any RequestPatternConvertible, _ changes: KeyValuePairs<String, Any?>, addsKeys: Bool = false
+  )
     -> Registration
   {
     let steps: Result<[(JSONPointer, JSONTree?)], any Error> = .init {
       try changes.map { (try JSONPointer($0.key), try $0.value.map(JSONTree.init(encoding:))) }
     }
-    let patch = ReplyPatch(name: "The patch for \(pattern)") { tree in
+    let patch = ReplyPatch(name: "The patch for \(pattern.requestPattern)") { tree in
       for (pointer, value) in try steps.mapError({ FixtureError("\($0)") }).get() {
         try tree.set(value, at: pointer, mayAdd: addsKeys)
       }
     }
-    return pipeline.patches.add(patch, for: pattern)
+    return pipeline.patches.add(patch, for: pattern.requestPattern)
   }
 
   /// Applies faults to the requests that match `pattern`, whatever answers them.
@@ -50,12 +55,14 @@ extension FixtureService {
   ///   - pattern: Which requests. All, by default.
   ///   - times: How many requests. With 1, a retry succeeds.
   @discardableResult
-  public func inject(_ faults: Fault..., into pattern: RequestPattern = "*", times: Int? = nil) -> Registration {
-    pipeline.faults.add(faults.reduce(Fault()) { $0.adding($1) }, for: pattern, times: times)
+  public func inject(_ faults: Fault..., into pattern: any RequestPatternConvertible = "*", times: Int? = nil)
+    -> Registration
+  {
+    pipeline.faults.add(faults.reduce(Fault()) { $0.adding($1) }, for: pattern.requestPattern, times: times)
   }
 
   /// Holds the requests that match `pattern` until the gate is opened.
-  public func hold(_ pattern: RequestPattern = "*") -> Gate {
+  public func hold(_ pattern: any RequestPatternConvertible = "*") -> Gate {
     let gate = Gate()
     inject(.gate(gate), into: pattern)
     return gate

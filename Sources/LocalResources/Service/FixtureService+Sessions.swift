@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesNetwork
 
 extension FixtureService {
   /// A new session that this service answers, with its own cookies and no cache.
@@ -52,5 +53,59 @@ extension FixtureService {
 
   static func takesTurns(allSessions: Bool) -> Bool {
     allSessions || AllSessions.isAskedForByVariable || !Platform.showsCallersTask
+  }
+}
+
+extension FixtureService {
+  /// Answers every `URLSession` in the process from the fixtures, offline, with a placeholder for each picture that
+  /// has no file. It is for SwiftUI previews and demo builds, and never throws.
+  ///
+  /// If the folder or the scenario is not there, it says so on standard error, and every request fails with that reason.
+  /// - Parameters:
+  ///   - bundle: The bundle that holds `Fixtures`. By default `FIXTURES_PATH`, each resource bundle and `./Fixtures`.
+  ///   - scenario: A folder in `scenarios/` to search first.
+  @discardableResult
+  public static func preview(bundle: Bundle? = nil, scenario: String? = nil) -> FixtureService {
+    let service: FixtureService = forPreview(bundle: bundle, scenario: scenario, environment: .process)
+    service.install(allSessions: true)
+    return service
+  }
+
+  static func forPreview(bundle: Bundle?, scenario: String?, environment: Environment) -> FixtureService {
+    var options = FixtureOptions(scenario: scenario)
+    options.rules.usesPlaceholders = true
+    options.environment = environment
+    do {
+      return try bundle.map { try FixtureService(bundle: $0, mode: .offline, options: options) }
+        ?? FixtureService(mode: .offline, options: options)
+    } catch {
+      Wording.writeToStandardError("\(error)")
+      let service = FixtureService(PipelineClient(Pipeline()))
+      service.stub("*", StubReply(content: .invalid(FixtureError("\(error)"))))
+      return service
+    }
+  }
+}
+
+extension FixtureService {
+  /// In an app under UI test, sends the requests of every `URLSession` to the service of the test that launched it.
+  ///
+  /// Call it before the first session is made. Without the variables of the test's `FixtureServer.environment` it does nothing.
+  /// - Returns: The app's end of the connection, or nil if no test launched the app.
+  @discardableResult
+  public static func connectToTest() throws -> FixtureService? {
+    guard let service = try connected(by: .process) else { return nil }
+    try AllSessions.enable(if: true)
+    service.install(allSessions: true)
+    return service
+  }
+
+  /// A service that passes every hop on.
+  package static func connected(by environment: Environment) throws -> FixtureService? {
+    guard let transport = try RelayTransport(environment: environment) else { return nil }
+    var options = FixtureOptions(ignoresModeVariable: true)
+    options.transport = transport
+    _ = AllSessions.exempt(transport.server.map { [$0] } ?? [])
+    return try FixtureService(mode: .online, options: options) { _ in [] }
   }
 }

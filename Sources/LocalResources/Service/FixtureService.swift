@@ -1,4 +1,6 @@
 import Foundation
+// A few public types live in the core, and one import is to give users all of them.
+@_exported import LocalResourcesCore
 
 /// Answers requests from fixture folders and stubs, and keeps a journal of them.
 ///

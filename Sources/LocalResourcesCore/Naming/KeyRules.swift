@@ -80,7 +80,7 @@ package final class KeyRules: Sendable {
   }
 
   package func isPassthrough(_ origin: Origin) -> Bool {
-    passthrough.contains(where: origin.matches(glob:))
+    hasPassthrough && passthrough.contains(where: origin.matches(glob:))
   }
 
   private func ignoresParameter(_ name: String) -> Bool {

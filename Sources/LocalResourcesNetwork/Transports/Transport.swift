@@ -64,3 +64,111 @@ package enum Transports {
     #endif
   }
 }
+
+/// Hands a reply from a transport's callbacks to the task that reads it, and asks for a pause when that falls behind.
+final class IncomingReply: BodyStream {
+  private struct State {
+    var buffer: Data = .init()
+    var end: Result<Void, URLError>?
+    var reader: Promise<Void>?
+    var isPaused: Bool = false
+  }
+
+  /// How far a transfer may run ahead of its reader, in bytes.
+  private static let highWater: Int = 1 << 20
+
+  private let head: Promise<HTTPReply> = .init()
+  private let state: Synchronized<State> = .init(State())
+  private let pause: @Sendable () -> Void
+  private let resume: @Sendable () -> Void
+  private let abort: @Sendable () -> Void
+
+  /// `pause` and `resume` are called strictly in turn, under the lock, and so must not call back.
+  init(
+    pause: @escaping @Sendable () -> Void = {}, resume: @escaping @Sendable () -> Void,
+    abort: @escaping @Sendable () -> Void
+  ) {
+    self.pause = pause
+    self.resume = resume
+    self.abort = abort
+  }
+
+  // MARK: The transport's side
+
+  func receive(head reply: HTTPReply) { head.fulfil(reply) }
+
+  var hasHead: Bool { head.isResolved }
+
+  /// Returns whether the buffer is full. `resume` is then called once it has room.
+  @discardableResult
+  func pauseIfFull() -> Bool {
+    state.withLock { state in
+      if !state.isPaused && state.buffer.count >= Self.highWater {
+        state.isPaused = true
+        pause()
+      }
+      return state.isPaused
+    }
+  }
+
+  /// The reader is not woken until ``flush()``, so that a burst of small pieces costs one wake-up.
+  func append(_ bytes: UnsafeRawBufferPointer) {
+    guard let base = bytes.baseAddress else { return }
+    state.withLock {
+      if $0.end == nil { $0.buffer.append(base.assumingMemoryBound(to: UInt8.self), count: bytes.count) }
+    }
+  }
+
+  func flush() { state.withLock { $0.reader.take() }?.fulfil(()) }
+
+  func finish(_ result: Result<Void, URLError>) {
+    state.withLock { $0.end = $0.end ?? result }
+    if case .failure(let error) = result { head.resolve(.failure(error)) }
+    flush()
+  }
+
+  // MARK: The reader's side
+
+  func reply() async throws -> HTTPReply {
+    var reply: HTTPReply = try await stoppingOnError { try await head.value() }
+    reply.body = state.withLock { state in
+      if case .success = state.end { .data(state.buffer) } else { .stream(self) }
+    }
+    return reply
+  }
+
+  func next() async throws -> Data? {
+    while true {
+      let arrival = Promise<Void>()
+      let taken: State = state.withLock { state in
+        let taken: State = state
+        state.buffer = Data()
+        state.isPaused = false
+        if taken.buffer.isEmpty { state.reader = arrival }
+        if taken.isPaused && taken.end == nil { resume() }
+        return taken
+      }
+      if !taken.buffer.isEmpty { return taken.buffer }
+      if let end = taken.end {
+        try end.get()
+        return nil
+      }
+      try await stoppingOnError { try await arrival.value() }
+    }
+  }
+
+  func stop(_ cause: URLError) {
+    guard state.withLock({ $0.end == nil }) else { return }
+    finish(.failure(cause))
+    abort()
+  }
+
+  private func stoppingOnError<Value>(_ work: () async throws -> Value) async throws -> Value {
+    do {
+      return try await work()
+    } catch {
+      stop(URLError(wrapping: error))
+      throw error
+    }
+  }
+}

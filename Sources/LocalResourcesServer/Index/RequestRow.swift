@@ -58,14 +58,13 @@ struct RequestRow {
       return ["URLError \(code.rawValue). " + source]
     }
     do {
-      switch try gateway.lookAgain(at: entry) {
-      case .answered(let file): return ["Answered now by " + file]
-      case .missing(let report):
-        let nearest: [String] = report.nearest.map { "Nearest is \($0.file): \($0.difference)" }
-        return (nearest.isEmpty ? ["No fixture is near it."] : nearest) + [
-          "To answer it, create " + report.suggestedFile
-        ]
-      }
+      guard let match = try gateway.look(at: entry.sent).matches.first else { return ["Answered now by a stub or a placeholder"] }
+      for file in match.files { _ = try file.load() }
+      return ["Answered now by " + match.root.relativePath(of: match.files[0].path)]
+    } catch let error as URLError where error.isFixtureMiss {
+      guard let report = try? gateway.missReport(for: entry.sent) else { return [error.message] }
+      let nearest = report.nearest.map { "Nearest is \($0.file): \($0.difference)" }
+      return (nearest.isEmpty ? ["No fixture is near it."] : nearest) + ["To answer it, create " + report.suggestedFile]
     } catch {
       return TextFile.lines(of: URLError(wrapping: error).message)
     }

@@ -19,7 +19,7 @@ extension Command {
       method: arguments.value(.method)?.uppercased() ?? (arguments.has(.body) ? "POST" : "GET"),
       url: try URL(typed: arguments.operands[0]), headers: HTTPHeaders(fields),
       body: Data((arguments.value(.body) ?? "").utf8))
-    let found = try Resolution(of: request, roots: invocation.roots, scenario: arguments.value(.scenario))
+    let found = try Answered(of: request, roots: invocation.roots, scenario: arguments.value(.scenario))
     if arguments.has(.json) {
       try console.output(json: found)
     } else if let miss = found.miss {
@@ -34,6 +34,39 @@ extension Command {
       console.note(facts.compactMap { $0 }.joined(separator: ", "))
     }
     return found.miss == nil ? .success : .failure
+  }
+}
+
+/// Which files answer a request, or why none does.
+private struct Answered: Encodable {
+  let request: String
+  var tier: String?
+  /// More than one for a sequence.
+  var files: [String] = []
+  /// The files under a patch, from the top down.
+  var under: [String] = []
+  var features: [Feature] = []
+  var status: Int?
+  var contentType: String?
+  var location: String?
+  var miss: String?
+
+  init(of request: HTTPRequest, roots: [FixtureRoot], scenario: String?) throws {
+    let options = FixtureOptions(scenario: scenario, ignoresModeVariable: true)
+    let gateway = ServerGateway(try FixtureService(mode: .offline, options: options) { _ in roots })
+    self.request = try RequestKey(request, rules: gateway.rules).description
+    do {
+      let found = try gateway.look(at: request)
+      tier = found.tier.rawValue
+      files = found.matches.first?.files.map(\.path) ?? []
+      under = found.matches.dropFirst().map { $0.files[0].path }
+      features = found.features
+      status = found.reply.status
+      contentType = found.reply.headers["Content-Type"]
+      location = found.reply.headers["Location"].map(gateway.rules.secrets.redact(link:))
+    } catch let error as URLError where error.isFixtureMiss {
+      miss = error.message
+    }
   }
 }
 

@@ -2,7 +2,7 @@ import Foundation
 
 /// Something that goes wrong, or slowly, on the way to a reply.
 ///
-/// Give faults to ``FixtureService/inject(_:into:times:)-(_,RequestPattern,_)`` or ``StubReply/with(_:)``. They combine: an ``error(_:)``
+/// Give faults to ``FixtureService/inject(_:into:times:)`` or ``StubReply/with(_:)``. They combine: an ``error(_:)``
 /// beside a cut is the error that the cut ends in.
 public struct Fault: Sendable {
   var script: ReplyScript = .init()
@@ -47,5 +47,51 @@ public struct Fault: Sendable {
     sum.script.add(other.script)
     sum.gates += other.gates
     return sum
+  }
+}
+
+/// Holds replies back until the test opens it, so that a loading state can be asserted without sleeping.
+///
+/// Get one from ``FixtureService/hold(_:)`` or ``FixtureService/gate(named:)``, or make one for ``Fault/gate(_:)``.
+public final class Gate: Sendable {
+  private struct State {
+    var isOpen: Bool = false
+    var arrivals: Int = 0
+    var held: [ObjectIdentifier: Promise<Void>] = [:]
+  }
+
+  private let state: Synchronized<State> = .init(State())
+
+  /// Creates a closed gate.
+  public init() {}
+
+  /// Lets through what is waiting, and everything that comes later.
+  public func open() {
+    let held: [Promise<Void>] = state.withLock { state in
+      state.isOpen = true
+      return Array(state.held.values)
+    }
+    for promise in held { promise.fulfil(()) }
+  }
+
+  /// Returns once `count` requests in all have reached the gate.
+  /// - Throws: `FixtureError` if they have not within `timeout`.
+  public func waitForRequests(_ count: Int = 1, timeout: Duration = .seconds(10)) async throws {
+    guard try await Polling.wait(timeout: timeout, until: { state.current.arrivals >= count }) else {
+      throw FixtureError(
+        "\(state.current.arrivals) of \(count) requests reached the gate in \(timeout). Check its pattern against the journal."
+      )
+    }
+  }
+
+  func pass() async throws {
+    let opening = Promise<Void>()
+    let isOpen: Bool = state.withLock { state in
+      state.arrivals += 1
+      state.held[ObjectIdentifier(opening)] = opening
+      return state.isOpen
+    }
+    defer { state.withLock { $0.held[ObjectIdentifier(opening)] = nil } }
+    if !isOpen { try await opening.value() }
   }
 }

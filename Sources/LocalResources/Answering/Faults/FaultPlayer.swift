@@ -44,3 +44,75 @@ final class FaultPlayer: Sendable {
     return shaped
   }
 }
+
+/// Cuts a body into events or small pieces, paces them, and breaks off where a fault says.
+/// A stream has one reader, which is all that guards the state; `stop` does not touch it.
+final class ShapedBody: BodyStream, @unchecked Sendable {
+  private static let pieceSize: Int = 16 << 10
+  /// An event that is still unfinished at this size is sent in parts.
+  private static let eventLimit: Int = 4 << 20
+
+  private let source: any BodyStream
+  private let framing: EventFraming?
+  private let script: ReplyScript
+  private let clock: any Clock<Duration>
+  private var unsplit: Data = .init()
+  private var queue: ArraySlice<Data> = []
+  private var current: Data = .init()
+  private var sentBytes: Int = 0
+  private var sentEvents: Int = 0
+
+  init(_ source: any BodyStream, framing: EventFraming?, script: ReplyScript, clock: any Clock<Duration>) {
+    self.source = source
+    self.framing = framing
+    self.script = script
+    self.clock = clock
+  }
+
+  func next() async throws -> Data? {
+    var allowance: Int = .max
+    switch script.cut {
+    case .bytes(let limit): allowance = limit - sentBytes
+    case .events(let limit) where sentEvents >= limit && current.isEmpty: allowance = 0
+    default: break
+    }
+    guard allowance > 0 else {
+      let error = URLError(script.error ?? .networkConnectionLost)
+      source.stop(URLError(.networkConnectionLost))
+      throw error
+    }
+    if current.isEmpty {
+      guard let event = try await nextEvent() else {
+        // A body that ends before its cut must not swallow the error.
+        if let code = script.error { throw URLError(code) }
+        return nil
+      }
+      if let interval = script.interval, sentEvents > 0 { try await clock.sleep(for: interval) }
+      current = event
+      sentEvents += 1
+    }
+    let size: Int = min(current.count, allowance, script.bytesPerSecond.map { max(1, $0 / 20) } ?? .max)
+    if let rate = script.bytesPerSecond { try await clock.sleep(for: .seconds(size) / rate) }
+    defer { current = current.dropFirst(size) }
+    sentBytes += size
+    return Data(current.prefix(size))
+  }
+
+  func stop(_ cause: URLError) { source.stop(cause) }
+
+  private func nextEvent() async throws -> Data? {
+    while queue.isEmpty {
+      guard let piece = try await source.next() else {
+        defer { unsplit = Data() }
+        return unsplit.isEmpty ? nil : unsplit
+      }
+      unsplit.append(piece)
+      var ends: [Int] =
+        framing?.ends(in: unsplit) ?? Array(stride(from: Self.pieceSize, to: unsplit.count, by: Self.pieceSize))
+      if framing == nil || (ends.isEmpty && unsplit.count > Self.eventLimit) { ends.append(unsplit.count) }
+      queue = zip([0] + ends, ends).map { unsplit[unsplit.startIndex + $0..<unsplit.startIndex + $1] }[...]
+      unsplit = Data(unsplit.dropFirst(ends.last ?? 0))
+    }
+    return queue.popFirst()
+  }
+}

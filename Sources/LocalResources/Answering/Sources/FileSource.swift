@@ -15,58 +15,90 @@ final class FileSource: AnswerSource {
   }
 
   func offer(for request: KeyedRequest) throws -> Offer? {
-    try offer(for: request) { tops in
-      try request.store.resolve(request.key, tops: tops, identities: playback.identities)
-    }
+    let identities = request.purpose == .look ? Identities() : playback.identities
+    return try offer(for: request) { try request.store.resolve(request.key, tops: $0, identities: identities) }
   }
 
-  /// - Parameter find: Chooses the files, from the listings of the roots. It may run twice.
+  /// - Parameter find: Chooses the files, from the listings of the roots. It runs again under each patch.
   func offer(for request: KeyedRequest, find: (FixtureStore.Tops) throws -> Match?) throws -> Offer? {
-    // The read may be repeated, but the sequence must move on only once.
-    var position: Int?
-    return try request.store.consistently(repairs: true) { tops in
-      guard let match = try find(tops) else { return nil }
-      let first: FixtureFile = match.files[0]
-      let isPeek: Bool = request.key.method == "HEAD" && first.name.method != "HEAD"
-      if match.refusesCredential && position == nil { playback.identities.noteRefusal(of: request.key) }
-      let index: Int =
-        position ?? playback.positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek)
-      position = index
-      if match.isWildcard { request.journalLine.note([.wildcard]) }
-      return offer(match.files[min(index, match.files.count - 1)], of: match, for: request)
+    while let (match, file, loaded) = try read(for: request, find: find) {
+      if let offer = try offer(file, loaded, of: match, for: request) { return offer }
     }
+    return nil
   }
 
+  /// Nil if the file is a patch, which the request then carries.
   /// - Parameter stub: The stub that names the file, if one does.
-  func offer(_ file: FixtureFile, of match: Match, for request: KeyedRequest, stub: StubbedFile? = nil) -> Offer {
-    let answer = Answer {
-      try usage.note(file.path, in: match.root, of: request.store)
-      let loaded: LoadedFixture = try file.load(urlExtension: request.key.url.fileExtension)
-      var fault: Fault? = stub?.fault
-      if let script = loaded.script { fault = Fault(script: script).adding(fault ?? Fault()) }
-      guard let recipe = loaded.recipe else {
-        return try replay(stub?.overriding(loaded.reply) ?? loaded.reply, from: file.path, fault: fault, to: request)
-      }
+  func offer(
+    _ file: FixtureFile, _ loaded: LoadedFixture, of match: Match, for request: KeyedRequest, stub: StubbedFile? = nil
+  ) throws -> Offer? {
+    if request.purpose != .look { try usage.note(file.path, in: match.root, of: request.store) }
+    let fault = loaded.script.map { Fault(script: $0).adding(stub?.fault ?? Fault()) } ?? stub?.fault
+    var reply = loaded.reply
+    if let recipe = loaded.recipe {
       request.journalLine.note(recipe.features)
-      let path: [String: String] = stub?.parameters ?? file.wildcardValues(in: request.http.url)
+      let path = stub?.parameters ?? file.wildcardValues(in: request.http.url)
       let values = TemplateValues(request: request.http, path: path, now: now)
-      guard recipe.isPatch else {
-        let reply: HTTPReply = try recipe.reply(with: values)
-        return try replay(stub?.overriding(reply) ?? reply, from: file.path, fault: fault, to: request)
+      if recipe.isPatch {
+        var patch = try recipe.patch(with: values)
+        patch.status = stub?.status ?? patch.status
+        patch.headers.replace(with: stub?.headers ?? [:])
+        request.add(patch, from: KeyedRequest.Layer(match: match, file: file, recipe: recipe, fault: fault))
+        return nil
       }
-      var patch: ReplyPatch = try recipe.patch(with: values)
-      stub?.override(status: &patch.status, headers: &patch.headers)
-      let under: KeyedRequest = request.under(patch, in: match.files)
-      // Later, since this read may be repeated, and a sequence under the patch must move on only once.
-      return player.play(fault ?? Fault()) {
-        Answer { try under.firstOffer()?.answer ?? .failed(recipe.nothingUnder(under.key)) }
-      }
+      reply = try recipe.reply(with: values)
     }
+    if let stub {
+      reply.status = stub.status ?? reply.status
+      reply.headers.replace(with: stub.headers)
+    }
+    request.match = match
+    let answer = Answer { try replay(reply, from: file.path, fault: fault, to: request) }
     return Offer(tier: match.tier, file: file.path, answer: answer)
   }
 
   /// A reply that never arrives is neither patched nor edited.
   func replay(_ reply: HTTPReply, from file: String? = nil, fault: Fault?, to request: KeyedRequest) throws -> Answer {
-    player.replay(fault?.script.withholdsReply == true ? reply : try request.served(reply, from: file), fault: fault)
+    if request.purpose == .look { return .ready(try request.served(reply, from: file)) }
+    let sent = fault?.script.withholdsReply == true ? reply : try request.served(reply, from: file)
+    return player.replay(sent, fault: fault)
+  }
+
+  private func read(for request: KeyedRequest, find: (FixtureStore.Tops) throws -> Match?) throws
+    -> (Match, FixtureFile, LoadedFixture)?
+  {
+    // The read may be repeated, but the sequence must move on only once.
+    var position = request.purpose == .look ? 0 : nil
+    return try request.store.consistently(repairs: request.purpose != .look) { tops in
+      guard let match = try find(tops) else { return nil }
+      let index = position ?? advance(match, for: request)
+      position = index
+      let file = match.files[min(index, match.files.count - 1)]
+      if match.isWildcard { request.journalLine.note([.wildcard]) }
+      return (match, file, try file.load(urlExtension: request.key.url.fileExtension))
+    }
+  }
+
+  private func advance(_ match: Match, for request: KeyedRequest) -> Int {
+    let first = match.files[0]
+    if match.refusesCredential { playback.identities.noteRefusal(of: request.key) }
+    let isPeek = request.key.method == "HEAD" && first.name.method != "HEAD"
+    return playback.positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek)
+  }
+}
+
+/// Which fixtures have answered a service's requests.
+final class Usage: Sendable {
+  private let used: Synchronized<Set<String>> = .init([])
+  private let log: UsageLog?
+
+  init(environment: Environment) { log = environment[UsageLog.variable].map(UsageLog.init) }
+
+  var paths: Set<String> { used.current }
+
+  func note(_ path: String, in root: FixtureRoot, of store: FixtureStore) throws {
+    guard used.withLock({ $0.insert(path).inserted }), let log else { return }
+    let base: FixtureRoot = store.roots.contains(root) ? root : FixtureRoot(path: root.path + "/../..")
+    try log.add(base.relativePath(of: path))
   }
 }

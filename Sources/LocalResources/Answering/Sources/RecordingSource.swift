@@ -8,10 +8,11 @@ struct RecordingSource: AnswerSource {
   let transport: any Transport
 
   func offer(for request: KeyedRequest) throws -> Offer? {
-    guard request.mayUseNetwork, request.key.patchPaths.allSatisfy(recorder.recordsApart(from:)) else { return nil }
-    let asked: Recorder.Subject = try recorder.subject(of: request.http, key: request.key)
-    var due: Recorder.Subject = asked
+    guard request.purpose == .load else { return nil }
+    var due: Recorder.Subject?
     let replayed: Offer? = try files.offer(for: request) { _ in
+      guard request.key.patchPaths.allSatisfy(recorder.recordsApart(from:)) else { return nil }
+      let asked = try recorder.subject(of: request.http, key: request.key)
       switch try recorder.decide(
         on: asked, continuesBody: request.http.continuesBody, identities: files.playback.identities)
       {
@@ -21,7 +22,7 @@ struct RecordingSource: AnswerSource {
         return nil
       }
     }
-    if let replayed { return replayed }
+    guard replayed == nil, let due else { return replayed }
     let live = LiveFetch(
       request.outgoing, saver: ReplySaver(recorder: recorder, subject: due, playback: files.playback))
     request.journalLine.onFailure(live.noteFailure)

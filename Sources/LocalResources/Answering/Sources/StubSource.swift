@@ -7,52 +7,54 @@ final class StubSource: AnswerSource {
 
   init(files: FileSource) { self.files = files }
 
-  func offer(for request: KeyedRequest) throws -> Offer? {
-    guard stubs.contents != .none else { return nil }
-    let hits: [PatternTable<Stub>.Hit] = stubs.take(1, for: request.http, key: request.key)
-    guard !hits.isEmpty else { return nil }
-    let hit: PatternTable<Stub>.Hit = hits[0]
+  /// Settles which stub answers, if any does. Returns the work of a closure, which must be done before the sources are asked.
+  func choose(for request: KeyedRequest) -> (@Sendable () async throws -> Void)? {
+    let isLook = request.purpose == .look
+    guard let hit = stubs.take(1, for: request.http, key: request.key, isLook: isLook).first else { return nil }
     switch hit.value {
-    case .replies(let steps): return offer(steps, of: hit, for: request)
+    case .replies(let steps):
+      request.stub = (steps, hit)
+      return nil
     case .closure(let closure):
-      let answer: Answer = .pending { [self] in
-        let reply: StubReply = try await closure(
-          StubRequest(request: request.http.urlRequest, parameters: hit.parameters))
-        let chosen: Offer = offer(reply.steps, of: hit, for: request)
-        request.journalLine.answered(by: chosen.tier, file: chosen.file)
-        return try await chosen.answer.reply()
+      request.journalLine.answered(by: .stub)
+      return {
+        let reply = try await closure(StubRequest(request: request.http.urlRequest, parameters: hit.parameters))
+        request.stub = (reply.steps, hit)
       }
-      return Offer(tier: .stub, answer: answer)
     }
   }
 
-  private func offer(_ steps: [StubReply], of hit: PatternTable<Stub>.Hit, for request: KeyedRequest) -> Offer {
-    let step: StubReply = steps[
-      files.playback.positions.next(in: "stub \(hit.id)", count: steps.count, for: request.http)]
-    do {
-      var reply: HTTPReply
-      switch step.content {
-      case .reply(let whole): reply = whole
-      case .chunks(let head, let pieces):
-        reply = head
-        reply.body = .stream(ChunkedBody(request.http.method == "HEAD" ? [] : pieces))
-      case .placeholder:
-        request.journalLine.note([.placeholder])
-        reply = try Placeholder.reply(for: request.key)
-      case .invalid(let error): throw error
-      case .sequence(let inner): return offer(inner, of: hit, for: request)
-      case .file(var stub):
-        stub.fault = step.fault
-        stub.parameters = hit.parameters
-        let match: Match = try request.store.file(at: stub.path)
-        return try request.store.consistently(repairs: true) {
-          files.offer(match.files[0], of: match, for: request, stub: stub)
-        }
+  func offer(for request: KeyedRequest) throws -> Offer? {
+    guard let (steps, hit) = request.stub else { return nil }
+    return try offer(steps, of: hit, for: request)
+  }
+
+  private func offer(_ steps: [StubReply], of hit: PatternTable<Stub>.Hit, for request: KeyedRequest) throws -> Offer? {
+    let count = request.purpose == .look ? 1 : steps.count
+    let step = steps[files.playback.positions.next(in: "stub \(hit.id)", count: count, for: request.http)]
+    var reply: HTTPReply
+    switch step.content {
+    case .reply(let whole): reply = whole
+    case .chunks(let head, let pieces):
+      reply = head
+      reply.body =
+        request.purpose == .look
+        ? .data(Data(pieces.joined())) : .stream(ChunkedBody(request.http.method == "HEAD" ? [] : pieces))
+    case .placeholder:
+      request.journalLine.note([.placeholder])
+      reply = try Placeholder.reply(for: request.key)
+    case .invalid(let error): throw error
+    case .sequence(let inner): return try offer(inner, of: hit, for: request)
+    case .file(var stub):
+      stub.fault = step.fault
+      stub.parameters = hit.parameters
+      let match = try request.store.file(at: stub.path)
+      let loaded = try request.store.consistently(repairs: true) {
+        try match.files[0].load(urlExtension: request.key.url.fileExtension)
       }
-      return Offer(tier: .stub, answer: try files.replay(reply, fault: step.fault, to: request))
-    } catch {
-      return Offer(tier: .stub, answer: .failed(error))
+      return try files.offer(match.files[0], loaded, of: match, for: request, stub: stub)
     }
+    return Offer(tier: .stub, answer: try files.replay(reply, fault: step.fault, to: request))
   }
 }
 

@@ -1,13 +1,7 @@
 import Foundation
 
-/// The costliest kind of pattern in a table.
-enum PatternKinds {
-  case none, strings
-  /// They are the user's code, and must not run on a queue that belongs to URLSession.
-  case predicates
-}
-
-/// Stubs, faults or patches, by the requests that they apply to. A request meets only those that share a clue with it.
+/// Stubs, faults or patches, by the requests that they apply to. Each is filed under one literal word of its pattern, so
+/// a request meets only those that it shares a word with.
 final class PatternTable<Value: Sendable>: Sendable {
   struct Hit {
     let id: Int
@@ -26,28 +20,28 @@ final class PatternTable<Value: Sendable>: Sendable {
     let id: Int
     let pattern: RequestPattern
     let value: Value
-    let isCounted: Bool
-    let landmarks: [String]
+    let word: String
+    /// A segment of every path that nearly fits. Nil if the pattern names no path.
+    let landmark: String?
+    let usesLeft: Synchronized<Int>
     let hasMatched: Synchronized<Bool> = .init(false)
 
-    init(id: Int, pattern: RequestPattern, value: Value, isCounted: Bool) {
-      self.id = id
+    init(_ value: Value, for pattern: RequestPattern, times: Int?, in state: State) {
+      id = state.lastID
       self.pattern = pattern
       self.value = value
-      self.isCounted = isCounted
-      landmarks = pattern.landmarks
+      word = pattern.words.min { state.rows[$0, default: []].count < state.rows[$1, default: []].count } ?? ""
+      landmark = pattern.landmarks.min { state.watched[$0, default: [:]].count < state.watched[$1, default: [:]].count }
+      usesLeft = Synchronized(times ?? .max)
     }
   }
 
   private struct State {
     var lastID: Int = 0
-    /// Each in order of age.
-    var rows: [Clue: [Row]] = [:]
-    /// Of the clues that have been used.
-    var kinds: [Clue.Kind] = []
-    var usesLeft: [Int: Int] = [:]
+    /// By word, and in order of age.
+    var rows: [String: [Row]] = [:]
     var predicates: Int = 0
-    /// The rows that no request has come near yet, by one of their landmarks and their id.
+    /// The rows that no request has come near yet, by landmark and id.
     var watched: [String: [Int: Row]] = [:]
     /// They outlast their rows' removal, which mends no slip.
     var slips: [(row: Row, slip: Slip)] = []
@@ -55,7 +49,10 @@ final class PatternTable<Value: Sendable>: Sendable {
 
   private let state: Synchronized<State> = .init(State())
 
-  var contents: PatternKinds { state.withLock { $0.predicates > 0 ? .predicates : $0.lastID > 0 ? .strings : .none } }
+  var isUnused: Bool { state.withLock { $0.lastID == 0 } }
+
+  /// They are the user's code, and must not run on a queue that belongs to URLSession.
+  var hasPredicates: Bool { state.withLock { $0.predicates > 0 } }
 
   var patterns: [RequestPattern] { state.current.rows.values.joined().sorted { $0.id > $1.id }.map(\.pattern) }
 
@@ -64,71 +61,45 @@ final class PatternTable<Value: Sendable>: Sendable {
   }
 
   func add(_ value: Value, for pattern: RequestPattern, times: Int? = nil) -> Registration {
-    let clues: [Clue] = pattern.clues
-    let predicates: Int = pattern.predicate == nil ? 0 : 1
-    let (id, clue, landmark): (Int, Clue, String?) = state.withLock { state in
-      let rarest: Clue = clues.min { state.rows[$0]?.count ?? 0 < state.rows[$1]?.count ?? 0 } ?? clues[0]
+    let row = state.withLock { state in
       state.lastID += 1
-      let row = Row(id: state.lastID, pattern: pattern, value: value, isCounted: times != nil)
-      state.rows[rarest, default: []].append(row)
-      let landmark: String? = row.landmarks.min { state.watched[$0]?.count ?? 0 < state.watched[$1]?.count ?? 0 }
-      if let landmark { state.watched[landmark, default: [:]][row.id] = row }
-      if !state.kinds.contains(rarest.kind) { state.kinds.append(rarest.kind) }
-      state.usesLeft[state.lastID] = times
-      state.predicates += predicates
-      return (row.id, rarest, landmark)
+      let row = Row(value, for: pattern, times: times, in: state)
+      state.rows[row.word, default: []].append(row)
+      if let landmark = row.landmark { state.watched[landmark, default: [:]][row.id] = row }
+      if pattern.predicate != nil { state.predicates += 1 }
+      return row
     }
-    return Registration { [state] in
-      state.withLock { state in
-        if let index = state.rows[clue]?.lastIndex(where: { $0.id == id }) { state.rows[clue]?.remove(at: index) }
-        if state.rows[clue]?.isEmpty == true { state.rows[clue] = nil }
-        if let landmark { state.watched[landmark]?[id] = nil }
-        state.predicates -= predicates
-      }
-    }
+    return Registration { self.remove(row) }
   }
 
-  /// Up to `limit` matches, the latest first. Each counts as a use.
-  func take(_ limit: Int, for request: HTTPRequest, key: RequestKey) -> [Hit] {
-    let rows: [Row] = state.withLock { state in
-      var rows: [Row] = []
-      var index = 0
-      while index < state.kinds.count {
-        var clues: [Clue] = Clue.all(state.kinds[index], in: request, key: key)
-        while clues.count > 0 {
-          guard let more = state.rows[clues.removeLast()] else { continue }
-          rows = rows.count == 0 ? more : (rows + more).sorted { $0.id < $1.id }
-        }
-        index &+= 1
-      }
-      return rows
-    }
+  /// Up to `limit` matches, the latest first.
+  /// - Parameter isLook: Keeps it from counting as a use.
+  func take(_ limit: Int, for request: HTTPRequest, key: RequestKey, isLook: Bool = false) -> [Hit] {
+    guard !isUnused else { return [] }
     var hits: [Hit] = []
     var isScripted = false
-    var index: Int = rows.count
-    while index > 0 && hits.count < limit {
-      index &-= 1
-      let row: Row = rows[index]
+    for row in rows(sharingAWordWith: request, key: key).reversed() {
       guard let parameters = row.pattern.match(request, key: key) else { continue }
+      // An overridden row is no slip, so it is marked too. Those before a marked one were seen to then.
+      let wasMarked = row.hasMatched.current
       row.hasMatched.withLock { $0 = true }
+      if hits.count == limit && wasMarked { break }
       // Faults and patches add up, so one for every request does not take the place of one for a path.
-      if limit == 1 || row.landmarks.count > 0 { isScripted = true }
-      if !row.isCounted || use(row.id) { hits.append(Hit(id: row.id, value: row.value, parameters: parameters)) }
+      if limit == 1 || row.landmark != nil { isScripted = true }
+      if hits.count < limit && use(row) { hits.append(Hit(id: row.id, value: row.value, parameters: parameters)) }
     }
-    // An overridden row is no slip. Those before one that has matched already were seen to then.
-    while index > 0 {
-      index &-= 1
-      guard rows[index].landmarks.count > 0, rows[index].pattern.match(request, key: key) != nil else { continue }
-      if rows[index].hasMatched.current { break }
-      rows[index].hasMatched.withLock { $0 = true }
-    }
-    if !isScripted { noteSlips(near: request, key: key) }
+    if !isScripted && !isLook { noteSlips(near: request, key: key) }
     return hits
+  }
+
+  private func rows(sharingAWordWith request: HTTPRequest, key: RequestKey) -> [Row] {
+    let words = RequestPattern.words(of: request, key: key)
+    let lists = state.withLock { state in words.compactMap { state.rows[$0] } }
+    return lists.count == 1 ? lists[0] : lists.joined().sorted { $0.id < $1.id }
   }
 
   private func noteSlips(near request: HTTPRequest, key: RequestKey) {
     state.withLock { state in
-      guard !state.watched.isEmpty else { return }
       for landmark in key.url.folders + [key.url.leaf, ""] {
         guard let rows = state.watched[landmark] else { continue }
         for row in rows.values where row.hasMatched.current || row.pattern.nearlyMatches(key) {
@@ -139,11 +110,22 @@ final class PatternTable<Value: Sendable>: Sendable {
     }
   }
 
-  private func use(_ id: Int) -> Bool {
+  private func use(_ row: Row) -> Bool {
+    let left = row.usesLeft.withLock { left in
+      defer { left = max(left, 1) - 1 }
+      return left
+    }
+    if left == 1 { remove(row) }
+    return left > 0
+  }
+
+  private func remove(_ row: Row) {
     state.withLock { state in
-      guard let left = state.usesLeft[id] else { return true }
-      state.usesLeft[id] = max(left, 1) - 1
-      return left > 0
+      guard let index = state.rows[row.word]?.lastIndex(where: { $0 === row }) else { return }
+      state.rows[row.word]?.remove(at: index)
+      if state.rows[row.word]?.isEmpty == true { state.rows[row.word] = nil }
+      if let landmark = row.landmark { state.watched[landmark]?[row.id] = nil }
+      if row.pattern.predicate != nil { state.predicates -= 1 }
     }
   }
 }

@@ -22,7 +22,7 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   /// The pattern as it was written, with secrets blanked.
   public var description: String { Wording.printable(KeyRules().secrets.redact(link: text)) }
 
-  private var text: String
+  fileprivate var text: String
   private var method: String?
   private var isSecure: Bool?
   private var host: String?
@@ -30,9 +30,9 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   private var segments: [Segment]?
   private var word: String?
   private var query: [QueryItem] = []
-  private var hasExactQuery: Bool = false
+  fileprivate var hasExactQuery: Bool = false
   private var isForPictures: Bool = false
-  private(set) var predicate: (@Sendable (URLRequest) -> Bool)?
+  fileprivate(set) var predicate: (@Sendable (URLRequest) -> Bool)?
 
   /// Reads a pattern.
   public init(_ pattern: String) {
@@ -52,47 +52,26 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   /// Reads a pattern.
   public init(stringLiteral pattern: String) { self.init(pattern) }
 
-  /// Matches the requests for which `predicate` is true. It sees the whole body in `httpBody`, however it was sent.
-  public static func matching(_ predicate: @escaping @Sendable (URLRequest) -> Bool) -> RequestPattern {
-    var pattern: RequestPattern = "*"
-    pattern.text = "a predicate"
-    pattern.predicate = predicate
-    return pattern
+  /// The literal parts that every request that it matches has among its ``words(of:key:)``.
+  var words: [String] {
+    let names = [host, word].compactMap { $0 }.filter { $0 == $0.lowercased() }
+    let parameters = query.compactMap { item in item.value.map { item.name + "=" + $0 } }
+    return (globs + names + parameters).filter { !$0.isEmpty && !$0.contains("*") }
   }
 
-  /// Like the pattern, but a request with a query parameter that it does not name is no match.
-  public static func exactly(_ pattern: String) -> RequestPattern {
-    var exact = RequestPattern(pattern)
-    exact.hasExactQuery = true
-    return exact
+  static func words(of request: HTTPRequest, key: RequestKey) -> Set<String> {
+    var words = Set(key.url.folders + ["", key.url.leaf, key.url.origin.host, key.alias?.host ?? ""])
+    guard request.url.query != nil else { return words }
+    for item in sentQuery(of: request.url) { words.insert(item.name + "=" + (item.value ?? "")) }
+    return words
   }
 
-  /// Never empty. The cheapest to look for comes first.
-  var clues: [Clue] {
-    let isLiteral: (String) -> Bool = { !$0.contains("*") }
-    // Past a `**` a segment has no fixed place.
-    let fixed: [String?] = (segments ?? []).prefix { if case .anyDepth = $0 { false } else { true } }.map {
-      if case .glob(let text) = $0, isLiteral(text) { text } else { nil }
-    }
-    var clues: [Clue] = fixed.enumerated().compactMap { index, text in text.map { .segment($0, at: index) } }
-    if clues.count == segments?.count { clues = [Clue(kind: .path, text: fixed.map { "/" + ($0 ?? "") }.joined())] }
-    for text in [host, word].compactMap({ $0 }) where isLiteral(text) && text == text.lowercased() {
-      clues.append(Clue(kind: .word, text: text))
-    }
-    for item in query {
-      if let value = item.value, isLiteral(value) {
-        clues.append(Clue(kind: .parameter, text: item.name + "=" + value))
-      }
-    }
-    return clues.isEmpty ? [Clue(kind: .none, text: "")] : clues
-  }
+  private var globs: [String] { (segments ?? []).compactMap { if case .glob(let text) = $0 { text } else { nil } } }
 
   /// The segments that every path that nearly matches has, or an empty one if all those that it names have a `*`.
   /// There is none if it names no path, as `*.png` and `/**` do not.
   var landmarks: [String] {
-    let named: [String] = (isForPictures ? [] : segments ?? []).compactMap {
-      if case .glob(let text) = $0, text.contains(where: { $0 != "*" }) { text } else { nil }
-    }
+    let named = isForPictures ? [] : globs.filter { $0.contains { $0 != "*" } }
     let literal: [String] = named.filter { !$0.contains("*") }
     return literal.isEmpty && !named.isEmpty ? [""] : literal
   }
@@ -113,14 +92,9 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
 
   /// The values of the `:name` segments, or nil if the request does not match.
   func match(_ request: HTTPRequest, key: RequestKey) -> [String: String]? {
-    let url: NormalizedURL = key.url
+    let url = key.url
     guard method == nil || method == key.method, isMet(by: url.origin) || key.alias.map(isMet(by:)) == true,
-      word.map({ url.leaf.matches(glob: $0) || isHost($0.lowercased(), of: key) }) ?? true,
-      (query.isEmpty && !hasExactQuery) || isQueryMet(by: request.url),
-      // Where the request does not say what it wants, a pattern that names its place does.
-      !isForPictures
-        || Placeholder.isWanted(by: key)
-          ?? (predicate != nil || text.dropFirst(method?.count ?? 0).contains { $0.isLetter || $0.isNumber })
+      isWordMet(by: key), isQueryMet(by: request.url), !isForPictures || Placeholder.isWanted(by: key) ?? namesAPlace
     else { return nil }
     var parameters: [String: String] = [:]
     if let segments {
@@ -159,11 +133,17 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   }
 
   private static func glob(canonical text: String) -> String {
-    strchr(text, .percent) == nil ? text : text.replacingAll("%2A", with: "*")
+    text.replacingAll("%2A", with: "*")
   }
 
-  private func isHost(_ glob: String, of key: RequestKey) -> Bool {
-    key.url.origin.host.matches(glob: glob) || key.alias?.host.matches(glob: glob) == true
+  /// Where a request does not say that it wants a picture, a pattern that names its place does.
+  private var namesAPlace: Bool {
+    predicate != nil || text.dropFirst(method?.count ?? 0).contains { $0.isLetter || $0.isNumber }
+  }
+
+  private func isWordMet(by key: RequestKey) -> Bool {
+    guard let word, !key.url.leaf.matches(glob: word) else { return true }
+    return [key.url.origin, key.alias].contains { $0?.host.matches(glob: word.lowercased()) == true }
   }
 
   private func isMet(by origin: Origin) -> Bool {
@@ -172,14 +152,17 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   }
 
   /// The key has lost its secret and ignored parameters, and a pattern may ask for those.
+  private static func sentQuery(of url: URL) -> [QueryItem] { NormalizedURL(url)?.query.map(\.withSpaces) ?? [] }
+
   private func isQueryMet(by url: URL) -> Bool {
-    let sent: [QueryItem] = NormalizedURL(url)?.query.map(\.withSpaces) ?? []
+    guard hasExactQuery || !query.isEmpty else { return true }
+    let sent = Self.sentQuery(of: url)
     func fits(_ item: QueryItem, _ wanted: QueryItem) -> Bool {
       item.name == wanted.name && wanted.value.map((item.value ?? "").matches(glob:)) ?? true
     }
-    return query.allSatisfy { wanted in sent.contains { fits($0, wanted) } }
-      && (!hasExactQuery
-        || (sent.count == query.count && sent.allSatisfy { item in query.contains { fits(item, $0) } }))
+    guard query.allSatisfy({ wanted in sent.contains { fits($0, wanted) } }) else { return false }
+    guard hasExactQuery else { return true }
+    return sent.count == query.count && sent.allSatisfy { item in query.contains { fits(item, $0) } }
   }
 
   /// On a mismatch only the latest `**` takes more, which finds every match without exponential backtracking.
@@ -208,5 +191,38 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
       position = position + 1
     }
     return parameters
+  }
+}
+
+/// A ``RequestPattern``, or a `String` that spells one.
+public protocol RequestPatternConvertible: Sendable {
+  /// The pattern.
+  var requestPattern: RequestPattern { get }
+}
+
+extension String: RequestPatternConvertible {
+  /// The pattern that this string spells.
+  public var requestPattern: RequestPattern { RequestPattern(self) }
+}
+
+extension RequestPattern: RequestPatternConvertible {
+  /// The pattern itself.
+  public var requestPattern: RequestPattern { self }
+}
+
+extension RequestPatternConvertible where Self == RequestPattern {
+  /// Matches the requests for which `predicate` is true. It sees the whole body in `httpBody`, however it was sent.
+  public static func matching(_ predicate: @escaping @Sendable (URLRequest) -> Bool) -> RequestPattern {
+    var pattern = RequestPattern("*")
+    pattern.text = "a predicate"
+    pattern.predicate = predicate
+    return pattern
+  }
+
+  /// Like the pattern, but a request with a query parameter that it does not name is no match.
+  public static func exactly(_ pattern: String) -> RequestPattern {
+    var exact = RequestPattern(pattern)
+    exact.hasExactQuery = true
+    return exact
   }
 }

@@ -57,10 +57,7 @@ public struct StubReply: Sendable {
     return StubReply(content: .chunks(head: head, pieces))
   }
 
-  /// A file with its `.headers`, by its path inside one of the service's folders.
-  public static func file(_ path: String) -> StubReply { file(path, status: nil) }
-
-  /// A file, with a status and headers that win over those in its `.headers`.
+  /// A file, by its path inside one of the service's folders. `status` and `headers` win over those in its `.headers`.
   public static func file(_ path: String, status: Int? = nil, headers: [String: String] = [:]) -> StubReply {
     let checked: StubReply = .status(status ?? 200, headers: headers)
     guard case .reply(let head) = checked.content else { return checked }
@@ -119,4 +116,14 @@ public struct StubRequest: Sendable {
 enum Stub: Sendable {
   case replies([StubReply])
   case closure(@Sendable (StubRequest) async throws -> StubReply)
+}
+
+/// What a stub adds to the file that it names.
+struct StubbedFile: Sendable {
+  let path: String
+  var status: Int?
+  var headers: HTTPHeaders = .init()
+  var fault: Fault?
+  /// The values of the pattern's `:name` segments, for a template.
+  var parameters: [String: String] = [:]
 }

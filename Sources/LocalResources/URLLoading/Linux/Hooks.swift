@@ -1,4 +1,5 @@
 #if canImport(FoundationNetworking)
+  internal import CDispatch
   import Foundation
 
   /// A session asks the registered classes only if Foundation's own HTTP class declines, which it never does. So one word
@@ -74,6 +75,64 @@
     /// Never optimised, or the call would not go through the table.
     @inline(never) @_optimize(none) private static func accepts(_ words: UnsafeMutablePointer<UInt>) -> Bool {
       probe.map { unsafeBitCast(words, to: URLProtocol.Type.self).canInit(with: URLRequest(url: $0)) } ?? true
+    }
+  }
+
+  /// Carries a ticket from `canInit` to the protocol's instance, on the queue that their task has to itself.
+  ///
+  /// Only `canInit` is sure to run on the caller's Swift task. It is not shown the `URLSessionTask`, and a session with
+  /// a cache makes the instance later, on another thread.
+  enum TaskQueue<Ticket> {
+    private typealias Slot = Synchronized<Ticket?>
+
+    private static var key: UnsafeRawPointer { unsafeBitCast(Self.self as Any.Type, to: UnsafeRawPointer.self) }
+
+    static var isCurrent: Bool { strcmp(dispatch_queue_get_label(nil), PrivateName.taskQueueLabel.rawValue) == 0 }
+
+    /// Returns whether there is a ticket. A session may ask several classes, and the first to make one decides.
+    static func keep(_ make: () -> Ticket?) -> Bool {
+      guard dispatch_get_specific(key) == nil else { return true }
+      guard let ticket = make() else { return false }
+      dispatch_queue_set_specific(currentQueue(), key, Unmanaged.passRetained(Slot(ticket)).toOpaque()) { slot in
+        if let slot { Unmanaged<AnyObject>.fromOpaque(slot).release() }
+      }
+      return true
+    }
+
+    static func take() -> Ticket? {
+      dispatch_get_specific(key).flatMap { Unmanaged<Slot>.fromOpaque($0).takeUnretainedValue().withLock { $0.take() } }
+    }
+  }
+
+  /// Dispatch's own declaration is deprecated, and has no replacement.
+  @_silgen_name("dispatch_get_current_queue")
+  private func currentQueue() -> OpaquePointer
+
+  /// Edits the shared session's live configuration, which is the only thing that it consults.
+  enum LateRegistration {
+    private static let hiddenCache: Synchronized<URLCache?> = .init(nil)
+
+    static func set(_ type: AnyClass, isRegistered: Bool) {
+      edit { $0.protocolClasses = (isRegistered ? [type] : []) + ($0.protocolClasses ?? []).filter { $0 != type } }
+    }
+
+    /// Foundation searches the cache on disk before it makes a protocol, which takes longer than our whole reply.
+    static func setCacheHidden(_ isHidden: Bool) {
+      edit { configuration in
+        hiddenCache.withLock { hidden in
+          if isHidden {
+            hidden = configuration.urlCache.take() ?? hidden
+          } else {
+            configuration.urlCache = hidden.take() ?? configuration.urlCache
+          }
+        }
+      }
+    }
+
+    private static func edit(_ change: (URLSessionConfiguration) -> Void) {
+      let session = URLSession.shared
+      guard let queue = Internals.shared.sessionQueue?[session] else { return change(session.configuration) }
+      queue.sync { change(session.configuration) }
     }
   }
 #endif

@@ -1,0 +1,95 @@
+import Foundation
+import LocalResourcesNetwork
+
+/// All that the server and the command need of a service beyond the public API.
+package struct ServerGateway: Sendable {
+  /// Held, since the journal lives only as long as the service does.
+  package let service: FixtureService
+
+  package init(_ service: FixtureService) { self.service = service }
+
+  private var store: FixtureStore { service.pipeline.store }
+  package var roots: [FixtureRoot] { store.roots }
+  package var scenarioRoots: [FixtureRoot] { store.scenarioRoots }
+
+  package var scenario: String? { service.pipeline.scenario }
+  package var scenarioNames: [String] { store.scenarioNames }
+
+  /// Keeps `allSessions` from catching requests to the server, until the registration is removed.
+  package func announce(_ origins: [Origin]) -> Registration { AllSessions.exempt(origins) }
+
+  package func inject(_ script: ReplyScript, into pattern: RequestPattern, times: Int?) -> Registration {
+    service.inject(Fault(script: script), into: pattern, times: times)
+  }
+
+  /// The next request to name it finds it closed.
+  package func forgetGate(named name: String) { service.pipeline.files.player.forgetGate(named: name) }
+
+  /// Throws if a stub could not answer with it.
+  package func checkFile(at path: String) throws { _ = try store.file(at: path).files[0].load() }
+
+  /// The file that answered, from its root.
+  package func relativePath(of entry: JournalEntry) -> String? {
+    entry.path.map { path in roots.first { path.hasPrefix($0.path + "/") }?.relativePath(of: path) ?? path }
+  }
+
+  package func hasFolder(for origin: Origin) -> Bool { store.hasFolder(for: origin) }
+
+  /// Through it the service's `idle()` and `goOffline()` see the request.
+  package func runner(method: String, url: URL) -> RequestRunner {
+    RequestRunner(method: method, url: url, running: service.client.running)
+  }
+
+  /// One hop's reply. A redirect is not followed.
+  /// - Parameter mayFetch: False makes this one request as if offline.
+  package func answer(_ request: HTTPRequest, in runner: RequestRunner?, mayFetch: Bool, edit: ReplyEdit? = nil)
+    -> Answer
+  {
+    service.pipeline.answer(request, in: runner, purpose: mayFetch ? .load : .loadLocally, edit: edit)
+  }
+
+  /// What would answer now. It throws a `URLError` for a miss.
+  package func look(at request: HTTPRequest) throws -> Resolution { try service.pipeline.look(at: request) }
+
+  package func missReport(for request: HTTPRequest) throws -> MissReport {
+    MissReport(url: request.url, key: try RequestKey(request, rules: store.rules), store: store)
+  }
+
+  package var rules: KeyRules { store.rules }
+}
+
+// All that LocalResourcesTesting needs beyond the public API.
+extension FixtureService {
+  /// The service of the scope that the current task is in.
+  package static var inScope: FixtureService? { Routing.scope?.owner as? FixtureService }
+
+  /// The first misses and unreadable fixtures, explained.
+  package var problems: [URLError] { pipeline.journal.problems }
+
+  /// The stubs, faults and patches that a request was probably meant for, and that never applied.
+  package var unappliedScripts: [String] { pipeline.unappliedScripts }
+
+  /// How many entries of the ``journal`` have made way for newer ones.
+  package var droppedJournalEntries: Int { pipeline.journal.droppedCount }
+
+  /// `observe` is told of each problem from now on, before the request's caller is.
+  package func observeProblems(_ observe: (@Sendable (URLError) -> Void)?) {
+    pipeline.journal.problemObserver.withLock { $0 = observe }
+  }
+
+  /// Like ``use(exclusive:allSessions:isolation:_:)``, but every session is answered unless `allSessions` is false.
+  package func useForOneTest(exclusive: Bool?, allSessions: Bool?, _ body: @Sendable () async throws -> Void)
+    async throws
+  {
+    if allSessions != false { Routing.foldersOfLatestTrait.withLock { $0 = pipeline.store.roots } }
+    let takesTurns = exclusive ?? Self.takesTurns(allSessions: allSessions == true)
+    try await use(exclusive: takesTurns, allSessions: allSessions ?? true, body)
+  }
+
+  /// Like ``install(allSessions:)``, but no cookie or credential stays behind for the next test.
+  package func installForOneTest(allSessions: Bool) throws -> (Scope, Registration) {
+    try AllSessions.enable(if: allSessions)
+    let scope = Scope(client, isolation: .credentials, catchesAll: allSessions)
+    return (scope, Routing.install(scope))
+  }
+}
