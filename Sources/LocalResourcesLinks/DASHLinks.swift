@@ -96,7 +96,7 @@ struct DASHLinks {
   private mutating func add(_ text: String, in scope: Scope) -> Bool {
     guard spend(text.utf8.count + scope.base.absoluteString.utf8.count + 100) else { return false }
     found.implied.append(
-      Link(range: 0..<0, text: text, escaping: .none, role: .asset, base: scope.base, isNewInFormat2: true))
+      Link(range: 0..<0, text: text, escaping: .none, role: .asset, base: scope.base, isOfNewerKind: true))
     return true
   }
 

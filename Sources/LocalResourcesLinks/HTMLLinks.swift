@@ -49,8 +49,8 @@ struct HTMLLinks {
       case (_, "srcset"), ("link", "imagesrcset"): add(in: range, Self.candidates(in:))
       case (_, "style"): add(in: range) { CSSLinks.find(in: $0, within: 0..<$0.count) }
       case (_, "data-src"), (_, "data-lazy-src"), ("video", "data-poster"), ("img", "data-original"):
-        add(in: cursor.trimming(range)) { [Self.link($0, as: .asset).asNewInFormat2] }
-      case (_, "data-srcset"), (_, "data-lazy-srcset"): add(in: range) { Self.candidates(in: $0).map(\.asNewInFormat2) }
+        add(in: cursor.trimming(range)) { [Self.link($0, as: .asset).asNewerKind] }
+      case (_, "data-srcset"), (_, "data-lazy-srcset"): add(in: range) { Self.candidates(in: $0).map(\.asNewerKind) }
       default: break
       }
     }

@@ -57,7 +57,7 @@ enum JSONLinks {
   }
 
   private static func link(_ text: String, at quoted: Range<Int>, as role: Link.Role, isNew: Bool) -> Link {
-    Link(range: quoted.dropFirst().dropLast(), text: text, escaping: .json, role: role, isNewInFormat2: isNew)
+    Link(range: quoted.dropFirst().dropLast(), text: text, escaping: .json, role: role, isOfNewerKind: isNew)
   }
 
   private static func role(of text: String, inAssetField: Bool) -> Link.Role? {

@@ -49,8 +49,8 @@ package struct Link: Sendable, Equatable {
   package var role: Role
   /// What it is relative to, if that is not the document.
   package var base: URL?
-  /// Whether format 1 passed over it, so that a lock of that time need not have it.
-  package var isNewInFormat2: Bool = false
+  /// Whether `--follow` once passed over such a link, so that an older lock need not have it.
+  package var isOfNewerKind: Bool = false
 
   func moved(by offset: Int) -> Link {
     var link: Link = self
@@ -58,9 +58,9 @@ package struct Link: Sendable, Equatable {
     return link
   }
 
-  var asNewInFormat2: Link {
+  var asNewerKind: Link {
     var link: Link = self
-    link.isNewInFormat2 = true
+    link.isOfNewerKind = true
     return link
   }
 }

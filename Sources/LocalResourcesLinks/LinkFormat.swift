@@ -53,7 +53,7 @@ package enum LinkFormat: Sendable, CaseIterable {
       found.note(gap: error.rawValue)
       found.lacksParser = error == .noLibrary
     }
-    found.links = found.links.map(\.asNewInFormat2).sorted { $0.range.lowerBound < $1.range.lowerBound }
+    found.links = found.links.map(\.asNewerKind).sorted { $0.range.lowerBound < $1.range.lowerBound }
     return found
   }
 }

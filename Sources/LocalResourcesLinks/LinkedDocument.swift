@@ -21,7 +21,7 @@ package struct LinkedDocument {
     found = format.search(text, at: url, findsImplied: findsImplied)
     base = found.links.first { $0.role == .base }.flatMap { URL(link: $0.text, at: url) } ?? url
     guard let charset else { return }
-    found.links = found.links.map { charset.isWide || !$0.text.utf8.allSatisfy(\.isASCII) ? $0.asNewInFormat2 : $0 }
+    found.links = found.links.map { charset.isWide || !$0.text.utf8.allSatisfy(\.isASCII) ? $0.asNewerKind : $0 }
   }
 
   /// Where a link leads. As in a browser, its path is sent in UTF-8, and its query in the page's own encoding.

@@ -136,7 +136,7 @@ struct ScriptLinks {
     defer { cursor.advance() }
     return Link(
       range: start..<cursor.index, text: String(decoding: text, as: UTF8.self), escaping: .script, role: .asset,
-      isNewInFormat2: true)
+      isOfNewerKind: true)
   }
 
   /// Nil if the byte after the backslash stands for itself.

@@ -58,6 +58,20 @@ import Testing
     #expect(workspace.fixtures == ["r~GET.bin", "r~GET.bin.headers", name])
   }
 
+  @Test func aLinkThatOnlyFormat1BlankedIsFetchedAsTheServerHasIt() async throws {
+    let site = try Site(["/feed": #"["/i.png?token=ETH"]"#, "/i.png?token=ETH": "I"])
+    let host = site("").replacingOccurrences(of: "http://", with: "").replacingOccurrences(of: ":", with: "~")
+    let lines = [
+      try await lockLine(site("/feed"), host + "/feed~GET.json", #"["/i.png?token=REDACTED"]"#),
+      try await lockLine(site("/i.png"), host + "/i.png", "I"),
+    ]
+    let workspace = try Workspace([
+      "fixtures.txt": site("/feed") + " --follow", "fixtures.lock": "format 1\n" + lines.joined(),
+    ])
+    try await workspace.run("sync", "--locked")
+    #expect(site.drain() == ["/feed", "/i.png?token=ETH"])
+  }
+
   @Test func followedLinksThatDifferOnlyInASecretAreNamed() async throws {
     let site = try Site(["/feed": #"["/i.png?appid=1", "/i.png?appid=2"]"#, "/i.png": "I"])
     #expect(try await Workspace().run("add", site("/feed"), "--follow").err.contains("differ only in a secret"))

@@ -107,7 +107,6 @@ struct LoadedReply: Sendable {
   var isCurrent: Bool = false
   var differences: [String] = []
   /// Whether the first release would store something else.
-  var needsFormat2: Bool = false
   /// Whether it was fetched with a login from a netrc file.
   var neededLogin: Bool = false
   /// What looks wrong with a fetched one.

@@ -10,7 +10,7 @@ struct CrawlResult {
   /// Offline: URLs that the lock lacks, and locked ones whose files could not be read for links.
   var unlocked: [String] = []
   var unreadable: [String] = []
-  /// The documents whose links were all followed, some of which format 1 would have passed over.
+  /// The documents whose links were all followed, some of which an older lock may lack.
   var withAllLinks: Set<String> = []
   /// The status of each unsafe request that a server may have acted on, or 0 if no reply came.
   var unsafeStatuses: [String: Int] = [:]

@@ -149,7 +149,7 @@ struct Crawler {
     }
   }
 
-  /// A document that format 1 locked keeps the links that it had then, until it is added or updated.
+  /// A document in an older lock keeps the links that it had, until it is added or updated.
   private mutating func wantedAssets(in document: DocumentLinks, reply: LoadedReply, of item: CrawlItem)
     -> [DocumentLinks.Asset]
   {

@@ -7,7 +7,7 @@ struct DocumentLinks {
   struct Asset {
     let address: KeyedURL
     let mayBePage: Bool
-    /// Whether format 1 passed over it.
+    /// Whether an older lock may lack it.
     let isNew: Bool
   }
 
@@ -35,7 +35,7 @@ struct DocumentLinks {
         let url = document.url(of: link), let found = try? KeyedURL(url, rules: rules, ledger: ledger)
       else { continue }
       if link.role == .asset {
-        assets.append(Asset(address: found, mayBePage: format == .html, isNew: link.isNewInFormat2))
+        assets.append(Asset(address: found, mayBePage: format == .html, isNew: link.isOfNewerKind))
       } else if filter.asks(for: found.key.url) && !link.text.contains("{") {
         assets.append(Asset(address: found, mayBePage: true, isNew: true))
       } else if link.role != .mention {

@@ -20,16 +20,16 @@ extension ItemLoader {
         validator, for: request(of: fetched.address, for: item), at: fetched.address.key.url.origin,
         hashes: [fetched.hash, try fetched.sideFile(rules: rules).map(ContentHash.of)])
     }
-    if !isRenewed, let writer = downloader?.writer { try locked?.matchFormat1(&fetched, writer: writer) }
+    if !isRenewed, let locked, let writer = downloader?.writer {
+      try fetched.match(bodyHash: locked.body?.hash, sideHash: locked.sideHash, writer: writer)
+    }
     let isRedirect: Bool = (300..<400).contains(fetched.reply.status)
     var reply = LoadedReply(
       address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
       status: fetched.reply.status, headers: fetched.reply.headers, fetched: fetched, volatileValues: volatileValues,
-      isFlat: item.options.isFlat && !isRedirect, isRenewed: isRenewed,
-      needsFormat2: try fetched.needsFormat2(rules: rules), warnings: warnings)
+      isFlat: item.options.isFlat && !isRedirect, isRenewed: isRenewed, warnings: warnings)
     reply.neededLogin = downloader?.network.hasLogin(for: fetched.address.key.url.origin.host) == true
     reply.fetched?.original = nil
-    reply.fetched?.format1Body = nil
     if let locked {
       let agrees: Bool = try locked.compare(&reply, fetched: fetched, for: item)
       reply.isCurrent = try stored.lacking(of: locked.files).isEmpty && agrees

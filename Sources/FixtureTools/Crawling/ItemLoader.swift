@@ -135,7 +135,7 @@ final class ItemLoader: Sendable {
       target: item.listed, referrer: referrer ?? item.referrer?.origin, limit: item.sizeLimit,
       acceptedStatuses: item.acceptedStatuses, validator: validator)
     let chain: Downloader.Chain = try await downloader.fetch(address, order)
-    if item.mayLeadOn, let last = chain.fetched.last, last.hadSecrets { liveLinks.keep(last, of: item) }
+    if item.mayLeadOn, let last = chain.fetched.last, last.hadSecrets(rules: rules) { liveLinks.keep(last, of: item) }
     if item.mayLeadOn && !address.isSafe { liveLinks.noteSent(item) }
     return chain
   }

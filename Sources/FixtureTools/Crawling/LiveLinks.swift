@@ -71,7 +71,7 @@ extension ItemLoader {
     {
       links.append(try KeyedURL(next, rules: rules, ledger: document.ledger))
     }
-    let former: [(String, KeyedURL)] = links.compactMap { link in link.key.format1URL.map { ($0.description, link) } }
+    let former = links.flatMap { link in link.key.formerURLs.map { ($0.description, link) } }
     return Dictionary(links.map { ($0.id, $0) } + former) { first, _ in first }
   }
 }

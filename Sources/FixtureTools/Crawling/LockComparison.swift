@@ -11,15 +11,6 @@ struct LockComparison {
   var body: LockfileEntry? { files.first { !$0.isSideFile } }
   var sideHash: String? { files.first { $0.path.hasSuffix(FixtureName.headersSuffix) }?.hash }
 
-  /// What format 1 locked stays good, whichever redaction gave it and whichever headers it kept.
-  func matchFormat1(_ fetched: inout Fetched, writer: FixtureWriter) throws {
-    try fetched.matchFormat1(bodyHash: body?.hash, writer: writer)
-    guard try sideHash != fetched.sideFile(rules: rules).map(ContentHash.of),
-      try sideHash == fetched.sideFile(rules: rules, isFormat1: true).map(ContentHash.of)
-    else { return }
-    fetched.reply = fetched.format1Reply
-  }
-
   /// Returns whether the two agree. If not, it throws, or for a reply that is being renewed says what differs.
   func compare(_ reply: inout LoadedReply, fetched: Fetched, for item: CrawlItem) throws -> Bool {
     let side: Data? = try fetched.sideFile(rules: rules)

@@ -34,7 +34,7 @@ package struct Report: Sendable, Encodable {
   package var variables: [String] = []
   /// The names of the fields, parameters and headers whose values were not stored.
   package var blanked: [String] = []
-  /// Whether this run raised the lock to format 2.
+  /// Whether this run raised an older lock to the current format.
   package var markedFormat2: Bool = false
   package var interrupted: Bool = false
 }

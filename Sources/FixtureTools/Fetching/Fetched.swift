@@ -15,16 +15,14 @@ struct Fetched: Sendable {
   let sentHeaders: HTTPHeaders
   /// The body with its secrets, if it had any.
   var original: Data?
-  /// The body as format 1 would have stored it, if that differs.
-  var format1Body: Data?
   let ledger: SecretLedger
   let blankedNames: [String]
   /// Whether it is text that was too large to search for secrets.
   var isUnsearched: Bool = false
 
   /// Whether a secret was blanked in the body or in a header.
-  let hadSecrets: Bool
-  /// The names that `--headers` gave. Format 1 stored no header for its links alone.
+  private let wasBlanked: Bool
+  /// The names that `--headers` gave. An older lock has no header for its links alone.
   private let namedHeaders: [String]
 
   /// - Parameter file: The body, if it is not `text`.
@@ -39,10 +37,6 @@ struct Fetched: Sendable {
     let clean: (headers: HTTPHeaders, body: Data) =
       isBare
       ? (kept, text) : ledger.redact(kept, body: text, urlExtension: ext, fixture: nil, secrets: writer.rules.secrets)
-    let former: Data =
-      (text.isEmpty ? nil : writer.rules.format1)?.secrets.redact(
-        body: text, contentType: head.headers["Content-Type"], urlExtension: ext)
-      ?? text
     self.address = address
     self.ledger = ledger
     self.namedHeaders = namedHeaders
@@ -51,16 +45,37 @@ struct Fetched: Sendable {
       body: try file ?? writer.stage(clean.body, for: address.likelyPath(for: head.headers)), detail: detail)
     hash = fileHash ?? ContentHash.of(clean.body)
     sentHeaders = head.headers
-    original = clean.body == text && former == text ? nil : text
-    hadSecrets = original != nil || clean.headers != kept
-    format1Body = former == clean.body ? nil : former
+    original = clean.body == text ? nil : text
+    wasBlanked = original != nil || clean.headers != kept
     blankedNames = ledger.takeBlankedNames()
   }
 
-  /// Stages the body that format 1 stored, if that is the one with the locked hash.
-  mutating func matchFormat1(bodyHash: String?, writer: FixtureWriter) throws {
-    guard let body = format1Body, bodyHash != hash, bodyHash == ContentHash.of(body) else { return }
-    try replaceBody(with: body, writer: writer)
+  /// Whether the stored reply may lack something that its links need, by today's rules or by an older lock's.
+  func hadSecrets(rules: KeyRules) -> Bool {
+    wasBlanked || formerBodies(rules: rules).contains { ContentHash.of($0) != hash }
+  }
+
+  private func formerBodies(rules: KeyRules) -> [Data] {
+    let file = reply.body
+    guard
+      let body = original ?? (file.size <= LinkFormat.sizeLimit ? try? OpenFile.at(file.path).read(0..<file.size) : nil)
+    else { return [] }
+    return Formats.storedBodies(
+      for: body, contentType: sentHeaders["Content-Type"], urlExtension: address.key.url.fileExtension, rules: rules)
+  }
+
+  /// Where today's bytes are not the locked ones, takes those of an earlier format, if they are.
+  mutating func match(bodyHash: String?, sideHash: String?, writer: FixtureWriter) throws {
+    if bodyHash != hash, let body = formerBodies(rules: writer.rules).first(where: { ContentHash.of($0) == bodyHash }) {
+      try replaceBody(with: body, writer: writer)
+    }
+    guard try sideHash != sideFile(rules: writer.rules).map(ContentHash.of) else { return }
+    var former = StagedReply(
+      status: reply.status, headers: sentHeaders, body: reply.body, detail: .essential(plus: namedHeaders))
+    former.lockedSideFile = try former.formerSideFiles(for: address.key, named: name, rules: writer.rules).first {
+      sideHash == ($0.isEmpty ? nil : ContentHash.of($0))
+    }
+    if former.lockedSideFile != nil { reply = former }
   }
 
   mutating func replaceBody(with body: Data, writer: FixtureWriter) throws {
@@ -68,30 +83,12 @@ struct Fetched: Sendable {
     reply.body = try writer.stage(body)
     hash = ContentHash.of(body)
     start = body.prefix(Self.startSize)
-    format1Body = nil
   }
 
-  /// The reply with the side file that format 1 wrote.
-  var format1Reply: StagedReply {
-    var former = StagedReply(
-      status: reply.status, headers: sentHeaders, body: reply.body, detail: .essential(plus: namedHeaders))
-    former.isFormat1 = true
-    return former
-  }
+  /// The contents of the `.headers` file.
+  func sideFile(rules: KeyRules) throws -> Data? { try reply.sideFile(for: address.key, named: name, rules: rules) }
 
-  /// The contents of the `.headers` file, or of the one that format 1 wrote.
-  func sideFile(rules: KeyRules, isFormat1: Bool = false) throws -> Data? {
-    let name = FixtureName(key: address.key, contentType: reply.headers["Content-Type"])
-    return try (isFormat1 ? format1Reply : reply).sideFile(for: address.key, named: name, rules: rules)
-  }
-
-  /// Whether the first release would store something else, or misread the lock's line.
-  func needsFormat2(rules: KeyRules) throws -> Bool {
-    if format1Body != nil || address.key.format1URL != nil || address.payload != nil { return true }
-    if Wildcard.occurs(in: address.id) { return true }
-    return try (!namedHeaders.isEmpty || !reply.headers.withLinks.isEmpty)
-      && sideFile(rules: rules) != sideFile(rules: rules, isFormat1: true)
-  }
+  private var name: FixtureName { FixtureName(key: address.key, contentType: reply.headers["Content-Type"]) }
 }
 
 extension HTTPHeaders.Field {

@@ -135,9 +135,7 @@ package struct HARImport {
       try transaction.place(replies, for: key, in: area, variant: offset + 1, summary: ledger.withoutKnownValues)
     }
     note(plan, paths: placed.map(\.path), in: &result.rows)
-    if plan.staged[0][0].conditions != nil || key.differsFromFormat1, let notice = try transaction.markFormat2() {
-      result.notices.append(notice)
-    }
+    if let notice = try transaction.markFormat() { result.notices.append(notice) }
   }
 
   private func objection(toReplacing paths: [String], locked: Set<String>) -> Skip? {

@@ -44,8 +44,11 @@ final class KeyedURL: Sendable {
     _ url: URL, payload: Payload? = nil, rules: KeyRules, ledger: SecretLedger? = nil, isRedirect: Bool = false
   ) throws {
     var key: RequestKey = try payload?.key(at: url, rules: rules) ?? RequestKey(url: url, rules: rules)
-    if isRedirect { key.keepFormat1URLIfLocked(rules: rules) }
-    if let ledger { key.hide(knownTo: ledger) }
+    if let locked = key.lockedURL(rules: rules, isRedirect: isRedirect) {
+      key.url = locked
+    } else if let ledger {
+      key.hide(knownTo: ledger)
+    }
     self.init(url, key: key, payload: payload)
   }
 
@@ -75,8 +78,8 @@ final class KeyedURL: Sendable {
     KeyedURL(live.url, key: key.carrying(secretsOf: live.key), payload: payload)
   }
 
-  /// Whether the two are one URL but for a secret, if only in the eyes of format 1.
-  func stands(for other: KeyedURL) -> Bool { key.url == other.key.url || key.format1URL == other.key.url }
+  /// Whether the two are one URL but for a secret, if only in the eyes of an older lock.
+  func stands(for other: KeyedURL) -> Bool { key.url == other.key.url || key.formerURLs.contains(other.key.url) }
 
   /// Whether it came from a stored document or the list, with a secret blanked.
   var lacksSecret: Bool { strstr(url.absoluteString, Secrets.placeholder) != nil }
@@ -88,6 +91,16 @@ final class KeyedURL: Sendable {
 }
 
 extension RequestKey {
+  /// The URL that an older lock has it under, and that it must keep.
+  /// - Parameter isRedirect: No list spells out a redirect's target, so a lock may have it without a parameter that is data now.
+  func lockedURL(rules: KeyRules, isRedirect: Bool = false) -> NormalizedURL? {
+    guard let isLocked = rules.isLocked else { return nil }
+    return formerURLs.first { former in
+      let keepsAsMuch = former.path != url.path || former.query.count >= url.query.count
+      return (keepsAsMuch || (isRedirect && !isLocked(url.description))) && isLocked(former.description)
+    }
+  }
+
   /// Nil if it has no body, or stands for any.
   var bodyDigest: String? {
     if case .digest(let digest) = FixtureName(key: self, contentType: nil).body { digest } else { nil }

@@ -7,7 +7,7 @@ struct LockNotes: Sendable, Equatable {
   private static let loginWord: String = "netrc"
   private static let volatilePrefix: String = "volatile:"
 
-  /// Whether the links that format 1 passed over were followed too, so that each must be in the lock.
+  /// Whether the links of newer kinds were followed too, so that each must be in the lock.
   var hasAllLinks: Bool = false
   /// Whether it was fetched with a login from a netrc file, which the list does not show.
   var neededLogin: Bool = false

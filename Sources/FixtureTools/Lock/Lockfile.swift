@@ -5,11 +5,10 @@ import LocalResourcesLinks
 /// `fixtures.lock`. Each line stands alone and their order does not matter, so git can merge two locks by union.
 struct Lockfile: Sendable, Equatable {
   static let largestSize: Int = 1 << 50
-  static let newestFormat: Int = 2
   private static let heading: String = "# Written by fixture-fetch. Each line: URL, file, SHA-256, size.\n"
 
-  /// It stays 1 until the lock has a line that the first release could not restore.
-  var format: Int = 1
+  /// Nil for a folder that has no lock. Whatever is written has the current one.
+  var format: Int?
   /// By URL: its body, then its side files.
   var files: [String: [LockfileEntry]] = [:]
   var omissions: [String: Omission] = [:]
@@ -30,20 +29,18 @@ struct Lockfile: Sendable, Equatable {
 
   init(_ text: LockfileText, rules: KeyRules) throws {
     let name: String = text.name
-    var hasFormat = false
     var spellings: [String: String] = [:]
     var owners: [String: (url: String, line: Int)] = [:]
     try text.forEachLine { line, words in
       let first: String = words[0]
       let place: () -> String = { "\(Wording.printable(name)), line \(line)" }
       if first.equalsIgnoringCase("format"), words.count == 2, let stated = words[1].wholeNumber, stated >= 1 {
-        guard stated <= Self.newestFormat else {
+        guard stated <= Formats.current else {
           throw FixtureError(
-            "\(place()): the lock has format \(stated), and this version reads format \(Self.newestFormat). Update fixture-fetch."
+            "\(place()): the lock has format \(stated), and this version reads format \(Formats.current). Update fixture-fetch."
           )
         }
-        hasFormat = true
-        format = max(format, stated)
+        format = max(format ?? stated, stated)
       } else if ["<<<<<<<", "=======", ">>>>>>>"].contains(first) {
         throw FixtureError(
           "\(place()): a merge left its markers here. Delete the marker lines, keep both sides, and run "
@@ -63,8 +60,9 @@ struct Lockfile: Sendable, Equatable {
             + "or delete the line and run `fixture-fetch sync`.")
       }
     }
-    guard hasFormat || files.isEmpty else {
-      throw FixtureError("\(Wording.printable(name)) has no line `format 1`. Restore the lock from git.")
+    guard format != nil || files.isEmpty else {
+      throw FixtureError(
+        "\(Wording.printable(name)) has no line `format \(Formats.current)`. Restore the lock from git.")
     }
     omissions = omissions.filter { files[$0.key] == nil }
   }
@@ -77,7 +75,7 @@ struct Lockfile: Sendable, Equatable {
         "\(url) \(LockfileText.word(for: $0.path)) sha256:\($0.hash) \($0.size)\($0.isSideFile ? "" : more)\n"
       }
     }
-    return Self.heading + "format \(format)\n" + lines.sorted { strcmp($0, $1) < 0 }.joined()
+    return Self.heading + "format \(Formats.current)\n" + lines.sorted { strcmp($0, $1) < 0 }.joined()
   }
 
   /// - Parameter isResolved: Says which URLs the caller is about to fetch again.
@@ -121,7 +119,7 @@ struct Lockfile: Sendable, Equatable {
       let parsed = URL(link: id.replacingAll(Wildcard.secret, with: Secrets.placeholder)),
       let key = try? RequestKey(url: parsed, rules: rules)
     else { return id }
-    return key.url.description + (id.cut(at: "#").tail.map { "#" + $0 } ?? "")
+    return (key.lockedURL(rules: rules) ?? key.url).description + (id.cut(at: "#").tail.map { "#" + $0 } ?? "")
   }
 
   private static func file(from words: [String]) -> LockfileEntry? {
@@ -145,10 +143,10 @@ struct Lockfile: Sendable, Equatable {
 }
 
 extension FixtureRoot {
-  /// The folder's rules, under which a URL that format 1 locked keeps the key that it had.
+  /// The folder's rules, under which a URL in an older lock keeps the key that it had.
   func rulesForLock() throws -> KeyRules {
     let urls: Synchronized<Set<String>?> = .init(nil)
-    return try FixtureStore(roots: [self]).rules.pinning { url in
+    return KeyRules(try FixtureStore(roots: [self]).rules.given) { url in
       urls.withLock { urls in
         if urls == nil { urls = (try? LockfileText(in: path).urls) ?? [] }
         return urls?.contains(url) == true

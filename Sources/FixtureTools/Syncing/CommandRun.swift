@@ -147,7 +147,7 @@ struct CommandRun {
       var update = FolderUpdate(
         transaction: transaction, root: root, lock: lock, report: report, isForced: settings.isForced)
       let edits: ListEdits = try change(&update)
-      if writesLock && update.lock != found { try transaction.put(Data(update.lock.text.utf8), at: FixturePath.lock) }
+      if writesLock && update.lock != found { try update.saveLock() }
       if !edits.isEmpty {  // The list is read again, since a person may have edited it during a long download.
         let text: String = try edits.applied(to: URLList(in: root), known: listed, rules: rules)
         try transaction.put(Data(text.utf8), at: FixturePath.list)

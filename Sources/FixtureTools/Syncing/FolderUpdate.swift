@@ -95,9 +95,7 @@ struct FolderUpdate {
       report.changes.append(Report.Change(kind: .unlocked, url: url, file: body.path, size: body.size))
     }
     forget(url)
-    guard isLinked else { return }
-    lock.omissions[url] = .unlocked
-    markFormat2()
+    if isLinked { lock.omissions[url] = .unlocked }
   }
 
   private mutating func forget(_ url: String) {
@@ -110,12 +108,13 @@ struct FolderUpdate {
     var notes: LockNotes = lock.notes[url] ?? LockNotes()
     change(&notes)
     lock.notes[url] = notes == LockNotes() ? nil : notes
-    if notes != LockNotes() { markFormat2() }
   }
 
-  private mutating func markFormat2() {
-    if lock.format < Lockfile.newestFormat { report.markedFormat2 = true }
-    lock.format = Lockfile.newestFormat
+  /// Puts the lock into the transaction, in the current format.
+  mutating func saveLock() throws {
+    report.markedFormat2 = lock.format.map { $0 < Formats.current } ?? false
+    lock.format = Formats.current
+    try transaction.put(Data(lock.text.utf8), at: FixturePath.lock)
   }
 
   private mutating func restore(_ reply: LoadedReply) throws {
@@ -206,7 +205,6 @@ struct FolderUpdate {
     lock.omissions[url] = nil
     if old != move.files {
       report.blanked += (move.reply.fetched?.blankedNames ?? []).filter { !report.blanked.contains($0) }
-      if move.reply.needsFormat2 { markFormat2() }
     }
     let moved: [String] = old?.first.flatMap { $0.path == body.path ? nil : ["it was \($0.path)"] } ?? []
     report.changes.append(

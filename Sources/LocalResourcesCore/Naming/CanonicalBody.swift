@@ -2,7 +2,7 @@ import Foundation
 
 /// A request body as text that is the same whenever the body means the same, with secrets blanked.
 ///
-/// File names hold digests of this text. By format 1's rules its form is frozen, and must never change.
+/// File names hold digests of this text. A change to it makes a new format.
 struct CanonicalBody {
   /// A larger body is compared byte for byte.
   static let parsingLimit: Int = 16 << 20
@@ -12,26 +12,25 @@ struct CanonicalBody {
   /// The name of a GraphQL operation.
   private(set) var label: String?
   private(set) var secrets: [SentSecret] = []
-  /// Whether format 1's rules may give another text.
-  private(set) var mayDifferFromFormat1: Bool = false
+  /// Whether more was done to it than to put JSON, a form's fields or parts in order.
+  private(set) var isRewritten: Bool = false
   private let rules: KeyRules
-  private var isFormat1: Bool { rules.secrets.isFormat1 }
 
   init(_ body: Data, headers: HTTPHeaders, rules: KeyRules) {
     self.rules = rules
     guard !body.isEmpty else { return }
-    let plain: Data = isFormat1 ? body : Self.decompressed(body, headers: headers) ?? body
-    mayDifferFromFormat1 = plain.count != body.count
+    let plain: Data = Self.decompressed(body, headers: headers) ?? body
+    isRewritten = plain.count != body.count
     guard let structured = read(plain, contentType: headers["Content-Type"], depth: 0) else {
       text = Data(Self.opaque(plain).utf8)
       return
     }
-    text = isFormat1 ? structured : blankingTheRest(of: structured)
-    if let name = label,
-      name.isEmpty || name.utf8.count > 48 || !name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == .underscore })
-    {
-      label = nil
-    }
+    text = blankingTheRest(of: structured)
+    if label.map(Self.suitsFileName) == false { label = nil }
+  }
+
+  private static func suitsFileName(_ label: String) -> Bool {
+    (1...48).contains(label.utf8.count) && label.utf8.allSatisfy { $0.isLetterOrDigit || $0 == .underscore }
   }
 
   /// Compressing the same bytes twice need not give the same result: gzip writes the time.
@@ -45,13 +44,15 @@ struct CanonicalBody {
 
   /// Nil for bytes with no known structure.
   private mutating func read(_ body: Data, contentType: String?, depth: Int) -> Data? {
-    let type: String? = contentType.map(MediaType.essence)
-    if let contentType, type?.hasPrefix("multipart/") == true, depth < (isFormat1 ? 1 : Self.partDepthLimit),
-      let boundary = HTTPHeaders.parameter("boundary", in: contentType),
-      let parts = multipart(body, boundary: boundary, depth: depth)
-    {
-      if depth > 0 { mayDifferFromFormat1 = true }
-      return Data(parts.utf8)
+    if depth < Self.partDepthLimit, let parts = FormPart.all(in: body, contentType: contentType) {
+      if depth > 0 { isRewritten = true }
+      return FormPart.text(of: parts, rules: rules) { part in
+        guard rules.secrets.isSecret(field: part.name) else {
+          return read(part.content, contentType: part.contentType, depth: depth + 1)
+        }
+        note([(part.name, String(decoding: part.content, as: UTF8.self))])
+        return Data(Secrets.placeholder.utf8)
+      }
     }
     guard body.count <= Self.parsingLimit else { return nil }
     if let json = CanonicalJSON.make(from: body, rules: rules) {
@@ -59,28 +60,36 @@ struct CanonicalBody {
       note(json.secrets)
       return json.text
     }
-    if !isFormat1, let xml = CanonicalXML.text(of: body, rules: rules) {
-      mayDifferFromFormat1 = true
+    if let xml = CanonicalXML.text(of: body, rules: rules) {
+      isRewritten = true
       return xml
     }
     guard depth == 0 else { return nil }
-    if type == "application/graphql",
+    if contentType.map(MediaType.essence) == "application/graphql",
       let document = GraphQLDocument(String(decoding: body, as: UTF8.self), secrets: rules.secrets)
     {
       label = document.operationName
       note(document.secrets)
       return Data(document.text.utf8)
     }
-    guard type == nil || type == HTTPRequest.formType || type == "text/plain", MediaType.looksLikeForm(Array(body))
-    else { return nil }
-    return Data(form(Array(body)).utf8)
+    return Self.items(ofForm: body, contentType: contentType).map { Data(form($0).utf8) }
+  }
+
+  /// Nil unless `body` is a form.
+  static func items(ofForm body: Data, contentType: String?) -> [QueryItem]? {
+    let type = contentType.map(MediaType.essence) ?? HTTPRequest.formType
+    guard type == HTTPRequest.formType || type == "text/plain", MediaType.looksLikeForm(Array(body)) else { return nil }
+    // Not `replacingAll`, since stored digests leave a plus alone if a combining mark follows it.
+    return Array(body).split(separator: .ampersand).map { piece in
+      QueryItem(String(decoding: piece, as: UTF8.self).replacingOccurrences(of: "+", with: "%20"))
+    }
   }
 
   /// Bytes with no known structure might hold anything, so they are never shown.
-  private static func opaque(_ data: Data) -> String { "<\(data.count) bytes \(Digest.of(data))>" }
+  static func opaque(_ data: Data) -> String { "<\(data.count) bytes \(Digest.of(data))>" }
 
   private mutating func note(_ found: [(name: String, value: String)]) {
-    if !found.isEmpty { mayDifferFromFormat1 = true }
+    if !found.isEmpty { isRewritten = true }
     secrets += found.compactMap { SentSecret($0.value, named: $0.name, in: .body, secrets: rules.secrets) }
   }
 
@@ -95,15 +104,11 @@ struct CanonicalBody {
       return search.blank(finding, value)
     }
     note(found)
-    if clean != structured { mayDifferFromFormat1 = true }
+    if clean != structured { isRewritten = true }
     return clean
   }
 
-  private mutating func form(_ bytes: [UInt8]) -> String {
-    // Not `replacingAll`, since format 1's digests leave a plus alone if a combining mark follows it.
-    let sent: [QueryItem] = bytes.split(separator: .ampersand).map { piece in
-      QueryItem(String(decoding: piece, as: UTF8.self).replacingOccurrences(of: "+", with: "%20"))
-    }
+  private mutating func form(_ sent: [QueryItem]) -> String {
     let isGrant: Bool = sent.contains { $0.name == "grant_type" || $0.name == "client_secret" }
     let items: [QueryItem] = sent.compactMap { item in
       let name: String = NameText.decoded(item.name)
@@ -112,42 +117,54 @@ struct CanonicalBody {
         note([(name, NameText.decoded(item.value ?? ""))])
         return QueryItem(name: item.name, value: Secrets.placeholder)
       }
-      let clean = QueryItem(name: item.name, value: item.value.map { rules.secrets.redact(nestedIn: $0) ?? $0 })
-      let meant: QueryItem = isFormat1 ? clean : clean.meaning
-      if meant != item { mayDifferFromFormat1 = true }
+      let meant = QueryItem(name: item.name, value: item.value.map { rules.secrets.redact(nestedIn: $0) ?? $0 }).meaning
+      if meant != item { isRewritten = true }
       return meant
     }
     return QueryItem.text(of: QueryItem.sorted(items))
   }
+}
 
-  /// One line for each part. Nil if the body does not keep to its boundary.
-  private mutating func multipart(_ body: Data, boundary: String, depth: Int) -> String? {
-    let opening = Data("--\(boundary)".utf8)
-    let separator = Data("\r\n".utf8) + opening
-    guard !boundary.isEmpty, var start = body.range(of: opening)?.upperBound else { return nil }
-    var parts: [(name: String, line: String)] = []
+/// One part of a multipart body.
+struct FormPart {
+  let name: String
+  let fileName: String?
+  let contentType: String?
+  let content: Data
+
+  /// Nil unless `body` is multipart, and keeps to its boundary.
+  static func all(in body: Data, contentType: String?) -> [FormPart]? {
+    guard let contentType, MediaType.essence(contentType).hasPrefix("multipart/"),
+      let boundary = HTTPHeaders.parameter("boundary", in: contentType), !boundary.isEmpty,
+      var start = body.range(of: Data("--\(boundary)".utf8))?.upperBound
+    else { return nil }
+    var parts: [FormPart] = []
     while !body[start...].starts(with: "--".utf8) {
-      guard let end = body.range(of: separator, in: start..<body.endIndex),
+      guard let end = body.range(of: Data("\r\n--\(boundary)".utf8), in: start..<body.endIndex),
         let gap = body.range(of: Data("\r\n\r\n".utf8), in: start..<min(end.lowerBound + 2, body.endIndex))
       else { return nil }
-      let lines: [String] = TextFile.lines(of: String(decoding: body[start..<gap.lowerBound], as: UTF8.self))
+      let lines = TextFile.lines(of: String(decoding: body[start..<gap.lowerBound], as: UTF8.self))
       let headers = HTTPHeaders(lines.compactMap(HTTPHeaders.Field.init(line:)))
-      let content: Data = body[min(gap.upperBound, end.lowerBound)..<end.lowerBound]
+      let disposition = headers["Content-Disposition"] ?? ""
+      parts.append(
+        FormPart(
+          name: HTTPHeaders.parameter("name", in: disposition) ?? "",
+          fileName: HTTPHeaders.parameter("filename", in: disposition), contentType: headers["Content-Type"],
+          content: body[min(gap.upperBound, end.lowerBound)..<end.lowerBound]))
       start = end.upperBound
-      let disposition: String = headers["Content-Disposition"] ?? ""
-      let name: String = HTTPHeaders.parameter("name", in: disposition) ?? ""
-      if rules.ignoresField(name, path: name) { continue }
-      let file: String = HTTPHeaders.parameter("filename", in: disposition).map { " " + JSONScanner.quoted($0) } ?? ""
-      var value: String = Secrets.placeholder
-      if rules.secrets.isSecret(field: name) {
-        note([(name, String(decoding: content, as: UTF8.self))])
-      } else {
-        let structured: Data? = read(content, contentType: headers["Content-Type"], depth: depth + 1)
-        value = structured.map { String(decoding: $0, as: UTF8.self) } ?? Self.opaque(content)
-      }
-      parts.append((NameText.canonical(name), "part \(JSONScanner.quoted(name))\(file): \(value)"))
     }
-    return parts.sorted { $0.name < $1.name }.map(\.line).joined(separator: "\n")
+    return parts
+  }
+
+  /// One line for each part that is not ignored, in the order of their names.
+  /// - Parameter value: Gives a part's canonical text, or nil if it has no known structure.
+  static func text(of parts: [FormPart], rules: KeyRules, value: (FormPart) -> Data?) -> Data {
+    let lines = parts.filter { !rules.ignoresField($0.name, path: $0.name) }.map { part in
+      let names = [part.name, part.fileName].compactMap { $0.map(JSONScanner.quoted) }.joined(separator: " ")
+      let content = value(part).map { String(decoding: $0, as: UTF8.self) } ?? CanonicalBody.opaque(part.content)
+      return (order: NameText.canonical(part.name), text: "part \(names): \(content)")
+    }
+    return Data(lines.sorted { $0.order < $1.order }.map(\.text).joined(separator: "\n").utf8)
   }
 }
 
@@ -166,5 +183,5 @@ extension QueryItem {
     return QueryItem(name: withSpaces.name, value: text)
   }
 
-  private static let plainRules: KeyRules = .init(MatchingRules(keep: ["*"]))
+  private static let plainRules: KeyRules = .init(MatchingRules(keep: ["*"]), former: [])
 }

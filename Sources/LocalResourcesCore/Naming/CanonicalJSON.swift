@@ -28,7 +28,7 @@ final class CanonicalJSON {
   }()
 
   private let text: ScannedText
-  private let isFormat1: Bool
+  private let redactLinks: ((String) -> String)?
   private let bytes: UnsafePointer<UInt8>
   private let rules: KeyRules?
   private let filter: NameFilter?
@@ -49,10 +49,10 @@ final class CanonicalJSON {
   private lazy var isGrant: Bool = text.index(of: "\"grant_type\"", from: 0) != nil
 
   /// - Parameter rules: Nil blanks and ignores nothing.
-  static func make(from json: Data, rules: KeyRules?) -> Result? {
+  static func make(from json: Data, rules: KeyRules?, redactLinks: ((String) -> String)? = nil) -> Result? {
     let first: UInt8? = json.prefix(4096).first { $0.isASCII && !$0.isSpace }
     guard first == .openBrace || first == .openBracket || first == nil else { return nil }
-    let writer = CanonicalJSON(json, rules: rules)
+    let writer = CanonicalJSON(json, rules: rules, redactLinks: redactLinks)
     writer.index = writer.text.has("\u{FEFF}", at: 0) ? 3 : 0
     writer.isBatch = writer.peek() == .openBracket
     guard writer.isBatch || writer.peek() == .openBrace, writer.value(secret: nil, key: nil), writer.peek() == 0 else {
@@ -61,11 +61,11 @@ final class CanonicalJSON {
     return Result(text: writer.output.data, operationName: writer.operationName, secrets: writer.secrets)
   }
 
-  private init(_ json: Data, rules: KeyRules?) {
+  private init(_ json: Data, rules: KeyRules?, redactLinks: ((String) -> String)?) {
     text = json.withUnsafeBytes(ScannedText.init)
     bytes = text.bytes
     self.rules = rules
-    isFormat1 = rules?.secrets.isFormat1 == true
+    self.redactLinks = redactLinks
     filter = rules?.secrets.filter
     output = ByteBuffer(capacity: json.count)
     readsAllStrings = String(validatingCString: text.characters) == nil
@@ -259,13 +259,13 @@ final class CanonicalJSON {
     guard let isPlain = skipString() else { return false }
     let isOperation: Bool = key != nil && depth == (isBatch ? 2 : 1)
     let mayHoldLink: Bool =
-      isFormat1
+      redactLinks != nil
       && [UInt8.questionMark, .numberSign, .atSign].contains { memchr(bytes + start, Int32($0), index - start) != nil }
     guard secret != nil || isOperation || mayHoldLink || !isPlain || readsAllStrings else {
       output.append(bytes + start, count: index &- start)
       return true
     }
-    if secret == nil && !isOperation && !isFormat1 && !readsAllStrings && copyWithShortEscapes(from: start) {
+    if secret == nil && !isOperation && redactLinks == nil && !readsAllStrings && copyWithShortEscapes(from: start) {
       return true
     }
     var value: String = decoded(from: start)
@@ -278,8 +278,8 @@ final class CanonicalJSON {
         operationName = operationName ?? document.operationName
         secrets += document.secrets
         value = document.text
-      } else if isFormat1 {
-        value = rules.secrets.redact(link: value)
+      } else if let redactLinks {
+        value = redactLinks(value)
       }
     }
     output.append(JSONScanner.quoted(value))

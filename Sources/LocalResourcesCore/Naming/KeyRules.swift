@@ -1,32 +1,38 @@
 import Foundation
 
+/// How an earlier format keyed requests, so that the files which it wrote are still found.
+protocol FormerRules: Sendable {
+  /// What counted of a query.
+  func significant(_ query: [QueryItem]) -> [QueryItem]
+
+  /// The names that it may have given to a request's body and headers.
+  /// - Parameter isRewritten: Whether today's key has headers in it, or a body that was blanked, unpacked or respelled.
+  func selectors(for request: HTTPRequest, isRewritten: Bool) -> [BodySelector]
+}
+
 /// ``MatchingRules`` made ready to apply.
 package final class KeyRules: Sendable {
   package let secrets: Secrets
-  /// The same settings as format 1 understood them. Nil in those rules themselves.
-  package let format1: KeyRules?
+  /// Says whether a URL is in the folder's lock. Only the command knows.
+  package let isLocked: (@Sendable (String) -> Bool)?
+  package let given: MatchingRules
+  /// The same settings as earlier formats understood them, the latest first.
+  let former: [any FormerRules]
   /// Lower case and sorted, because they enter digests in this order.
   let matchHeaders: [String]
-  /// Says whether a URL, as format 1 spelled it, is in a lock and must keep that key.
-  let isPinned: (@Sendable (String) -> Bool)?
-  private let given: MatchingRules
   private let passthrough: [String]
 
-  package convenience init(_ rules: MatchingRules = MatchingRules()) {
-    self.init(rules, format1: KeyRules(rules, format1: nil))
-  }
-
-  private init(_ rules: MatchingRules, format1: KeyRules?, isPinned: (@Sendable (String) -> Bool)? = nil) {
+  init(
+    _ rules: MatchingRules, former: [any FormerRules],
+    secretNames: @escaping @Sendable (String) -> NameVerdict = { SecretNames.verdict(on: $0) },
+    isLocked: (@Sendable (String) -> Bool)? = nil
+  ) {
     given = rules
-    self.format1 = format1
-    self.isPinned = isPinned
-    secrets = Secrets(redact: rules.redact, keep: rules.keep, isFormat1: format1 == nil)
+    self.former = former
+    self.isLocked = isLocked
+    secrets = Secrets(redact: rules.redact, keep: rules.keep, defaults: secretNames)
     matchHeaders = Set(rules.matchHeaders.map { $0.lowercased() }).sorted()
     passthrough = rules.passthrough.map { $0.lowercased() }
-  }
-
-  package func pinning(_ isPinned: @escaping @Sendable (String) -> Bool) -> KeyRules {
-    KeyRules(given, format1: format1, isPinned: isPinned)
   }
 
   var isExact: Bool { given.isExact }
@@ -40,16 +46,12 @@ package final class KeyRules: Sendable {
 
   /// Whether a glance shows that every format keeps all of `query` as it is, as it does for most.
   func isPlain(_ query: [QueryItem]) -> Bool {
-    var index = 0
-    while index < query.count {
-      let name: String = query[index].name
-      let value: String = query[index].value ?? ""
-      guard strpbrk(value, "%+") == nil, !Secrets.mayHaveShape(value), !ignoresParameter(name),
-        secrets.verdict(name) == .open, format1?.secrets.verdict(name) ?? .open == .open
-      else { return false }
-      index &+= 1
+    query.allSatisfy { item in
+      let value = item.value ?? ""
+      let hasOneSpelling = strpbrk(value, "%+") == nil
+      let mayBeSecret = Secrets.mayHaveShape(value) || secrets.verdict(item.name) != .open
+      return hasOneSpelling && !mayBeSecret && !ignoresParameter(item.name)
     }
-    return true
   }
 
   /// `query` less what is ignored or secret. A secret is left out whole, so one fixture serves any value or none.
@@ -69,9 +71,9 @@ package final class KeyRules: Sendable {
     }
   }
 
-  /// What counts of a query in a file's name. A parameter that only format 2 calls secret tells format 1's files apart.
+  /// What counts of a query in a file's name. A parameter that has become a secret tells older files apart.
   package func significant(inName query: [QueryItem]) -> [QueryItem] {
-    let kept = Set((significant(query) + (format1?.significant(query) ?? [])).map(\.name))
+    let kept = Set((significant(query) + former.flatMap { $0.significant(query) }).map(\.name))
     return query.filter { kept.contains($0.name) }
   }
 
@@ -83,7 +85,7 @@ package final class KeyRules: Sendable {
     hasPassthrough && passthrough.contains(where: origin.matches(glob:))
   }
 
-  private func ignoresParameter(_ name: String) -> Bool {
+  func ignoresParameter(_ name: String) -> Bool {
     ignoresSomeParameters && given.ignoreQuery.contains(where: NameText.decoded(name).matches(glob:))
   }
 }

@@ -97,6 +97,10 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
     query = QueryItem.sorted(query)
   }
 
+  func with(query: [QueryItem]) -> NormalizedURL {
+    NormalizedURL(origin: origin, folders: folders, leaf: leaf, query: query)
+  }
+
   package var path: String { folders.count == 0 ? "/" + leaf : "/" + folders.joined(separator: "/") + "/" + leaf }
 
   /// The digest in a `~long` name is taken of this text, so its form must never change.

@@ -27,17 +27,15 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
 
   /// - Parameter authority: `host` or `host:port`, with no user.
   package init?(isSecure: Bool, authority: String) {
-    let colon: Int? = authority.withCString { start in
-      guard let colon = strrchr(start, .colon), strchr(colon, .closeBracket) == nil else { return nil }
-      return UnsafePointer(colon) - start
-    }
-    guard let colon else {
+    // The colons of an IPv6 address are inside its brackets.
+    let colon =
+      strchr(authority, .colon) == nil ? nil : authority.utf8.lastIndex { $0 == .colon || $0 == .closeBracket }
+    guard let colon, authority.utf8[colon] == .colon else {
       self.init(isSecure: isSecure, host: authority, port: nil)
       return
     }
-    let (host, digits): (String, String) = authority.withCString {
-      (String(bytes: $0, count: colon), String(cString: $0 + colon + 1))
-    }
+    let host = String(decoding: authority.utf8[..<colon], as: UTF8.self)
+    let digits = String(decoding: authority.utf8[colon...].dropFirst(), as: UTF8.self)
     guard digits.isEmpty || digits.wholeNumber != nil else { return nil }
     self.init(isSecure: isSecure, host: host, port: Int(digits))
   }
@@ -83,11 +81,8 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
   private var hasBareName: Bool {
     if host == "localhost" { return true }
     let labels: [String] = host.pieces(separatedBy: ".")
-    guard labels.count > 1, let last = labels.last,
-      labels.allSatisfy({
-        !$0.isEmpty && $0.utf8.allSatisfy { $0.isLetterOrDigit || $0 == .hyphen || $0 == .underscore }
-      })
-    else { return false }
+    let isPlain = host.consists(of: "abcdefghijklmnopqrstuvwxyz0123456789.-_") && !labels.contains("")
+    guard isPlain, labels.count > 1, let last = labels.last else { return false }
     if labels.count == 4 && labels.allSatisfy({ ($0.wholeNumber ?? 256) < 256 }) { return true }
     return last.utf8.count >= 2 && last.utf8.first?.isLetter == true && !Self.reservedEndings.contains(last)
   }

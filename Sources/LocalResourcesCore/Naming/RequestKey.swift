@@ -2,32 +2,13 @@ import Foundation
 
 /// What makes a request the same as another: normalised, with ignored parts and secrets taken out.
 package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
-  /// Few keys have these, and a key is copied many times for each request.
-  private final class OtherURLs: Sendable {
-    let format1: NormalizedURL?
-    let full: NormalizedURL?
-
-    init(format1: NormalizedURL?, full: NormalizedURL?) {
-      self.format1 = format1
-      self.full = full
-    }
-  }
-
   package var method: String
   package var url: NormalizedURL
   package var body: BodyIdentity = .any
-  /// The URL as format 1 keyed it, where that differs.
-  package private(set) var format1URL: NormalizedURL? {
-    get { others?.format1 }
-    set { others = OtherURLs(format1: newValue, full: fullURL) }
-  }
+  /// The other URLs that older files and locks may have it under.
+  package private(set) var formerURLs: [NormalizedURL] = []
   /// The URL with its ignored parameters, if it has any.
-  private(set) var fullURL: NormalizedURL? {
-    get { others?.full }
-    set { others = OtherURLs(format1: format1URL, full: newValue) }
-  }
-  private var others: OtherURLs?
-  private var isPinned: Bool = false
+  private(set) var fullURL: NormalizedURL?
   /// Whether its query has no other spelling, and holds nothing secret or ignored.
   private(set) var hasPlainQuery: Bool = false
   /// These two are no part of the key, but choose among its variants.
@@ -59,18 +40,10 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     self.headers = headers
     alias = rules.aliases.target(of: normalized.origin)
     let hidesPath: Bool = hideSecretsInPath(rules.secrets)
-    hasPlainQuery = rules.isPlain(normalized.query)
+    hasPlainQuery = normalized.query.isEmpty || rules.isPlain(normalized.query)
     guard hidesPath || !hasPlainQuery else { return }
-    var former: NormalizedURL = normalized
-    former.query = (rules.format1 ?? rules).significant(normalized.query)
     reduceQuery(by: rules)
-    guard former != self.url else { return }
-    if (hidesPath || former.query.count >= self.url.query.count) && rules.isPinned?(former.description) == true {
-      self.url = former
-      isPinned = true
-    } else {
-      format1URL = former
-    }
+    formerURLs = rules.former.map { normalized.with(query: $0.significant(normalized.query)) }.filter { $0 != self.url }
   }
 
   package var description: String { "\(method) \(url)" }
@@ -81,7 +54,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     var key: RequestKey = self
     key.alias = nil
     key.url.origin = alias
-    key.format1URL?.origin = alias
+    for index in formerURLs.indices { key.formerURLs[index].origin = alias }
     key.fullURL?.origin = alias
     return key
   }
@@ -91,12 +64,10 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     guard let general = rules.wildcards.lazy.compactMap({ $0.applied(to: url, alias: alias) }).first else { return nil }
     var key: RequestKey = self
     key.url = general
-    key.others = nil
+    key.formerURLs = []
+    key.fullURL = nil
     return key
   }
-
-  /// Whether the first release would look for it under another name.
-  package var differsFromFormat1: Bool { format1URL != nil || body.ownSelectors.count > 1 }
 
   /// This key, for a request that has another's secrets in its URL, and these headers.
   package func carrying(secretsOf other: RequestKey, headers: HTTPHeaders = HTTPHeaders()) -> RequestKey {
@@ -109,16 +80,6 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// What the stand-ins in a variant's replies are named after, so that they are the same in every run.
   package func standInLabel(for conditions: Conditions) -> String {
     ([description, body.summary.isEmpty ? "" : Digest.of(body.summary)] + conditions.lines).joined(separator: " ")
-  }
-
-  /// For the target of a redirect, which no list spells out: a lock may have it without a parameter that is data now.
-  package mutating func keepFormat1URLIfLocked(rules: KeyRules) {
-    guard let former = format1URL, let isLocked = rules.isPinned, isLocked(former.description),
-      !isLocked(url.description)
-    else { return }
-    url = former
-    format1URL = nil
-    isPinned = true
   }
 
   /// Takes what a file's `{secret}` has matched for a credential, though its looks did not give it away.
@@ -136,7 +97,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
 
   /// Puts a wildcard in place of each credential that is known by its value alone.
   package mutating func hide(knownTo ledger: SecretLedger) {
-    for value in isPinned ? [] : ledger.knownValues(in: NameText.decoded(url.description)) {
+    for value in ledger.knownValues(in: NameText.decoded(url.description)) {
       let spelled: String = NameText.canonical(value)
       func hidden(_ text: String) -> String { text.replacingAll(spelled, with: Wildcard.secret) }
       let before: NormalizedURL = url
@@ -147,7 +108,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
       urlSecrets += zip(before.query, url.query).filter(!=).map {
         SentSecret(inURL: value, parameter: NameText.decoded($1.name))
       }
-      if url != before { format1URL = format1URL ?? before }
+      if url != before && formerURLs.isEmpty { formerURLs = [before] }
     }
   }
 
@@ -163,9 +124,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
 
   /// Returns whether there were any.
   private mutating func hideSecretsInPath(_ secrets: Secrets) -> Bool {
-    var index = 0
-    while index < url.folders.count && !Secrets.mayHaveShape(url.folders[index]) { index &+= 1 }
-    guard index < url.folders.count || Secrets.mayHaveShape(url.leaf) else { return false }
+    guard Secrets.mayHaveShape(url.leaf) || url.folders.contains(where: Secrets.mayHaveShape) else { return false }
     let (path, found): (String, [String]) = secrets.withWildcards(url.path)
     guard !found.isEmpty else { return false }
     url.folders = Array(path.pieces(separatedBy: "/").dropFirst())
@@ -188,8 +147,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
       SentSecret(NameText.decoded($0.value ?? ""), named: NameText.decoded($0.name), in: .query, secrets: rules.secrets)
     }
     guard rules.ignoresSomeParameters else { return }
-    var full: NormalizedURL = url
-    full.query = rules.significant(sent, keepingIgnored: true)
+    let full = url.with(query: rules.significant(sent, keepingIgnored: true))
     if full.query.count > url.query.count { fullURL = full }
   }
 }

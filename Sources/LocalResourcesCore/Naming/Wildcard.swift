@@ -74,3 +74,45 @@ package enum Wildcard {
     pattern.pieces(separatedBy: "{").map { $0.cut(at: "}").tail ?? $0 }
   }
 }
+
+/// Path segments with wildcards, indexed by their literal start and end, so that a thousand cost no more than one.
+struct WildcardSet: Sendable {
+  private struct Entry {
+    let pattern: String
+    let rank: [Int]
+    /// Whether its start and end say all.
+    let hasOneWildcard: Bool
+  }
+
+  private var lengths: [(start: Int, end: Int)] = []
+  /// By start and end, with a slash between them.
+  private var entries: [String: [Entry]] = [:]
+
+  init(_ patterns: some Sequence<String>) {
+    for pattern in Set(patterns) where Wildcard.occurs(in: pattern) {
+      let literals: [String] = Wildcard.literals(of: pattern)
+      let length: (start: Int, end: Int) = (literals[0].utf8.count, literals[literals.count - 1].utf8.count)
+      if !lengths.contains(where: { $0 == length }) { lengths.append(length) }
+      entries[literals[0] + "/" + literals[literals.count - 1], default: []].append(
+        Entry(pattern: pattern, rank: Wildcard.rank(of: pattern), hasOneWildcard: literals.count == 2))
+    }
+  }
+
+  /// The patterns that match `segment`, and how literal each is.
+  func matching(_ segment: String) -> [(pattern: String, rank: [Int])] {
+    var found: [(pattern: String, rank: [Int])] = []
+    let count: Int = segment.utf8.count
+    // An end could be the digits of an escape.
+    let hasEscape: Bool = strchr(segment, .percent) != nil
+    for (start, end) in lengths where start + end < count {
+      let ends: String = segment.withCString {
+        String(bytes: $0, count: start) + "/" + String(cString: $0 + count - end)
+      }
+      for entry in entries[ends] ?? [] where entry.pattern != segment {
+        let isCertain = entry.hasOneWildcard && !hasEscape
+        if isCertain || Wildcard.matches(entry.pattern, segment) { found.append((entry.pattern, entry.rank)) }
+      }
+    }
+    return found
+  }
+}

@@ -1,60 +1,65 @@
 import Foundation
 
 /// Passes over most names by their last letters alone. Judging every name in a large body would take seconds.
-/// The table never changes once it is made.
-final class NameFilter: @unchecked Sendable {
+struct NameFilter {
   /// Names that say which secret stands beside them, as in `{"name": "password", "value": …}`.
   private static let pairWords: [String] = ["name", "value", "content", "number", "card"]
-  private static let size: Int = 1 << 15
-  private static let standard: NameFilter = .init(endings: SecretNames.endings + pairWords)
+  private static let standard: Set<Int> = .init((SecretNames.endings + pairWords).map(code(ofEnd:)))
 
-  private let table: UnsafeMutablePointer<Bool>
-  private let ownsTable: Bool
-
-  private init(endings: [String]) {
-    table = .allocate(capacity: Self.size)
-    table.initialize(repeating: false, count: Self.size)
-    ownsTable = true
-    for ending in endings {
-      let bytes = Array(ending.utf8)
-      table[Self.code(ofEnd: bytes, count: bytes.count)] = true
-    }
-  }
+  private let endings: Set<Int>
+  /// Whether one of the user's patterns may end in anything.
+  private let passesAll: Bool
 
   /// - Parameter patterns: The user's own names.
   init(patterns: [String]) {
-    ownsTable = !patterns.isEmpty
-    table = ownsTable ? .allocate(capacity: Self.size) : Self.standard.table
-    guard ownsTable else { return }
-    table.initialize(from: Self.standard.table, count: Self.size)
-    for pattern in patterns {
-      let tail = Array((pattern.pieces(separatedBy: "*").last ?? "").utf8)
-      if pattern.contains("*") && tail.count(where: \.isLetter) < 3 { table.update(repeating: true, count: Self.size) }
-      table[Self.code(ofEnd: tail, count: tail.count)] = true
-    }
+    let tails = patterns.map { $0.pieces(separatedBy: "*").last ?? "" }
+    endings = Self.standard.union(tails.map(Self.code(ofEnd:)))
+    passesAll = zip(patterns, tails).contains { $0 != $1 && $1.utf8.count(where: \.isLetter) < 3 }
   }
-
-  deinit { if ownsTable { table.deallocate() } }
 
   func mayMatter(_ name: UnsafePointer<UInt8>, count: Int) -> Bool {
     // Signed URLs have whole families of names, such as X-Amz-Date.
-    table[Self.code(ofEnd: name, count: count)] || (count > 6 && name[1] == .hyphen)
+    passesAll || endings.contains(Self.code(ofEnd: name, count: count)) || (count > 6 && name[1] == .hyphen)
   }
+
+  private static func code(ofEnd name: String) -> Int { code(ofEnd: Array(name.utf8), count: name.utf8.count) }
 
   /// The last three letters, in five bits each. An escape's digits are no letters.
   private static func code(ofEnd name: UnsafePointer<UInt8>, count: Int) -> Int {
     var code = 0
-    var shift = 0
-    var index: Int = count
-    while index > 0 && shift < 15 {
-      index &-= 1
-      if index >= 2 && name[index &- 2] == .percent {
-        index &-= 2
+    var index = count
+    while index > 0 && code < 1024 {
+      index -= 1
+      if index >= 2 && name[index - 2] == .percent {
+        index -= 2
       } else if name[index].isLetter {
-        code |= Int(Int8(bitPattern: name[index] & 31)) &* (shift == 0 ? 1 : shift == 5 ? 32 : 1024)
-        shift &+= 5
+        code = code * 32 + Int(Int8(bitPattern: name[index] & 31))
       }
     }
     return code
+  }
+}
+
+/// The names in one text that have turned out to mean nothing. A large body has the same few again and again.
+final class HarmlessNames {
+  private static let size: Int = 256
+
+  /// Where in the text each one stands, and its length.
+  private let slots: UnsafeMutablePointer<(start: UnsafePointer<UInt8>?, count: Int)> = .allocate(capacity: size)
+
+  init() { slots.initialize(repeating: (nil, 0), count: Self.size) }
+
+  deinit { slots.deallocate() }
+
+  func contains(_ name: UnsafePointer<UInt8>, count: Int) -> Bool {
+    let known: (start: UnsafePointer<UInt8>?, count: Int) = slots[Self.slot(name, count)]
+    guard known.count == count, let start = known.start else { return false }
+    return memcmp(start, name, count) == 0
+  }
+
+  func insert(_ name: UnsafePointer<UInt8>, count: Int) { slots[Self.slot(name, count)] = (name, count) }
+
+  private static func slot(_ name: UnsafePointer<UInt8>, _ count: Int) -> Int {
+    (count &* 31 &+ Int(Int8(bitPattern: name[0])) &* 7 &+ Int(Int8(bitPattern: name[count &- 1]))) & 255
   }
 }

@@ -40,23 +40,22 @@ final class NamedSecrets {
   }
 
   func scan() {
-    let triggers: StaticString = ":=<"
-    let stops: UnsafePointer<CChar> = UnsafeRawPointer(triggers.utf8Start).assumingMemoryBound(to: CChar.self)
-    let characters: UnsafePointer<CChar> = text.characters
-    var index = 0
-    while true {
-      index &+= Int(truncatingIfNeeded: strcspn(characters + index, stops))
-      let byte: UInt8 = bytes[index]
-      if byte == 0 { return }
-      let next: Int = byte == .colon ? colon(at: index) : byte == .equals ? equals(at: index) : element(at: index)
-      index = next > index ? next : index &+ 1
+    ":=<".withCString { triggers in
+      var index = 0
+      while true {
+        index += Int(truncatingIfNeeded: strcspn(text.characters + index, triggers))
+        let byte: UInt8 = bytes[index]
+        if byte == 0 { return }
+        let next: Int = byte == .colon ? colon(at: index) : byte == .equals ? equals(at: index) : element(at: index)
+        index = next > index ? next : index + 1
+      }
     }
   }
 
   // Each of these returns where to go on from, or 0 for the next byte.
 
   private func colon(at index: Int) -> Int {
-    let next: Int = index &+ 1
+    let next: Int = index + 1
     if bytes[next] == .slash || bytes[next] == .backslash, let login = text.userInfo(afterColon: next) {
       findings.append(Finding(range: login, name: "userinfo", kind: .userInfo))
       return login.upperBound
@@ -74,9 +73,9 @@ final class NamedSecrets {
   }
 
   private func equals(at index: Int) -> Int {
-    let start: Int = text.skipSpace(from: index &+ 1)
+    let start: Int = text.skipSpace(from: index + 1)
     let isQuoted: Bool = bytes[start] == .quote || bytes[start] == .apostrophe || bytes[start] == .backslash
-    guard let range = name(before: index) else { return isQuoted ? 0 : escapedValue(from: index &+ 1) }
+    guard let range = name(before: index) else { return isQuoted ? 0 : escapedValue(from: index + 1) }
     if isQuoted {
       guard let (name, verdict) = judge(range, valueAt: start), let value = text.quoted(at: start) else { return 0 }
       return add(value, name, verdict)
@@ -95,13 +94,13 @@ final class NamedSecrets {
   }
 
   private func element(at index: Int) -> Int {
-    var start: Int = index &+ 1
+    var start: Int = index + 1
     var end: Int = start
-    while end &- index < Self.nameLimit && (isInName(bytes[end]) || bytes[end] == .colon) {
-      end &+= 1
-      if bytes[end &- 1] == .colon { start = end }
+    while end - index < Self.nameLimit && (isInName(bytes[end]) || bytes[end] == .colon) {
+      end += 1
+      if bytes[end - 1] == .colon { start = end }
     }
-    guard end > start, announced != nil || filter.mayMatter(bytes + start, count: end &- start) else { return 0 }
+    guard end > start, announced != nil || filter.mayMatter(bytes + start, count: end - start) else { return 0 }
     let close: Int = text.index(ofAny: "<>", from: end)
     guard bytes[close] == .greaterThan, bytes[close - 1] != .slash else { return 0 }
     var value: Range<Int> = close + 1..<text.index(ofAny: "<", from: close + 1)
@@ -119,24 +118,19 @@ final class NamedSecrets {
   /// The name before a `:` or `=`, if it may be one that matters.
   private func name(before index: Int) -> Range<Int>? {
     var end: Int = index
-    let bytes: UnsafePointer<UInt8> = bytes
-    while end > 0 && index &- end < 64 && bytes[end &- 1].isSpace { end &-= 1 }
-    let isQuoted: Bool = end > 0 && (bytes[end &- 1] == .quote || bytes[end &- 1] == .apostrophe)
+    while end > 0 && index - end < 64 && bytes[end - 1].isSpace { end -= 1 }
+    let isQuoted: Bool = end > 0 && (bytes[end - 1] == .quote || bytes[end - 1] == .apostrophe)
     if isQuoted {
-      end &-= 1
-      while end > 0 && index &- end < 72 && bytes[end &- 1] == .backslash { end &-= 1 }
+      end -= 1
+      while end > 0 && index - end < 72 && bytes[end - 1] == .backslash { end -= 1 }
     }
     var start: Int = end
-    let first: Int = end > Self.nameLimit ? end &- Self.nameLimit : 0
-    while start > first
-      && (isInName(bytes[start &- 1]) || (isQuoted && bytes[start &- 1] == .space))
-    {
-      start &-= 1
-    }
-    if start > 0 && bytes[start &- 1] == .backslash { start = min(end, start + (text.has("u0026", at: start) ? 5 : 1)) }
+    let first: Int = end > Self.nameLimit ? end - Self.nameLimit : 0
+    while start > first, isInName(bytes[start - 1]) || (isQuoted && bytes[start - 1] == .space) { start -= 1 }
+    if start > 0 && bytes[start - 1] == .backslash { start = min(end, start + (text.has("u0026", at: start) ? 5 : 1)) }
     let known: HarmlessNames = bytes[index] == .equals ? harmlessParameters : harmlessFields
-    guard start < end, !known.contains(bytes + start, count: end &- start) else { return nil }
-    if filter.mayMatter(bytes + start, count: end &- start) {
+    guard start < end, !known.contains(bytes + start, count: end - start) else { return nil }
+    if filter.mayMatter(bytes + start, count: end - start) {
       let name: String = text.string(start..<end)
       let verdict: NameVerdict = search.secrets.verdict(name)
       let mayBeSecret: Bool =
@@ -145,7 +139,7 @@ final class NamedSecrets {
         return start..<end
       }
     }
-    known.insert(bytes + start, count: end &- start)
+    known.insert(bytes + start, count: end - start)
     return nil
   }
 
@@ -200,9 +194,8 @@ final class NamedSecrets {
 
   private func number(at start: Int, after nameRange: Range<Int>, _ name: String, _ verdict: NameVerdict) -> Int {
     let end: Int = text.index(after: "0123456789", from: start)
-    guard verdict != .kept, verdict != .key, end > start, bytes[end] != .dot, !bytes[end].isLetter,
-      end - start > 1 || bytes[start] != UInt8(ascii: "0")
-    else { return 0 }
+    let isWholeNumber = end > start && bytes[end] != .dot && !bytes[end].isLetter
+    guard verdict != .kept, verdict != .key, isWholeNumber, !text.equals(start..<end, "0") else { return 0 }
     let isShortCode: Bool =
       verdict == .password && !name.equalsIgnoringCase("pass") && end - start >= 3
       && !text.isAmongNumbers(nameRange.lowerBound..<end)
@@ -264,12 +257,11 @@ final class NamedSecrets {
     guard start >= unescapedUntil, findings.last?.range.lowerBound != start, kept.last?.lowerBound != start else {
       return 0
     }
-    let bytes: UnsafePointer<UInt8> = bytes
     var end: Int = start
     var hasEscape = false
     while isInName(bytes[end]) || bytes[end] == .plus || bytes[end] == .slash || bytes[end] == .comma {
       hasEscape = hasEscape || bytes[end] == .percent
-      end &+= 1
+      end += 1
     }
     guard hasEscape else { return 0 }
     unescapedUntil = end

@@ -50,3 +50,106 @@ final class ScannedText {
     while start < count, let found = index(of: word, from: start) { start = max(visit(found), found + 1) }
   }
 }
+
+/// Where a value starts and ends, in text that may be broken, cut short or inside another text's string.
+extension ScannedText {
+  /// Backslashes before a quote: 7 is a string three strings deep.
+  private static let escapeLimit: Int = 7
+  private static let linkEnds: String = "\"'<>) \t\r\n"
+
+  func equals(_ range: Range<Int>, _ word: String) -> Bool {
+    range.count == word.utf8.count && strncasecmp(characters + range.lowerBound, word, range.count) == 0
+  }
+
+  /// What is inside the quotes. In JSON that is itself inside a string, the quotes are escaped.
+  func quoted(at start: Int) -> Range<Int>? {
+    var open: Int = start
+    while bytes[open] == .backslash && open - start < Self.escapeLimit { open += 1 }
+    let quote: UInt8 = bytes[open]
+    guard quote == .quote || quote == .apostrophe else { return nil }
+    let depth: Int = open - start
+    var index: Int = open + 1
+    var backslashes = 0
+    while bytes[index] != 0 && bytes[index] != .lineFeed {
+      if bytes[index] == quote && backslashes % (2 * depth + 2) <= depth { break }
+      backslashes = bytes[index] == .backslash ? backslashes + 1 : 0
+      index += 1
+    }
+    return open + 1..<index - min(backslashes, depth)
+  }
+
+  /// `start` itself if no list or object opens there.
+  func end(ofContainerAt start: Int) -> Int {
+    var index: Int = start
+    var depth = 0
+    while bytes[index] != 0 {
+      if let string = quoted(at: index) {
+        index = self.index(after: "\\", from: string.upperBound)
+      } else if bytes[index] != .backslash {
+        depth += bytes[index] == .openBrace || bytes[index] == .openBracket ? 1 : -1
+      }
+      guard depth > 0, bytes[index] != 0 else { break }
+      index = self.index(ofAny: "[]{}\"\\", from: index + 1)
+    }
+    return index
+  }
+
+  /// In a tokenizer's vocabulary every word has a number, `password` too.
+  func isAmongNumbers(_ member: Range<Int>) -> Bool {
+    let before: Range<Int> = max(0, member.lowerBound - 24)..<member.lowerBound
+    let previous: UInt8? = string(before).utf8.last { !" \t\r\n,\"\\".utf8.contains($0) }
+    let after: String = string(member.upperBound..<min(count, member.upperBound + 64))
+    return previous?.isDigit == true && after.hasPrefix(",")
+      && after.cut(at: ":").tail?.trimmed.utf8.first?.isDigit == true
+  }
+
+  func withoutScheme(_ value: Range<Int>) -> Range<Int> {
+    guard let scheme = ["Bearer ", "bearer ", "Basic ", "Token "].first(where: { has($0, at: value.lowerBound) }),
+      value.count > scheme.utf8.count,
+      !hasSpace(value.dropFirst(scheme.utf8.count))
+    else { return value }
+    return value.dropFirst(scheme.utf8.count)
+  }
+
+  func hasSpace(_ range: Range<Int>) -> Bool { memchr(bytes + range.lowerBound, .space, range.count) != nil }
+
+  /// In JSON a link's slashes and equals signs may be escaped.
+  func parameterEnd(from start: Int) -> Int {
+    var end: Int = index(ofAny: Self.linkEnds + "&#?\\", from: start)
+    while has("\\/", at: end) || has("\\u003", at: end) {
+      end = index(ofAny: Self.linkEnds + "&#?\\", from: end + 1)
+    }
+    return end
+  }
+
+  /// The `user:password@` of a URL whose scheme ends here.
+  func userInfo(afterColon start: Int) -> Range<Int>? {
+    let first: Int = start + (bytes[start] == .slash ? 2 : 4)
+    guard bytes[start] == .slash ? bytes[start + 1] == .slash : has("\\/\\/", at: start) else { return nil }
+    var end: Int = first
+    while bytes[end].isLetterOrDigit || bytes[end] == .dot { end += 1 }
+    guard bytes[end] != .slash else { return nil }
+    let authority: Range<Int> = first..<index(ofAny: Self.linkEnds + "/?#\\", from: end)
+    guard let at = authority.last(where: { bytes[$0] == .atSign }) else { return nil }
+    let (user, password): (String, String?) = string(first..<at).cut(at: ":")
+    // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
+    let isHTTP: Bool = string(max(0, start - 6)..<start).lowercased().contains("http")
+    guard strpbrk(user, ",;|") == nil, isHTTP || password != nil else { return nil }
+    return first..<at + 1
+  }
+
+  func startsLine(_ index: Int) -> Bool {
+    var start: Int = index
+    while start > 0 && index - start < 40 && bytes[start - 1] == .space { start -= 1 }
+    return start == 0 || bytes[start - 1] == .lineFeed || has("\\n", at: start - 2)
+  }
+
+  func skipSpace(from start: Int) -> Int { bytes[start] > .space ? start : index(after: " \t", from: start) }
+
+  func trimmed(_ range: Range<Int>) -> Range<Int> {
+    var result: Range<Int> = range
+    while !result.isEmpty && bytes[result.lowerBound].isSpace { result = result.dropFirst() }
+    while !result.isEmpty && bytes[result.upperBound - 1].isSpace { result = result.dropLast() }
+    return result
+  }
+}

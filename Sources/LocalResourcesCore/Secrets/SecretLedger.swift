@@ -191,11 +191,3 @@ package final class SecretLedger: Sendable {
     value.utf8.count >= 6 ? value : name.lowercased() + "=" + value
   }
 }
-
-extension SentSecret {
-  fileprivate init(place: Place, name: String, value: String) {
-    self.place = place
-    self.name = name
-    self.value = value
-  }
-}

@@ -27,20 +27,12 @@ enum NameVerdict {
   var holdsSecretAnywhere: Bool { self == .listed || self == .password || self == .credential || self == .token }
 }
 
-/// The default names of secrets. File names depend on them, so those of format 1 must never change.
+/// The default names of secrets. File names depend on them, so a change here makes a new format.
 enum SecretNames {
-  private static let format1Words: Set<String> = [
-    "pwd", "passwd", "passcode", "passphrase", "jwt", "authorization", "proxyauthorization", "sessionid", "otp",
-    "codeverifier", "clientassertion",
+  private static let credentialWords: Set<String> = [
+    "authorization", "proxyauthorization", "codeverifier", "clientassertion",
   ]
-  private static let format1Endings: [String] = [
-    "password", "passwordconfirmation", "secret", "apikey", "privatekey", "secretkey", "accesskey", "accesskeyid",
-    "subscriptionkey", "accesstoken", "authtoken", "refreshtoken", "sessiontoken", "apitoken",
-  ]
-  private static let format1PagingWords: [String] = [
-    "page", "paging", "pagination", "next", "prev", "continu", "cursor", "skip", "sync", "delta", "scroll", "start",
-    "resum", "since", "until",
-  ]
+  private static let tokenWords: Set<String> = ["sessionid", "jwt"]
   private static let parameters: Set<String> = ["auth", "credential", "credentials"]
   private static let signingParameters: Set<String> = [
     "keypairid", "googleaccessid", "oauthnonce", "oauthtimestamp", "hdnts",
@@ -53,54 +45,44 @@ enum SecretNames {
   ]
   private static let passwordEndings: [String] = [
     "password", "passwordconfirmation", "passwordconfirm", "passwd", "pwd", "passcode", "passphrase", "cardnumber",
-    "cardcvc",
-    "cardcvv",
+    "cardcvc", "cardcvv",
   ]
   private static let credentialEndings: [String] = [
-    "xauth", "authkey", "authcode", "authorizationcode", "devicecode", "idtoken", "bearertoken", "masterkey",
-    "signingkey",
-    "encryptionkey", "licensekey", "secretkeybase", "recoverycode", "accountkey", "sessionkey", "samlresponse",
-    "sessid", "jsessionid",
+    "secret", "apikey", "privatekey", "secretkey", "accesskey", "accesskeyid", "subscriptionkey", "accesstoken",
+    "authtoken", "refreshtoken", "sessiontoken", "apitoken", "xauth", "authkey", "authcode", "authorizationcode",
+    "devicecode", "idtoken", "bearertoken", "masterkey", "signingkey", "encryptionkey", "licensekey", "secretkeybase",
+    "recoverycode", "accountkey", "sessionkey", "samlresponse", "sessid", "jsessionid",
   ]
-  private static let moreParameters: Set<String> = ["appid", "appkey"]
-  private static let pagingWords: Set<String> = Set(format1PagingWords).union([
-    "previous", "continue", "continuation", "starting", "resume", "resumption", "pager", "paginate",
-  ])
+  private static let applicationWords: Set<String> = ["appid", "appkey"]
+  private static let pagingWords: Set<String> = [
+    "page", "pager", "paging", "pagination", "next", "prev", "previous", "continu", "continue", "continuation",
+    "cursor", "skip", "sync", "delta", "scroll", "start", "starting", "resum", "resume", "resumption", "since", "until",
+  ]
 
   /// Every name that is not open ends like one of these, which lets a scanner pass over the rest quickly.
   static var endings: [String] {
-    let groups: [Set<String>] = [
-      format1Words, parameters, signingParameters, signatures, signingDetails, passwordWords, moreParameters,
+    let groups = [
+      credentialWords, tokenWords, parameters, signingParameters, signatures, signingDetails, passwordWords,
+      applicationWords,
     ]
-    return groups.flatMap { $0 } + format1Endings + passwordEndings + credentialEndings + [
-      "token", "tokens", "key", "keys", "code",
-    ]
+    return groups.flatMap { $0 } + passwordEndings + credentialEndings + ["token", "tokens", "key", "keys", "code"]
   }
 
-  static func format1Verdict(on name: String) -> NameVerdict {
-    let word: String = lettersAndDigits(of: name)
-    if format1Words.contains(word) || format1Endings.contains(where: word.hasSuffix) { return .credential }
-    if word.hasSuffix("token") { return format1PagingWords.contains { word.contains($0) } ? .open : .credential }
+  static func verdict(on name: String) -> NameVerdict {
+    let word = lettersAndDigits(of: name)
+    var unnumbered = word
+    while unnumbered.utf8.last?.isDigit == true { unnumbered.removeLast() }
+    if passwordWords.contains(unnumbered) || passwordEndings.contains(where: unnumbered.hasSuffix) { return .password }
+    if credentialWords.contains(word) || credentialEndings.contains(where: unnumbered.hasSuffix) { return .credential }
+    if tokenWords.contains(unnumbered) { return .token }
+    if word.hasSuffix("token") { return isPagingToken(name) ? .open : .token }
+    if parameters.contains(word) || applicationWords.contains(unnumbered) { return .parameter }
     if signatures.contains(word) { return .signature }
-    if parameters.contains(word) { return .parameter }
     if signingParameters.contains(word) || ["x-amz-", "x-goog-"].contains(where: name.lowercased().hasPrefix) {
       return .signingParameter
     }
     if signingDetails.contains(word) { return .signingDetail }
-    return word == "key" ? .key : .open
-  }
-
-  /// Whatever format 1 took for a secret still is one.
-  static func verdict(on name: String) -> NameVerdict {
-    var word: String = lettersAndDigits(of: name)
-    while word.utf8.last?.isDigit == true { word.removeLast() }
-    if passwordWords.contains(word) || passwordEndings.contains(where: word.hasSuffix) { return .password }
-    if (format1Endings + credentialEndings).contains(where: word.hasSuffix) { return .credential }
-    let former: NameVerdict = format1Verdict(on: name)
-    if word == "sessionid" || word == "jwt" || (word.hasSuffix("token") && former == .credential) { return .token }
-    if word.hasSuffix("token") && word == lettersAndDigits(of: name) { return isPagingToken(name) ? .open : .token }
-    if moreParameters.contains(word) { return .parameter }
-    return former == .open && word == "code" ? .code : former
+    return word == "key" ? .key : unnumbered == "code" ? .code : .open
   }
 
   /// For the ordinary words that hold a secret in a reply only when the value is long and random.
@@ -111,13 +93,11 @@ enum SecretNames {
 
   /// Whether a value is made afresh for each request, and so says nothing of who sent it.
   static func isNonce(_ name: String) -> Bool {
-    let word: String = lettersAndDigits(of: name)
-    return [
+    let words = [
       "csrf", "xsrf", "authenticity", "requestverification", "idempot", "captcha", "clienttoken", "requesttoken",
-      "xamz",
-      "codeverifier",
+      "xamz", "codeverifier",
     ]
-    .contains { word.contains($0) }
+    return words.contains { lettersAndDigits(of: name).contains($0) }
   }
 
   static func lettersAndDigits(of name: String) -> String {

@@ -2,6 +2,9 @@ import Foundation
 
 /// The one finder of secrets in text: by name, by shape, and by what was sent. Its time grows in step with the text.
 struct SecretSearch {
+  /// How many links deep a secret is looked for, in a link that is another's parameter.
+  private static let nestingLimit: Int = 3
+
   let secrets: Secrets
   /// In a request a secret's name is enough, so that a dummy value is treated like the real one.
   var isRequest: Bool = false
@@ -13,7 +16,7 @@ struct SecretSearch {
 
   /// Replaces each secret and leaves every other byte where it was, so that a recording still looks like the original.
   /// - Parameter replacement: Is given each finding and its text, in order.
-  func redact(_ data: Data, replacement: ((Finding, String) -> String)? = nil) -> Data {
+  func redact(_ data: Data, replacement: (Finding, String) -> String) -> Data {
     let text: ScannedText = data.withUnsafeBytes(ScannedText.init)
     var result = Data()
     var done = 0
@@ -21,15 +24,19 @@ struct SecretSearch {
       let value: String = text.string(finding.range)
       guard isRequest || !SecretValue.isBlanked(value) else { continue }
       result.append(data[data.startIndex + done..<data.startIndex + finding.range.lowerBound])
-      result.append(contentsOf: (replacement?(finding, value) ?? blank(finding, value)).utf8)
+      result.append(contentsOf: replacement(finding, value).utf8)
       done = finding.range.upperBound
     }
     return done == 0 ? data : result + data[(data.startIndex + done)...]
   }
 
-  func redact(_ text: String, replacement: ((Finding, String) -> String)? = nil) -> String {
+  func redact(_ text: String, replacement: (Finding, String) -> String) -> String {
     String(decoding: redact(Data(text.utf8), replacement: replacement), as: UTF8.self)
   }
+
+  func redact(_ text: String) -> String { redact(text, replacement: blank) }
+
+  func redact(_ data: Data) -> Data { redact(data, replacement: blank) }
 
   /// A reply's JWT loses only its signature, so that the app can still decode it.
   func blank(_ finding: Finding, _ value: String) -> String {
@@ -43,7 +50,7 @@ struct SecretSearch {
 
   /// For a parameter's value. Nil if it has no secret; else it is in canonical text, with the first secret's name.
   func redact(escaped value: String) -> (clean: String, name: String)? {
-    guard depth < Secrets.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
+    guard depth < Self.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
       return nil
     }
     var inner: SecretSearch = self
@@ -69,10 +76,10 @@ struct SecretSearch {
     }
     var kept: ArraySlice<Range<Int>> = named.kept.sorted { $0.lowerBound < $1.lowerBound }[...]
     var result: [Finding] = []
-    for finding in all.sorted(by: {
-      ($0.range.lowerBound, $1.range.upperBound) < ($1.range.lowerBound, $0.range.upperBound)
-    }) {
-      while kept.first?.upperBound ?? .max <= finding.range.lowerBound { kept.removeFirst() }
+    // Of two that start together, the longer comes first.
+    all.sort { ($0.range.lowerBound, $1.range.upperBound) < ($1.range.lowerBound, $0.range.upperBound) }
+    for finding in all {
+      kept = kept.drop { $0.upperBound <= finding.range.lowerBound }
       guard kept.first?.contains(finding.range.lowerBound) != true, !secrets.isKept(finding.name) else { continue }
       guard let last = result.last, last.range.upperBound > finding.range.lowerBound else {
         result.append(finding)
@@ -84,4 +91,23 @@ struct SecretSearch {
     }
     return result
   }
+}
+
+/// A secret in some text.
+struct Finding {
+  enum Kind: Equatable {
+    case text
+    case number
+    /// It is good for one URL, and tells nobody apart.
+    case signature
+    /// `user:password@`, which is taken out whole.
+    case userInfo
+    /// A parameter whose value is escaped text with secrets in it. This is what it becomes.
+    case escaped(String)
+  }
+
+  let range: Range<Int>
+  /// What to list under `keep` to leave it alone.
+  let name: String
+  var kind: Kind = .text
 }

@@ -33,7 +33,7 @@ struct SecretShapes {
   static let shortest: Int = 20
 
   let text: ScannedText
-  private var findings: [Finding] = []
+  var findings: [Finding] = []
 
   static func find(in text: ScannedText) -> [Finding] {
     guard text.count >= shortest else { return [] }
@@ -49,8 +49,6 @@ struct SecretShapes {
     shapes.findBots()
     return shapes.findings
   }
-
-  private init(text: ScannedText) { self.text = text }
 
   private mutating func findKeys(_ prefix: String, length: ClosedRange<Int>, characters: String) {
     text.forEach(prefix) { [text] start in
@@ -139,11 +137,10 @@ struct SecretShapes {
           guard cursor - slash > 20, text.bytes[cursor] != .dot else { continue }
           let segment: String.UTF8View = text.string(slash + 1..<cursor).utf8
           // An identifier has one case, or a prefix such as `we_`.
-          if isRandom(slash + 1..<cursor) && !text.has("we_", at: slash + 1) && !text.has("wh_", at: slash + 1)
-            && segment.contains(where: \.isCapital) && segment.contains(where: { $0.isLetter && !$0.isCapital })
-          {
-            findings.append(Finding(range: slash + 1..<cursor, name: "webhook"))
-          }
+          let hasBothCases = segment.contains(where: \.isCapital) && segment.contains { $0.isLetter && !$0.isCapital }
+          let isIdentifier = !hasBothCases || text.has("we_", at: slash + 1) || text.has("wh_", at: slash + 1)
+          guard !isIdentifier, isRandom(slash + 1..<cursor) else { continue }
+          findings.append(Finding(range: slash + 1..<cursor, name: "webhook"))
         }
         return cursor
       }

@@ -8,8 +8,7 @@ package enum SecretValue {
 
   private static let ordinaryWords: Set<String> = [
     "true", "false", "null", "none", "yes", "no", "ok", "string", "required", "optional", "invalid", "hidden", "text",
-    "password",
-    "secret", "bearer", "basic", "pass", "fail", "show", "hide",
+    "password", "secret", "bearer", "basic", "pass", "fail", "show", "hide",
   ]
 
   private static let coinNames: Set<String> = [
@@ -47,12 +46,11 @@ package enum SecretValue {
       return value.utf8.count >= 20 && !value.contains(" ") && !value.contains("-") && looksRandom(value)
     }
     if coinNames.contains(SecretNames.lettersAndDigits(of: name)) { return false }
-    guard value.utf8.contains(where: \.isLetterOrDigit), first != .lessThan, !value.hasPrefix("https:"),
-      !value.hasPrefix("http:"),
-      !ordinaryWords.contains(value.lowercased())
-    else { return false }
-    return verdict == .token || name.equalsIgnoringCase("pass")
-      ? mayBeToken(value) : !isLabel(value, isInList: isInList)
+    let isLinkOrMarkup = first == .lessThan || value.hasPrefix("https:") || value.hasPrefix("http:")
+    if isLinkOrMarkup || ordinaryWords.contains(value.lowercased()) { return false }
+    guard value.utf8.contains(where: \.isLetterOrDigit) else { return false }
+    let isCommonName = verdict == .token || name.equalsIgnoringCase("pass")
+    return isCommonName ? mayBeToken(value) : !isLabel(value, isInList: isInList)
   }
 
   /// The value that the app will hold: with JSON's, XML's and a URL's escapes undone.
@@ -79,10 +77,8 @@ package enum SecretValue {
   /// The `REDACTED-1a2b` in a value that came from a recording.
   package static func standIn(in value: String) -> String? {
     value.withCString { start in
-      guard let found = strstr(start, standInPrefix), strspn(found + standInPrefix.utf8.count, "0123456789abcdef") >= 4
-      else {
-        return nil
-      }
+      guard let found = strstr(start, standInPrefix) else { return nil }
+      guard strspn(found + standInPrefix.utf8.count, "0123456789abcdef") >= 4 else { return nil }
       return String(bytes: found, count: standInPrefix.utf8.count + 4)
     }
   }

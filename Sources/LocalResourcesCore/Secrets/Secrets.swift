@@ -4,19 +4,16 @@ import Foundation
 package final class Secrets: Sendable {
   package static let placeholder: String = "REDACTED"
 
-  /// How many links deep a secret is looked for, in a link that is another's parameter.
-  static let nestingLimit: Int = 3
   private static let memoLimit: Int = 4096
 
-  /// Whether it knows only what format 1 knew, to find that format's files and to match its locks.
-  let isFormat1: Bool
   let filter: NameFilter
   private let extra: [String]
   private let kept: [String]
+  private let defaults: @Sendable (String) -> NameVerdict
   private let memo: Synchronized<[String: NameVerdict]> = .init([:])
 
-  init(redact: [String], keep: [String], isFormat1: Bool) {
-    self.isFormat1 = isFormat1
+  init(redact: [String], keep: [String], defaults: @escaping @Sendable (String) -> NameVerdict) {
+    self.defaults = defaults
     extra = redact.map { $0.lowercased() }
     kept = keep.map { $0.lowercased() }
     filter = NameFilter(patterns: extra + kept)
@@ -44,7 +41,7 @@ package final class Secrets: Sendable {
     if name.equalsIgnoringCase("Cookie") || name.equalsIgnoringCase("Set-Cookie") { return !isKept(name) }
     let verdict: NameVerdict = verdict(name)
     // In a body such a name is often a record's, as in `game_session_id`.
-    if verdict == .open && !isFormat1 { return SecretNames.lettersAndDigits(of: name).hasSuffix("sessionid") }
+    if verdict == .open { return SecretNames.lettersAndDigits(of: name).hasSuffix("sessionid") }
     return verdict.holdsSecretAnywhere || verdict == .signature
   }
 
@@ -67,6 +64,140 @@ package final class Secrets: Sendable {
   private func judge(_ name: String) -> NameVerdict {
     if isKept(name) { return .kept }
     if extra.contains(where: name.lowercased().matches(glob:)) { return .listed }
-    return isFormat1 ? SecretNames.format1Verdict(on: name) : SecretNames.verdict(on: name)
+    return defaults(name)
+  }
+}
+
+// Blanking with no memory of what was sent, for messages and for `verify`. Writers use a `SecretLedger`.
+extension Secrets {
+  /// Where a secret was found, for a person to look.
+  package struct Sighting {
+    package let name: String
+    package let line: Int
+  }
+
+  /// The URL without its user and password, and with its secrets blanked.
+  package func redact(_ url: URL) -> String { redact(requested: url.absoluteString) }
+
+  /// In a request a secret's name is enough, whatever its value looks like.
+  package func redact(requested link: String) -> String { SecretSearch(secrets: self, isRequest: true).redact(link) }
+
+  package func redact(link: String) -> String { SecretSearch(secrets: self).redact(link) }
+
+  package func redact(_ field: HTTPHeaders.Field) -> HTTPHeaders.Field {
+    redact(field, value: { _, value in SecretValue.isBlanked(value) ? value : Self.placeholder }, text: redact(link:))
+  }
+
+  /// For a key: a stand-in becomes what any other value would.
+  func redactWholly(_ field: HTTPHeaders.Field) -> HTTPHeaders.Field {
+    redact(field, value: { _, _ in Self.placeholder }, text: redact(link:))
+  }
+
+  /// - Parameters:
+  ///   - value: Gives what a secret becomes, from its name and its value.
+  ///   - text: Redacts any other header.
+  func redact(_ field: HTTPHeaders.Field, value: (String, String) -> String, text: (String) -> String)
+    -> HTTPHeaders.Field
+  {
+    if isSecret(header: field.name) { return blank(field, with: value) }
+    return isKept(field.name) ? field : field.with(value: text(field.value))
+  }
+
+  /// A secret header, with its scheme and its cookies' names and attributes left in place.
+  func blank(_ field: HTTPHeaders.Field, with blank: (_ name: String, _ value: String) -> String) -> HTTPHeaders.Field {
+    // An empty value deletes the cookie, and must go on doing so.
+    func redact(cookie: String) -> String {
+      let (name, value): (String, String?) = cookie.cut(at: "=")
+      guard let value else { return cookie.trimmed.isEmpty ? cookie : Self.placeholder }
+      return value.isEmpty || isKept(name.trimmed) ? cookie : name + "=" + blank(name.trimmed, value)
+    }
+    var parts: [String] = field.value.pieces(separatedBy: ";")
+    switch field.name.lowercased() {
+    case "cookie": parts = parts.map(redact(cookie:))
+    case "set-cookie": parts[0] = redact(cookie: parts[0])
+    case "authorization", "proxy-authorization":
+      let (scheme, credential): (String, String?) = field.value.cut(at: " ")
+      parts = [credential.map { scheme + " " + blank(field.name, $0) } ?? blank(field.name, field.value)]
+    default: parts = [blank(field.name, field.value)]
+    }
+    return field.with(value: parts.joined(separator: ";"))
+  }
+
+  /// Whether a body is text to search for secrets.
+  package static func isText(contentType: String?, urlExtension: String?, start: Data) -> Bool {
+    if isDocument(contentType: contentType, urlExtension: urlExtension, start: start) { return true }
+    let hasNoControls: Bool = start.prefix(512).allSatisfy { $0 >= .space || $0.isSpace }
+    let ext: String = MediaType.fileExtension(for: contentType)
+    return hasNoControls && ["bin", "js", "svg", "yaml"].contains(ext)
+      && MediaType.kind(ofExtension: urlExtension) != .video
+  }
+
+  /// Whether a body is data or markup by its type. A script is not: what looks like a parameter in one is code.
+  static func isDocument(contentType: String?, urlExtension: String?, start: Data) -> Bool {
+    guard !start.prefix(512).contains(0) else { return false }
+    guard let type = contentType.map(MediaType.essence) else { return true }
+    let stated = MediaType.fileExtension(for: type)
+    let guessed = MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: start)
+    return ["json", "xml", "m3u8", "mpd", "ndjson", "jsonl", "rss", "atom", "xhtml"].contains(stated)
+      || ["json", "webmanifest", "m3u8", "html", "htm", "xhtml", "css"].contains(guessed)
+      || type == HTTPRequest.formType || (type.hasPrefix("text/") && stated != "js")
+  }
+
+  /// Nil for a body that is not searched.
+  func search(for body: Data, contentType: String?, urlExtension: String?) -> SecretSearch? {
+    guard Self.isText(contentType: contentType, urlExtension: urlExtension, start: body) else { return nil }
+    let ext: String = MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: body)
+    return SecretSearch(secrets: self, readsNames: MediaType.kind(ofExtension: ext) != .script)
+  }
+
+  package func redact(body: Data, contentType: String?, urlExtension: String? = nil) -> Data {
+    search(for: body, contentType: contentType, urlExtension: urlExtension)?.redact(body) ?? body
+  }
+
+  /// The first secret that is still in a body.
+  package func firstSecret(in body: Data, contentType: String?, urlExtension: String?) -> Sighting? {
+    let text: ScannedText = body.withUnsafeBytes(ScannedText.init)
+    let findings: [Finding] =
+      search(for: body, contentType: contentType, urlExtension: urlExtension)?.findings(in: text) ?? []
+    return findings.first { !SecretValue.isBlanked(text.string($0.range)) }.map { finding in
+      Sighting(name: finding.name, line: body.prefix(finding.range.lowerBound).count { $0 == .lineFeed } + 1)
+    }
+  }
+
+  /// A parameter's value in a request can be a link or JSON with secrets of its own. Nil if it has none; else it is in
+  /// canonical text.
+  func redact(nestedIn value: String) -> String? {
+    SecretSearch(secrets: self, isRequest: true).redact(escaped: value)?.clean
+  }
+
+  /// Replaces each secret that its looks give away.
+  package func replacingShapes(in text: String, with replacement: (String) -> String) -> String {
+    SecretSearch(secrets: self, isRequest: true, readsNames: false).redact(text) { replacement($1) }
+  }
+
+  /// Replaces each secret in a request's body.
+  package func replacingSecrets(inBody text: String, with replacement: (_ name: String, _ value: String) -> String)
+    -> String
+  {
+    SecretSearch(secrets: self, isRequest: true).redact(text) { replacement($0.name, $1) }
+  }
+
+  /// A quick test of a path segment, which most fail.
+  static func mayHaveShape(_ segment: String) -> Bool {
+    let length: Int = segment.utf8.count
+    return length >= SecretShapes.shortest || (length >= placeholder.utf8.count && strstr(segment, placeholder) != nil)
+  }
+
+  /// A path or a parameter's value with a wildcard for each secret that its looks give away or that has been blanked, and those secrets.
+  package func withWildcards(_ text: String) -> (text: String, secrets: [String]) {
+    var found: [String] = []
+    let result: String = replacingShapes(in: text) { value in
+      found.append(value)
+      return "{secret}"
+    }
+    guard text.hasPrefix("/") || text == Self.placeholder, strstr(result, Self.placeholder) != nil,
+      SecretValue.standIn(in: result) == nil
+    else { return (result, found) }
+    return (result.replacingAll(Self.placeholder, with: "{secret}"), found + [""])
   }
 }

@@ -29,25 +29,23 @@ package struct SentSecret: Sendable, Hashable {
   /// Where in a request it stands, as a side file says it: `header authorization`.
   var slot: String { place.rawValue + " " + NameText.canonical(name.lowercased()) }
 
+}
+
+extension SentSecret {
   /// Nil for a nonce.
   init?(_ value: String, named name: String, in place: Place, secrets: Secrets) {
     guard !SecretNames.isNonce(name) else { return nil }
-    self.place = place
-    self.name = name
-    self.value = value
+    self.init(place: place, name: name, value: value)
     isSearched = place != .cookie || Self.isWorthSearching(value, named: name, secrets: secrets)
     let verdict: NameVerdict = secrets.verdict(name)
-    if verdict == .password || (verdict == .listed && value.utf8.count < 16 && !SecretValue.isBlanked(value)) {
-      kind = .password(user: nil)
-    }
+    let isGuessable = value.utf8.count < 16 && !SecretValue.isBlanked(value)
+    if verdict == .password || (verdict == .listed && isGuessable) { kind = .password(user: nil) }
   }
 
   /// For one that stands where a name has `{secret}`.
   /// - Parameter parameter: Nil in the path.
   init(inURL value: String, parameter: String? = nil) {
-    place = parameter == nil ? .path : .query
-    name = parameter ?? "secret"
-    self.value = value
+    self.init(place: parameter == nil ? .path : .query, name: parameter ?? "secret", value: value)
   }
 
   /// A cookie may well hold a time zone or a user's name, which must stay as it is elsewhere.

@@ -30,9 +30,8 @@ struct ReportPrinter {
     }
     if report.markedFormat2 {
       console.note(
-        "\(FixturePath.lock) \(isDryRun ? "would be" : "is now") format 2, which older releases refuse rather than misread.",
-        label: "note:",
-        colour: .yellow)
+        "\(FixturePath.lock) \(isDryRun ? "would be" : "is now") format \(Formats.current), which older releases refuse.",
+        label: "note:", colour: .yellow)
     }
     if !report.unneeded.isEmpty && report.failures.isEmpty {
       let text =

@@ -23,7 +23,8 @@ func fuzz(_ input: Data) throws {
   }
 
   let stored = SideFile(
-    status: side.status, headers: side.headers, isHead: false, detail: .all, impliedType: "text/plain", secrets: secrets
+    status: side.status, headers: side.headers, isHead: false, detail: .all, impliedType: "text/plain",
+    redact: secrets.redact
   )
   let again = try? SideFile(text: stored.text ?? "", name: "written")
   expect(again?.status == side.status, "what the writer writes can be read")

@@ -80,19 +80,17 @@ import Testing
     let (type, ext) = (headers["Content-Type"], reply.urlExtension)
     let key = try RequestKey(url: url("https://h.test/a" + (ext.map { "." + $0 } ?? "")), rules: rules)
     let folder = try Scratch()
-    func sideFile(_ headers: HTTPHeaders, isFormat1: Bool) throws -> Data {
-      let body = try NewFile(path: folder.path + "/\(isFormat1)")
-      var staged = StagedReply(status: reply.status, headers: headers, body: body, detail: .all)
-      staged.isFormat1 = isFormat1
-      return try staged.sideFile(for: key, named: FixtureName(key: key, contentType: type), rules: rules) ?? Data()
+    let name = FixtureName(key: key, contentType: type)
+    let sent = StagedReply(
+      status: reply.status, headers: headers, body: try NewFile(path: folder.path + "/a"), detail: .all)
+    let (plain, recorded) = (redact(for: nil), redact(for: "a"))
+    func redact(for fixture: String?) -> (headers: HTTPHeaders, body: Data) {
+      SecretLedger().redact(headers, body: reply.body, urlExtension: ext, fixture: fixture, secrets: rules.secrets)
     }
-    let plain = SecretLedger().redact(
-      headers, body: reply.body, urlExtension: ext, fixture: nil, secrets: rules.secrets)
-    let recorded = SecretLedger().redact(
-      headers, body: reply.body, urlExtension: ext, fixture: "a", secrets: rules.secrets)
-    return [
-      rules.format1?.secrets.redact(body: reply.body, contentType: type, urlExtension: ext) ?? Data(),
-      try sideFile(headers, isFormat1: true), plain.body, try sideFile(plain.headers, isFormat1: false), recorded.body,
-    ]
+    var blanked = sent
+    blanked.headers = plain.headers
+    return Formats.storedBodies(for: reply.body, contentType: type, urlExtension: ext, rules: rules)
+      + (try sent.formerSideFiles(for: key, named: name, rules: rules))
+      + [plain.body, try blanked.sideFile(for: key, named: name, rules: rules) ?? Data(), recorded.body]
   }
 }

@@ -79,7 +79,7 @@ struct VariantEditor {
     tape.repeats = 0
     tape.files += placed.map { (subject.root.path + "/" + $0.path, nil) }
     savedText = savedText.map { (last.path, $0.text) } + last.sideFiles.map { ($0.key, $0.value) }
-    news += try transaction.markFormat2().map { [$0] } ?? []
+    news += try transaction.markFormat().map { [$0] } ?? []
   }
 
   /// Call it when the transaction has been committed.

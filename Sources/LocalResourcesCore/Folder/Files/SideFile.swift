@@ -35,7 +35,6 @@ package struct SideFile: Sendable {
   /// Whether it states a status in any way, even 200.
   private(set) var hasStatus: Bool = false
   private var hasStatusLine: Bool = false
-  private var isFormat1: Bool = false
 
   private static let sizeLimit: Int = 1 << 20
   private static let scriptPrefix: String = "fixture-"
@@ -81,9 +80,11 @@ package struct SideFile: Sendable {
 
   /// What to store of a reply, with secrets blanked.
   /// - Parameter impliedType: The Content-Type that the file would be served with if nothing were stored.
-  init(status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String?, secrets: Secrets) {
+  init(
+    status: Int, headers: HTTPHeaders, isHead: Bool, detail: Detail, impliedType: String?,
+    redact: (HTTPHeaders.Field) -> HTTPHeaders.Field
+  ) {
     self.status = status
-    isFormat1 = secrets.isFormat1
     for field in headers.fields where field.isValid {
       let name: String = field.name.lowercased()
       let isKept: Bool =
@@ -97,26 +98,24 @@ package struct SideFile: Sendable {
         }
       guard isKept else { continue }
       let value: String = name == "set-cookie" ? Self.withoutFutureExpiry(field.value) : field.value
-      self.headers.fields.append(secrets.redact(field.with(value: value)))
+      self.headers.fields.append(redact(field.with(value: value)))
     }
   }
 
   /// Whether a person has given it lines that no recording would.
   package var isScripted: Bool { script != nil || isTemplate || isPatch }
 
-  /// The text, with each header in the bytes that it came in. Format 1 spoiled those that were not UTF-8.
+  /// The text, with each header in the bytes that it came in.
   var data: Data? {
     guard headers.fields.contains(where: \.isLegacy) else { return text.map { Data($0.utf8) } }
     var spelled: SideFile = self
-    spelled.headers.fields = headers.fields.map {
-      $0.with(value: isFormat1 ? String(decoding: $0.valueBytes, as: UTF8.self) : Windows1252.decode($0.valueBytes))
-    }
-    return spelled.text.map { isFormat1 ? Data($0.utf8) : Data(Windows1252.encode($0)) }
+    spelled.headers.fields = headers.fields.map { $0.with(value: Windows1252.decode($0.valueBytes)) }
+    return spelled.text.map { Data(Windows1252.encode($0)) }
   }
 
   /// Nil if there is nothing to say.
   var text: String? {
-    let statesStatus: Bool = status != 200 || (headers["Status"] != nil && !isFormat1)
+    let statesStatus: Bool = status != 200 || headers["Status"] != nil
     var lines: [String] =
       (statesStatus ? ["HTTP/1.1 \(status)"] : []) + headers.fields.map { "\($0.name): \($0.value)" }
     lines += (conditions?.lines ?? []).map { "\(Conditions.headerName): \($0)" } + (failure.map { [$0] } ?? [])

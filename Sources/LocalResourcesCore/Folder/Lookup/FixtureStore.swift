@@ -36,7 +36,7 @@ package final class FixtureStore: Sendable {
   /// One test's own recordings, which are searched next.
   package let testRoots: [FixtureRoot]
   package let rules: KeyRules
-  let quiet: Synchronized<Quiet?> = .init(nil)
+  private let quiet: Synchronized<Quiet?> = .init(nil)
   private let created: UInt64 = DispatchTime.now().uptimeNanoseconds
 
   /// Reads each root's `fixtures.config.json`, and adds `rules` to them.
@@ -52,7 +52,9 @@ package final class FixtureStore: Sendable {
     self.roots = roots
     scenarioRoots = scenario.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.scenario(name) } } ?? []
     self.rules = KeyRules(
-      try (scenarioRoots + roots).reduce(rules) { $0.adding(try ConfigurationFile.rules(in: $1.path)) })
+      try (scenarioRoots + roots).reduce(rules) {
+        $0.adding(try ConfigurationFile.rules(in: $1.path, upTo: Formats.current))
+      })
     try self.rules.aliases.refuseLoops()
     let folder: String? = self.rules.recordsPerTest ? try test().map(FixturePath.folderName(forTest:)) : nil
     testRoots = folder.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.test(name) } } ?? []
@@ -67,18 +69,12 @@ package final class FixtureStore: Sendable {
   }
 
   package func resolve(_ key: RequestKey, tops: Tops, identities: Identities) throws -> Match? {
-    if scenarioRoots.count > 0,
-      let match = try choose(from: files(for: key, in: scenarioRoots), for: key, identities: identities)
-    {
-      return match
+    func choice(in layer: [FixtureRoot]) throws -> Match? {
+      layer.isEmpty ? nil : try choose(from: files(for: key, in: layer), for: key, identities: identities)
     }
-    if testRoots.count > 0,
-      let match = try choose(from: files(for: key, in: testRoots), for: key, identities: identities)
-    {
-      return match
-    }
-    return try choose(
-      from: files(for: key, in: roots, tops: tops.listings, isRecording: false), for: key, identities: identities)
+    if let match = try choice(in: scenarioRoots) ?? choice(in: testRoots) { return match }
+    let all = try files(for: key, in: roots, tops: tops.listings, isRecording: false)
+    return try choose(from: all, for: key, identities: identities)
   }
 
   /// The files of all the key's variants, in one layer of roots.
@@ -92,29 +88,22 @@ package final class FixtureStore: Sendable {
     guard let all, all.files.count > 1 || all.files[0].sidePath != nil else { return all }
     let variants: [Variant] = try Variant.all(in: all.files, for: key)
     var key: RequestKey = all.isAliased ? key.aliased ?? key : key
-    if all.isForSecret {
-      key.noteSecrets(matchedBy: all.files[0].name, inFolder: all.files[0].path.parentPath)
-    }
-    let isOwn: Bool = testRoots.count > 0 && testRoots.contains(all.root)
-    return VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn).map(
-      all.narrowed)
+    if all.isForSecret { key.noteSecrets(matchedBy: all.files[0].name, inFolder: all.files[0].path.parentPath) }
+    let isOwn = !testRoots.isEmpty && testRoots.contains(all.root)
+    let chosen = VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn)
+    return chosen.map(all.narrowed)
   }
 
-  func listings(of roots: [FixtureRoot]) throws -> [Listing?] {
+  private func listings(of roots: [FixtureRoot]) throws -> [Listing?] {
     try roots.map { try ListingCache.shared.listing(at: $0.path) }
   }
 
   /// Whether any root has a host folder that could answer for `origin`.
   package func hasFolder(for origin: Origin) -> Bool {
-    rules.aliases.target(of: origin).map(hasFolder(for:)) == true
-      || allRoots.contains { root in
-        guard !root.isTopLevelOnly,
-          let hosts = try? ListingCache.shared.listing(at: root.path)?.hostPaths(cache: .shared)
-        else {
-          return false
-        }
-        return hosts[origin] != nil || origin.upgraded.map { hosts[$0] != nil } == true
-      }
+    if let alias = rules.aliases.target(of: origin), hasFolder(for: alias) { return true }
+    return allRoots.contains { root in
+      !root.isTopLevelOnly && (try? ListingCache.shared.listing(at: root.path)?.hasFolder(for: origin)) == true
+    }
   }
 
   /// Whether a request that no file answers must stay away from the real server: a write whose method and path have a
@@ -150,32 +139,22 @@ package final class FixtureStore: Sendable {
     return Match(tier: .stub, root: root, files: [file])
   }
 
-  // Indexed loops, because an iterator costs as much as a system call in unoptimised builds.
   private func files(
     for key: RequestKey, in roots: [FixtureRoot], tops: [Listing?], isRecording: Bool, mayBeLoose: Bool = true
-  ) throws
-    -> Match?
-  {
+  ) throws -> Match? {
     var lookups: [HostLookup] = []
     var hosts: [HostLookup] = []
-    var index = 0
-    while index < roots.count {
-      let root: FixtureRoot = roots[index]
-      let top: Listing? = tops[index]
-      index &+= 1
-      guard let top else { continue }
+    for case (let root, let top?) in zip(roots, tops) {
       let lookup = HostLookup(root: root, top: top, rules: rules)
       if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
       if !root.isTopLevelOnly && lookup.hasHost(of: key) { hosts.append(lookup) }
       lookups.append(lookup)
     }
-    if hosts.count > 0, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
+    if !hosts.isEmpty, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
     // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
-    let mayBeLoose: Bool =
-      try mayBeLoose && !rules.isExact && (hosts.count == 0 || !hosts.contains { try $0.knowsPath(of: key) })
+    let mayBeLoose = try mayBeLoose && !rules.isExact && !hosts.contains { try $0.knowsPath(of: key) }
     if let aliased = key.aliased {
-      var match: Match? = try files(
-        for: aliased, in: roots, tops: tops, isRecording: isRecording, mayBeLoose: mayBeLoose)
+      var match = try files(for: aliased, in: roots, tops: tops, isRecording: isRecording, mayBeLoose: mayBeLoose)
       match?.isAliased = true
       return match
     }
@@ -187,11 +166,7 @@ package final class FixtureStore: Sendable {
 
   private func nearFiles(for key: RequestKey, in hosts: [HostLookup], isRecording: Bool) throws -> Match? {
     func first(_ tier: FixtureTier, _ find: (HostLookup) throws -> [FixtureFile]?) throws -> Match? {
-      var index = 0
-      while index < hosts.count {
-        if let files = try find(hosts[index]) { return Match(tier: tier, root: hosts[index].root, files: files) }
-        index &+= 1
-      }
+      for host in hosts { if let files = try find(host) { return Match(tier: tier, root: host.root, files: files) } }
       return nil
     }
     if !isRecording {
@@ -204,35 +179,75 @@ package final class FixtureStore: Sendable {
 
   private func loose(
     _ wanted: LooseLookup, in lookups: [HostLookup], triesStems: Bool, checkedAfter moment: UInt64? = nil
-  ) throws
-    -> Match?
-  {
+  ) throws -> Match? {
     var indexes: [LooseIndex] = []
-    var mayBeStale = false
-    while indexes.count < lookups.count {
-      let lookup: HostLookup = lookups[indexes.count]
-      let index: LooseIndex = try LooseIndex.of(lookup.root, top: lookup.top, checkedAfter: moment ?? created)
+    for lookup in lookups {
+      let index = try LooseIndex.of(lookup.root, top: lookup.top, checkedAfter: moment ?? created)
       if let files = try wanted.byName(in: index) { return Match(tier: .name, root: lookup.root, files: files) }
-      if !index.isCheckedAlways { mayBeStale = true }
       indexes.append(index)
     }
-    var position = 0
-    while triesStems && position < indexes.count {
-      if let files = try wanted.byStem(in: indexes[position]) {
-        return Match(tier: .stem, root: lookups[position].root, files: files)
-      }
-      position &+= 1
+    for (lookup, index) in zip(lookups, indexes) where triesStems {
+      if let files = try wanted.byStem(in: index) { return Match(tier: .stem, root: lookup.root, files: files) }
     }
-    return mayBeStale && moment == nil
-      ? try loose(wanted, in: lookups, triesStems: triesStems, checkedAfter: .max) : nil
+    let mayBeStale = moment == nil && !indexes.allSatisfy(\.isCheckedAlways)
+    return mayBeStale ? try loose(wanted, in: lookups, triesStems: triesStems, checkedAfter: .max) : nil
   }
 }
 
-extension [FixtureFile] {
-  /// Those for this very body if there are any, else those for any body.
-  func answering(_ body: BodyIdentity) -> [FixtureFile] {
-    guard contains(where: { $0.name.body != .any }) else { return self }
-    let best: BodySelector = body.ownSelectors.first { selector in contains { $0.name.body == selector } } ?? .any
-    return filter { $0.name.body == best }
+extension FixtureStore {
+  /// The roots as they were at a moment when no writer was at work.
+  struct Quiet: Sendable {
+    let stamps: [FileStamp?]
+    let tops: Tops
   }
+
+  /// Runs `read` so that it sees each writer's changes wholly or not at all. It may run twice.
+  /// - Parameter repairs: Whether to finish what an interrupted writer left, rather than report it.
+  package func consistently<Value>(repairs: Bool = false, _ read: () throws -> Value) throws -> Value {
+    try consistently(repairs: repairs, withTops: { _ in try read() })
+  }
+
+  /// A writer changes its root's own stamp before anything else, so an unchanged stamp proves that none came between,
+  /// and the lock is only taken while the folder is being written to. It also vouches for the roots' listings, which
+  /// `read` is given.
+  package func consistently<Value>(repairs: Bool, withTops read: (Tops) throws -> Value) throws -> Value {
+    if let before = quiet.current {
+      do {
+        let value: Value = try read(before.tops)
+        if isUnchanged(since: before) { return value }
+      } catch {
+        if isUnchanged(since: before) { throw error }
+      }
+    }
+    let locks: [FolderLock] = try roots.compactMap { try FolderLock.forReading($0.path, repairs: repairs) }
+    defer { for lock in locks { lock.release() } }
+    let now: Int64 = FileStamp.now
+    let stamps: [FileStamp?] = roots.map { FileStamp(path: $0.path) }
+    let tops = Tops(listings: try listings(of: roots))
+    quiet.withLock {
+      $0 = stamps.allSatisfy { $0?.isSettled(at: now) ?? true } ? Quiet(stamps: stamps, tops: tops) : nil
+    }
+    return try read(tops)
+  }
+
+  private func isUnchanged(since before: Quiet) -> Bool {
+    roots.elementsEqual(before.stamps) { FileStamp(path: $0.path) == $1 }
+  }
+}
+
+/// How a request was answered. An earlier tier wins over a later one.
+public enum FixtureTier: String, Sendable, CaseIterable {
+  /// A stub written in code.
+  case stub
+  /// The file for this method, origin, path and query.
+  case url
+  /// The file for this path: without a query that selects nothing for an asset, under https for http, or a folder's `index.html`.
+  /// A file whose name has wildcards answers in this tier too.
+  case path
+  /// A loose file named like the URL's last component.
+  case name
+  /// A loose file with the same name but another extension, or none.
+  case stem
+  /// The real server.
+  case network
 }

@@ -39,12 +39,11 @@ final class HostLookup {
 
   /// The name that keeps most of the request wins, and a file for this body comes before one for any.
   func exact(_ key: RequestKey) throws -> [FixtureFile]? {
-    let own: [FixtureFile]? = try Self.select(from: files(for: key.url, body: key.body), for: key)
-    if key.format1URL == nil && key.fullURL == nil { return own }
-    var found: [[FixtureFile]?] = [
-      try key.fullURL.flatMap { try Self.select(from: files(for: $0, body: key.body), for: key) }, own,
-    ]
-    if let url = key.format1URL, let former = try Self.select(from: files(for: url, body: key.body), for: key) {
+    let own = try files(at: key.url, answering: key)
+    if key.formerURLs.isEmpty && key.fullURL == nil { return own }
+    var found = [try key.fullURL.flatMap { try files(at: $0, answering: key) }, own]
+    for url in key.formerURLs {
+      guard let former = try files(at: url, answering: key) else { continue }
       if url.query.count >= key.url.query.count {
         found.insert(former, at: 1)
       } else if try former.allSatisfy({ try $0.sideFile().conditions == nil }) {
@@ -59,8 +58,7 @@ final class HostLookup {
   /// Whether anything but a loose file could answer.
   func hasHost(of key: RequestKey) -> Bool {
     if let latest, latest.url.origin == key.url.origin, latest.hosts.count > 0 { return true }
-    guard !top.hasLongFolder, let hosts = try? top.hostPaths(cache: .shared) else { return true }
-    return hosts[key.url.origin] != nil || key.url.origin.upgraded.map { hosts[$0] != nil } == true
+    return top.hasLongFolder || (try? top.hasFolder(for: key.url.origin)) != false
   }
 
   /// The files for a query that is spelled otherwise, but means the same.
@@ -72,13 +70,9 @@ final class HostLookup {
       QueryItem(name: $0.name, value: $0.value?.replacingAll("%20", with: "+"))
     }
     // A `~long` name cannot be read back, so the usual spellings are tried.
-    for query in try leafFiles(of: key.url).compactMap({ $0.query(meaning: key.url.query) }) + [
-      key.url.query.map(\.meaning), plus,
-    ]
-    where query != key.url.query {
-      var url: NormalizedURL = key.url
-      url.query = query
-      if let found = try Self.select(from: files(for: url, body: key.body), for: key) { return found }
+    let stored = try leafFiles(of: key.url).compactMap { $0.query(meaning: key.url.query) }
+    for query in stored + [key.url.query.map(\.meaning), plus] where query != key.url.query {
+      if let found = try files(at: key.url.with(query: query), answering: key) { return found }
     }
     return nil
   }
@@ -104,19 +98,15 @@ final class HostLookup {
 
   func byPath(_ key: RequestKey) throws -> [FixtureFile]? {
     if let found = try asset(at: key.url, for: key) { return found }
-    guard key.url.hasOtherSpellings else { return nil }
     for url in key.url.otherSpellings {
-      if let found = try Self.select(from: files(for: url, body: key.body), for: key) ?? asset(at: url, for: key) {
-        return found
-      }
+      if let found = try files(at: url, answering: key) ?? asset(at: url, for: key) { return found }
     }
     return nil
   }
 
   /// Whether a file answers this method and path under some query or body.
   func knowsPath(of key: RequestKey) throws -> Bool {
-    var known: [LeafFiles] = try leafFiles(of: key.url)
-    if key.url.hasOtherSpellings { known += try key.url.otherSpellings.flatMap(leafFiles(of:)) }
+    let known = try ([key.url] + key.url.otherSpellings).flatMap(leafFiles(of:))
     let isForMethod: (FixtureFile) -> Bool = {
       ($0.method == key.method || (key.method == "HEAD" && $0.method == "GET")) && !key.patchPaths.contains($0.path)
     }
@@ -131,26 +121,22 @@ final class HostLookup {
   /// The files for a path and query, whatever their method. Those for other bodies may be left out.
   func files(for url: NormalizedURL, body: BodyIdentity) throws -> [FixtureFile] {
     let place: Place = try place(of: url)
-    let leaves: [LeafFiles] = place.leaves
-    let files: [FixtureFile] =
-      switch leaves.count {
-      case 0: []
-      case 1: leaves[0].files(with: url.query, body: body, rules: rules)
-      default: leaves.flatMap { $0.files(with: url.query, body: body, rules: rules) }
-      }
+    let files =
+      place.leaves.count == 1
+      ? place.leaves[0].files(with: url.query, body: body, rules: rules)
+      : place.leaves.flatMap { $0.files(with: url.query, body: body, rules: rules) }
     guard place.longParents.count > 0 else { return files }
-    return try files
-      + place.longParents.flatMap { parent in
-        try ListingCache.shared.listing(at: parent.path + "/" + FixturePath.long)?.leafFiles(
-          of: Digest.of(url.description))?.files ?? []
-      }
+    let folders = try ListingCache.shared.listings(at: place.longParents.map { $0.path + "/" + FixturePath.long })
+    return files + folders.flatMap { $0.leafFiles(of: Digest.of(url.description))?.files ?? [] }
+  }
+
+  private func files(at url: NormalizedURL, answering key: RequestKey) throws -> [FixtureFile]? {
+    try Self.select(from: files(for: url, body: key.body), for: key)
   }
 
   private func asset(at url: NormalizedURL, for key: RequestKey) throws -> [FixtureFile]? {
     guard url.query.count > 0 else { return nil }
-    var bare: NormalizedURL = url
-    bare.query = []
-    let all: [FixtureFile] = try files(for: bare, body: key.body)
+    let all = try files(for: url.with(query: []), body: key.body)
     guard all.count > 0 else { return nil }
     let leaves: [LeafFiles] = try leafFiles(of: url)
     let siblings: [QueryItem] = leaves.count == 1 ? leaves[0].parameters : leaves.flatMap(\.parameters)
@@ -182,14 +168,93 @@ final class HostLookup {
 }
 
 extension NormalizedURL {
-  fileprivate var hasOtherSpellings: Bool { !origin.isSecure || leaf.isEmpty }
-
   /// The URLs that a server would answer the same way.
   fileprivate var otherSpellings: [NormalizedURL] {
-    let leaves: [String] = leaf.isEmpty ? ["", "index.html"] : [leaf]
+    guard !origin.isSecure || leaf.isEmpty else { return [] }
+    let leaves = leaf.isEmpty ? ["", "index.html"] : [leaf]
     let all: [NormalizedURL] = [origin, origin.upgraded].compactMap { $0 }.flatMap { origin in
       leaves.map { NormalizedURL(origin: origin, folders: folders, leaf: $0, query: query) }
     }
     return Array(all.dropFirst())
+  }
+}
+
+extension Listing {
+  /// For a root: whether it has a host folder that could answer for `origin`.
+  func hasFolder(for origin: Origin) throws -> Bool {
+    let hosts = try hostPaths(cache: .shared)
+    return hosts[origin] != nil || origin.upgraded.flatMap { hosts[$0] } != nil
+  }
+}
+
+/// Walks the paths with wildcards that fit a URL. The one that is literal furthest from the left comes first.
+struct WildcardLookup {
+  /// A name in a folder that fits a segment of the URL.
+  private typealias Choice = (listing: Listing, name: String)
+
+  let url: NormalizedURL
+  /// Chooses among the files of paths that are equally literal, or declines with nil.
+  let select: ([LeafFiles], _ isLiteral: Bool) -> [FixtureFile]?
+
+  /// - Parameter level: Folders that are equally literal, `depth` segments below the host.
+  func files(in level: [Listing], depth: Int = 0, isLiteral: Bool = true) throws -> [FixtureFile]? {
+    guard level.count > 0 else { return nil }
+    let isLeaf: Bool = depth == url.folders.count
+    let segment: String = isLeaf ? url.leaf : url.folders[depth]
+    func follow(_ choices: [Choice], isLiteral: Bool) throws -> [FixtureFile]? {
+      guard isLeaf else {
+        let paths: [String] = choices.flatMap { $0.listing.folderPaths(for: $0.name) }
+        return try files(in: ListingCache.shared.listings(at: paths), depth: depth + 1, isLiteral: isLiteral)
+      }
+      let leaves: [LeafFiles] = choices.compactMap { $0.listing.leafFiles(of: $0.name) }
+      return leaves.count == 0 ? nil : select(leaves, isLiteral)
+    }
+    // The url tier has tried the path that is literal throughout, but for wildcards in its query.
+    if !(isLeaf && isLiteral && url.query.count == 0),
+      let found = try follow(level.map { ($0, segment) }, isLiteral: isLiteral)
+    {
+      return found
+    }
+    let wild: [(value: Choice, rank: [Int])] = level.flatMap { listing in
+      (isLeaf ? listing.wildLeaves : listing.wildFolders).matching(segment).map { ((listing, $0.pattern), $0.rank) }
+    }
+    return try Self.best(of: wild) { try follow($0, isLiteral: false) }
+  }
+
+  /// Tries the values from the most literal down, and those of one rank together.
+  private static func best<Value>(of ranked: [(value: Value, rank: [Int])], _ find: ([Value]) throws -> [FixtureFile]?)
+    rethrows -> [FixtureFile]?
+  {
+    guard ranked.count > 1 else { return ranked.count == 0 ? nil : try find([ranked[0].value]) }
+    for (_, group) in Dictionary(grouping: ranked, by: \.rank).sorted(by: { $1.key.lexicographicallyPrecedes($0.key) })
+    {
+      if let found = try find(group.map(\.value)) { return found }
+    }
+    return nil
+  }
+}
+
+extension WildcardLookup {
+  /// Selects the files that answer `key`.
+  init(answering key: RequestKey, rules: KeyRules) {
+    self.init(url: key.url) { leaves, isLiteral in
+      let query: [QueryItem] = key.url.query
+      let exact: [FixtureFile] = isLiteral ? [] : leaves.flatMap { $0.files(with: query, body: key.body, rules: rules) }
+      if let found = HostLookup.select(from: exact, for: key) { return found }
+      let wild: [FixtureFile] = leaves.flatMap { $0.files(matching: query) }
+      guard wild.count > 1 else { return HostLookup.select(from: wild, for: key) }
+      return Self.best(of: wild.map { ($0, $0.name.query.flatMap { Wildcard.rank(of: $0.value ?? "") }) }) {
+        HostLookup.select(from: $0, for: key)
+      }
+    }
+  }
+}
+
+extension [FixtureFile] {
+  /// Those for this very body if there are any, else those for any body.
+  fileprivate func answering(_ body: BodyIdentity) -> [FixtureFile] {
+    guard contains(where: { $0.name.body != .any }) else { return self }
+    let best: BodySelector = body.ownSelectors.first { selector in contains { $0.name.body == selector } } ?? .any
+    return filter { $0.name.body == best }
   }
 }

@@ -4,7 +4,7 @@ import Foundation
 package struct Variant: Sendable {
   /// In order, and never empty.
   package let files: [FixtureFile]
-  /// Nil for a file that says nothing of it, as in format 1.
+  /// Nil for a file that says nothing of it.
   package let conditions: Conditions?
   /// The first one. Nil if it has no side file, or cannot be read.
   private let reply: HTTPReply?
@@ -14,6 +14,7 @@ package struct Variant: Sendable {
   package var isRefusal: Bool { Conditions.isRefusal(status) }
   package var isRecorded: Bool { conditions?.isRecorded == true }
   var refusesCredential: Bool { conditions?.refusesCredential(status: status) == true }
+  var earlierRefusals: Int { conditions?.earlierRefusals ?? 0 }
   var marks: [String: String] { conditions?.marks ?? [:] }
 
   /// Sorts the files for one key. Two at one position that no condition tells apart are an error, never a guess.
@@ -54,8 +55,9 @@ package struct Variant: Sendable {
   /// Whether a glance shows that it may answer, as it does for most requests.
   func plainlyAnswers(_ key: RequestKey) -> Bool {
     guard let conditions else { return true }
-    return conditions.hasCredential != true && status != 401 && conditions.headers["accept"] == key.headers["Accept"]
-      && (conditions.headers.isEmpty || conditions.headers.allSatisfy { key.headers[$0.key] ?? "" == $0.value })
+    guard conditions.hasCredential != true, status != 401 else { return false }
+    return conditions.headers["accept"] == key.headers["Accept"]
+      && conditions.headers.allSatisfy { (key.headers[$0.key] ?? "") == $0.value }
   }
 
   /// Why it is not for this request, however well the others fit. Nil if it may answer.

@@ -28,18 +28,16 @@ struct VariantChooser {
     let allowed: [Variant] = variants.filter(mayAnswer)
     let near: [Variant] = Self.best(of: allowed) { [-slotDistance(to: $0), hits(on: $0)] }
     let fitting: [Variant] = Self.best(of: near) { [headerScore(of: $0)] }
-    guard
-      let first = Self.best(
-        of: near,
-        by: { [$0.isRefusal && !strangers(to: $0).isEmpty ? 0 : 1, headerScore(of: $0), $0.isRefusal ? 0 : 1] }
-      ).first
-    else { return nil }
-    let unknown: [RequestTraits.Credential] = strangers(to: first)
-    guard
-      let credential = unknown.first(where: { stranger in
-        fitting.contains { $0.marks[stranger.slot] != first.marks[stranger.slot] }
-      }) ?? unknown.first
-    else { return first }
+    let ranked = Self.best(of: near) { variant in
+      let refusesAnother = variant.isRefusal && !strangers(to: variant).isEmpty
+      return [refusesAnother ? 0 : 1, headerScore(of: variant), variant.isRefusal ? 0 : 1]
+    }
+    guard let first = ranked.first else { return nil }
+    let unknown = strangers(to: first)
+    let deciding = unknown.first { stranger in
+      fitting.contains { $0.marks[stranger.slot] != first.marks[stranger.slot] }
+    }
+    guard let credential = deciding ?? unknown.first else { return first }
     guard isOwn || Conditions.isHeaderSlot(credential.slot) else {
       return fitting.allSatisfy { $0.isRefusal || $0.hasSameReplies(as: first) } ? first : nil
     }
@@ -51,16 +49,15 @@ struct VariantChooser {
     var free: [Variant] = candidates.filter {
       !identities.isTaken($0.marks[credential.slot]) && (isOwn || !$0.isRefusal)
     }
-    if let renewed = candidates.first(where: { $0.conditions?.earlierRefusals ?? 0 > 0 }) {
-      let stale: [Variant] = candidates.filter { $0.refusesCredential && $0.number < renewed.number }
-      if let refusal = stale.last, free.first?.number ?? 0 >= (isOwn ? refusal.number : renewed.number) || free.isEmpty,
-        identities.refusals(of: key) < renewed.conditions?.earlierRefusals ?? 0
-      {
-        return refusal
+    if let renewed = candidates.first(where: { $0.earlierRefusals > 0 }) {
+      // The recording was refused before it renewed its credential, and replay must be refused as often.
+      if let refusal = candidates.last(where: { $0.refusesCredential && $0.number < renewed.number }) {
+        let turn = isOwn ? refusal.number : renewed.number
+        let isItsTurn = free.first.map { $0.number >= turn } ?? true
+        if isItsTurn && identities.refusals(of: key) < renewed.earlierRefusals { return refusal }
       }
-      free =
-        free.filter { !$0.isRefusal || $0.number > renewed.number }
-        + free.filter { $0.isRefusal && $0.number < renewed.number }
+      let outdated = free.filter { $0.isRefusal && $0.number < renewed.number }
+      free = free.filter { !$0.isRefusal || $0.number > renewed.number } + outdated
     }
     guard let chosen = free.first else { return nil }
     for stranger in strangers(to: chosen) { identities.take(stranger, as: chosen.marks[stranger.slot]) }
@@ -113,5 +110,39 @@ struct VariantChooser {
     let ranks: [[Int]] = variants.map(rank)
     let top: [Int]? = ranks.max { $0.lexicographicallyPrecedes($1) }
     return zip(variants, ranks).filter { $1 == top }.map(\.0)
+  }
+}
+
+/// What one service has settled about credentials that no recording knows, as on a CI with dummy values.
+package final class Identities: Sendable {
+  private struct State {
+    var marks: [RequestTraits.Credential: String] = [:]
+    var taken: Set<String> = []
+    var refusals: [RequestKey: Int] = [:]
+  }
+
+  private let state: Synchronized<State> = .init(State())
+
+  package init() {}
+
+  package func reset() { state.withLock { $0 = State() } }
+
+  /// Counts a refusal of a marked credential.
+  package func noteRefusal(of key: RequestKey) { state.withLock { $0.refusals[key.aliased ?? key, default: 0] += 1 } }
+
+  package func refusals(of key: RequestKey) -> Int { state.withLock { $0.refusals[key.aliased ?? key] ?? 0 } }
+
+  /// The recorded mark that the credential has come to stand for.
+  func mark(for credential: RequestTraits.Credential) -> String? { state.withLock { $0.marks[credential] } }
+
+  func isTaken(_ mark: String?) -> Bool { state.withLock { $0.taken.contains(mark ?? "") } }
+
+  func take(_ credential: RequestTraits.Credential, as mark: String?) {
+    guard let mark, !mark.isEmpty else { return }
+    state.withLock { state in
+      guard state.marks[credential] == nil else { return }
+      state.marks[credential] = mark
+      state.taken.insert(mark)
+    }
   }
 }

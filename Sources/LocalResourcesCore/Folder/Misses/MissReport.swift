@@ -57,14 +57,12 @@ package struct MissReport: Sendable, CustomStringConvertible {
 
   /// The `-H` options of the last listed URL on the same origin, without which the server would most likely refuse.
   private func listedHeaders(in folder: String) -> String {
-    guard let list = try? TextFile.read(folder + "/" + FixturePath.list, limit: Self.listLimit),
-      strstr(list, " -H ") != nil,
-      let line = TextFile.lines(of: list).last(where: {
-        strstr($0, " -H ") != nil
-          && URL(string: $0.pieces(separatedBy: "/").prefix(3).joined(separator: "/")).flatMap(Origin.init)
-            == key.url.origin
-      })
-    else { return "" }
+    let list = try? TextFile.read(folder + "/" + FixturePath.list, limit: Self.listLimit)
+    guard let list, strstr(list, " -H ") != nil else { return "" }
+    func origin(of line: String) -> Origin? {
+      URL(string: line.pieces(separatedBy: "/").prefix(3).joined(separator: "/")).flatMap(Origin.init)
+    }
+    let line = TextFile.lines(of: list).last { strstr($0, " -H ") != nil && origin(of: $0) == key.url.origin } ?? ""
     return line.components(separatedBy: " -H ").dropFirst().compactMap { rest -> String? in
       guard let quote = rest.unicodeScalars.first, quote == "'" || quote == "\"",
         let field = HTTPHeaders.Field(line: rest.pieces(separatedBy: quote)[1]),

@@ -20,9 +20,7 @@ package struct NearMiss: Sendable {
 
   /// A test that has no folder may have had another name when it was recorded.
   private static func inRenamedTest(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
-    guard let own = store.testRoots.first?.path.lastComponent,
-      !store.testRoots.contains(where: \.exists)
-    else {
+    guard let own = store.testRoots.first?.path.lastComponent, !store.testRoots.contains(where: \.exists) else {
       return []
     }
     return store.roots.compactMap { root in
@@ -96,7 +94,9 @@ private struct NearMissSearch {
       let listings: [Listing] = try ListingCache.shared.listings(
         in: top, origin: own.origin, folders: Array(own.folders[..<depth]))
       let isLeaf: Bool = depth == own.folders.count
-      let names: [String] = listings.flatMap { isLeaf ? $0.leaves : $0.folders.map(FixturePath.segment(ofFolder:)) }
+      let names: [String] = listings.flatMap {
+        isLeaf ? $0.files.map(\.name.text) : $0.folders.map(FixturePath.segment(ofFolder:))
+      }
       paths += Self.similar(to: isLeaf ? own.leaf : own.folders[depth], among: names, limit: limit).map { name in
         var path: [String] = own.folders + [own.leaf]
         path[depth] = name
@@ -165,6 +165,95 @@ private struct NearMissSearch {
   }
 }
 
-extension Listing {
-  fileprivate var leaves: [String] { files.map(\.name.text) }
+/// How a fixture's method, query and body differ from a request's.
+private enum Difference {
+  private static let excerptLength: Int = 60
+  private static let pagingWords: [String] = ["page", "offset", "cursor", "after", "before", "skip", "start"]
+
+  static func distance(from file: FixtureFile, to key: RequestKey) -> Int {
+    let stored: [QueryItem] = file.name.query
+    let asked: [QueryItem] = key.url.query
+    let shared: Int = stored.count { asked.contains($0) }
+    let sameNames: Int = stored.count { item in asked.contains { $0.name == item.name } }
+    // Another value counts 2, a missing parameter 3 and another body 1.
+    let query: Int = 3 * (stored.count + asked.count) - 4 * sameNames - 2 * shared
+    let body: Int = key.body.isAnswered(by: file.name.body) ? 0 : 1
+    return (file.method == key.method ? 0 : 1000) + query + body
+  }
+
+  static func phrases(from file: FixtureFile, to key: RequestKey, among neighbours: [FixtureFile], rules: KeyRules)
+    -> [String]
+  {
+    var phrases: [String] = []
+    let method: String = file.method
+    if method != key.method { phrases.append("it answers \(method), not \(key.method)") }
+    let stored: [QueryItem] = rules.significant(inName: file.name.query).map { item in
+      key.url.query.first { Wildcard.matches([item], [$0]) } ?? item
+    }
+    let isBareAsset: Bool = stored.isEmpty && MediaType.kind(ofExtension: file.name.ext) != .data
+    if isBareAsset,
+      let objection = QuerySelection.objection(to: key.url.query, by: file, siblings: neighbours.flatMap(\.name.query))
+    {
+      return phrases + [objection]
+    }
+    phrases += query(stored: stored, asked: key.url.query, among: phrases.isEmpty ? neighbours : nil)
+    if !key.body.isAnswered(by: file.name.body) { phrases.append(body(of: file, key: key)) }
+    return phrases.isEmpty ? conditions(of: file, key: key, rules: rules).map { [$0] } ?? [] : phrases
+  }
+
+  /// Why a file for this very key does not answer.
+  private static func conditions(of file: FixtureFile, key: RequestKey, rules: KeyRules) -> String? {
+    guard let variant = try? Variant.all(in: [file], for: key).first else { return nil }
+    var key: RequestKey = key
+    key.noteSecrets(matchedBy: file.name, inFolder: file.path.parentPath)
+    if let objection = variant.objection(to: RequestTraits(key, rules: rules)) { return objection }
+    guard let conditions = variant.conditions, conditions.hasCredential != nil else { return nil }
+    guard variant.status != 401 else { return "it is a 401 for a request without this one's credential" }
+    let names: [String] = conditions.marks.filter { !$0.value.isEmpty }.keys.sorted()
+    guard !names.isEmpty else { return nil }
+    return "it was recorded for another value of \(names.joined(separator: ", ")), and values get different replies; "
+      + "send one that was recorded, or if it is no secret, list it under \"keep\" and record again"
+  }
+
+  /// - Parameter neighbours: The files for the same path. Nil where no advice is wanted.
+  private static func query(stored: [QueryItem], asked: [QueryItem], among neighbours: [FixtureFile]?) -> [String] {
+    let left: [String: [QueryItem]] = Dictionary(grouping: stored, by: \.name)
+    let right: [String: [QueryItem]] = Dictionary(grouping: asked, by: \.name)
+    let names: [String] = Array(Set(left.keys).union(right.keys).filter { left[$0] != right[$0] }.sorted().prefix(5))
+    guard !names.isEmpty else { return [] }
+    let phrases: [String] = names.map { name in
+      switch (left[name].map(QueryItem.text(of:)), right[name].map(QueryItem.text(of:))) {
+      case (let has?, let wanted?): "it has \(has), not \(wanted)"
+      case (let has?, nil): "it has \(has), and the request does not"
+      case (nil, let wanted): "it lacks \(wanted ?? name)"
+      }
+    }
+    guard let neighbours, mayBeIgnored(names, among: neighbours) else { return phrases }
+    let list: String = names.map { JSONScanner.quoted(NameText.decoded($0)) }.joined(separator: ", ")
+    return phrases + ["if that does not matter, put \"ignoreQuery\": [\(list)] in \(FixturePath.configuration)"]
+  }
+
+  /// Not if they choose a page, or tell two files apart: one reply would then answer for all.
+  private static func mayBeIgnored(_ names: [String], among files: [FixtureFile]) -> Bool {
+    guard !names.contains(where: { name in pagingWords.contains { name.lowercased().contains($0) } }) else {
+      return false
+    }
+    let queries = Set(files.lazy.map(\.name.query))
+    return queries.count <= 1000 && Set(queries.map { $0.filter { !names.contains($0.name) } }).count == queries.count
+  }
+
+  private static func body(of file: FixtureFile, key: RequestKey) -> String {
+    guard file.name.body != .empty else { return "it is for a request with no body and no matched header" }
+    let hint = "\"ignoreBodyFields\" leaves a field out"
+    guard let request = try? TextFile.read(file.path + FixtureName.requestSuffix, limit: 1 << 20),
+      let stored = request.cut(at: "\n").tail.map({ Array($0.utf8) })
+    else { return "it is for another body; \(hint)" }
+    let asked: [UInt8] = Array(key.body.summary.utf8)
+    let start: Int = max(0, zip(stored, asked).prefix { $0 == $1 }.count - excerptLength / 2)
+    let excerpt: ([UInt8]) -> String = { bytes in
+      let text = String(decoding: bytes.dropFirst(start).prefix(excerptLength), as: UTF8.self).trimmed
+      return text.isEmpty ? "nothing" : text.replacingAll("\n", with: " ")
+    }
+    return "its request has \(excerpt(stored)) where this one has \(excerpt(asked)); \(hint)"
+  }
 }

@@ -1,40 +1,5 @@
 import Foundation
 
-/// A reply on its way into the folder. The body has been decoded and redacted.
-package struct StagedReply: Sendable {
-  package var status: Int
-  package var headers: HTTPHeaders
-  package var body: NewFile
-  var detail: SideFile.Detail
-  /// Whether to store it as format 1 did, which an older lock may ask for.
-  package var isFormat1: Bool = false
-  /// For the first reply of a variant.
-  package var conditions: Conditions?
-  /// The line that scripts a request that got no reply.
-  package var failure: String?
-
-  package init(status: Int, headers: HTTPHeaders, body: NewFile, detail: SideFile.Detail) {
-    self.status = status
-    self.headers = headers
-    self.body = body
-    self.detail = detail
-  }
-
-  /// The contents of its `.headers` file, or nil if the name says it all.
-  package func sideFile(for key: RequestKey, named name: FixtureName, rules: KeyRules) throws -> Data? {
-    let implied: String = try MediaType.implied(fileExtension: name.ext, urlExtension: key.url.fileExtension) {
-      try OpenFile.at(body.path).read(0..<min(body.size, 16))
-    }
-    var side = SideFile(
-      status: status, headers: headers, isHead: key.method == "HEAD", detail: detail,
-      impliedType: HTTPReply.allowsBody(status: status) || isFormat1 ? implied : nil,
-      secrets: (isFormat1 ? rules.format1 ?? rules : rules).secrets)
-    side.conditions = conditions
-    side.failure = failure
-    return side.data
-  }
-}
-
 /// Where one reply goes, and what goes with it. Paths are relative to the root.
 package struct Placement: Sendable {
   package let path: String
@@ -105,13 +70,14 @@ package final class Transaction {
     }
   }
 
-  /// Says in the configuration that the folder needs this release or a later one. Returns what to tell the user, if that is news.
-  package func markFormat2() throws -> String? {
-    guard plan.steps[FixturePath.configuration] == nil, let text = try ConfigurationFile.marked(in: writer.root.path)
+  /// States the folder's format in its configuration. Returns what to tell the user, if that is news.
+  package func markFormat() throws -> String? {
+    guard plan.steps[FixturePath.configuration] == nil,
+      let text = try ConfigurationFile.marked(in: writer.root.path, as: Formats.current)
     else { return nil }
     try put(Data(text.utf8), at: FixturePath.configuration)
     return
-      "marked \(writer.root.path)/\(FixturePath.configuration) as format 2, which older releases refuse rather than misread."
+      "marked \(writer.root.path)/\(FixturePath.configuration) as format \(Formats.current), which older releases refuse."
   }
 
   /// Where a reply would go. The name is reserved, but nothing is stored.
@@ -124,8 +90,7 @@ package final class Transaction {
     let name = FixtureName(key: key, variant: variant, position: position, contentType: reply.headers["Content-Type"])
     let path: String = try chooser.path(for: name, key: key, in: area)
     var sideFiles: [String: Data] = [:]
-    sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(
-      for: key, named: name, rules: writer.rules)
+    sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(for: key, named: name, rules: writer.rules)
     let hasDigest: Bool = (name.body != .any && name.body != .empty) || path.contains(FixturePath.long + "/")
     if hasDigest && position == 1 {
       sideFiles[path + FixtureName.requestSuffix] = Data(summary("\(key)\n" + key.body.summary).utf8)
@@ -153,4 +118,99 @@ package final class Transaction {
       throw FixtureError("\(Wording.printable(path)) lies outside the fixture folder. Use a path inside it.")
     }
   }
+}
+
+/// Chooses paths for one transaction, so that no two names in a folder differ only in case.
+package struct PathChooser {
+  /// A folder as it is on disk, plus the names chosen so far.
+  private final class Folder {
+    let listing: Listing?
+    var foldedNames: Set<String> = []
+    var newFolders: [String: String] = [:]
+
+    init(_ listing: Listing?) { self.listing = listing }
+  }
+
+  private let root: FixtureRoot
+  private let rules: KeyRules
+  /// By path from the root, with a trailing slash.
+  private var folders: [String: Folder] = [:]
+
+  package init(root: FixtureRoot, rules: KeyRules) {
+    self.root = root
+    self.rules = rules
+  }
+
+  package mutating func files(for key: RequestKey, in area: Transaction.Area) throws -> [FixtureFile] {
+    guard let top = try folder(at: area.prefix).listing else { return [] }
+    let candidates: [FixtureFile] =
+      if area == .flat {
+        top.leafFiles(of: key.url.leaf)?.files(with: key.url.query, body: key.body, rules: rules) ?? []
+      } else {
+        try HostLookup(root: root, top: top, rules: rules).files(for: key.url, body: key.body)
+      }
+    return candidates.filter { file in
+      file.method == key.method && file.name.body == key.body.selector
+        && !(area == .flat && file.name.method == nil && FixturePath.isControlFile(file.name.text))
+    }
+    .sorted { $0.name.position < $1.name.position }
+  }
+
+  /// A file that the key has already keeps its spelling.
+  mutating func path(for name: FixtureName, key: RequestKey, in area: Transaction.Area) throws -> String {
+    if let same = try files(for: key, in: area).first(where: {
+      $0.name.variant == name.variant && $0.name.position == name.position && $0.name.ext == name.ext
+    }) {
+      return root.relativePath(of: same.path)
+    }
+    guard area != .flat else { return try flatPath(for: name, key: key) }
+    let base: String = area.prefix
+    var long: String { base + FixturePath.longPath(for: key.url, name: name) }
+    guard strstr(FixturePath.preferred(for: key.url, name: name), FixturePath.long + "/") == nil else { return long }
+    let top: Listing? = try folder(at: base).listing
+    let host: String? = try top?.hostPaths(cache: .shared)[key.url.origin]?.map(\.lastComponent)
+      .first { Origin(folderName: $0) == key.url.origin && top?.folders.contains($0) == true }
+    var path: String = base + (host ?? key.url.origin.folderName) + "/"
+    for segment in key.url.folders { path += try folderName(for: segment, in: path) + "/" }
+    path += try reserve(in: path) { name.spelled(escaping: $0) }
+    return path.utf8.count - base.utf8.count <= FixturePath.lengthLimit(for: path) ? path : long
+  }
+
+  private mutating func flatPath(for name: FixtureName, key: RequestKey) throws -> String {
+    var name: FixtureName = name
+    if FixturePath.isControlFile(name.text) { name.method = key.method }
+    guard !name.text.isEmpty, name.spelled().utf8.count <= FixturePath.lengthLimit else {
+      throw FixtureError("\(key.url) has no last component that could name a loose file. Store it in its host folder.")
+    }
+    return try reserve(in: "") { name.spelled(escaping: $0) }
+  }
+
+  private mutating func folderName(for segment: String, in path: String) throws -> String {
+    let parent: Folder = try folder(at: path)
+    let stored: [String] = parent.listing?.folderPaths(for: segment).map(\.lastComponent) ?? []
+    if let known = parent.newFolders[segment] ?? stored.first(where: { $0 != FixturePath.long }) { return known }
+    let name: String = try reserve(in: path) { FixturePath.folderName(for: segment, escaping: $0) }
+    parent.newFolders[segment] = name
+    return name
+  }
+
+  /// The least escaped spelling that clashes with nothing.
+  private mutating func reserve(in path: String, spelling: (NameText.Escaping) -> String) throws -> String {
+    let parent: Folder = try folder(at: path)
+    for escaping in NameText.Escaping.allCases {
+      let name: String = spelling(escaping)
+      let folded: String = name.lowercased()
+      if parent.listing?.hasName(folded: folded) != true && parent.foldedNames.insert(folded).inserted { return name }
+    }
+    throw FixtureError(
+      "\(Wording.printable(root.path + "/" + path + spelling(.none))) is in the way of a new fixture. Rename it.")
+  }
+
+  private mutating func folder(at path: String) throws -> Folder {
+    if let known = folders[path] { return known }
+    let folder = Folder(try ListingCache.shared.listing(at: String((root.path + "/" + path).dropLast())))
+    folders[path] = folder
+    return folder
+  }
+
 }
