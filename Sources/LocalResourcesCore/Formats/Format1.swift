@@ -38,11 +38,9 @@ struct Format1: FormerFormat {
     return [typed, untyped].map(selector)
   }
 
-  func sideFile(status: Int, headers: HTTPHeaders, isHead: Bool, detail: SideFile.Detail, impliedType: String) -> Data {
-    let side = SideFile(
-      status: status, headers: headers, isHead: isHead, detail: detail, impliedType: impliedType, redact: redact)
+  func sideFile(status: Int, impliedType: String, kept: (String?) -> [HTTPHeaders.Field]) -> Data {
     // It spoiled the values that were not UTF-8.
-    let lines = side.headers.fields.map { "\($0.name): \(String(decoding: $0.valueBytes, as: UTF8.self))\n" }
+    let lines = kept(impliedType).map { "\($0.name): \(String(decoding: redact($0).valueBytes, as: UTF8.self))\n" }
     return Data(((status == 200 ? "" : "HTTP/1.1 \(status)\n") + lines.joined()).utf8)
   }
 

@@ -6,7 +6,8 @@ protocol FormerFormat: FormerRules {
   func redact(body: Data, contentType: String?, urlExtension: String?) -> Data
 
   /// The contents of a reply's `.headers` file, which are empty where it had none.
-  func sideFile(status: Int, headers: HTTPHeaders, isHead: Bool, detail: SideFile.Detail, impliedType: String) -> Data
+  /// - Parameter kept: Gives the headers that are worth storing if the file's name implies this type.
+  func sideFile(status: Int, impliedType: String, kept: (String?) -> [HTTPHeaders.Field]) -> Data
 }
 
 /// The versions of a fixture folder. All other code knows today's rules alone.

@@ -27,15 +27,17 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
 
   /// - Parameter authority: `host` or `host:port`, with no user.
   package init?(isSecure: Bool, authority: String) {
-    // The colons of an IPv6 address are inside its brackets.
-    let colon =
-      strchr(authority, .colon) == nil ? nil : authority.utf8.lastIndex { $0 == .colon || $0 == .closeBracket }
-    guard let colon, authority.utf8[colon] == .colon else {
+    let colon: Int? = authority.withCString { start in
+      guard let colon = strrchr(start, .colon), strchr(colon, .closeBracket) == nil else { return nil }
+      return UnsafePointer(colon) - start
+    }
+    guard let colon else {
       self.init(isSecure: isSecure, host: authority, port: nil)
       return
     }
-    let host = String(decoding: authority.utf8[..<colon], as: UTF8.self)
-    let digits = String(decoding: authority.utf8[colon...].dropFirst(), as: UTF8.self)
+    let (host, digits): (String, String) = authority.withCString {
+      (String(bytes: $0, count: colon), String(cString: $0 + colon + 1))
+    }
     guard digits.isEmpty || digits.wholeNumber != nil else { return nil }
     self.init(isSecure: isSecure, host: host, port: Int(digits))
   }

@@ -103,7 +103,7 @@ struct WildcardSet: Sendable {
     var found: [(pattern: String, rank: [Int])] = []
     let count: Int = segment.utf8.count
     // An end could be the digits of an escape.
-    let hasEscape: Bool = strchr(segment, .percent) != nil
+    let hasEscape = strpbrk(segment, "%") != nil
     for (start, end) in lengths where start + end < count {
       let ends: String = segment.withCString {
         String(bytes: $0, count: start) + "/" + String(cString: $0 + count - end)

@@ -2,6 +2,7 @@ import Foundation
 
 /// Reads `fixtures.config.json`.
 enum ConfigurationFile {
+  private static let format: Int = Formats.current
   private static let sizeLimit: Int = 1 << 20
   private static let aliasLimit: Int = 100
   private static let wildcardLimit: Int = 1000
@@ -14,7 +15,7 @@ enum ConfigurationFile {
   }
 
   /// The defaults if `root` has no such file.
-  static func rules(in root: String, upTo format: Int) throws -> MatchingRules {
+  static func rules(in root: String) throws -> MatchingRules {
     let path: String = root + "/" + FixturePath.configuration
     guard let text = try TextFile.read(path, limit: sizeLimit), !text.trimmed.isEmpty else { return MatchingRules() }
     let name: String = Wording.printable(path)
@@ -22,7 +23,7 @@ enum ConfigurationFile {
     let settings: [String: Any]
     do {
       settings = try object(from: text)
-      try read(settings, upTo: format, into: &rules)
+      try read(settings, into: &rules)
     } catch let error as FixtureError {
       throw FixtureError("\(name): \(error)")
     }
@@ -39,8 +40,8 @@ enum ConfigurationFile {
     return rules
   }
 
-  /// The file's text with `format` stated, and all else as it was. Nil if it says so already.
-  static func marked(in root: String, as format: Int) throws -> String? {
+  /// The file's text with the present format stated, and all else as it was. Nil if it says so already.
+  static func marked(in root: String) throws -> String? {
     let text: String = try TextFile.read(root + "/" + FixturePath.configuration, limit: sizeLimit) ?? ""
     let settings: [String: Any] = text.trimmed.isEmpty ? [:] : try object(from: text)
     let line = "\"format\": \(format)"
@@ -53,7 +54,7 @@ enum ConfigurationFile {
     return before + "{" + (after ?? "").prefix(while: \.isWhitespace) + line + "," + (after ?? "")
   }
 
-  private static func read(_ settings: [String: Any], upTo format: Int, into rules: inout MatchingRules) throws {
+  private static func read(_ settings: [String: Any], into rules: inout MatchingRules) throws {
     // First, because a newer format would explain any key that is unknown.
     if let stated = settings["format"], !(1...format).contains(stated as? Int ?? 0) {
       throw FixtureError(
@@ -102,7 +103,7 @@ enum ConfigurationFile {
       throw FixtureError("it is not valid JSON. \(Wording.printable(cause)) Use straight quotes, and no comments.")
     }
     guard let object = parsed as? [String: Any] else {
-      throw FixtureError("it must hold one object, such as {\"ignoreQuery\": [\"_\"]}.")
+      throw FixtureError("it must hold one object, such as {\"format\": \(format)}.")
     }
     return object
   }

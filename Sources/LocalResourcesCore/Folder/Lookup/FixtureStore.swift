@@ -53,7 +53,7 @@ package final class FixtureStore: Sendable {
     scenarioRoots = scenario.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.scenario(name) } } ?? []
     self.rules = KeyRules(
       try (scenarioRoots + roots).reduce(rules) {
-        $0.adding(try ConfigurationFile.rules(in: $1.path, upTo: Formats.current))
+        $0.adding(try ConfigurationFile.rules(in: $1.path))
       })
     try self.rules.aliases.refuseLoops()
     let folder: String? = self.rules.recordsPerTest ? try test().map(FixturePath.folderName(forTest:)) : nil

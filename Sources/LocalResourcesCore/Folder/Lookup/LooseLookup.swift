@@ -106,10 +106,8 @@ final class LooseLookup {
     // Most names have one file, and `filter` is slow in unoptimised builds.
     let entries: [LooseIndex.Entry] = all.count > 1 ? all.filter(mayAnswer) : mayAnswer(all[0]) ? all : []
     if entries.count == 1 && entries[0].file.name.method == nil { return [entries[0].file] }
-    let ranked: [(entry: LooseIndex.Entry, rank: [Int])] = entries.compactMap { entry in rank(entry).map { (entry, $0) }
-    }
-    guard let top = ranked.map(\.rank).max(by: { $0.lexicographicallyPrecedes($1) }) else { return nil }
-    let winners: [LooseIndex.Entry] = ranked.filter { $0.rank == top }.map(\.entry)
+    let winners = entries.filter { fits($0.file.name) }.best(by: rank)
+    guard !winners.isEmpty else { return nil }
     var files: [FixtureFile] = winners.map(\.file)
     guard winners.allSatisfy({ $0.segments == winners[0].segments }) else {
       throw FixtureError(ambiguous: files, for: key)
@@ -121,24 +119,23 @@ final class LooseLookup {
     return files
   }
 
-  private func fits(query: [QueryItem]) -> Bool {
-    if query.isEmpty || ([key.url] + key.formerURLs).map(\.query).contains(rules.significant(inName: query)) {
-      return true
-    }
+  /// Whether a file is named for the request's method, query and body.
+  private func fits(_ name: FixtureName) -> Bool {
+    let fitsMethod = name.method == nil || name.method == key.method || (key.method == "HEAD" && name.method == "GET")
+    return fitsMethod && (name.query.isEmpty || fits(name.query)) && key.body.isAnswered(by: name.body)
+  }
+
+  private func fits(_ query: [QueryItem]) -> Bool {
+    if ([key.url] + key.formerURLs).map(\.query).contains(rules.significant(inName: query)) { return true }
     return key.formerURLs.isEmpty && rules.significant(query).map(\.meaning) == key.url.query.map(\.meaning)
   }
 
-  /// Higher is better. Nil if the file is for another method, query or body.
-  private func rank(_ entry: LooseIndex.Entry) -> [Int]? {
-    let name: FixtureName = entry.file.name
-    let isOwnMethod: Bool = name.method == key.method
-    let fitsMethod = name.method == nil || isOwnMethod || (key.method == "HEAD" && name.method == "GET")
-    guard fitsMethod, fits(query: name.query), key.body.isAnswered(by: name.body) else { return nil }
+  /// Higher is better.
+  private func rank(_ entry: LooseIndex.Entry) -> [Int] {
+    let name = entry.file.name
     let shared: Int = zip(entry.segments.reversed(), folders.reversed()).prefix { $0 == $1 }.count
-    return [
-      isOwnMethod ? 2 : name.method == nil ? 0 : 1, name.query.isEmpty ? 0 : 1, name.body == .any ? 0 : 1, shared,
-      -entry.segments.count,
-    ]
+    let method = name.method == key.method ? 2 : name.method == nil ? 0 : 1
+    return [method, name.query.isEmpty ? 0 : 1, name.body == .any ? 0 : 1, shared, -entry.segments.count]
   }
 }
 

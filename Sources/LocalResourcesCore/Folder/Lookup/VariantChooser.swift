@@ -25,10 +25,9 @@ struct VariantChooser {
   }
 
   private func choose() -> Variant? {
-    let allowed: [Variant] = variants.filter(mayAnswer)
-    let near: [Variant] = Self.best(of: allowed) { [-slotDistance(to: $0), hits(on: $0)] }
-    let fitting: [Variant] = Self.best(of: near) { [headerScore(of: $0)] }
-    let ranked = Self.best(of: near) { variant in
+    let near = variants.filter(mayAnswer).best { [-slotDistance(to: $0), hits(on: $0)] }
+    let fitting = near.best { [headerScore(of: $0)] }
+    let ranked = near.best { variant in
       let refusesAnother = variant.isRefusal && !strangers(to: variant).isEmpty
       return [refusesAnother ? 0 : 1, headerScore(of: variant), variant.isRefusal ? 0 : 1]
     }
@@ -103,13 +102,15 @@ struct VariantChooser {
       return score + (place == 0 ? 100 : max(1, 51 - place))
     }
   }
+}
 
-  /// In their own order.
-  private static func best(of variants: [Variant], by rank: (Variant) -> [Int]) -> [Variant] {
-    guard variants.count > 1 else { return variants }
-    let ranks: [[Int]] = variants.map(rank)
-    let top: [Int]? = ranks.max { $0.lexicographicallyPrecedes($1) }
-    return zip(variants, ranks).filter { $1 == top }.map(\.0)
+extension Array {
+  /// Those of the highest rank, in their own order.
+  func best(by rank: (Element) -> [Int]) -> [Element] {
+    guard count > 1 else { return self }
+    let ranks = map(rank)
+    let top = ranks.max { $0.lexicographicallyPrecedes($1) }
+    return zip(self, ranks).filter { $1 == top }.map(\.0)
   }
 }
 

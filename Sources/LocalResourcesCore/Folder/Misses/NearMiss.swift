@@ -61,15 +61,11 @@ private struct NearMissSearch {
   }
 
   private func describe(_ files: [FixtureFile], note: String?, limit: Int) -> [NearMiss] {
-    var best: [(file: FixtureFile, distance: Int)] = []
-    for file in files where file.name.position == 1 {
-      let distance: Int = Difference.distance(from: file, to: key)
-      let place: Int = best.firstIndex { (distance, file.path) < ($0.distance, $0.file.path) } ?? best.count
-      if place < limit { best = Array((best[..<place] + [(file, distance)] + best[place...]).prefix(limit)) }
+    let ranked = files.filter { $0.name.position == 1 }.map {
+      (distance: Difference.distance(from: $0, to: key), file: $0)
     }
-    return best.map { file, _ in
-      let all: [String] =
-        (note.map { [$0] } ?? []) + Difference.phrases(from: file, to: key, among: files, rules: rules)
+    return ranked.sorted { ($0.distance, $0.file.path) < ($1.distance, $1.file.path) }.prefix(limit).map { _, file in
+      let all = (note.map { [$0] } ?? []) + Difference.phrases(from: file, to: key, among: files, rules: rules)
       let difference: String = all.isEmpty ? "only the url tier is on" : all.joined(separator: "; ")
       return NearMiss(file: root.relativePath(of: file.path), difference: difference)
     }
@@ -135,16 +131,9 @@ private struct NearMissSearch {
   }
 
   private static func similar(to wanted: String, among names: some Sequence<String>, limit: Int) -> [String] {
-    var best: [(gap: Int, name: String)] = []
-    let allowed: Int = min(5, max(2, wanted.utf8.count / 3))
-    for name in names {
-      let gap: Int = gap(name, wanted)
-      guard gap <= allowed, name != wanted, best.count < limit || (gap, name) < best[limit - 1],
-        !best.contains(where: { $0.name == name })
-      else { continue }
-      best = Array((best + [(gap, name)]).sorted { $0 < $1 }.prefix(limit))
-    }
-    return best.map(\.name)
+    let allowed = min(5, max(2, wanted.utf8.count / 3))
+    let near = Set(names.filter { $0 != wanted && gap($0, wanted) <= allowed })
+    return near.map { (gap($0, wanted), $0) }.sorted(by: <).prefix(limit).map(\.1)
   }
 
   /// How much is left once a shared start and end are taken off. Unlike an edit distance, it takes one pass.

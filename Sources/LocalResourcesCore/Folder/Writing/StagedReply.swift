@@ -50,9 +50,11 @@ package struct StagedReply: Sendable {
   /// The values that an older lock may need ``lockedSideFile`` to have.
   package func formerSideFiles(for key: RequestKey, named name: FixtureName, rules: KeyRules) throws -> [Data] {
     let type = try impliedType(named: name, for: key)
-    return Formats.former(rules.given).map {
-      $0.sideFile(status: status, headers: headers, isHead: key.method == "HEAD", detail: detail, impliedType: type)
+    func kept(impliedType: String?) -> [HTTPHeaders.Field] {
+      SideFile(status: status, headers: headers, isHead: key.method == "HEAD", detail: detail, impliedType: impliedType)
+      { $0 }.headers.fields
     }
+    return Formats.former(rules.given).map { $0.sideFile(status: status, impliedType: type, kept: kept) }
   }
 
   private func impliedType(named name: FixtureName, for key: RequestKey) throws -> String {

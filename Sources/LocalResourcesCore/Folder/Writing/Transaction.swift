@@ -73,7 +73,7 @@ package final class Transaction {
   /// States the folder's format in its configuration. Returns what to tell the user, if that is news.
   package func markFormat() throws -> String? {
     guard plan.steps[FixturePath.configuration] == nil,
-      let text = try ConfigurationFile.marked(in: writer.root.path, as: Formats.current)
+      let text = try ConfigurationFile.marked(in: writer.root.path)
     else { return nil }
     try put(Data(text.utf8), at: FixturePath.configuration)
     return
