@@ -24,7 +24,10 @@ struct ImportTests {
       entry("https://example.com/a.m3u8", "#EXTM3U\ns.ts?X-Amz-Signature=hush\n", type: "binary/octet-stream"),
       entry("https://example.com/b.json", #"{"access_token": "hush"}"#, type: "application/octet-stream"),
       entry("https://example.com/c", "\u{8}\u{FFFD}\u{1}", type: "application/x-protobuf"))
-    #expect(folder.fixtures.filter { !$0.hasSuffix(".headers") } == ["example.com/a.m3u8", "example.com/b.json"])
+    #expect(
+      folder.fixtures.filter { !$0.hasSuffix(".headers") } == [
+        "example.com/a.m3u8", "example.com/b.json", "fixtures.config.json",
+      ])
     #expect(try !folder.everything().contains("hush"))
   }
 
@@ -33,7 +36,10 @@ struct ImportTests {
     let rows = try folder.importing(
       at("done", "10:00:03Z"), at("wait", "12:00:01.5+02:00"), at("wait", "10:00:02.000Z"), at("done", "10:00:04Z"))
     #expect(rows.map(\.outcome) == [.imported, .imported, .imported, .repeated])
-    #expect(folder.fixtures == ["a.example/x~GET.txt", "a.example/x~GET~2.txt", "a.example/x~GET~3.txt"])
+    #expect(
+      folder.fixtures == [
+        "a.example/x~GET.txt", "a.example/x~GET~2.txt", "a.example/x~GET~3.txt", "fixtures.config.json",
+      ])
     let service = try folder.service()
     for text in ["wait", "wait", "done", "done"] {
       #expect(try await service.data(from: url(Self.address)).0.text == text)
@@ -65,7 +71,7 @@ struct ImportTests {
     let rows = try folder.importing(bad, entry("https://a.example/good.txt"))
     #expect(rows.map(\.skip) == [kind, nil])
     #expect(rows[0].reason?.isEmpty == false)
-    #expect(folder.fixtures == ["a.example/good.txt"])
+    #expect(folder.fixtures == ["a.example/good.txt", "fixtures.config.json"])
   }
 
   @Test func aBodyThatFirefoxCutShortIsSkipped() throws {
@@ -149,7 +155,7 @@ struct ImportTests {
         type: "application/json", headers: ["Set-Cookie": "id=hush", "Location": "/next?api_key=hush"],
         request: #""headers": [{"name": "Authorization", "value": "hush"}], "postData": {"text": "password=hush"}"#),
       entry("https://a.example/?access_token=hush", status: 0))
-    #expect(folder.fixtures.count == 3)
+    #expect(folder.fixtures.count { $0 != "fixtures.config.json" } == 3)
     #expect(try !(folder.everything() + JSONEncoder().encode(rows).text).contains("hush"))
   }
 
@@ -176,7 +182,7 @@ struct ImportTests {
     #expect(try folder.importing(entry(Self.address, "new")).map(\.skip) == [.exists])
     #expect(try folder.snapshot() == before)
     #expect(try folder.importing(entry(Self.address, "new"), replaces: true).map(\.outcome) == [.replaced])
-    #expect(folder.fixtures == ["a.example/x~GET.txt"])
+    #expect(folder.fixtures == ["a.example/x~GET.txt", "fixtures.config.json"])
     try folder.write("fixtures.lock", "format 1\n\(Self.address) a.example/x~GET.txt sha256:0 3\n")
     #expect(try folder.importing(entry(Self.address), replaces: true).map(\.skip) == [.exists])
     #expect(try folder.text("a.example/x~GET.txt") == "new")

@@ -41,14 +41,14 @@ import Testing
     let folder = try Scratch()
     try folder.importing(
       ["a/b", "c/d"].map { entry(Self.origin + "/a.txt", request: header("Accept", $0)) }.joined(separator: ","))
-    #expect(folder.fixtures == ["a.example/a.txt"])
+    #expect(folder.fixtures == ["a.example/a.txt", "fixtures.config.json"])
   }
 
   @Test(arguments: [#""bodySize": -1"#, #""postData": {"text": "\u001f\ufffd\b"}"#])
   func aRequestWhoseBodyWasLostAnswersAnyBody(lost: String) throws {
     let folder = try Scratch()
     try folder.importing(entry(Self.origin + "/a", method: "POST", request: lost))
-    #expect(folder.fixtures == ["a.example/a~POST.txt"])
+    #expect(folder.fixtures == ["a.example/a~POST.txt", "fixtures.config.json"])
   }
 
   @Test(arguments: [("image/png", "?PNG"), ("application/x-protobuf", "\u{96}\u{1}")])

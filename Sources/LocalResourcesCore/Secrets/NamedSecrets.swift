@@ -23,9 +23,9 @@ final class NamedSecrets {
   private var announced: (name: String, end: Int)?
   private var signingDetails: [Finding] = []
   private var isQuerySigned: Bool = false
-  private let harmlessFields: HarmlessNames = .init()
-  private let harmlessParameters: HarmlessNames = .init()
-  @exclusivity(unchecked) private var unescapedUntil: Int = 0
+  /// The names that have turned out to mean nothing outside a link. A large body has the same few again and again.
+  private var harmless: Set<String> = []
+  private var unescapedUntil: Int = 0
   /// Where the latest scans ended, so that none covers the same text again.
   private var cdataEnd: Int = 0
   private var lastParameterEnd: Int = 0
@@ -128,18 +128,14 @@ final class NamedSecrets {
     let first: Int = end > Self.nameLimit ? end - Self.nameLimit : 0
     while start > first, isInName(bytes[start - 1]) || (isQuoted && bytes[start - 1] == .space) { start -= 1 }
     if start > 0 && bytes[start - 1] == .backslash { start = min(end, start + (text.has("u0026", at: start) ? 5 : 1)) }
-    let known: HarmlessNames = bytes[index] == .equals ? harmlessParameters : harmlessFields
-    guard start < end, !known.contains(bytes + start, count: end - start) else { return nil }
-    if filter.mayMatter(bytes + start, count: end - start) {
-      let name: String = text.string(start..<end)
-      let verdict: NameVerdict = search.secrets.verdict(name)
-      let mayBeSecret: Bool =
-        known === harmlessParameters ? verdict != .open : verdict.holdsSecretAnywhere || verdict == .kept
-      if mayBeSecret || SecretNames.mayHoldKey(name) || Self.pairWords.contains(name.lowercased()) {
-        return start..<end
-      }
-    }
-    known.insert(bytes + start, count: end - start)
+    guard start < end, filter.mayMatter(bytes + start, count: end - start) else { return nil }
+    let name = text.string(start..<end)
+    if bytes[index] == .equals && search.secrets.verdict(name) != .open { return start..<end }
+    guard !harmless.contains(name) else { return nil }
+    let verdict = search.secrets.verdict(name)
+    if verdict.holdsSecretAnywhere || verdict == .kept { return start..<end }
+    if SecretNames.mayHoldKey(name) || Self.pairWords.contains(name.lowercased()) { return start..<end }
+    harmless.insert(name)
     return nil
   }
 

@@ -28,7 +28,6 @@ package struct SentSecret: Sendable, Hashable {
 
   /// Where in a request it stands, as a side file says it: `header authorization`.
   var slot: String { place.rawValue + " " + NameText.canonical(name.lowercased()) }
-
 }
 
 extension SentSecret {
