@@ -6,10 +6,10 @@ struct ByteCursor {
   let end: Int
   var index: Int
 
-  init(_ bytes: [UInt8], within range: Range<Int>) {
+  init(_ bytes: [UInt8], within range: Range<Int>? = nil) {
     self.bytes = bytes
-    index = range.lowerBound
-    end = range.upperBound
+    index = range?.lowerBound ?? 0
+    end = range?.upperBound ?? bytes.count
   }
 
   var isAtEnd: Bool { index >= end }

@@ -66,7 +66,8 @@ struct CSSLinks {
     var text: [UInt8] = []
     while !cursor.isAtEnd {
       let byte: UInt8 = cursor.current
-      if quote == nil ? byte == .closeParenthesis || byte.isSpace : byte == quote || byte == .lineFeed { break }
+      let isEnd = if let quote { byte == quote || byte == .lineFeed } else { byte == .closeParenthesis || byte.isSpace }
+      if isEnd { break }
       cursor.advance()
       if byte != .backslash {
         text.append(byte)

@@ -68,7 +68,7 @@ struct Charset {
     var label: String? = contentType.flatMap { HTTPHeaders.parameter("charset", in: $0) }
     if label == nil && format != .script {
       let start: [UInt8] = Array(body.prefix(1024))
-      var cursor = ByteCursor(start, within: 0..<start.count)
+      var cursor = ByteCursor(start)
       let word: StaticString = format == .html ? "charset=" : format == .css ? "@charset " : " encoding="
       let before: Range<Int> = cursor.skip(to: word)
       guard cursor.take(word), format == .html || !start[before].contains(.greaterThan) else { return nil }

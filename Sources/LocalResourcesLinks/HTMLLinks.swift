@@ -17,7 +17,7 @@ struct HTMLLinks {
   private var found: FoundLinks = .init()
 
   static func find(in bytes: [UInt8]) -> FoundLinks {
-    var page = HTMLLinks(cursor: ByteCursor(bytes, within: 0..<bytes.count))
+    var page = HTMLLinks(cursor: ByteCursor(bytes))
     while !page.cursor.isAtEnd {
       page.cursor.skip { $0 != .lessThan }
       page.cursor.advance()
@@ -68,9 +68,10 @@ struct HTMLLinks {
 
   private mutating func readScript(in range: Range<Int>, type: String) {
     if type == "importmap" {
-      let map = Array(cursor.bytes[range])
-      if !JSONScanner.scan(map, { _ in }) { found.note(gap: "its import map is not valid JSON") }
-      found.links += JSONLinks.find(inImportMap: map).map { $0.moved(by: range.lowerBound) }
+      guard let links = JSONLinks.find(inImportMap: Array(cursor.bytes[range])) else {
+        return found.note(gap: "its import map is not valid JSON")
+      }
+      found.links += links.map { $0.moved(by: range.lowerBound) }
     } else if ["", "module", "text/javascript"].contains(type) {
       let script: FoundLinks = ScriptLinks.find(in: cursor.bytes, within: range)
       found.links += script.links
@@ -113,7 +114,7 @@ struct HTMLLinks {
 
   /// A `srcset`. A URL may hold commas; only one at its end, or after its descriptor, starts the next.
   private static func candidates(in value: [UInt8]) -> [Link] {
-    var list = ByteCursor(value, within: 0..<value.count)
+    var list = ByteCursor(value)
     var links: [Link] = []
     while true {
       list.skip { $0.isSpace || $0 == .comma }
@@ -123,5 +124,45 @@ struct HTMLLinks {
       while value[range.upperBound - 1] == .comma { range = range.dropLast() }
       links.append(Link(range: range, text: list.text(range), escaping: .none, role: .asset))
     }
+  }
+}
+
+/// `&amp;`, `&#38;` and their like, in HTML and XML.
+enum CharacterReferences {
+  private static let named: [(name: StaticString, byte: UInt8)] = [
+    ("&amp;", .ampersand), ("&quot;", .quote), ("&apos;", .apostrophe), ("&lt;", .lessThan), ("&gt;", .greaterThan),
+  ]
+
+  /// Undoes the references in a range, lets `find` search the result, and maps the links' ranges back.
+  static func links(in bytes: [UInt8], within range: Range<Int>, _ find: ([UInt8]) -> [Link]) -> [Link] {
+    var source = ByteCursor(bytes, within: range)
+    var value: [UInt8] = []
+    var offsets: [Int32] = []
+    while !source.isAtEnd {
+      let start: Int = source.index
+      if source.current == .ampersand, let character = take(&source) {
+        value += character
+        offsets += repeatElement(Int32(start), count: character.count)
+      } else {
+        value.append(bytes[start])
+        offsets.append(Int32(start))
+        source.index = start + 1
+      }
+    }
+    offsets.append(Int32(range.upperBound))
+    return find(value).map { found in
+      var link: Link = found
+      link.range = Int(offsets[link.range.lowerBound])..<Int(offsets[link.range.upperBound])
+      link.escaping = .inMarkup(link.escaping)
+      return link
+    }
+  }
+
+  private static func take(_ source: inout ByteCursor) -> [UInt8]? {
+    for (name, byte) in named where source.take(name) { return [byte] }
+    guard source.take("&#") else { return nil }
+    let radix: Int = source.take("x") ? 16 : 10
+    defer { _ = source.take(";") }
+    return source.takeCodePoint(radix: radix, digits: 8)
   }
 }

@@ -8,12 +8,12 @@ package enum HeaderLinks {
 
   /// In order. The ranges count the bytes of the value.
   package static func find(in field: HTTPHeaders.Field) -> [Link] {
-    let isURL: Bool = field.value.startsWithHTTPScheme && strchr(field.value, .space) == nil
+    let isURL: Bool = field.value.startsWithHTTPScheme && !field.value.utf8.contains(.space)
     guard isURL || names.contains(where: field.name.equalsIgnoringCase) else { return [] }
     let name: String = field.name.lowercased()
     guard !name.hasSuffix("-origin") else { return [] }
     let bytes: [UInt8] = Array(field.value.utf8)
-    var cursor = ByteCursor(bytes, within: 0..<bytes.count)
+    var cursor = ByteCursor(bytes)
     if name == "link" { return relations(&cursor) }
     if name == "refresh" {
       cursor.skip(to: "url=")

@@ -27,7 +27,7 @@ enum JSONLinks {
       case .endObject, .endArray: isAssetField = enclosing.popLast() ?? false
       case .key(let range):
         let name: String = JSONScanner.string(at: range, in: bytes).lowercased()
-        let namesAsset: Bool = verdicts[name] ?? (name == "src" || assetWords.contains { strstr(name, $0) != nil })
+        let namesAsset: Bool = verdicts[name] ?? (name == "src" || assetWords.contains(where: name.contains))
         verdicts[name] = namesAsset
         if isManifest { statedRole = manifestRoles[name] }
         isAssetField = namesAsset || (enclosing.last == true && neutralNames.contains(name))
@@ -44,16 +44,16 @@ enum JSONLinks {
     return isJSON ? FoundLinks(links) : FoundLinks(gap: "it is not valid JSON")
   }
 
-  /// Every value of an import map is a module, or a folder of them.
-  static func find(inImportMap bytes: [UInt8]) -> [Link] {
+  /// Every value of an import map is a module, or a folder of them. Nil if it is not JSON.
+  static func find(inImportMap bytes: [UInt8]) -> [Link]? {
     var links: [Link] = []
-    let isJSON: Bool = JSONScanner.scan(bytes) { token in
+    let isJSON = JSONScanner.scan(bytes) { token in
       guard case .string(let range) = token else { return }
-      let text: String = JSONScanner.string(at: range, in: bytes)
+      let text = JSONScanner.string(at: range, in: bytes)
       guard ScriptLinks.isURL(text) else { return }
       links.append(link(text, at: range, as: text.hasSuffix("/") ? .pattern : .asset, isNew: true))
     }
-    return isJSON ? links : []
+    return isJSON ? links : nil
   }
 
   private static func link(_ text: String, at quoted: Range<Int>, as role: Link.Role, isNew: Bool) -> Link {

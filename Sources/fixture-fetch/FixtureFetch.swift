@@ -36,8 +36,7 @@ enum FixtureFetch {
   private static func choose(from words: [String], console: Console) throws -> (Command, [String])? {
     let names: [String] = commands.map(\.name)
     // Options may stand before the command, as in `fixture-fetch -d Assets list`.
-    let takesValue: [String] = commands.flatMap(\.allOptions).filter { $0.value != nil }
-      .flatMap { option in [option.long] + (option.short.map { ["-\($0)"] } ?? []) }
+    let takesValue = commands.flatMap(\.allOptions).filter { $0.value != nil }.flatMap(\.spellings)
     var index = 0
     while index < words.count && words[index].hasPrefix("-") { index += takesValue.contains(words[index]) ? 2 : 1 }
     guard index < words.count else {

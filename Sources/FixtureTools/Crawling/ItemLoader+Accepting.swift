@@ -43,7 +43,7 @@ extension ItemLoader {
   private func refusePage(inPlaceOf item: CrawlItem, _ reply: LoadedReply) throws {
     let isAsset = MediaType.kind(ofExtension: item.address.key.url.fileExtension) != .data
     // Some servers call everything text/html.
-    let isMarkup = reply.size > 0 && reply.start.first { !$0.isSpace } ?? .lessThan == .lessThan
+    let isMarkup = reply.size > 0 && [.lessThan, nil].contains(reply.start.first { !$0.isSpace })
     let asksForPage = item.isListed && HTTPHeaders(item.options.headers)["Accept"]?.contains("text/html") == true
     guard isAsset, reply.status < 300, reply.isHTML, isMarkup, !asksForPage else { return }
     throw FixtureError(

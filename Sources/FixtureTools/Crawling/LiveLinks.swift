@@ -12,8 +12,6 @@ final class LiveLinks: Sendable {
 
   func noteSent(_ item: CrawlItem) { sent.withLock { _ = $0.insert(item.address.id) } }
 
-  fileprivate func wasSent(_ item: CrawlItem) -> Bool { sent.withLock { $0.contains(item.address.id) } }
-
   func keep(_ fetched: Fetched, of item: CrawlItem) {
     let file: NewFile = fetched.reply.body
     let isText: Bool = Secrets.isText(
@@ -55,7 +53,7 @@ extension ItemLoader {
   }
 
   private func links(of item: CrawlItem) async throws -> [String: KeyedURL] {
-    if liveLinks.originals.withLock({ $0[item.address.id] }) == nil, !liveLinks.wasSent(item) {
+    if liveLinks.originals.withLock({ $0[item.address.id] }) == nil, !liveLinks.sent.current.contains(item.address.id) {
       _ = try await download(liveAddress(of: item), referrer: nil, for: item)
     }
     guard let (document, body) = liveLinks.originals.withLock({ $0.removeValue(forKey: item.address.id) }) else {

@@ -19,6 +19,7 @@ enum NextPage {
     "next", "next_url", "nextUrl", "next_page_url", "nextPageUrl", "next_page", "nextPage", "next_link", "nextLink",
     "next_href", "@odata.nextLink", "hydra:next",
   ]
+  private static let nothings: [JSONTree] = [.null, .scalar("false"), JSONTree(string: "")]
   /// Many servers give a cursor on the last page too.
   private static let moreFlags: [String] = [
     "hasNextPage", "has_next_page", "has_more", "hasMore", "has_next", "hasNext",
@@ -66,7 +67,7 @@ enum NextPage {
     if let flag = moreFlags.first(where: { flag in places.contains { $0[flag] == .scalar("true") } }) {
       return .unknown("its \(flag) is true, but it names no next page. Say where that is with --next")
     }
-    let blanks: [JSONTree] = [.null, .scalar("false"), .scalar("0"), JSONTree(string: ""), .array([]), .object([])]
+    let blanks = nothings + [.scalar("0"), .array([]), .object([])]
     if let name = ["errors", "error"].first(where: { !blanks.contains(json[$0] ?? .null) }) {
       return .unknown("it names no next page, and reports a failure in /\(name)")
     }
@@ -92,7 +93,7 @@ enum NextPage {
       }
     }
     if value == nil && isFirst { return .unknown("it has nothing at \(rule.pointer), where --next points") }
-    guard let value, ![.null, .scalar("false"), JSONTree(string: "")].contains(value) else {
+    guard let value, !nothings.contains(value) else {
       return doubt(about: json, places: places) ?? .end
     }
     guard rule.parameter == nil else {
@@ -107,15 +108,10 @@ enum NextPage {
     let fields: [(pointer: JSONPointer, value: JSONTree)] = pointers.compactMap { pointer in
       json[pointer].map { (pointer, $0) }
     }
-    let related: [JSONTree] = ["links", "link"].flatMap { name -> [JSONTree] in
-      if case .array(let links) = json[name] {
-        links.filter { ($0["rel"] ?? $0["relation"])?.string == "next" }
-      } else {
-        []
-      }
-    }
+    let related = ["links", "link"].flatMap { json[$0]?.elements ?? [] }
+      .filter { ($0["rel"] ?? $0["relation"])?.string == "next" }
     if let found = (fields.map(\.value) + related).lazy.compactMap({ link($0, at: url) }).first { return .url(found) }
-    if let cursor = fields.first(where: { ![.null, .scalar("false"), JSONTree(string: "")].contains($0.value) }) {
+    if let cursor = fields.first(where: { !nothings.contains($0.value) }) {
       return .unknown(cursorAdvice(cursor.pointer))
     }
     let places: [JSONTree] = containers.compactMap { json[JSONPointer(steps: $0)] }
@@ -132,5 +128,88 @@ enum NextPage {
 
   private static func cursorAdvice(_ pointer: JSONPointer) -> String {
     "its \(pointer) is no URL. If it is a cursor, name the parameter that it fills: --next '\(pointer)=NAME'"
+  }
+}
+
+/// The pages of one listed URL so far, and where they end.
+struct PageTrail {
+  enum Step {
+    case page(CrawlItem)
+    case end
+    /// There is a next page, which is not to be fetched.
+    case leftOut(url: String, reason: String)
+  }
+
+  private var seen: Set<String> = []
+  private var firstFormat: LinkFormat?
+
+  /// Throws where the pages cannot go on, and may not have ended.
+  mutating func step(after reply: LoadedReply, of item: CrawlItem, limit: Int, rules: KeyRules) throws -> Step {
+    let rule: NextPageRule? = item.options.next
+    if item.isListed { firstFormat = reply.format }
+    let next: CrawlItem
+    switch NextPage(
+      after: reply.text ?? Data(), headers: reply.headers, at: reply.address, rule: rule, isFirst: item.isListed)
+    {
+    case .end:
+      guard reply.size > 0, reply.format != firstFormat else { return .end }
+      throw FixtureError("it is another kind of document than the first page. It may be an error or sign-in page")
+    case .unknown(let reason): throw FixtureError(reason)
+    case .url(let url): next = CrawlItem(page: try KeyedURL(url, rules: rules), cursor: nil, after: reply, of: item)
+    case .cursor(let cursor):
+      let address: KeyedURL = try item.listed.address.filling(rule?.parameter ?? "", with: cursor, rules: rules)
+      next = CrawlItem(page: address, cursor: cursor, after: reply, of: item)
+    }
+    let id: String = next.address.id
+    seen.formUnion([item.address.id, reply.address.id])
+    guard !seen.contains(id) else {
+      let isSecret: Bool = next.address.lacksSecret || (next.cursor != nil && id == item.listed.address.id)
+      throw FixtureError(
+        "they form a loop, back to \(id)"
+          + (isSecret ? ". If the parameter that tells them apart is taken for a secret, list it under \"keep\"" : ""))
+    }
+    guard [item.listed.address, reply.address].contains(where: { $0.key.url.origin == next.address.key.url.origin })
+    else {
+      return .leftOut(url: id, reason: "the next page is on another origin")
+    }
+    return item.page < limit ? .page(next) : .leftOut(url: id, reason: "--pages was reached")
+  }
+}
+
+extension KeyedURL {
+  /// This request with a cursor in it: in a JSON or form body if there is one, and else in the query.
+  func filling(_ parameter: String, with cursor: JSONTree, rules: KeyRules) throws -> KeyedURL {
+    func filled(query: String?) -> String {
+      let others: [String] = (query?.pieces(separatedBy: "&") ?? []).filter {
+        !$0.isEmpty && NameText.decoded($0.cut(at: "=").head) != parameter
+      }
+      return (others + [parameter.asURLComponent + "=" + (cursor.string ?? cursor.text).asURLComponent]).joined(
+        separator: "&")
+    }
+    guard var changed = payload, let body = changed.body, case .text(let text) = body,
+      case let syntax = body.syntax(type: changed.contentType), syntax == .json || syntax == .form
+    else {
+      var template = URLTemplate(url.absoluteString)
+      template.query = filled(query: template.query)
+      return try KeyedURL(URL(typed: template.text), payload: payload, rules: rules)
+    }
+    changed.body = .text(
+      syntax == .form ? filled(query: text) : try Self.filling(parameter, inJSON: text, with: cursor))
+    return try KeyedURL(url, payload: changed, rules: rules)
+  }
+
+  /// A plain name is a variable of a GraphQL request, and a top-level field of any other.
+  private static func filling(_ parameter: String, inJSON text: String, with cursor: JSONTree) throws -> String {
+    var json = try JSONTree(Data(text.utf8), name: "its cursor cannot be filled in. In the body")
+    let isGraphQL: Bool = json["variables"] != nil || json["query"]?.string.map(GraphQLDocument.onlyReads) == true
+    var pointer = JSONPointer(steps: (isGraphQL ? ["variables"] : []) + [parameter])
+    if parameter.hasPrefix("/") {
+      pointer = try JSONPointer(parameter)
+    } else if isGraphQL && json["variables"] ?? .null == .null {
+      try json.set(.object([]), at: JSONPointer(steps: ["variables"]), mayAdd: true)
+    }
+    // What a server sends must never name one of the user's variables.
+    try json.set(.scalar(cursor.text.replacingAll("${", with: "\\u0024{")), at: pointer, mayAdd: true)
+    return json.text
   }
 }

@@ -73,9 +73,7 @@ struct Download {
       isText = Secrets.isText(
         contentType: head.headers["Content-Type"], urlExtension: address.key.url.fileExtension, start: piece)
     }
-    if size < Fetched.startSize {
-      piece.withUnsafeBytes { start.append(contentsOf: $0.prefix(Fetched.startSize - size)) }
-    }
+    start.append(piece.prefix(Fetched.startSize - start.count))
     size += piece.count
     if isText && max(size, length ?? 0) <= LinkFormat.sizeLimit { return text.append(piece) }
     if file == nil {

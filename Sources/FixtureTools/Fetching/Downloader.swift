@@ -168,18 +168,11 @@ final class Downloader: Sendable {
       if isFirst, try attempt.download?.recoverPartial() == true { return .again }
     }
     try await receive(reply, named: key.url.leaf, into: &attempt.download)
-    return try attempt.download.map {
-      .fetched(try $0.finish(keeping: target.options.keptHeaders, ledger: attempt.ledger))
-    }
-      ?? .again
+    let fetched = try attempt.download?.finish(keeping: target.options.keptHeaders, ledger: attempt.ledger)
+    return fetched.map(Step.fetched) ?? .again
   }
 
   private func receive(_ reply: HTTPReply, named name: String, into download: inout Download?) async throws {
-    if case .data(let whole) = reply.body {
-      progress.update { $0.bytes += whole.count }
-      try download?.append(whole)
-      return
-    }
     var awaited: Int = min(reply.headers["Content-Length"]?.wholeNumber ?? 0, Lockfile.largestSize)
     progress.update { $0.awaitedBytes += awaited }
     defer { progress.update { $0.awaitedBytes -= awaited } }
@@ -191,9 +184,49 @@ final class Downloader: Sendable {
       awaited -= arrived
       progress.update {
         $0.name = name
-        $0.bytes = $0.bytes + piece.count
-        $0.awaitedBytes = $0.awaitedBytes - arrived
+        $0.bytes += piece.count
+        $0.awaitedBytes -= arrived
       }
     }
+  }
+}
+
+/// Limits the requests under way to each host, and holds them all back when one is told to wait.
+final class HostGate: Sendable {
+  private struct Host {
+    var running: Int = 0
+    var waiting: [CheckedContinuation<Void, Never>] = []
+    var notBefore: ContinuousClock.Instant?
+  }
+
+  private let limit: Int
+  private let hosts: Synchronized<[String: Host]> = .init([:])
+
+  init(limit: Int) { self.limit = limit }
+
+  func withSlot<Value>(for name: String, _ work: () async throws -> Value) async throws -> Value {
+    await withCheckedContinuation { continuation in
+      hosts.withLock { hosts in
+        guard hosts[name]?.running != limit else { return hosts[name, default: Host()].waiting.append(continuation) }
+        hosts[name, default: Host()].running += 1
+        continuation.resume()
+      }
+    }
+    defer {
+      hosts.withLock { hosts in
+        if hosts[name]?.waiting.isEmpty == false {
+          hosts[name]?.waiting.removeFirst().resume()
+        } else {
+          hosts[name]?.running -= 1
+        }
+      }
+    }
+    while let moment = hosts.withLock({ $0[name]?.notBefore }), moment > .now { try await Task.sleep(until: moment) }
+    return try await work()
+  }
+
+  func pause(_ name: String, for seconds: Double) {
+    let moment: ContinuousClock.Instant = .now + .seconds(seconds)
+    hosts.withLock { $0[name, default: Host()].notBefore = max($0[name]?.notBefore ?? moment, moment) }
   }
 }

@@ -7,12 +7,9 @@ struct Validator: Sendable, Equatable {
   let value: String
   /// A digest of the headers that hold links. A new page changes them, and not the body or its tag.
   let links: String
+}
 
-  init(value: String, links: String) {
-    self.value = value
-    self.links = links
-  }
-
+extension Validator {
   /// Nil if the reply has none that can be relied on.
   init?(_ fetched: Fetched) {
     let headers: HTTPHeaders = fetched.sentHeaders

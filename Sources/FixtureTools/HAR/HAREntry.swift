@@ -30,42 +30,43 @@ struct HAREntry {
   let method: String
   let url: String
   let status: Int?
-  private let started: JSONValue
+  private let started: JSONTree
   private let requestHeaders: HTTPHeaders
   private let requestSize: Int?
-  private let postData: JSONValue
+  private let postData: JSONTree
   private let replyHeaders: HTTPHeaders
   private let replySize: Int?
-  private let content: JSONValue
+  private let content: JSONTree
   /// What the browser said went wrong.
   private let error: String?
 
-  init(_ entry: JSONValue, number: Int) {
-    let request: JSONValue = entry["request"]
-    let response: JSONValue = entry["response"]
+  init(_ entry: JSONTree, number: Int) {
+    let request = entry[field: "request"]
+    let response = entry[field: "response"]
     self.number = number
-    method = request["method"].text?.uppercased() ?? ""
-    url = request["url"].text ?? ""
-    status = response["status"].integer
-    started = entry["startedDateTime"]
-    requestHeaders = Self.headers(request["headers"])
-    requestSize = request["bodySize"].integer
-    postData = request["postData"]
-    content = response["content"]
-    replySize = response["bodySize"].integer
-    error = [response["_error"].text, response["_failureText"].text].compactMap { $0 }.first { !$0.isEmpty }
-    var headers: HTTPHeaders = Self.headers(response["headers"])
-    if headers["Content-Type"] == nil, let type = content["mimeType"].text, type.contains("/") {
+    method = request[field: "method"].exactString?.uppercased() ?? ""
+    url = request[field: "url"].exactString ?? ""
+    status = response[field: "status"].integer
+    started = entry[field: "startedDateTime"]
+    requestHeaders = Self.headers(request[field: "headers"])
+    requestSize = request[field: "bodySize"].integer
+    postData = request[field: "postData"]
+    content = response[field: "content"]
+    replySize = response[field: "bodySize"].integer
+    error = [response[field: "_error"].exactString, response[field: "_failureText"].exactString].compactMap { $0 }.first
+    { !$0.isEmpty }
+    var headers: HTTPHeaders = Self.headers(response[field: "headers"])
+    if headers["Content-Type"] == nil, let type = content[field: "mimeType"].exactString, type.contains("/") {
       headers["Content-Type"] = type
     }
-    if headers["Location"] == nil, let target = response["redirectURL"].text, !target.isEmpty {
+    if headers["Location"] == nil, let target = response[field: "redirectURL"].exactString, !target.isEmpty {
       headers["Location"] = target
     }
     replyHeaders = headers
   }
 
   var startTime: Date? {
-    guard let text = started.text, text.utf8.count < 40 else { return nil }
+    guard let text = started.exactString, text.utf8.count < 40 else { return nil }
     return try? Date.ISO8601FormatStyle(includingFractionalSeconds: text.contains(".")).parse(text)
   }
 
@@ -75,7 +76,9 @@ struct HAREntry {
     guard !url.isEmpty else { throw Skip(.malformed, "it has no request.url") }
     guard let url = URL(link: url), method != "CONNECT" else { throw Skip(.notHTTP, "it is no http or https request") }
     var request = HTTPRequest(method: method, url: url, headers: requestHeaders)
-    if request.headers["Content-Type"] == nil { request.headers["Content-Type"] = postData["mimeType"].text }
+    if request.headers["Content-Type"] == nil {
+      request.headers["Content-Type"] = postData[field: "mimeType"].exactString
+    }
     let body: Data? = requestBody(type: request.headers["Content-Type"], folder: folder)
     request.body = body ?? Data()
     request = ledger?.asOnReplay(request) ?? request
@@ -119,7 +122,7 @@ struct HAREntry {
 
   /// Tools write a size of 0 for bodies that they have left out, so that alone proves nothing.
   private func wasEmpty(hasText: Bool) -> Bool {
-    let size: Int? = content["size"].integer
+    let size: Int? = content[field: "size"].integer
     guard size ?? 0 <= 0 else { return false }
     if let length = replyHeaders["Content-Length"]?.wholeNumber { return length == 0 }
     let isAsset: Bool = MediaType.kind(ofExtension: MediaType.fileExtension(for: replyHeaders["Content-Type"])) != .data
@@ -129,39 +132,53 @@ struct HAREntry {
   private func requestBody(type: String?, folder: String?) -> Data? {
     let text: Data? = try? HARContent(postData, folder: folder).bytes()
     let isMultipart: Bool = type?.lowercased().hasPrefix("multipart/") == true
+    let length = requestHeaders["Content-Length"]?.wholeNumber
     if let text, !text.isEmpty {
       // Browsers leave out the contents of uploaded files, and spoil bytes that are not text.
       let lacksFiles: Bool = isMultipart && text.range(of: Data("filename=".utf8)) != nil
-      let isPlain: Bool =
-        postData["encoding"].text == nil && postData["_file"].text == nil && postData["_sha1"].text == nil
-      let length: Int? = requestHeaders["Content-Length"]?.wholeNumber
+      let isPlain = ["encoding", "_file", "_sha1"].allSatisfy { postData[field: $0].exactString == nil }
       let isBinary: Bool =
         text.contains { $0 < .space && !$0.isSpace } && !text.allSatisfy(\.isASCII) && length != text.count
-      return lacksFiles || isPlain && (isBinary || text.range(of: Data("\u{FFFD}".utf8)) != nil) ? nil : text
+      let isSpoilt = isPlain && (isBinary || text.range(of: Data("\u{FFFD}".utf8)) != nil)
+      return lacksFiles || isSpoilt ? nil : text
     }
-    let fields: [JSONValue] = postData["params"].elements
+    let fields: [JSONTree] = postData[field: "params"].elements
     guard !fields.isEmpty else {
-      let length: Int? = requestHeaders["Content-Length"]?.wholeNumber
       let isUnknown: Bool =
         length == nil && text == nil && requestSize ?? -1 < 0 && ["POST", "PUT", "PATCH"].contains(method)
-      return isUnknown || requestSize ?? 0 > 0 || length ?? 0 > 0 ? nil : Data()
+      let wasLeftOut = max(requestSize ?? 0, length ?? 0) > 0
+      return isUnknown || wasLeftOut ? nil : Data()
     }
-    let escaped: (JSONValue) -> String = { $0.text?.addingPercentEncoding(withAllowedCharacters: .alphanumerics) ?? "" }
+    let escaped: (JSONTree) -> String = {
+      $0.exactString?.addingPercentEncoding(withAllowedCharacters: .alphanumerics) ?? ""
+    }
     return isMultipart
-      ? nil : Data(fields.map { escaped($0["name"]) + "=" + escaped($0["value"]) }.joined(separator: "&").utf8)
+      ? nil
+      : Data(fields.map { escaped($0[field: "name"]) + "=" + escaped($0[field: "value"]) }.joined(separator: "&").utf8)
   }
 
   /// Repeats may come as a list, or joined by line breaks. HTTP/2's `:status` and its like are not valid, and go.
-  private static func headers(_ list: JSONValue) -> HTTPHeaders {
+  private static func headers(_ list: JSONTree) -> HTTPHeaders {
     var headers = HTTPHeaders()
     for header in list.elements {
-      let name: String = header["name"].text ?? ""
-      let value: JSONValue = header["value"]
-      for text in (value.elements + [value]).compactMap({ $0.text ?? $0.integer.map(String.init) }) {
+      let name: String = header[field: "name"].exactString ?? ""
+      let value = header[field: "value"]
+      for text in (value.elements + [value]).compactMap({ $0.exactString ?? $0.integer.map(String.init) }) {
         let lines: [String] = text.utf8.contains(.lineFeed) ? TextFile.lines(of: text) : [text]
         headers.fields += lines.map { HTTPHeaders.Field(name, $0) }.filter(\.isValid)
       }
     }
     return headers
+  }
+}
+
+extension JSONTree {
+  /// Null for a member that is not there.
+  subscript(field key: String) -> JSONTree { self[key] ?? .null }
+
+  /// Some tools write numbers as strings, or with a fraction.
+  var integer: Int? {
+    guard case .scalar(let text) = self else { return nil }
+    return Double(text).flatMap { Int(exactly: $0) } ?? exactString.flatMap { Int($0) }
   }
 }

@@ -29,19 +29,19 @@ package struct HARFile {
     }
     try GitLFS.refusePointer(data, name: name)
     // Only UTF-16 and UTF-32 are converted. One stray byte in a body must not change how all the others are read.
-    let json: [UInt8] = data.prefix(4).contains(0) ? Array(try TextFile.decode(data, name: name).utf8) : Array(data)
-    var builder = JSONValue.Builder(json: json)
+    let json = data.prefix(4).contains(0) ? Data(try TextFile.decode(data, name: name).utf8) : data
+    var builder = JSONTree.Builder()
     var keys: [String?] = []
     var isInEntries = false
     var hasEntries = false
     var entries: [HAREntry] = []
-    let failure: Int? = JSONScanner.failureOffset(scanning: json) { token in
+    let failure = JSONScanner.read(json) { token, source in
       if isInEntries {
         if case .endArray = token, builder.isEmpty {
           isInEntries = false
           return
         }
-        if let entry = builder.add(token) { entries.append(HAREntry(entry, number: entries.count + 1)) }
+        if let entry = builder.add(token, from: source) { entries.append(HAREntry(entry, number: entries.count + 1)) }
         return
       }
       switch token {
@@ -50,7 +50,7 @@ package struct HARFile {
         hasEntries = true
       case .beginObject, .beginArray: keys.append(nil)
       case .endObject, .endArray: keys.removeLast()
-      case .key(let range): keys[keys.count - 1] = JSONScanner.string(at: range, in: json)
+      case .key: keys[keys.count - 1] = source.string
       case .string, .number, .literal: break
       }
     }
@@ -62,14 +62,129 @@ package struct HARFile {
   }
 
   /// The text at that place is not quoted: it may be a secret.
-  private static func explain(_ offset: Int, in json: [UInt8], after count: Int) -> String {
+  private static func explain(_ offset: Int, in json: Data, after count: Int) -> String {
     guard !json.allSatisfy(\.isSpace) else { return "it is empty. Export it again." }
-    let before: ArraySlice<UInt8> = json[..<offset]
+    let before = json.prefix(offset)
     let line: Int = before.count { $0 == .lineFeed } + 1
-    let column: Int = offset - (before.lastIndex(of: .lineFeed) ?? -1)
+    let column = before.reversed().prefix { $0 != .lineFeed }.count + 1
     let place: String = "line \(line), column \(column)" + (count > 0 ? ", after entry \(count)" : "")
     return offset == json.count
       ? "the JSON breaks off at \(place). Export it again, and let that finish."
       : "the JSON goes wrong at \(place). Mend it there, or export it again."
+  }
+}
+
+/// The bytes of an entry's `content` or `postData`, in whichever way the tool stored them.
+struct HARContent {
+  /// Firefox keeps this much of a body unless it is told otherwise.
+  private static let firefoxLimit: Int = 1 << 20
+
+  private let content: JSONTree
+  private let folder: String?
+  /// Playwright's way.
+  private let sideFile: String?
+  private let encoding: String
+
+  init(_ content: JSONTree, folder: String?) {
+    self.content = content
+    self.folder = folder
+    sideFile = content[field: "_file"].exactString ?? content[field: "_sha1"].exactString
+    encoding = content[field: "encoding"].exactString?.lowercased() ?? ""
+  }
+
+  /// Nil if there is no text at all.
+  func bytes() throws(Skip) -> Data? {
+    if let sideFile { return try read(sideFile) }
+    guard let text = content[field: "text"].exactString else {
+      if content[field: "text"].string == nil { return nil }
+      throw Skip(.malformed, "its text is not valid UTF-8 JSON")
+    }
+    guard encoding == "base64" else {
+      if ["", "utf-8", "utf8", "identity"].contains(encoding) { return Data(text.utf8) }
+      throw Skip(.malformed, "its text has an encoding other than base64")
+    }
+    guard let data = Self.base64(text) ?? Self.chunks(in: text, decode: Self.base64) else {
+      throw Skip(.malformed, "its text is not base64, though it says so")
+    }
+    return data
+  }
+
+  /// The body as a client would see it.
+  /// - Parameter headers: Their charset is put right where the tool has changed the text to UTF-8.
+  func replyBody(headers: inout HTTPHeaders) throws(Skip) -> Data? {
+    guard var body = try bytes() else { return nil }
+    if body.count == Self.firefoxLimit && content[field: "size"].integer ?? 0 > body.count {
+      throw Skip(.partial, "its body was cut at 1 MiB; in Firefox, set devtools.netmonitor.responseBodyLimit to 0")
+    }
+    let coding: String = headers["Content-Encoding"]?.lowercased() ?? "identity"
+    let type: String? = headers["Content-Type"]
+    // Polly keeps a compressed body as it came, in a list of hexadecimal chunks.
+    let isPlain: Bool = sideFile == nil && encoding != "base64"
+    let chunks: Data? =
+      isPlain && coding != "identity" && body.starts(with: "[\"1f8b".utf8)
+      ? content[field: "text"].exactString.flatMap { Self.chunks(in: $0, decode: Self.hexadecimal) } : nil
+    if let chunks { body = chunks }
+    // A stored Content-Encoding is usually stale, so the bytes decide. A .gz file may be sent compressed again.
+    if coding.contains("gzip") && ContentCoding.hasGzipSignature(body) && MediaType.fileExtension(for: type) != "gz" {
+      guard let decoded = ContentCoding.gzip.decode(body, limit: HARFile.sizeLimit) else {
+        throw Skip(.malformed, "its gzip body is damaged, or holds more than \(HARFile.sizeLimit) bytes")
+      }
+      return decoded
+    }
+    if encoding == "base64" && coding != "identity" && content[field: "text"].exactString?.hasPrefix("[") == true {
+      throw Skip(.malformed, "its body is still compressed with \(coding.prefix(20)), and only gzip can be undone")
+    }
+    guard isPlain, let type else { return body }
+    let ext: String = MediaType.fileExtension(for: type)
+    let isMedia: Bool = MediaType.isMedia(extension: ext) && ext != "svg"
+    let isText: Bool =
+      type.lowercased().hasPrefix("text/")
+      || (ext != "bin" && Secrets.isText(contentType: type, urlExtension: nil, start: Data()))
+    let statedSize = content[field: "size"].integer ?? body.count
+    let isASCII: Bool = body.allSatisfy(\.isASCII)
+    // Some tools write `?`, or nothing, for each byte that is not text.
+    let lostBytes = ["png", "jpg"].contains(ext) || statedSize > body.count
+    let changedBytes = isMedia || statedSize != body.count || body.range(of: Data("\u{FFFD}".utf8)) != nil
+    let isSpoilt = isASCII ? lostBytes : changedBytes
+    if !isText && !body.isEmpty && isSpoilt {
+      throw Skip(.bodyMissing, "its binary body was saved as text, which spoilt it")
+    }
+    if !isASCII && HTTPHeaders.parameter("charset", in: type)?.equalsIgnoringCase("utf-8") == false {
+      headers["Content-Type"] = MediaType.essence(type) + "; charset=utf-8"
+    }
+    return body
+  }
+
+  /// A capture from a stranger must not be able to copy the user's own files into fixtures that get committed.
+  private func read(_ name: String) throws(Skip) -> Data {
+    let shown = "its body is in '\(name.prefix(80))'"
+    guard let folder, FixturePath.staysInside(name), name.utf8.first != .dot, !name.utf8.contains(.slash),
+      let stamp = FileStamp(path: folder + "/" + name, followingLinks: false), stamp.isRegular
+    else { throw Skip(.bodyMissing, shown + ", which is not an ordinary file beside the HAR") }
+    do {
+      let file: OpenFile = try OpenFile.at(folder + "/" + name)
+      return try file.contents(0..<file.size)
+    } catch {
+      throw Skip(.bodyMissing, "\(error)")
+    }
+  }
+
+  private static func chunks(in text: String, decode: (String) -> Data?) -> Data? {
+    guard let pieces = try? JSONDecoder().decode([String].self, from: Data(text.utf8)) else { return nil }
+    let decoded: [Data] = pieces.compactMap(decode)
+    return decoded.count == pieces.count ? Data(decoded.joined()) : nil
+  }
+
+  /// Line breaks and missing padding are forgiven.
+  private static func base64(_ text: String) -> Data? {
+    if let data = Data(base64Encoded: text) { return data }
+    let letters: [UInt8] = text.utf8.filter { !$0.isSpace }
+    return Data(base64Encoded: Data(letters + repeatElement(.equals, count: (4 - letters.count % 4) % 4)))
+  }
+
+  private static func hexadecimal(_ text: String) -> Data? {
+    let digits: [UInt8] = text.utf8.compactMap(\.hexValue)
+    guard digits.count == text.utf8.count, digits.count.isMultiple(of: 2) else { return nil }
+    return Data(stride(from: 0, to: digits.count, by: 2).map { digits[$0] << 4 | digits[$0 + 1] })
   }
 }

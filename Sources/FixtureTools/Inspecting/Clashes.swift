@@ -18,16 +18,11 @@ enum Clashes {
   }
 
   static func ambiguities(in entries: [FixtureEntry], rules: KeyRules) -> [Verification.Problem] {
-    var claims: [Claim: [Int]] = Dictionary(minimumCapacity: entries.count)
-    return entries.indices.compactMap { index in
-      let entry: FixtureEntry = entries[index]
-      let claim: Claim = claim(of: entry, rules: rules)
-      defer { claims[claim, default: []].append(index) }
-      guard
-        let twin = claims[claim]?.suffix(8).last(where: { !areVariants(entries[$0].file, entry.file) }).map({
-          entries[$0]
-        })
-      else { return nil }
+    var claims: [Claim: [FixtureEntry]] = [:]
+    return entries.compactMap { entry in
+      let claim = claim(of: entry, rules: rules)
+      defer { claims[claim, default: []].append(entry) }
+      guard let twin = claims[claim]?.suffix(8).last(where: { !areVariants($0.file, entry.file) }) else { return nil }
       let isConfigured: Bool = twin.file.name.query != entry.file.name.query && !Wildcard.occurs(in: entry.file.path)
       let fix: String =
         isConfigured
@@ -49,9 +44,7 @@ enum Clashes {
       shape.query = shape.query.map { QueryItem(name: $0.name, value: $0.value.map(Wildcard.shape)) }
       url = shape
     }
-    let place: [String] =
-      url != nil
-      ? [] : [entry.file.path.parentPath, name.text] + name.query.map(\.description)
+    let place = url != nil ? [] : [entry.file.path.parentPath, name.text] + name.query.map(\.description)
     return Claim(
       scenario: entry.scenario, test: entry.test, url: url, place: place,
       method: name.method ?? (entry.origin == nil ? nil : "GET"),
@@ -65,12 +58,12 @@ enum Clashes {
 
   /// Names that macOS and Windows would take for one.
   static func inCase(_ paths: [String]) -> [Verification.Problem] {
-    var spellings: [String: String] = Dictionary(minimumCapacity: paths.count)
+    var spellings: [String: String] = [:]
     var problems: [Verification.Problem] = []
     for var path in paths {
       while true {
         if let other = spellings.updateValue(path, forKey: path.lowercased()) {
-          guard strcmp(other, path) != 0 else { break }
+          guard !other.utf8.elementsEqual(path.utf8) else { break }
           let message =
             "it differs from \(Wording.printable(other)) only in case or Unicode form, so macOS and Windows cannot hold both. Rename one."
           problems.append(Verification.Problem(kind: .caseClash, file: path, message: message))
@@ -80,5 +73,38 @@ enum Clashes {
       }
     }
     return problems
+  }
+}
+
+/// Files whose names are nearly right, and that would otherwise be passed over in silence.
+enum Misnamed {
+  static func files(in entries: [FixtureEntry]) -> [Verification.Problem] {
+    entries.filter { $0.file.path.utf8.contains(where: "~:".utf8.contains) }.compactMap { entry in
+      let parts: [String] = entry.relativePath.pieces(separatedBy: "/")
+      let mended: [String] =
+        parts.dropLast().map { Misnaming.wildcard(for: $0) ?? $0 } + parts.suffix(1).map { Misnaming.mended($0) ?? $0 }
+      guard mended != parts else { return nil }
+      let message = "its name is not read as meant. Rename it \(Wording.printable(mended.joined(separator: "/")))."
+      return Verification.Problem(kind: .misnamed, file: entry.relativePath, message: message)
+    }
+  }
+
+  /// The `.headers` files that belong to no fixture.
+  static func sideFiles(among entries: [FixtureEntry], in root: FixtureRoot) throws -> [Verification.Problem] {
+    let used = Set(entries.compactMap(\.file.sidePath))
+    return try Set(used.lazy.map(\.parentPath)).flatMap { folder in
+      try FileManager.default.contentsOfDirectory(atPath: folder).compactMap { name in
+        let path: String = folder + "/" + name
+        guard !used.contains(path), name.lowercased().hasSuffix(FixtureName.headersSuffix), !name.hasPrefix(".") else {
+          return nil
+        }
+        let stem: String = NameText.splitExtension(String(path.dropLast(FixtureName.headersSuffix.count))).stem
+        let likely: String? = used.filter { $0.hasPrefix(stem) }.min().map(\.lastComponent)
+        let message: String =
+          "no fixture has that name. "
+          + (likely.map { "Rename it \(Wording.printable($0))." } ?? "Add the body, even an empty one, or delete it.")
+        return Verification.Problem(kind: .misnamed, file: root.relativePath(of: path), message: message)
+      }
+    }
   }
 }

@@ -56,13 +56,6 @@ package struct Verification: Sendable, Encodable {
   /// Returns the listed URLs that need a closer look.
   private mutating func check(_ root: FixtureRoot, lock: Lockfile, rules: KeyRules) throws -> [ListedURL] {
     let files: [LockfileEntry] = lock.files.values.flatMap { $0 }.sorted { $0.size > $1.size }
-    let hashed: Synchronized<[Problem]> = .init([])
-    let hashing = DispatchGroup()
-    DispatchQueue.global().async(group: hashing) {
-      let found: [Problem] = Self.problems(in: files) { Self.compare($0, in: root) }
-      hashed.withLock { $0 = found }
-    }
-    defer { hashing.wait() }
     let entries: [FixtureEntry] = try root.entries()
     let paths = Set(files.lazy.map(\.path))
     let present = Set(entries.lazy.map(\.relativePath))
@@ -74,15 +67,16 @@ package struct Verification: Sendable, Encodable {
     var list = try URLList(in: root)
     let absent: Set<String> = Set(
       lock.files.keys.filter { !lock.files[$0, default: []].contains { present.contains($0.path) } })
+    // There every file is missing, and no merge is to blame.
+    let isFreshClone = absent.count == lock.files.count
     let hasHosts: Bool = !list.hostLines.isEmpty
     list.entries.removeAll {
-      !hasHosts && $0.options == EntryOptions() && lock.files[$0.url]?.count == 1
-        && (absent.count == lock.files.count || !absent.contains($0.url))
+      let isPlainlyLocked = !hasHosts && $0.options == EntryOptions() && lock.files[$0.url]?.count == 1
+      return isPlainlyLocked && (isFreshClone || !absent.contains($0.url))
     }
     let targets: [ListedURL] = try list.targets(rules: rules)
     problems += Leaks.inList(targets, hostLines: list.hostLines, rules: rules)
-    // In a fresh clone every file is missing, and no merge is to blame.
-    if absent.count < lock.files.count {
+    if !isFreshClone {
       advice = targets.filter { absent.contains($0.address.id) || lock.files[$0.address.id] == nil }.prefix(3).map {
         Self.mergeAdvice(for: $0, in: root)
       }
@@ -90,8 +84,7 @@ package struct Verification: Sendable, Encodable {
     problems += Self.problems(in: entries) {
       Self.read($0, isLocked: paths.contains($0.relativePath), secrets: rules.secrets)
     }
-    hashing.wait()
-    problems += hashed.current
+    problems += Self.problems(in: files) { Self.compare($0, in: root) }
     return targets
   }
 

@@ -70,9 +70,8 @@ extension Prefetcher {
         seen[target.address.id] = entry
         return true
       }
-      guard twin.url != entry.url || twin.options.body != entry.options.body, !twin.secrets.isEmpty,
-        !entry.secrets.isEmpty
-      else {
+      let isOtherRequest = twin.url != entry.url || twin.options.body != entry.options.body
+      guard isOtherRequest, !twin.secrets.isEmpty, !entry.secrets.isEmpty else {
         if let difference = entry.difference(from: twin) {
           let reason = "one file answers two of the requests given, so the later one, \(difference), is left out."
           dropped.append(Report.Remark(url: target.address.id, reason: reason))

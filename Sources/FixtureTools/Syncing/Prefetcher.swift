@@ -72,3 +72,93 @@ package struct Prefetcher: Sendable {
     return try await CommandRun.perform(self, rules: root.rulesForLock(), body)
   }
 }
+
+extension Prefetcher {
+  /// Takes URLs off the list, and deletes their own files. What they led to is left for ``prune()``.
+  package func remove(_ urls: [String]) async throws -> Report {
+    try await inExistingFolder { run in
+      let named: Set<String> = try run.requests(named: urls)
+      try run.lock.refuseConflicts(in: root) { named.contains($0) }
+      run.lock.settleConflicts(in: root)
+      let going: [ListedURL] = run.listed.filter { named.contains($0.address.id) }
+      let own: CrawlResult = try await run.survey(going)
+      let rest: CrawlResult = try await run.survey(run.listed.filter { !named.contains($0.address.id) })
+      var chains: [String: [String]] = [:]
+      for (item, replies) in own.chains where item.isListed { chains[item.address.id] = replies.map(\.address.id) }
+      let listed = Set(going.map(\.address.id))
+      var report: Report = try run.commit(Report()) { update in
+        var edits = ListEdits()
+        for url in named.sorted() {
+          if rest.reached.contains(url) {
+            let reason = "another listed URL leads to it, so its file stays. Give that URL an --exclude."
+            let remark = Report.Remark(url: url, reason: reason)
+            if listed.contains(url) {
+              update.report.warnings.append(remark)
+            } else {
+              update.report.failures.append(remark)
+            }
+          }
+          let unwanted: [String] = (chains[url] ?? [url]).filter { !rest.reached.contains($0) }
+          if try unwanted.reversed().allSatisfy({ try update.delete($0) }) && listed.contains(url) {
+            edits.entries.append((url, nil))
+          }
+        }
+        return edits
+      }
+      if report.failures.isEmpty { report.unneeded = run.unneeded(after: rest) }
+      return report
+    }
+  }
+
+  /// Takes URLs off the list and the lock, with all that only they lead to, and leaves the files.
+  package func unlock(_ urls: [String]) async throws -> Report {
+    try await inExistingFolder { run in
+      var named: Set<String> = try run.requests(named: urls)
+      try run.lock.refuseConflicts(in: root) { named.contains($0) }
+      run.lock.settleConflicts(in: root)
+      let before: CrawlResult = try await run.survey(run.listed, readsEdits: true)
+      // A redirect is no use without what it leads to.
+      for (item, replies) in before.chains where replies.contains(where: { named.contains($0.address.id) }) {
+        named.insert(item.address.id)
+      }
+      var afterwards: CommandRun = run
+      for url in named { afterwards.lock.omissions[url] = .unlocked }
+      let after: CrawlResult = try await afterwards.survey(
+        run.listed.filter { !named.contains($0.address.id) }, readsEdits: true)
+      let dependents: Set<String> = before.reached.subtracting(after.reached)
+      if !dependents.isSubset(of: named) { try requireKnownLinks(in: after) }
+      let listed: [String] = run.listed.map(\.address.id).filter(named.contains)
+      return try run.commit(Report()) { update in
+        for url in named.union(dependents).sorted() { update.unlock(url, isLinked: after.reached.contains(url)) }
+        return ListEdits(entries: listed.map { ($0, nil) })
+      }
+    }
+  }
+
+  /// Deletes the locked files that the list no longer leads to.
+  package func prune() async throws -> Report {
+    try await inExistingFolder { run in
+      try run.lock.refuseConflicts(in: root)
+      if !isForced && !run.lock.files.isEmpty && FileStamp(path: root.path + "/" + FixturePath.list) == nil {
+        throw FixtureError(
+          "There is no \(FixturePath.list), so every locked file would go. Restore it, or give --force.")
+      }
+      let crawl: CrawlResult = try await run.survey(run.listed)
+      try requireKnownLinks(in: crawl)
+      let unwanted: [String] = Set(run.lock.files.keys).union(run.lock.omissions.keys).subtracting(crawl.reached)
+        .sorted()
+      return try run.commit(Report()) { update in
+        for url in unwanted { try update.delete(url) }
+        return ListEdits()
+      }
+    }
+  }
+
+  private func requireKnownLinks(in crawl: CrawlResult) throws {
+    if let failure = crawl.report.failures.first { throw FixtureError("\(failure.url): \(failure.reason)") }
+    guard let url = crawl.unreadable.first else { return }
+    throw FixtureError(
+      "The file of \(url) is missing or edited, so it is not known what it leads to. Run `\(root.command("sync"))` first."
+    )
+  }
+}

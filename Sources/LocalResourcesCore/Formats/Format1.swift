@@ -92,6 +92,6 @@ struct Format1: FormerFormat {
 
   private func json(_ body: Data) -> Data? {
     guard body.count <= CanonicalBody.parsingLimit else { return nil }
-    return CanonicalJSON.make(from: body, rules: rules, redactLinks: redact(link:))?.text
+    return LookAlikeJSON.read(body, rules: rules, redactLinks: redact(link:))?.text
   }
 }

@@ -29,6 +29,6 @@ package enum Formats {
 extension KeyRules {
   /// Today's rules, with those of each earlier format behind them.
   package convenience init(_ rules: MatchingRules = MatchingRules(), isLocked: (@Sendable (String) -> Bool)? = nil) {
-    self.init(rules, former: Formats.former(rules), isLocked: isLocked)
+    self.init(rules, former: Formats.former(rules), forgiving: LookAlikeJSON.rules(rules), isLocked: isLocked)
   }
 }

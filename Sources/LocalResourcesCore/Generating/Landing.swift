@@ -22,7 +22,7 @@ enum Landing: Sendable {
     switch self {
     case .plain: return text
     case .jsonValue:
-      return text == "true" || text == "false" || JSONTree.isNumber(text) ? text : JSONScanner.quoted(text)
+      return text == "true" || text == "false" || JSONScanner.isNumber(text) ? text : JSONScanner.quoted(text)
     case .jsonString: return String(decoding: JSONScanner.quoted(text).utf8.dropFirst().dropLast(), as: UTF8.self)
     case .wholeHeader: return Self.percentEncoded(text) { $0 >= .space && $0 != .delete }
     case .partOfHeader: return Self.percentEncoded(text) { $0.isLetterOrDigit || "-._~".utf8.contains($0) }

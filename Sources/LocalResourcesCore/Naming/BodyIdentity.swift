@@ -8,6 +8,7 @@ package final class BodyIdentity: Sendable {
     var summary: String = ""
     var secrets: [SentSecret] = []
     var isRewritten: Bool = false
+    var onlyLooksLikeJSON: Bool = false
     var formerSelectors: [BodySelector]?
   }
 
@@ -34,11 +35,16 @@ package final class BodyIdentity: Sendable {
     let facts = facts
     let former =
       facts.formerSelectors
-      ?? rules.former.flatMap { $0.selectors(for: request, isRewritten: facts.isRewritten) }.filter {
-        $0 != facts.selector
-      }
+      ?? (rules.former.flatMap { $0.selectors(for: request, isRewritten: facts.isRewritten) }
+      + [forgiven?.selector].compactMap { $0 }).filter { $0 != facts.selector }
     digested.withLock { $0?.formerSelectors = former }
     return former + [facts.selector]
+  }
+
+  /// What older files and locks have it as, if it only looks like JSON.
+  var forgiven: BodyIdentity? {
+    guard let (request, rules) = source, facts.onlyLooksLikeJSON else { return nil }
+    return rules.forgiving.map { BodyIdentity(request, rules: $0) }
   }
 
   func isAnswered(by other: BodySelector) -> Bool { other == .any || ownSelectors.contains(other) }
@@ -79,6 +85,7 @@ package final class BodyIdentity: Sendable {
     return Facts(
       selector: .digest(Digest.of(text)), label: body.label,
       summary: String(decoding: text.prefix(summaryLimit), as: UTF8.self) + "\n",
-      secrets: body.secrets, isRewritten: body.isRewritten || !head.isEmpty)
+      secrets: body.secrets, isRewritten: body.isRewritten || body.onlyLooksLikeJSON || !head.isEmpty,
+      onlyLooksLikeJSON: body.onlyLooksLikeJSON)
   }
 }

@@ -14,6 +14,8 @@ struct CanonicalBody {
   private(set) var secrets: [SentSecret] = []
   /// Whether more was done to it than to put JSON, a form's fields or parts in order.
   private(set) var isRewritten: Bool = false
+  /// Whether it, or a part of it, starts like JSON and is not.
+  private(set) var onlyLooksLikeJSON: Bool = false
   private let rules: KeyRules
 
   init(_ body: Data, headers: HTTPHeaders, rules: KeyRules) {
@@ -55,7 +57,9 @@ struct CanonicalBody {
       }
     }
     guard body.count <= Self.parsingLimit else { return nil }
-    if let json = CanonicalJSON.make(from: body, rules: rules) {
+    let json = rules.readJSON(body, rules)
+    if json?.hasMalformedToken ?? CanonicalJSON.mayStart(body) { onlyLooksLikeJSON = true }
+    if let json {
       if depth == 0 { label = json.operationName }
       note(json.secrets)
       return json.text
@@ -172,10 +176,8 @@ extension QueryItem {
   /// One spelling for the items that a server reads alike: a space for `+`, and JSON with its keys in order.
   var meaning: QueryItem {
     guard var text = withSpaces.value else { return self }
-    // The canonical form is lenient, and would take `[10.0.0.10]` for `[10.0.0.1]`.
     if text.hasPrefix("%7B") || text.hasPrefix("%5B"), let decoded = text.removingPercentEncoding,
-      (try? JSONTree(Data(decoded.utf8), name: "")) != nil,
-      let json = CanonicalJSON.make(from: Data(decoded.utf8), rules: Self.plainRules)
+      let json = CanonicalJSON(Data(decoded.utf8), rules: Self.plainRules), !json.hasMalformedToken
     {
       let escaped = String(decoding: json.text, as: UTF8.self).replacingAll("%", with: "%25")
       text = NameText.canonical(escaped.replacingAll("+", with: "%2B"))

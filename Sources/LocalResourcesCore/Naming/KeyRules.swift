@@ -18,17 +18,23 @@ package final class KeyRules: Sendable {
   package let given: MatchingRules
   /// The same settings as earlier formats understood them, the latest first.
   let former: [any FormerRules]
+  /// The rules under which older files hold a body that only looks like JSON.
+  let forgiving: KeyRules?
+  let readJSON: @Sendable (Data, KeyRules) -> CanonicalJSON?
   /// Lower case and sorted, because they enter digests in this order.
   let matchHeaders: [String]
   private let passthrough: [String]
 
   init(
-    _ rules: MatchingRules, former: [any FormerRules],
+    _ rules: MatchingRules, former: [any FormerRules], forgiving: KeyRules? = nil,
+    readJSON: @escaping @Sendable (Data, KeyRules) -> CanonicalJSON? = { CanonicalJSON($0, rules: $1) },
     secretNames: @escaping @Sendable (String) -> NameVerdict = { SecretNames.verdict(on: $0) },
     isLocked: (@Sendable (String) -> Bool)? = nil
   ) {
     given = rules
     self.former = former
+    self.forgiving = forgiving
+    self.readJSON = readJSON
     self.isLocked = isLocked
     secrets = Secrets(redact: rules.redact, keep: rules.keep, defaults: secretNames)
     matchHeaders = Set(rules.matchHeaders.map { $0.lowercased() }).sorted()

@@ -24,6 +24,10 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     if !request.body.isEmpty || !request.isSafe || !rules.matchHeaders.isEmpty {
       body = BodyIdentity(request, rules: rules)
     }
+    guard let isLocked = rules.isLocked, let former = body.forgiven, case .digest(let digest) = former.selector else {
+      return
+    }
+    if isLocked("\(url)#\(method)-\(digest)") { body = former }
   }
 
   /// The key of a file that answers any body, as prefetched files do.

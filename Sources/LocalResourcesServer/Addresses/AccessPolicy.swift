@@ -82,3 +82,44 @@ struct AccessPolicy: Sendable {
     return zip(given.utf8, token.utf8).reduce(0) { $0 | ($1.0 ^ $1.1) } == 0
   }
 }
+
+/// Which other web pages may read replies: none, unless they were named.
+struct CrossOriginPolicy: Sendable {
+  private let allowed: Set<String>
+
+  init(origins: [String]) throws {
+    allowed = Set(
+      try origins.map { text in
+        // A web view's page may have a scheme of its own, as in capacitor://localhost.
+        let hasOwnScheme = text.contains("://") && !text.lowercased().hasPrefix("http")
+        return text == "*" || hasOwnScheme ? text : try AddressBook.origin(named: text).description
+      })
+  }
+
+  /// The answer to a browser's question whether it may send a request, if it may.
+  func preflight(_ request: IncomingRequest) -> HTTPReply? {
+    guard request.method == "OPTIONS", let method = request.headers["Access-Control-Request-Method"],
+      allowedOrigin(of: request.headers) != nil
+    else { return nil }
+    var headers: HTTPHeaders = ["Access-Control-Allow-Methods": method]
+    headers["Access-Control-Allow-Headers"] = request.headers["Access-Control-Request-Headers"]
+    return HTTPReply(status: 204, headers: headers)
+  }
+
+  /// - Parameter keepsStored: For a proxy request, where the browser believes that it talks to the real origin.
+  ///   Otherwise a recorded `Access-Control-Allow-Origin: *` would open the fixture to every site that the user visits.
+  func apply(to headers: inout HTTPHeaders, for request: HTTPHeaders, keepsStored: Bool) {
+    guard let origin = allowedOrigin(of: request) else {
+      if !keepsStored { headers["Access-Control-Allow-Origin"] = nil }
+      return
+    }
+    headers["Access-Control-Expose-Headers"] = headers.fields.map(\.name).joined(separator: ", ")
+    headers["Access-Control-Allow-Origin"] = origin
+    headers["Access-Control-Allow-Credentials"] = "true"
+    headers.append("Vary", "Origin")
+  }
+
+  private func allowedOrigin(of request: HTTPHeaders) -> String? {
+    request["Origin"].flatMap { allowed.isDisjoint(with: ["*", $0]) ? nil : $0 }
+  }
+}

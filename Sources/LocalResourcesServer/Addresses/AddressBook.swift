@@ -6,7 +6,6 @@ final class AddressBook: Sendable {
   static let indexPath: String = "/~index"
   static let controlPath: String = "/~control"
   static let loopbackNames: [String] = ["127.0.0.1", "localhost", "[::1]"]
-  private static let memoLimit: Int = 1024
 
   /// The origin that `/` stands for.
   let root: Origin?
@@ -15,8 +14,6 @@ final class AddressBook: Sendable {
   private let gateway: ServerGateway
   /// Origins that need no folder to count as the server's: only stubs or the network may answer for them.
   private let introduced: Synchronized<Set<Origin>>
-  private let originsByFolder: Synchronized<[String: Origin?]> = .init([:])
-  private let prefixes: Synchronized<[Origin: String]> = .init([:])
 
   init(gateway: ServerGateway, root: URL?, fetched: [URL], port: Int) throws {
     self.gateway = gateway
@@ -43,24 +40,24 @@ final class AddressBook: Sendable {
 
   /// An http(s) URL's origin, and all that follows it, starting with a slash.
   static func split(_ link: String) -> (origin: Origin, path: String)? {
-    let parts: (base: String, rest: String)? = link.withCString { start in
-      guard let slashes = strstr(start, "://").map({ UnsafePointer($0) + 3 }) else { return nil }
-      let end: UnsafePointer<CChar> = slashes + Int(strcspn(slashes, "/?#"))
-      return (String(bytes: start, count: end - start), (end.pointee == .slash ? "" : "/") + String(cString: end))
-    }
-    guard let parts, let origin = URL(string: parts.base).flatMap(Origin.init) else { return nil }
-    return (origin, parts.rest)
+    guard case (let scheme, let rest?) = link.cut(at: ":"), rest.utf8.starts(with: "//".utf8) else { return nil }
+    let (authority, path) = segment(of: rest, after: 2)
+    guard let origin = URL(string: scheme + "://" + authority).flatMap(Origin.init) else { return nil }
+    return (origin, path.utf8.first == .slash ? path : "/" + path)
+  }
+
+  /// What follows some slashes, as far as the next slash, query or fragment, and the rest.
+  private static func segment(of text: String, after slashes: Int) -> (segment: String, rest: String) {
+    let bytes = text.utf8.dropFirst(slashes)
+    let end = bytes.firstIndex { $0 == .slash || $0 == .questionMark || $0 == .numberSign } ?? bytes.endIndex
+    return (String(decoding: bytes[..<end], as: UTF8.self), String(decoding: bytes[end...], as: UTF8.self))
   }
 
   /// Any port will do, since one may have been forwarded. A web page can make only its own name lead here.
   static func isLoopback(hostHeader host: String) -> Bool {
-    host.withCString { start in
-      loopbackNames.contains { name in
-        guard strncasecmp(start, name, name.utf8.count) == 0 else { return false }
-        let rest: UnsafePointer<CChar> = start + name.utf8.count
-        return rest.pointee == 0 || (rest.pointee == .colon && rest[1 + Int(strspn(rest + 1, "0123456789"))] == 0)
-      }
-    }
+    guard let name = loopbackNames.first(where: host.lowercased().hasPrefix) else { return false }
+    let port = host.utf8.dropFirst(name.utf8.count)
+    return port.isEmpty || (port.first == .colon && port.dropFirst().allSatisfy(\.isDigit))
   }
 
   func isOwn(_ origin: Origin) -> Bool {
@@ -74,39 +71,22 @@ final class AddressBook: Sendable {
 
   /// - Parameter path: With any query and fragment.
   func localPath(_ path: String, of origin: Origin) -> String {
-    if origin == root && remote(at: path) == nil && !path.hasPrefix(Self.indexPath) && !path.hasPrefix(Self.controlPath)
-    {
-      return path
-    }
-    return prefix(of: origin) + path
+    let isReserved = path.hasPrefix(Self.indexPath) || path.hasPrefix(Self.controlPath)
+    let needsNoFolder = origin == root && !isReserved && remote(at: path) == nil
+    return needsNoFolder ? path : prefix(of: origin) + path
   }
 
   /// `/<host folder>`.
   func prefix(of origin: Origin) -> String {
-    prefixes.withLock { memo in
-      if let known = memo[origin] { return known }
-      if memo.count >= Self.memoLimit { memo.removeAll() }
-      let prefix: String = "/" + origin.folderName.replacingAll("[", with: "%5B").replacingAll("]", with: "%5D")
-      memo[origin] = prefix
-      return prefix
-    }
+    "/" + origin.folderName.replacingAll("[", with: "%5B").replacingAll("]", with: "%5D")
   }
 
   /// What a path that begins with a host folder stands for. The rest is empty or a query where the slash is missing.
   func remote(at path: String) -> (origin: Origin, rest: String)? {
-    let (folder, rest): (String, String) = path.withCString { start in
-      let length: Int = start.pointee == 0 ? 0 : Int(strcspn(start + 1, "/?#"))
-      return length == 0 ? ("", "") : (String(bytes: start + 1, count: length), String(cString: start + 1 + length))
-    }
-    let origin: Origin? = originsByFolder.withLock { memo in
-      if let known = memo[folder] { return known }
-      if memo.count >= Self.memoLimit { memo.removeAll() }
-      let origin = Origin(folderName: NameText.decoded(folder))
-      memo[folder] = .some(origin)
-      return origin
-    }
+    let (folder, rest) = Self.segment(of: path, after: 1)
+    guard let origin = Origin(folderName: NameText.decoded(folder)) else { return nil }
     // `/logo.png` and `/jquery.ui/` look like hosts too.
-    guard let origin, (root == nil && rest.utf8.first == .slash) || knows(origin) else { return nil }
-    return (origin, rest)
+    let isPlainlyHost = root == nil && rest.utf8.first == .slash
+    return isPlainlyHost || knows(origin) ? (origin, rest) : nil
   }
 }

@@ -217,3 +217,46 @@ final class ControlRoutes: Sendable {
     return HTTPReply(status: status, headers: headers, body: .data((try? encoder.encode(value)) ?? Data()))
   }
 }
+
+/// The JSON object in a control request. Its errors name the key.
+struct Order {
+  private static let sizeLimit: Int = 32 << 20
+
+  private let tree: JSONTree
+
+  init(_ body: Data, keys: [String]) throws {
+    guard body.count <= Self.sizeLimit else {
+      throw Refusal(413, "An order may have \(Self.sizeLimit) bytes. Put the body in a file.")
+    }
+    let text = Data(try TextFile.decode(body, name: "The body").utf8)
+    let known = keys.joined(separator: ", ")
+    guard let tree = try? JSONTree(text, name: ""), case .object(let members) = tree else {
+      throw Refusal(400, "The body must be one JSON object. Its keys are \(known).")
+    }
+    if let odd = members.map({ String($0.key.prefix(80)) }).filter({ !keys.contains($0) }).min() {
+      let hint = Wording.suggestion(for: odd, in: keys)
+      throw Refusal(400, "\"\(Wording.printable(odd))\" is unknown.\(hint) The keys are \(known).")
+    }
+    self.tree = tree
+  }
+
+  /// The value as JSON, with every digit and key as it came.
+  func raw(_ key: String) -> Data? { tree[key].map { Data($0.text.utf8) } }
+
+  /// Nil if it is absent or null.
+  /// - Parameter kind: What it must be, for the error.
+  func value<Value: Decodable>(_ key: String, _ kind: String) throws -> Value? {
+    do {
+      return try raw(key).flatMap { try JSONDecoder().decode(Value?.self, from: $0) }
+    } catch {
+      throw Refusal(400, "\"\(key)\" must be \(kind).")
+    }
+  }
+
+  func pattern(default fallback: String? = nil) throws -> RequestPattern {
+    guard let text: String = try value("pattern", "a string") ?? fallback, !text.trimmed.isEmpty else {
+      throw Refusal(400, "\"pattern\" is missing. Give one such as \"GET /me\".")
+    }
+    return RequestPattern(text)
+  }
+}

@@ -8,7 +8,6 @@ struct LinkRewriter: Sendable {
   private static let promptLimit: Int = 1 << 20
 
   let addresses: AddressBook
-  let cache: RewriteCache
   /// The server's origin, under the name that the client used for it.
   let server: String
   /// Where the reply is from.
@@ -67,21 +66,13 @@ struct LinkRewriter: Sendable {
   /// Nil if nothing changes.
   func rewrite(_ body: Data, as format: LinkFormat, type: String?) -> Data? {
     guard isReadable(size: body.count), format != .json || Self.mentionsURL(body) else { return nil }
-    let key = RewriteCache.Key(
-      url: url.absoluteString, server: server, isProxied: isProxied, format: format, contentType: type)
-    if let last = cache.entry(for: key), last.original == body, last.known.allSatisfy({ isKnown($0.key) == $0.value }) {
-      return last.changed
-    }
     let document = LinkedDocument(body, format: format, contentType: type, url: url, findsImplied: false)
     if format != .script, format != .html, let gap = document.found.gaps.first { report(gap: gap) }
     // An app joins a path in JSON to a base URL of its own.
     let base: Origin? = format == .json ? nil : document.base == url ? origin : Origin(document.base)
-    var known: [Origin: Bool] = [:]
-    let changed: Data? = document.replacingLinks { link in
-      local(link.text, base: link.base.flatMap(Origin.init) ?? (link.role == .base ? origin : base), known: &known)
+    return document.replacingLinks { link in
+      local(link.text, base: link.base.flatMap(Origin.init) ?? (link.role == .base ? origin : base))
     }
-    cache.store(RewriteCache.Entry(original: body, changed: changed, known: known), for: key)
-    return changed
   }
 
   private func isReadable(size: Int) -> Bool {
@@ -94,28 +85,15 @@ struct LinkRewriter: Sendable {
     onGap?(Wording.printable("Links in \(name) may still lead to the real server: \(gap)."))
   }
 
-  private func isKnown(_ other: Origin) -> Bool { other == origin || addresses.knows(other) }
-
+  /// A slash may be escaped, and in UTF-16 a zero stands between the two.
   private static func mentionsURL(_ json: Data) -> Bool {
-    json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-      guard var cursor = bytes.baseAddress else { return false }
-      let end: UnsafeRawPointer = cursor + bytes.count
-      while let slash = memchr(cursor, .slash, end - cursor).map({ UnsafeRawPointer($0) }), slash + 1 < end {
-        cursor = slash + 1
-        let next: UInt8 = cursor.load(as: UInt8.self)
-        // In UTF-16 a zero stands between the slashes.
-        if next == .slash || next == .backslash || next == 0 { return true }
-      }
-      return false
-    }
+    ["//", "/\\", "/\0"].contains { json.range(of: Data($0.utf8)) != nil }
   }
 
   private func format(of reply: HTTPReply, start: Data) -> LinkFormat? {
-    let type: String? = reply.headers["Content-Type"]
-    // The commonest types need no closer look.
-    if type == "application/json" && strstr(url.absoluteString, "manifest") == nil { return .json }
-    if type?.utf8.starts(with: "image/".utf8) == true || EventFraming(contentType: type) != nil { return nil }
-    return LinkFormat(contentType: type, url: NormalizedURL(url), start: start)
+    let type = reply.headers["Content-Type"]
+    let isNoDocument = type?.hasPrefix("image/") == true || EventFraming(contentType: type) != nil
+    return isNoDocument ? nil : LinkFormat(contentType: type, url: NormalizedURL(url), start: start)
   }
 
   private func rewritingLater(_ original: HTTPReply, as format: LinkFormat) -> HTTPReply {
@@ -128,16 +106,14 @@ struct LinkRewriter: Sendable {
 
   private func rewritingHeaders(of original: HTTPReply) -> HTTPReply {
     var reply: HTTPReply = original
-    var known: [Origin: Bool] = [:]
     reply.headers.fields = original.headers.fields.compactMap { field in
-      if field.name.equalsIgnoringCase("Content-Type") { return field }
       // It names the real hosts, and would forbid the links that now lead here.
       if field.name.equalsIgnoringCase("Content-Security-Policy") { return nil }
       if field.name.equalsIgnoringCase("Set-Cookie") {
         return isProxied ? field : field.with(value: local(cookie: field.value))
       }
       let edits: [ByteEdit] = HeaderLinks.find(in: field).compactMap { link in
-        local(link.text, base: origin, known: &known).map { ByteEdit(link.range, $0) }
+        local(link.text, base: origin).map { ByteEdit(link.range, $0) }
       }
       guard !edits.isEmpty else { return field }
       return field.with(value: String(decoding: ByteEdit.apply(edits, to: Array(field.value.utf8)), as: UTF8.self))
@@ -147,19 +123,17 @@ struct LinkRewriter: Sendable {
 
   /// Nil for a link that is relative to the document's path, and so works as it is, or that leads elsewhere.
   /// - Parameter base: The origin of a link that names none. Nil leaves such links alone.
-  private func local(_ link: String, base: Origin?, known: inout [Origin: Bool]) -> String? {
-    var link: String = link
-    if link.utf8.first?.isSpace == true { link = link.trimmed }
+  private func local(_ link: String, base: Origin?) -> String? {
+    let link = link.utf8.first?.isSpace == true ? link.trimmed : link
     let target: (origin: Origin, path: String)?
     if link.utf8.first == .slash {
       guard let base, !isProxied else { return nil }
       target = link.hasPrefix("//") ? AddressBook.split((base.isSecure ? "https:" : "http:") + link) : (base, link)
     } else {
-      target = strncasecmp(link, "http", 4) == 0 ? AddressBook.split(link) : nil
+      target = link.startsWithHTTPScheme ? AddressBook.split(link) : nil
     }
     guard let target, target.origin.isSecure || !isProxied else { return nil }
-    let isKnown: Bool = known[target.origin] ?? self.isKnown(target.origin)
-    known[target.origin] = isKnown
+    let isKnown = target.origin == origin || addresses.knows(target.origin)
     return isKnown ? server + addresses.localPath(target.path, of: target.origin) : nil
   }
 

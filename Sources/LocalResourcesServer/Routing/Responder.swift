@@ -27,13 +27,11 @@ final class Responder: Sendable {
   /// The server's own pages and orders, which are nothing that the service is loading.
   private let ownRequests: RunningRequests = .init()
   private let rewritesLinks: Bool
-  private let rewrites: RewriteCache = .init()
   private let url: URL
 
   init(
     gateway: ServerGateway, addresses: AddressBook, access: AccessPolicy, url: URL, crossOrigin: CrossOriginPolicy,
-    rewritesLinks: Bool,
-    onFailure: (@Sendable (String) -> Void)?
+    rewritesLinks: Bool, onFailure: (@Sendable (String) -> Void)?
   ) {
     self.gateway = gateway
     self.addresses = addresses
@@ -46,34 +44,34 @@ final class Responder: Sendable {
   }
 
   func exchange(for request: IncomingRequest) -> Exchange {
-    func exchange(_ answer: @autoclosure () -> Answer, url: URL, kind: Exchange.Kind = .plain) -> Exchange {
+    func own(_ answer: Answer, kind: Exchange.Kind = .plain) -> Exchange {
       let runner = RequestRunner(method: request.method, url: url, running: ownRequests)
-      return Exchange(request: request, runner: runner, answer: answer(), responder: self, kind: kind)
+      return Exchange(request: request, runner: runner, answer: answer, responder: self, kind: kind)
+    }
+    func passed(as kind: Exchange.Kind, to runner: RequestRunner, _ ask: @escaping @Sendable () -> Answer) -> Exchange {
+      let answer = request.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
+      return Exchange(request: request, runner: runner, answer: answer, responder: self, kind: kind)
     }
     switch route(request) {
-    case .direct(let reply): return exchange(.ready(reply), url: url)
+    case .direct(let reply): return own(.ready(reply))
     case .control(let target):
-      return exchange(.pending { [control] in await control.reply(to: request, at: target) }, url: url, kind: .control)
+      return own(.pending { [control] in await control.reply(to: request, at: target) }, kind: .control)
+    case .index(let path):
+      return own(.pending { [self] in try IndexRoutes(gateway: gateway, addresses: addresses).reply(at: path) })
     case .relayed(let hop):
-      let runner: RequestRunner = gateway.runner(method: hop.method, url: hop.url)
-      let ask: @Sendable () -> Answer = { [gateway] in
+      let runner = gateway.runner(method: hop.method, url: hop.url)
+      return passed(as: .relayed, to: runner) { [gateway] in
         gateway.answer(hop, in: runner, mayFetch: true).then { .ready(Relay.wrap($0)) }
       }
-      let answer: Answer = hop.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
-      return Exchange(request: request, runner: runner, answer: answer, responder: self, kind: .relayed)
-    case .index(let path):
-      return exchange(
-        .pending { [self] in try IndexRoutes(gateway: gateway, addresses: addresses).reply(at: path) }, url: url)
     case .remote(let origin, let path, let isProxied):
       // The URL is built from the origin that was checked, so that no other reading of the target can reach the network.
       guard let remote = URL(string: origin.description + path) else {
-        return exchange(.ready(Refusal(400, "The path and its host folder make no URL.").reply), url: url)
+        return own(.ready(Refusal(400, "The path and its host folder make no URL.").reply))
       }
-      let runner: RequestRunner = gateway.runner(method: request.method, url: remote)
-      let ask: @Sendable () -> Answer = { self.ask(request, at: remote, of: origin, isProxied: isProxied, in: runner) }
-      let answer: Answer = request.body.count <= Self.promptBodyLimit ? ask() : .pending { try await ask().reply() }
-      return Exchange(
-        request: request, runner: runner, answer: answer, responder: self, kind: isProxied ? .proxied : .plain)
+      let runner = gateway.runner(method: request.method, url: remote)
+      return passed(as: isProxied ? .proxied : .plain, to: runner) {
+        self.ask(request, at: remote, of: origin, isProxied: isProxied, in: runner)
+      }
     }
   }
 
@@ -117,21 +115,21 @@ final class Responder: Sendable {
       return .remote(origin, path: rest, isProxied: false)
     }
     let bare: String = path.cut(at: "?").head
-    if bare == AddressBook.indexPath || bare.hasPrefix(AddressBook.indexPath + "/") { return .index(path: path) }
-    if bare == AddressBook.controlPath || bare.hasPrefix(AddressBook.controlPath + "/") {
-      return route(order: path, request)
-    }
+    if (bare + "/").hasPrefix(AddressBook.indexPath + "/") { return .index(path: path) }
+    if (bare + "/").hasPrefix(AddressBook.controlPath + "/") { return route(order: path, request) }
     if let root = addresses.root { return .remote(root, path: path, isProxied: false) }
     guard bare != "/", let nameless = Self.nameless else { return .index(path: path) }
     // A script builds `/api/feed` at run time, where no rewriting can reach. The page that it runs in tells the host.
-    if rewritesLinks, let page = request.headers["Referer"].flatMap(AddressBook.split),
-      addresses.isOwn(page.origin)
-        || page.origin == request.headers["Host"].flatMap({ Origin(isSecure: false, authority: $0) }),
-      let (origin, _) = addresses.remote(at: page.path)
-    {
+    if rewritesLinks, let origin = originOfPage(thatSent: request) {
       return redirect(to: addresses.prefix(of: origin) + path)
     }
     return .remote(nameless, path: path, isProxied: false)
+  }
+
+  private func originOfPage(thatSent request: IncomingRequest) -> Origin? {
+    guard let page = request.headers["Referer"].flatMap(AddressBook.split) else { return nil }
+    let asked = request.headers["Host"].flatMap { Origin(isSecure: false, authority: $0) }
+    return addresses.isOwn(page.origin) || page.origin == asked ? addresses.remote(at: page.path)?.origin : nil
   }
 
   private func route(order path: String, _ request: IncomingRequest) -> Destination {
@@ -150,11 +148,8 @@ final class Responder: Sendable {
 
   private func ask(
     _ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool, in runner: RequestRunner
-  )
-    -> Answer
-  {
-    var request = HTTPRequest(
-      method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
+  ) -> Answer {
+    var request = HTTPRequest(method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
     let dropped: [String] = incoming.connectionOptions + ["Host", "Expect"]
     request.headers.fields.removeAll {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
@@ -167,7 +162,7 @@ final class Responder: Sendable {
 
     let host: String? = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
     let rewriter = LinkRewriter(
-      addresses: addresses, cache: rewrites, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
+      addresses: addresses, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
       origin: origin, isProxied: isProxied, onGap: onFailure)
     return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, isFetched in
       isFetched ? rewriter.rewrite(fetched: reply) : try rewriter.rewrite(stored: reply.showingEdits)
@@ -183,5 +178,58 @@ extension HTTPReply {
     reply.headers["ETag"] = "\"\(fileTag)\""
     reply.headers["Last-Modified"] = nil
     return reply
+  }
+}
+
+/// One request, from the moment it has been read to the last byte of its reply.
+final class Exchange: Sendable {
+  enum Kind {
+    case plain, proxied, control
+    /// From an app's `connectToTest()`.
+    case relayed
+  }
+
+  let request: IncomingRequest
+  /// Through it the service's `idle()` and `goOffline()` see the request.
+  let runner: RequestRunner
+  let answer: Answer
+  private let responder: Responder
+  private let kind: Kind
+
+  init(request: IncomingRequest, runner: RequestRunner, answer: Answer, responder: Responder, kind: Kind) {
+    self.request = request
+    self.runner = runner
+    self.answer = answer
+    self.responder = responder
+    self.kind = kind
+  }
+
+  /// `reply` with the headers that are the server's own business.
+  func finished(_ reply: HTTPReply) -> HTTPReply {
+    var reply: HTTPReply = reply
+    // Or a browser might go on showing a file that has been edited.
+    if reply.headers["Cache-Control"]?.contains("no-store") != true { reply.headers["Cache-Control"] = "no-cache" }
+    if kind == .plain || kind == .proxied {
+      responder.crossOrigin.apply(to: &reply.headers, for: request.headers, keepsStored: kind == .proxied)
+    }
+    return reply
+  }
+
+  /// What to send in place of a reply. If its body is a stream, the connection is to break before that body.
+  func reply(for error: URLError) -> HTTPReply {
+    guard kind != .relayed else { return Relay.wrap(error) }
+    guard error.userInfo[NSLocalizedDescriptionKey] != nil else {
+      // A scripted fault. Clients silently repeat a request that got no byte back, which would hide it.
+      let headers: HTTPHeaders = ["Content-Length": "1", "Fixture-Error": String(error.code.rawValue)]
+      return HTTPReply(status: 502, headers: headers, body: .stream(ReplyBody.data(Data()).pieces()))
+    }
+    responder.onFailure?(error.message)
+    let status: Int =
+      switch error.problem {
+      case .miss: 404
+      case .badFixture, .stray: 500
+      case nil: error.code == .badURL ? 400 : 502
+      }
+    return Refusal(status, error.message + (status == 404 ? responder.advice(onMissing: runner.url) : "")).reply
   }
 }

@@ -63,7 +63,8 @@ final class Connection: @unchecked Sendable {
     if events & POLLOUT != 0 && phase != .closed { flush() }
     if hasWork { readRequest() }
     // A client that has only stopped sending still gets what is ready. To wait on for it could be to wait for ever.
-    if hasInputEnded && phase != .finishing && !hasWork && !hasFailed { close() }
+    let hasReplyReady = phase == .finishing || hasWork || hasFailed
+    if hasInputEnded && !hasReplyReady { close() }
   }
 
   func enforceTimeLimits() {
@@ -81,7 +82,8 @@ final class Connection: @unchecked Sendable {
   func close() {
     guard phase != .closed else { return }
     // A client may hang up the moment that it has the last byte, before the stream's end is noticed here.
-    if phase == .streaming && outbox.isEmpty && (framing == .length(0) || framing == .noBody) { exchange?.runner.end() }
+    let hasSentAll = outbox.isEmpty && [.length(0), .noBody].contains(framing)
+    if phase == .streaming && hasSentAll { exchange?.runner.end() }
     phase = .closed
     outbox = Outbox()
     socket.release()
@@ -135,7 +137,7 @@ final class Connection: @unchecked Sendable {
     keepsAlive = head.keepsAlive && !endsConnection
     lastProgress = context.now
     phase = reply.body.length == nil && !endsConnection ? .streaming : .finishing
-    outbox.add((consume head).bytes)
+    outbox.add(head.bytes)
     if framing != .noBody { outbox.add(reply.body) }
     flush()
   }
@@ -200,9 +202,8 @@ final class Connection: @unchecked Sendable {
     var reply: HTTPReply = original
     // A client may hang up once it has the last byte. The stream must have ended by then, or it would not be recorded.
     var remaining: Int = reply.statedLength ?? .max
-    if reply.body.length == nil
-      && (remaining == 0 || exchange.request.method == "HEAD" || !HTTPReply.allowsBody(status: reply.status))
-    {
+    let sendsNoBody = remaining == 0 || exchange.request.method == "HEAD" || !HTTPReply.allowsBody(status: reply.status)
+    if reply.body.length == nil && sendsNoBody {
       _ = try await reply.body.collect()
       reply.body = .data(Data())
     }

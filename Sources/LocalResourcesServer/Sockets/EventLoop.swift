@@ -11,7 +11,6 @@ final class EventLoop: @unchecked Sendable {
   private let running: DispatchGroup = .init()
   private weak var thread: Thread?
   private var connections: [Connection] = []
-  private var waits: [pollfd] = []
   private var nextSweep: ContinuousClock.Instant = .now
   /// Off until the next sweep when the process has run out of descriptors, or `poll` would never wait.
   private var isAccepting: Bool = true
@@ -52,13 +51,10 @@ final class EventLoop: @unchecked Sendable {
 
   private func turn() {
     connections.removeAll(where: \.isClosed)
-    waits.removeAll(keepingCapacity: true)
-    var timeout: Int32 = connections.isEmpty && isAccepting ? -1 : Self.tick
-    for connection in connections {
-      waits.append(connection.wait)
-      if connection.hasWork { timeout = 0 }
-    }
-    let count: Int = waits.count
+    let isIdle = connections.isEmpty && isAccepting
+    let timeout = connections.contains(where: \.hasWork) ? 0 : isIdle ? -1 : Self.tick
+    var waits = connections.map(\.wait)
+    let count = waits.count
     waits.append(pollfd(fd: context.mailbox.descriptor, events: Int16(POLLIN), revents: 0))
     waits.append(pollfd(fd: isAccepting ? listener.descriptor : -1, events: Int16(POLLIN), revents: 0))
     _ = poll(&waits, nfds_t(count + 2), timeout)
@@ -102,4 +98,78 @@ final class EventLoop: @unchecked Sendable {
     connections.removeAll(where: \.isClosed)
     return true
   }
+}
+
+/// What the connections of one server share. Only the server's thread changes or reads the variables.
+final class ServerContext {
+  let responder: Responder
+  let limits: ServerLimits
+  let mailbox: Mailbox
+  /// Connections read into it in turn.
+  let scratch: UnsafeMutableRawBufferPointer = .allocate(byteCount: 64 << 10, alignment: 16)
+  /// When the latest wait for events ended.
+  private(set) var now: ContinuousClock.Instant = .now
+  /// For the Date header.
+  private(set) var date: String = ""
+  private var dateSecond: time_t = 0
+
+  init(responder: Responder, limits: ServerLimits) throws {
+    self.responder = responder
+    self.limits = limits
+    mailbox = try Mailbox()
+  }
+
+  deinit { scratch.deallocate() }
+
+  func readClocks() {
+    now = .now
+    let second: time_t = time(nil)
+    if second != dateSecond {
+      dateSecond = second
+      date = HTTPDate.text(of: Date(timeIntervalSince1970: TimeInterval(second)))
+    }
+  }
+}
+
+/// Hands work to the server's thread, and wakes it from `poll`.
+final class Mailbox: Sendable {
+  typealias Job = @Sendable () -> Void
+
+  /// Readable while there are jobs.
+  let descriptor: Int32
+  private let writingEnd: Int32
+  /// Nil once closed.
+  private let jobs: Synchronized<[Job]?> = .init([])
+
+  init() throws {
+    var ends: [Int32] = [0, 0]
+    guard pipe(&ends) == 0 else { throw FixtureError(cannot: "open", "a pipe") }
+    for end in ends { Socket.makeNonBlocking(end) }
+    descriptor = ends[0]
+    writingEnd = ends[1]
+  }
+
+  deinit {
+    close(descriptor)
+    close(writingEnd)
+  }
+
+  func post(_ job: @escaping Job) {
+    jobs.withLock { jobs in
+      if jobs?.isEmpty == true { _ = write(writingEnd, "!", 1) }
+      jobs?.append(job)
+    }
+  }
+
+  func takeJobs() -> [Job] {
+    jobs.withLock { jobs in
+      var byte: UInt8 = 0
+      _ = read(descriptor, &byte, 1)
+      defer { jobs?.removeAll() }
+      return jobs ?? []
+    }
+  }
+
+  /// A job that nobody will run would keep its connection, and so this mailbox, alive.
+  func refuseJobs() { _ = jobs.withLock { $0.take() } }
 }

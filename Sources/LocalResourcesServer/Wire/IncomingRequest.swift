@@ -13,11 +13,36 @@ struct IncomingRequest: Sendable, Equatable {
 
   /// The words of the Connection headers, in lower case.
   var connectionOptions: [String] {
-    guard headers["Connection"] != nil else { return [] }
-    return headers.values("Connection").flatMap { $0.lowercased().pieces(separatedBy: ",") }.map(\.trimmed)
+    headers.values("Connection").flatMap { $0.lowercased().pieces(separatedBy: ",") }.map(\.trimmed)
   }
 
   var keepsAlive: Bool { isLegacy ? connectionOptions.contains("keep-alive") : !connectionOptions.contains("close") }
+}
+
+extension IncomingRequest {
+  /// - Parameter line: The first of a request: `GET /path HTTP/1.1`.
+  init(line: [UInt8]) throws(Refusal) {
+    let malformed = Refusal(400, "A request begins like `GET /path HTTP/1.1`. Write a space in a URL as %20.")
+    let words = line.split(separator: .space, omittingEmptySubsequences: false).map(Array.init)
+    guard words.count == 3 else { throw malformed }
+    let method = String(decoding: words[0], as: UTF8.self)
+    let target = Array(words[1].prefix { $0 != .numberSign })
+    let version = words[2]
+    let isTarget = !words[1].isEmpty && target.allSatisfy { $0 > .space && $0 != .delete }
+    let isVersion = version.count == 8 && version.starts(with: "HTTP/".utf8) && version[6] == .dot && version[7].isDigit
+    guard HTTPHeaders.isToken(method), isTarget, isVersion else { throw malformed }
+    guard version[5] == UInt8(ascii: "1") else { throw Refusal(505, "This server speaks HTTP/1.1.") }
+    self.init(method: method, target: Self.escaped(target), isLegacy: version[7] == .zeroDigit)
+  }
+
+  /// Browsers send `|`, `{` and a stray `%` as they are. Foundation would refuse those, or escape the whole URL again.
+  private static func escaped(_ target: [UInt8]) -> String {
+    target.enumerated().map { index, byte in
+      let isEscape = byte == .percent && target[index...].prefix(3).count { $0.hexValue != nil } == 2
+      let isLegal = isEscape || byte.isLetterOrDigit || "/.-_~?=&:@!$'()*+,;".utf8.contains(byte)
+      return isLegal ? String(Unicode.Scalar(byte)) : "%" + String(byte, radix: 16, uppercase: true)
+    }.joined()
+  }
 }
 
 /// A request that the server itself turns down.
@@ -36,4 +61,18 @@ struct Refusal: Error, Equatable {
       status: status, headers: ["Content-Type": "text/plain; charset=utf-8", "X-Content-Type-Options": "nosniff"],
       body: .data(Data((message + "\n").utf8)))
   }
+}
+
+/// What one client may ask of the server. docs/server.md states these figures.
+package struct ServerLimits: Sendable {
+  /// The request line and headers together, in bytes.
+  package var headSize: Int = 64 << 10
+  package var bodySize: Int = 256 << 20
+  package var connections: Int = 1024
+  /// From the first byte of a request to the end of its headers.
+  package var headTime: Duration = .seconds(10)
+  /// With no byte moving, while it is the client's turn.
+  package var idleTime: Duration = .seconds(60)
+
+  package init() {}
 }

@@ -8,8 +8,6 @@ struct ReplyHead {
     case length(Int)
   }
 
-  /// The start of the body goes out with the head, in one write.
-  static let roomForBody: Int = 128 << 10
   /// These belong to one connection, and are never passed on in either direction.
   private static let hopFields: [String] = [
     "Connection", "Content-Length", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "TE", "Trailer",
@@ -17,7 +15,7 @@ struct ReplyHead {
   ]
   let framing: Framing
   let keepsAlive: Bool
-  private(set) var bytes: [UInt8] = []
+  let bytes: [UInt8]
 
   /// - Parameter request: Nil if it could not be read, and the connection must close.
   init(_ reply: HTTPReply, to request: IncomingRequest?, date: String) {
@@ -33,34 +31,18 @@ struct ReplyHead {
     }
     keepsAlive = framing != .untilClose && request?.keepsAlive == true
 
-    bytes.reserveCapacity(512 + min(reply.body.length ?? 0, Self.roomForBody))
-    add("HTTP/1.1 " + String(reply.status) + " ", HTTPReply.reason(for: reply.status) ?? "")
-    for field in reply.headers.fields where !Self.isHopField(field.name) && field.isValid {
-      append(field.name)
-      append(": ")
-      if field.isLegacy { bytes += field.valueBytes } else { append(field.value) }
-      append("\r\n")
+    var fields = reply.headers.fields.filter { !Self.isHopField($0.name) && $0.isValid }
+    if reply.headers["Date"] == nil { fields.append(.init("Date", date)) }
+    if let length { fields.append(.init("Content-Length", String(length))) }
+    if framing == .chunked { fields.append(.init("Transfer-Encoding", "chunked")) }
+    if !keepsAlive || request?.isLegacy == true {
+      fields.append(.init("Connection", keepsAlive ? "keep-alive" : "close"))
     }
-    if reply.headers["Date"] == nil { add("Date: ", date) }
-    if let length { add("Content-Length: ", String(length)) }
-    if framing == .chunked { add("Transfer-Encoding: chunked") }
-    if !keepsAlive { add("Connection: close") } else if request?.isLegacy == true { add("Connection: keep-alive") }
-    add("")
+    let status = "HTTP/1.1 \(reply.status) \(HTTPReply.reason(for: reply.status) ?? "")"
+    bytes = status.utf8 + fields.flatMap { "\r\n\($0.name): ".utf8 + $0.valueBytes } + "\r\n\r\n".utf8
   }
 
   static func isHopField(_ name: String) -> Bool { hopFields.contains { $0.equalsIgnoringCase(name) } }
-
-  /// Ends a line.
-  private mutating func add(_ first: String, _ second: String = "") {
-    append(first)
-    append(second)
-    append("\r\n")
-  }
-
-  private mutating func append(_ text: String) {
-    var text: String = text
-    text.withUTF8 { bytes.append(contentsOf: $0) }
-  }
 }
 
 extension HTTPReply {

@@ -49,14 +49,14 @@ struct RequestParser {
       case .requestLine:
         guard let line = try line(orRefuse: 414) else { return nil }
         guard !line.isEmpty else { continue }
-        request = try input.withBytes(line, RequestLine.parse).get()
+        request = try IncomingRequest(line: line)
         state = .headers
       case .headers:
         guard let line = try line(orRefuse: 431) else { return nil }
         if line.isEmpty {
           if try beginBody() { return .expectsContinue }
         } else {
-          request.headers.fields.append(try field(at: line))
+          request.headers.fields.append(try field(in: line))
         }
       case .body(let remaining, let isChunk):
         guard input.count > 0 else { return nil }
@@ -67,7 +67,7 @@ struct RequestParser {
           ? .body(remaining: remaining - piece.count, isChunk: isChunk) : isChunk ? .chunkEnd : .complete
       case .chunkSize:
         guard let line = try line(orRefuse: 400) else { return nil }
-        let digits: String = input.text(line).cut(at: ";").head.trimmed
+        let digits: String = String(decoding: line, as: UTF8.self).cut(at: ";").head.trimmed
         guard digits.utf8.allSatisfy({ $0.hexValue != nil }), !digits.isEmpty else {
           throw Refusal(400, "A chunk does not begin with its size in hexadecimal.")
         }
@@ -78,7 +78,7 @@ struct RequestParser {
         state = .chunkSize
       case .trailers:
         guard let line = try line(orRefuse: 431) else { return nil }
-        if line.isEmpty { state = .complete } else { _ = try field(at: line) }
+        if line.isEmpty { state = .complete } else { _ = try field(in: line) }
       case .complete:
         var whole: IncomingRequest = request
         if body != nil { whole.body = try store { try $0.contents() } }
@@ -91,9 +91,9 @@ struct RequestParser {
     }
   }
 
-  private mutating func line(orRefuse status: Int) throws(Refusal) -> Range<Int>? {
+  private mutating func line(orRefuse status: Int) throws(Refusal) -> [UInt8]? {
     let before: Int = input.count
-    let line: Range<Int>? = input.takeLine()
+    let line = input.takeLine()
     lineBytes += before - input.count
     guard lineBytes + (line == nil ? input.count : 0) <= limits.headSize else {
       throw Refusal(status, "The URL and headers may have \(limits.headSize) bytes together. Send fewer.")
@@ -101,8 +101,8 @@ struct RequestParser {
     return line
   }
 
-  private func field(at line: Range<Int>) throws(Refusal) -> HTTPHeaders.Field {
-    let field: HTTPHeaders.Field? = input.withBytes(line, HTTPHeaders.Field.init(bytes:count:))
+  private func field(in line: [UInt8]) throws(Refusal) -> HTTPHeaders.Field {
+    let field = HTTPHeaders.Field(bytes: line.map(CChar.init(truncatingIfNeeded:)), count: line.count)
     // The line itself is not quoted: it may hold a secret.
     guard let field, field.isValid else { throw Refusal(400, "A header is not `Name: value` on one line.") }
     return field
@@ -110,14 +110,9 @@ struct RequestParser {
 
   /// Refuses every head whose end two readers could disagree on. Returns whether the client waits for leave to go on.
   private mutating func beginBody() throws(Refusal) -> Bool {
-    var hosts = 0
-    var lengths: [String] = []
-    var codings: [String] = []
-    for field in request.headers.fields {
-      if field.name.equalsIgnoringCase("Host") { hosts += 1 }
-      if field.name.equalsIgnoringCase("Content-Length") { lengths.append(field.value) }
-      if field.name.equalsIgnoringCase("Transfer-Encoding") { codings.append(field.value) }
-    }
+    let hosts = request.headers.values("Host").count
+    let lengths = request.headers.values("Content-Length")
+    let codings = request.headers.values("Transfer-Encoding")
     guard hosts == 1 || (hosts == 0 && request.isLegacy) else { throw Refusal(400, "Send exactly one Host header.") }
     if !codings.isEmpty {
       guard lengths.isEmpty, !request.isLegacy else {
@@ -145,7 +140,7 @@ struct RequestParser {
     guard size <= limits.bodySize - bodySize else {
       throw Refusal(413, "A body may have \(limits.bodySize) bytes. Send a smaller one.")
     }
-    bodySize = bodySize + size
+    bodySize += size
     lineBytes = 0
     return size == 0 ? nil : .body(remaining: size, isChunk: isChunk)
   }
@@ -154,5 +149,32 @@ struct RequestParser {
     let spool: Spool = body ?? Spool()
     body = spool
     do { return try use(spool) } catch { throw Refusal(507, "\(error)") }
+  }
+}
+
+/// Bytes that have come and not been used. A line that arrives a byte at a time is still searched only once.
+private struct LineBuffer {
+  private var bytes: ArraySlice<UInt8> = []
+  /// How many of them are known to hold no line feed.
+  private var searched: Int = 0
+
+  var count: Int { bytes.count }
+
+  mutating func append(_ more: UnsafeRawBufferPointer) { bytes.append(contentsOf: more) }
+
+  /// The next whole line, less its LF or CRLF.
+  mutating func takeLine() -> [UInt8]? {
+    let feed = bytes.dropFirst(searched).firstIndex(of: .lineFeed)
+    searched = feed == nil ? count : 0
+    guard let feed else { return nil }
+    let line = bytes[..<feed]
+    bytes = bytes[(feed + 1)...]
+    return Array(line.last == .carriageReturn ? line.dropLast() : line)
+  }
+
+  mutating func take(upTo limit: Int) -> Data {
+    defer { bytes = bytes.dropFirst(limit) }
+    searched = 0
+    return bytes.prefix(limit).withUnsafeBytes { Data($0) }
   }
 }

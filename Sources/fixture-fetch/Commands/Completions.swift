@@ -33,14 +33,10 @@ private enum Shell: String, CaseIterable {
     }
   }
 
-  private static func spellings(_ option: Option) -> [String] {
-    [option.long] + (option.short.map { ["-\($0)"] } ?? [])
-  }
-
   private static func bash(_ commands: [Command]) -> String {
     let taking: ((String) -> Bool) -> String = { isKind in
       let options: [Option] = commands.flatMap(\.allOptions).filter { $0.value.map(isKind) ?? false }
-      return Set(options.flatMap(spellings)).sorted().joined(separator: "|")
+      return Set(options.flatMap(\.spellings)).sorted().joined(separator: "|")
     }
     let cases: [String] = commands.map { command in
       let words: [String] = command.allOptions.map(\.long) + (command.operands == "SHELL" ? [names] : [])
@@ -73,7 +69,7 @@ private enum Shell: String, CaseIterable {
     let cases: [String] = commands.map { command in
       let options: [String] = command.allOptions.flatMap { option in
         let help: String = option.help.map { "[]:".contains($0) ? "\\\($0)" : "\($0)" }.joined()
-        return spellings(option).map { "*\($0)[\(help)]" + (option.value.map { ":\($0):\(action($0))" } ?? "") }
+        return option.spellings.map { "*\($0)[\(help)]" + (option.value.map { ":\($0):\(action($0))" } ?? "") }
       }
       let operands: [String] = command.operands.isEmpty ? [] : ["*:argument:\(action(command.operands))"]
       let specifications: String = (options + operands).map(Wording.shellWord).joined(separator: " \\\n      ")

@@ -31,7 +31,7 @@ extension Command {
     } else if !written.isEmpty {
       try console.output(written.joined(separator: "\n"))
     }
-    for notice in outcome.notices { console.note(Wording.printable(notice), label: "note:", colour: .yellow) }
+    for notice in outcome.notices { console.remark(Wording.printable(notice)) }
     console.note(summary(of: rows, written: written.count, to: invocation.root, isDryRun: job.isDryRun))
     return rows.contains { $0.skip == .exists } ? .failure : .success
   }

@@ -62,3 +62,68 @@ extension Option {
   fileprivate static let netrc: Option = .init("netrc", "Take logins from ~/.netrc")
   fileprivate static let netrcFile: Option = .init("netrc-file", value: "FILE", "Take logins from this netrc file")
 }
+
+extension Command {
+  static let sync: Command = .init(
+    name: "sync", summary: "Fetch what the list and the lock name and the folder lacks",
+    options: [.locked, .mirror, .unsafe, .force, .dryRun] + NetworkOptions.table + [.json],
+    examples: [
+      ("sync", "After a clone, or after editing fixtures.txt"),
+      ("sync --locked", "In CI: fail rather than change the lock"),
+      ("sync --mirror https://files.example.com/fixtures", "When the origin has changed or gone"),
+    ]
+  ) { invocation in
+    try await invocation.prefetch { try await $0.sync(isLocked: invocation.arguments.has(.locked)) }
+  }
+}
+
+extension Option {
+  fileprivate static let locked: Option = .init(
+    "locked", "Fail if the list and the lock disagree, and never write the lock")
+}
+
+extension Command {
+  static let update: Command = .init(
+    name: "update", summary: "Fetch again, and accept what has changed", operands: "[URL...]",
+    operandCount: 0...Int.max,
+    options: [.check, .unsafe, .force, .dryRun] + NetworkOptions.table + [.json],
+    examples: [
+      ("update https://api.example.com/feed", "One URL, and what it leads to"),
+      ("update --check", "Has any server moved on?"),
+    ]
+  ) { invocation in
+    try await invocation.prefetch(onlyChecks: invocation.arguments.has(.check)) {
+      try await $0.update(invocation.arguments.operands)
+    }
+  }
+}
+
+extension Option {
+  fileprivate static let check: Option = .init("check", "Write nothing, and exit with 1 if anything has changed")
+}
+
+extension Command {
+  static let remove: Command = .init(
+    name: "remove", summary: "Take URLs off the list, and delete their files", operands: "URL...",
+    operandCount: 1...Int.max, options: [.force, .dryRun, .json],
+    examples: [("remove https://api.example.com/feed", "Its line and its file; `prune` then deletes its images")]
+  ) { invocation in
+    try await invocation.prefetch { try await $0.remove(invocation.arguments.operands) }
+  }
+
+  static let unlock: Command = .init(
+    name: "unlock", summary: "Take URLs off the list and the lock, and leave their files", operands: "URL...",
+    operandCount: 1...Int.max, options: [.dryRun, .json],
+    examples: [("unlock https://api.example.com/feed", "To edit its file, and keep the edit")]
+  ) { invocation in
+    try await invocation.prefetch { try await $0.unlock(invocation.arguments.operands) }
+  }
+
+  static let prune: Command = .init(
+    name: "prune", summary: "Delete the locked files that the list no longer leads to",
+    options: [.force, .dryRun, .json],
+    examples: [("prune --dry-run", "See what would go")]
+  ) { invocation in
+    try await invocation.prefetch { try await $0.prune() }
+  }
+}

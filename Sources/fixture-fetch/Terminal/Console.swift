@@ -28,6 +28,8 @@ struct Console: Sendable {
     if !isQuiet { say(text, label: label, colour: colour) }
   }
 
+  func remark(_ text: String) { note(text, label: "note:", colour: .yellow) }
+
   func warn(_ text: String) { note(text, label: "warning:", colour: .yellow) }
 
   func error(_ text: String) { say(text, label: "error:", colour: .red) }
@@ -62,8 +64,7 @@ struct Console: Sendable {
   }
 
   private static func printable(_ text: String) -> String {
-    guard text.utf8.contains(where: { ($0 < .space && $0 != .lineFeed) || $0 >= .delete }) else { return text }
-    return text.pieces(separatedBy: "\n").map(Wording.printable).joined(separator: "\n")
+    text.pieces(separatedBy: "\n").map(Wording.printable).joined(separator: "\n")
   }
 
   private static func send(_ text: String, to descriptor: Int32) -> Bool {
@@ -76,5 +77,36 @@ struct Console: Sendable {
       }
       return true
     }
+  }
+}
+
+enum ExitStatus: Int32 {
+  case success = 0
+  /// Also a difference that was looked for and found.
+  case failure = 1
+  case usage = 64
+  case interrupted = 130
+}
+
+/// Says once, with a count, what holds for many things.
+enum LikeMessages {
+  static let exampleLimit: Int = 3
+
+  /// In the order in which each message first comes.
+  static func lines(_ remarks: [(subject: String, message: String)], noun: String, limit: Int = exampleLimit)
+    -> [String]
+  {
+    var groups: [String: [String]] = Dictionary(grouping: remarks, by: \.message).mapValues { $0.map(\.subject) }
+    return remarks.compactMap { subject, message in
+      guard let subjects = groups.removeValue(forKey: message) else { return nil }
+      guard subjects.count > 1 else { return "\(subject): \(message)" }
+      return "\(Wording.counted(subjects.count, noun)): \(message)" + shortened(subjects, to: limit)
+    }
+  }
+
+  /// Each on a line of its own, indented.
+  static func shortened(_ lines: [String], to limit: Int) -> String {
+    (lines.prefix(limit) + (lines.count > limit ? ["and \(lines.count - limit) more"] : [])).map { "\n  " + $0 }
+      .joined()
   }
 }

@@ -20,7 +20,7 @@ final class ProgressDisplay: Sendable {
 
   private let progress: FetchProgress
   private let console: Console
-  private let start: DispatchTime = .now()
+  private let start: ContinuousClock.Instant = .now
   private let state: Synchronized<State> = .init(State())
 
   init(of progress: FetchProgress, console: Console) {
@@ -47,7 +47,7 @@ final class ProgressDisplay: Sendable {
     return bytes == 0 ? nil : "\(ByteCount.text(bytes)) in \(tenths / 10).\(tenths % 10) s"
   }
 
-  private var elapsed: Double { Double(DispatchTime.now().uptimeNanoseconds - start.uptimeNanoseconds) / 1e9 }
+  private var elapsed: Double { start.duration(to: .now) / .seconds(1) }
 
   private func draw() {
     state.withLock { state in

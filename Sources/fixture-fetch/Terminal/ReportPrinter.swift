@@ -21,22 +21,19 @@ struct ReportPrinter {
     for line in LikeMessages.lines(otherFailures.map { ($0.url, $0.reason) }, noun: "URL") { console.error(line) }
     if !report.variables.isEmpty {
       let names: String = report.variables.joined(separator: ", ")
-      console.note(
-        "Secrets \(isDryRun ? "would be" : "are") listed as variables. To fetch again, set \(names).", label: "note:",
-        colour: .yellow)
+      console.remark(
+        "Secrets \(isDryRun ? "would be" : "are") listed as variables. To fetch again, set \(names).")
     }
-    if let notice = SecretLedger.notice(ofBlanking: report.blanked) {
-      console.note(notice, label: "note:", colour: .yellow)
-    }
+    if let notice = SecretLedger.notice(ofBlanking: report.blanked) { console.remark(notice) }
     if report.markedFormat2 {
-      console.note(
-        "\(FixturePath.lock) \(isDryRun ? "would be" : "is now") format \(Formats.current), which older releases refuse.",
-        label: "note:", colour: .yellow)
+      console.remark(
+        "\(FixturePath.lock) \(isDryRun ? "would be" : "is now") format \(Formats.current), which older releases refuse."
+      )
     }
     if !report.unneeded.isEmpty && report.failures.isEmpty {
       let text =
         "The list no longer leads to \(Wording.counted(report.unneeded.count, "locked URL")). To delete the files, run"
-      console.note("\(text) `\(root.command("prune"))`.", label: "note:", colour: .yellow)
+      console.remark("\(text) `\(root.command("prune"))`.")
     }
     console.note(summary + (traffic.map { " (\($0))" } ?? ""))
   }
@@ -109,5 +106,4 @@ struct ReportPrinter {
       console.note("\(Wording.counted(group.count, "link")): \(reason)\(examples)", label: "left out", colour: .yellow)
     }
   }
-
 }

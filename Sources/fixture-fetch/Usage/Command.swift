@@ -30,10 +30,9 @@ struct Invocation: Sendable {
     arguments = try Arguments(words, options: command.allOptions)
     console = Console(isQuiet: arguments.has(.quiet))
     // curl sends a body with -d.
-    if let folder = arguments.value(.directory), !words.contains(where: { $0.hasPrefix(Option.directory.long) }),
-      folder.cut(at: "/").head.contains("=") || folder.first.map("{[<@".contains) == true,
-      FileStamp(path: folder) == nil
-    {
+    let folder = words.contains { $0.hasPrefix(Option.directory.long) } ? "" : arguments.value(.directory) ?? ""
+    let looksLikeBody = folder.cut(at: "/").head.contains("=") || folder.first.map("{[<@".contains) == true
+    if looksLikeBody && FileStamp(path: folder) == nil {
       throw UsageError(
         "-d names the fixture folder, and this looks like a request's body. Send that with --body. If it is a folder, write --dir."
       )
@@ -56,6 +55,8 @@ struct Invocation: Sendable {
 }
 
 extension Option {
+  var spellings: [String] { [long] + (short.map { ["-\($0)"] } ?? []) }
+
   static let directory: Option = .init(
     "dir", short: "d", value: "DIR", "The fixture folder (the first of FIXTURES_PATH, else Fixtures)")
   static let quiet: Option = .init("quiet", short: "q", "Print only data and errors")

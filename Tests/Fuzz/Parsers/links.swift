@@ -11,7 +11,7 @@ private let rewriter: LinkRewriter? = {
     let addresses = try? AddressBook(gateway: ServerGateway(service), root: nil, fetched: [], port: 1)
   else { return nil }
   return LinkRewriter(
-    addresses: addresses, cache: RewriteCache(), server: "http://127.0.0.1:1", url: url, origin: origin,
+    addresses: addresses, server: "http://127.0.0.1:1", url: url, origin: origin,
     isProxied: false)
 }()
 

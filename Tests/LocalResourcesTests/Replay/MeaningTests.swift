@@ -45,7 +45,7 @@ import Testing
       try key(post(Data(body.utf8), [:])).body.selector
         == key(post(Data(body.replacingOccurrences(of: "\\/", with: "\\u002f").utf8), [:])).body.selector)
     let texts = [nil, Format1(MatchingRules()).redact(link:)].map {
-      CanonicalJSON.make(from: Data(body.utf8), rules: KeyRules(), redactLinks: $0)?.text.text
+      CanonicalJSON(Data(body.utf8), rules: KeyRules(), redactLinks: $0)?.text.text
     }
     #expect(texts[0] == texts[1])
     #expect(texts[0]?.hasPrefix(#"{"a":[1.5,100,100,10.01,-2,5e-1,100,0,0],"#) == true)
