@@ -59,7 +59,9 @@ let package = Package(
     .executableTarget(
       name: "benchmarks", dependencies: ["TestSupport", "LocalResourcesServer"], path: "Benchmarks/Library"),
     .executableTarget(name: "OneLineApp", dependencies: ["LocalResources"], path: "Tests/OneLineApp"),
-    .testTarget(name: "LocalResourcesTests", dependencies: ["TestSupport", "LocalResourcesServer", "stress"]),
+    .testTarget(
+      name: "LocalResourcesTests", dependencies: ["TestSupport", "LocalResourcesServer", "stress"],
+      exclude: ["Golden/requests.txt", "Golden/replies.txt"]),
     .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
     .testTarget(name: "CommandTests", dependencies: ["TestSupport", "fixture-fetch", "OneLineApp"]),
     .testTarget(name: "ServerTests", dependencies: ["TestSupport", "fixture-fetch"]),
