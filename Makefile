@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 SWIFTFLAGS ?=
 
-LIBRARY := libcurl4-openssl-dev
+LIBRARY := libcurl4-openssl-dev zlib1g-dev
 COMMAND := $(LIBRARY) libssl-dev libxml2-dev
 TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd python3
 

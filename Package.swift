@@ -21,7 +21,8 @@ let package = Package(
   targets: [
     // The library
     .systemLibrary(name: "CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
-    .target(name: "LocalResourcesCore"),
+    .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
+    .target(name: "LocalResourcesCore", dependencies: ["CZlib"]),
     .target(
       name: "LocalResourcesNetwork",
       dependencies: ["LocalResourcesCore", .target(name: "CCurl", condition: .when(platforms: [.linux, .macOS]))]),

@@ -1,3 +1,4 @@
+internal import CZlib
 import Foundation
 
 /// A picture for a URL that has none: a symmetric pattern on a plain ground, in colours that come from the URL.
@@ -15,9 +16,9 @@ package enum Placeholder {
     guard key.method == "GET" || key.method == "HEAD" else { return false }
     let accepted: [String] = MediaType.ranges(inAccept: key.headers["Accept"] ?? "*/*")
     let takesImages: Bool = accepted.contains { $0 == "*/*" || ($0.hasPrefix("image/") && $0 != "image/svg+xml") }
-    guard takesImages, accepted[0].hasPrefix("image/") || !accepted.contains(where: { $0.contains("json") }) else {
-      return false
-    }
+    guard takesImages else { return false }
+    let prefersJSON = !accepted[0].hasPrefix("image/") && accepted.contains { $0.contains("json") }
+    guard !prefersJSON else { return false }
     if let type = MediaType.type(forExtension: key.url.fileExtension) {
       return type.hasPrefix("image/") && type != "image/svg+xml"
     }
@@ -39,7 +40,7 @@ package enum Placeholder {
     // A loopback server has another port in every run.
     let seed: UInt64 = Digest.spread(url.origin.host + url.path + "?" + QueryItem.text(of: url.query))
     var reply = HTTPReply(status: 200, headers: ["Content-Type": "image/png"])
-    reply.replaceBody(with: picture(width: width, height: height, seed: seed).encoded)
+    reply.replaceBody(with: try picture(width: width, height: height, seed: seed))
     return reply
   }
 
@@ -53,35 +54,57 @@ package enum Placeholder {
         // Apple's artwork ends in `600x600bb`, but a random name may well look like that.
         let (left, right): (String, String?) = String(word).cut(at: "x")
         let digits: Substring = right?.prefix(while: \.isNumber) ?? ""
-        if let width = left.wholeNumber, let height = Int(digits), width > 0, height > 0,
-          let rest = right?.dropFirst(digits.count),
-          rest.isEmpty || (rest.allSatisfy(\.isLetter) && max(width, height) <= sideLimit)
-        {
-          return (width, height)
-        }
+        guard let width = left.wholeNumber, let height = Int(digits), min(width, height) > 0 else { continue }
+        let ending = right?.dropFirst(digits.count) ?? ""
+        let isArtwork = ending.allSatisfy(\.isLetter) && max(width, height) <= sideLimit
+        if ending.isEmpty || isArtwork { return (width, height) }
       }
     }
     let side: Int = number(sideNames) ?? defaultSide
     return (side, side)
   }
 
-  private static func picture(width: Int, height: Int, seed: UInt64) -> TwoColourPNG {
-    let hue = Int((seed >> 48) % 360)
-    let cell: Int = min(width, height) / (cells + 3)
-    let left: Int = (width - cell * cells) / 2
-    let top: Int = (height - cell * cells) / 2
-    var bands: [TwoColourPNG.Band] = [(top, [])]
+  /// A PNG of one bit a pixel.
+  private static func picture(width: Int, height: Int, seed: UInt64) throws -> Data {
+    let cell = min(width, height) / (cells + 3)
+    let left = (width - cell * cells) / 2
+    let top = (height - cell * cells) / 2
+    // A line's first byte names its filter, which is none.
+    let ground = [UInt8](repeating: 0, count: 1 + (width + 7) / 8)
+    var lines = Array(repeating: ground, count: top)
     for row in 0..<cells {
-      let marks: [Range<Int>] = (0..<cells).compactMap { column in
-        let bit: Int = row * 3 + min(column, cells - 1 - column)
-        let isMarked: Bool = (seed >> (32 + bit)) & 1 == 1 || (row == 2 && column == 2)
-        return isMarked ? left + column * cell..<left + (column + 1) * cell : nil
+      var line = ground
+      for column in 0..<cells {
+        let bit = 32 + row * 3 + min(column, cells - 1 - column)
+        let isCentre = row == 2 && column == 2
+        guard isCentre || (seed >> bit) & 1 == 1 else { continue }
+        for pixel in left + column * cell..<left + (column + 1) * cell { line[1 + pixel / 8] |= 0x80 >> (pixel % 8) }
       }
-      bands.append((cell, marks))
+      lines += Array(repeating: line, count: cell)
     }
-    bands.append((height - top - cell * cells, []))
-    return TwoColourPNG(
-      width: width, bands: bands, colours: colour(hue: hue, from: 185, to: 235) + colour(hue: hue, from: 45, to: 150))
+    lines += Array(repeating: ground, count: height - lines.count)
+    let hue = Int((seed >> 48) % 360)
+    var file = Data([0x89, 0x50, 0x4E, 0x47, 0x0D, 0x0A, 0x1A, 0x0A])
+    file += chunk("IHDR", bigEndian(width) + bigEndian(height) + [1, 3, 0, 0, 0])
+    file += chunk("PLTE", colour(hue: hue, from: 185, to: 235) + colour(hue: hue, from: 45, to: 150))
+    file += chunk("IDAT", try deflated(lines.reduce(into: [], +=)))
+    return file + chunk("IEND", [])
+  }
+
+  private static func chunk(_ type: String, _ content: [UInt8]) -> [UInt8] {
+    let checked = Array(type.utf8) + content
+    return bigEndian(content.count) + checked + bigEndian(Int(crc32(0, checked, uInt(checked.count))))
+  }
+
+  private static func bigEndian(_ number: Int) -> [UInt8] { withUnsafeBytes(of: UInt32(number).bigEndian, Array.init) }
+
+  private static func deflated(_ bytes: [UInt8]) throws -> [UInt8] {
+    var count = compressBound(uLong(bytes.count))
+    var result = [UInt8](repeating: 0, count: Int(count))
+    guard compress(&result, &count, bytes, uLong(bytes.count)) == Z_OK else {
+      throw FixtureError(cannot: "make", "a placeholder", code: ENOMEM)
+    }
+    return Array(result[..<Int(count)])
   }
 
   /// In whole numbers, so that every machine agrees.
