@@ -35,7 +35,9 @@ let package = Package(
       dependencies: ["LocalResources", .target(name: "CTestHooks", condition: .when(platforms: [.linux]))]),
 
     // The server and the command
-    .target(name: "LocalResourcesLinks", dependencies: ["LocalResourcesCore"]),
+    .target(
+      name: "LocalResourcesLinks", dependencies: ["LocalResourcesCore"],
+      linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS, .iOS, .tvOS, .visionOS]))]),
     .target(name: "LocalResourcesServer", dependencies: ["LocalResources", "LocalResourcesLinks"]),
     .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),
     .target(

@@ -16,21 +16,8 @@ extension URL {
     while bytes.last == .space { bytes.removeLast() }
     guard !bytes.isEmpty else { return nil }
     let pathStart: Int = Self.pathStart(in: bytes)
-    var escaped: [UInt8] = Array(bytes[..<pathStart])
-    for index in pathStart..<bytes.count {
-      let byte: UInt8 = bytes[index]
-      let isEscape: Bool =
-        byte == .percent && index + 2 < bytes.count && bytes[index + 1].hexValue != nil
-        && bytes[index + 2].hexValue != nil
-      if isEscape || byte.isLetterOrDigit || "/.-_~!$&'()*+,;=:@?".utf8.contains(byte) {
-        escaped.append(byte)
-      } else {
-        escaped += ((byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)).utf8
-      }
-    }
-    guard let url = URL(string: String(decoding: escaped, as: UTF8.self), relativeTo: base)?.absoluteURL,
-      NormalizedURL(url) != nil
-    else { return nil }
+    let escaped = String(decoding: bytes[..<pathStart], as: UTF8.self) + Array(bytes[pathStart...]).asPathAndQuery
+    guard let url = URL(string: escaped, relativeTo: base)?.absoluteURL, NormalizedURL(url) != nil else { return nil }
     self = url
   }
 

@@ -138,6 +138,8 @@ import Testing
     (.html, "text/html; charset=ISO-8859-1", "<img src=/grün.png?q=ü>", "/gr%C3%BCn.png?q=%FC"),
     (.html, nil, "<img src=/\u{80}.png>", "/%E2%82%AC.png"),
     (.html, nil, "<meta charset='windows-1251'><img src=/\u{FF}>", "/%D1%8F"),
+    (.html, "text/html; charset=EUC-JP", "<img src=/\u{A4}\u{A2}>", "/%E3%81%82"),
+    (.html, "text/html; charset=utf-16", "<img src=/a>".reduce("") { "\($0)\($1)\0" }, "/a"),
     (.css, nil, "@charset \"Shift_JIS\"; a{b:url(/\u{95}\u{5C})}", "/%E8%A1%A8"),
     (.xml, nil, "<?xml version='1.0' encoding='iso-8859-2'?><feed><logo>/\u{B3}</logo></feed>", "/%C5%82"),
     (.xml, nil, "<feed><logo>/a</logo></feed>".reduce("\u{FF}\u{FE}") { "\($0)\($1)\0" }, "/a"),

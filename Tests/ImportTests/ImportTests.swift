@@ -182,11 +182,14 @@ struct ImportTests {
     #expect(try folder.text("a.example/x~GET.txt") == "new")
   }
 
-  @Test(arguments: [String.Encoding.utf8, .utf16LittleEndian, .utf16BigEndian])
-  func aByteOrderMarkAndUTF16AreRead(encoding: String.Encoding) throws {
+  @Test func aByteOrderMarkIsReadAndUTF16IsNamed() throws {
     let text = "\u{FEFF}" + capture([entry(Self.address, "é")]).replacing("\n", with: "\r\n")
-    _ = try HARImport(into: FixtureRoot(path: folder.path)).run(
-      HARFile(#require(text.data(using: encoding)), name: "a.har", folder: nil))
+    for encoding in [String.Encoding.utf16LittleEndian, .utf16BigEndian] {
+      let data = try #require(text.data(using: encoding))
+      let error = thrown(FixtureError.self) { try HARFile(data, name: "a.har", folder: nil) }
+      #expect(error?.description.contains("UTF-16, UTF-32 or no text at all. Save it as UTF-8.") == true)
+    }
+    _ = try HARImport(into: FixtureRoot(path: folder.path)).run(HARFile(Data(text.utf8), name: "a.har", folder: nil))
     #expect(try folder.text("a.example/x~GET.txt") == "é")
   }
 

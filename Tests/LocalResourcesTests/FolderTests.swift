@@ -14,7 +14,7 @@ import Testing
     Data(text.replacingOccurrences(of: "\n", with: "\r\n").utf8),
     Data(text.replacingOccurrences(of: "\n", with: "\r").utf8),
     Data(("\n# note\n" + text.replacingOccurrences(of: "\n", with: " \n\n")).utf8),
-    text.data(using: .utf16)!, text.data(using: .utf16BigEndian)!, latin,
+    text.data(using: .utf16)!, ("\u{FEFF}" + text).data(using: .utf16BigEndian)!, latin,
     Data(text.lowercased().utf8),
     Data(
       ("HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 302 Found\r\nLocation: /x\r\n\r\n" + text
@@ -31,6 +31,19 @@ import Testing
       ["X-Name", "X-Tag", "Location", "Content-Encoding"].map(response.value(forHTTPHeaderField:)) == [
         "café", "a, b", nil, nil,
       ])
+  }
+
+  @Test(arguments: [String.Encoding.utf16BigEndian, .utf16LittleEndian, .utf32])
+  func anotherWideEncodingIsNamed(encoding: String.Encoding) async throws {
+    let files = try Scratch(["a.json": "{}"])
+    try files.write("a.json.headers", try #require(Self.text.data(using: encoding)))
+    let error = try await files.service().failure("https://example.com/a.json")
+    #expect(error?.message.contains("UTF-16, UTF-32 or no text at all. Save it as UTF-8.") == true)
+  }
+
+  @Test func anyOtherFileInWindows1252IsToldItsLine() {
+    let error = thrown(FixtureError.self) { try TextFile.decode(Self.latin, name: "a") }
+    #expect(error?.description == "a, line 3: this is in another encoding, such as Windows-1252. Save it as UTF-8.")
   }
 
   @Test func theSuffixMayBeInCapitals() async throws {

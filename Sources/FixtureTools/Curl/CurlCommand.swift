@@ -31,7 +31,7 @@ package struct CurlCommand {
   package static func all(in text: String, options: EntryOptions, file: (String) throws -> Data) throws -> [CurlCommand]
   {
     do {
-      let commands: [[ShellCommands.Word]] = try ShellCommands.split(text)
+      let commands = try ShellText.commands(in: text)
       guard !commands.isEmpty else { throw UsageError("it is empty.") }
       return try commands.map { words in
         try CurlCommand(words[...], options: options) { try file(PastedText.unmarked($0)) }
@@ -41,8 +41,8 @@ package struct CurlCommand {
     }
   }
 
-  private init(_ words: ArraySlice<ShellCommands.Word>, options: EntryOptions, file: (String) throws -> Data) throws {
-    var rest: ArraySlice<ShellCommands.Word> = words.drop { $0 == [.dollar] || $0 == [.percent] }
+  private init(_ words: ArraySlice<ShellText.Word>, options: EntryOptions, file: (String) throws -> Data) throws {
+    var rest: ArraySlice<ShellText.Word> = words.drop { $0 == [.dollar] || $0 == [.percent] }
     guard let program = rest.popFirst().map(Self.text), ["curl", "curl.exe"].contains(program.lowercased()) else {
       throw UsageError(
         "each command starts with `curl`. A command that goes on in the next line ends this one with \\.")
@@ -163,8 +163,8 @@ package struct CurlCommand {
       sent["Content-Type"] = "multipart/form-data; boundary=" + Self.boundary
     } else if let data, !data.isEmpty {
       own.body = try PastedText.body(data, type: sent["Content-Type"])
-      if sent["Content-Type"] == nil && own.body?.impliedType != RequestBody.formType {
-        sent["Content-Type"] = RequestBody.formType
+      if sent["Content-Type"] == nil && own.body?.impliedType != HTTPRequest.formType {
+        sent["Content-Type"] = HTTPRequest.formType
       }
     }
     try own.set(method: method ?? (data != nil && !sendsDataInQuery ? "POST" : nil))
@@ -188,12 +188,99 @@ package struct CurlCommand {
     if content == nil, case (let head, let path?) = text.cut(at: "@") {
       (name, content, value) = (head, "", try file(path))
     }
-    let escaped: String = value.asURLComponent.replacingAll("%20", with: "+")
+    let escaped: String = Array(value).asURLComponent.replacingAll("%20", with: "+")
     return Data(((content == nil || name.isEmpty ? "" : name + "=") + escaped).utf8)
   }
 
   /// Firefox spells a character below U+0100 as one byte.
   private static func text(_ word: [UInt8]) -> String {
     String(bytes: word, encoding: .utf8) ?? String(String.UnicodeScalarView(word.map(Unicode.Scalar.init)))
+  }
+}
+
+/// The flags of curl that are understood.
+enum CurlFlag {
+  case url, request, header, user, cookie, userAgent, referer, bearer, get, head, globOff
+  case data, dataRaw, dataBinary, dataURLEncode, json, form, formString
+  /// It does not change the request, or asks for what is done anyway.
+  case harmless(takesValue: Bool)
+  /// It is about the connection, which is not written down.
+  case passedOver(takesValue: Bool, advice: String)
+
+  private static let rows: [(names: String, flag: CurlFlag)] = [
+    ("--url", .url), ("-X --request", .request), ("-H --header", .header), ("-u --user", .user),
+    ("-b --cookie", .cookie), ("-A --user-agent", .userAgent), ("-e --referer", .referer), ("--oauth2-bearer", .bearer),
+    ("-G --get", .get), ("-I --head", .head), ("-g --globoff", .globOff), ("-d --data --data-ascii", .data),
+    ("--data-raw", .dataRaw), ("--data-binary", .dataBinary), ("--data-urlencode", .dataURLEncode), ("--json", .json),
+    ("-F --form", .form), ("--form-string", .formString),
+    ("--compressed -L --location -s --silent -S --show-error -v --verbose -i --include", .harmless(takesValue: false)),
+    ("-f --fail --fail-with-body -O --remote-name -N --no-buffer -# --progress-bar", .harmless(takesValue: false)),
+    ("--basic --no-progress-meter --http1.1 --http2", .harmless(takesValue: false)),
+    ("-o --output -w --write-out -D --dump-header", .harmless(takesValue: true)),
+    ("-x --proxy", .passedOver(takesValue: true, advice: "Give --proxy to fixture-fetch itself.")),
+    ("--cacert", .passedOver(takesValue: true, advice: "Give --cacert to fixture-fetch itself.")),
+    ("-k --insecure", .passedOver(takesValue: false, advice: "Certificates are checked; --cacert names one to trust.")),
+    ("-m --max-time --connect-timeout --retry", .passedOver(takesValue: true, advice: "See --timeout and --retries.")),
+  ]
+  private static let byName: [String: CurlFlag] = Dictionary(
+    uniqueKeysWithValues: rows.flatMap { row in row.names.pieces(separatedBy: " ").map { ($0, row.flag) } })
+
+  init(_ name: String) throws {
+    guard let flag = Self.byName[name] else {
+      let shown: String = Wording.printable(String(name.cut(at: "=").head.prefix(40)))
+      throw UsageError(
+        "its flag \(shown) cannot be honoured. Take it out, or record the request with FIXTURES_MODE=record.")
+    }
+    self = flag
+  }
+
+  var takesValue: Bool {
+    switch self {
+    case .get, .head, .globOff: false
+    case .harmless(let takesValue), .passedOver(let takesValue, _): takesValue
+    default: true
+    }
+  }
+}
+
+/// Keeps the variables that a shell would fill apart from a `${` that it would pass on, until the list spells both.
+enum PastedText {
+  /// With each variable as `${NAME}`.
+  static func unmarked(_ text: String) -> String {
+    text.components(separatedBy: ShellText.variableMark).enumerated().map {
+      $0.offset % 2 == 0 ? $0.element : "${\($0.element)}"
+    }
+    .joined()
+  }
+
+  static func url(_ text: String) -> String { unmarked(text.replacingAll("${", with: "$%7B")) }
+
+  static func header(_ field: HTTPHeaders.Field) throws -> String {
+    guard !Variables.occur(in: field.value) else { throw unspellable("header " + unmarked(field.name)) }
+    return unmarked(field.name + ": " + field.value)
+  }
+
+  static func body(_ data: Data, type: String?) throws -> RequestBody {
+    let body = try RequestBody(data)
+    let hasVariables: Bool = data.range(of: Data(ShellText.variableMark.utf8)) != nil
+    guard case .text(let text) = body else {
+      guard !hasVariables else {
+        throw UsageError("its body is not text, so it cannot hold a variable. Take that out.")
+      }
+      return body
+    }
+    guard Variables.occur(in: text) else { return .text(unmarked(text)) }
+    if (try? JSONTree(data, name: "")) != nil {
+      return .text(unmarked(text.replacingAll("${", with: #"\u0024{"#)))
+    }
+    if body.syntax(type: type) == .form && text.contains("=") { return .text(url(text)) }
+    guard !hasVariables else { throw unspellable("body") }
+    return .bytes(data)
+  }
+
+  private static func unspellable(_ place: String) -> UsageError {
+    UsageError(
+      "its \(place) has a ${ that a shell would send as it is, and the list would take for a variable. If it is "
+        + "one, put it in double quotes. If not, take it out.")
   }
 }

@@ -33,13 +33,7 @@ package struct ContentHash {
   #endif
 
   var hex: String {
-    String(unsafeUninitializedCapacity: 64) { text in
-      for (index, byte) in digest.enumerated() {
-        text[2 * index] = Self.digit(byte >> 4)
-        text[2 * index + 1] = Self.digit(byte & 15)
-      }
-      return 64
-    }
+    String(decoding: digest.flatMap { [Self.digit($0 >> 4), Self.digit($0 & 15)] }, as: UTF8.self)
   }
 
   package static func of(_ data: Data) -> String {

@@ -106,7 +106,7 @@ struct Concealer {
       }
       .joined(separator: "&")
     }
-    return template.text.unicodeScalars.map { URLList.isBlank($0) ? String($0).asURLComponent : String($0) }.joined()
+    return template.text.unicodeScalars.map { ShellText.isBlank($0) ? String($0).asURLComponent : String($0) }.joined()
   }
 
   static func namesSession(_ header: String) -> Bool {
@@ -147,7 +147,7 @@ struct Concealer {
     var text: String = field.value
     let words: [String] = text.pieces(separatedBy: " ")
     let repeats: Set<String> = inHeaders[host, default: []].union(found.values).filter { value in
-      value.utf8.count >= 12 ? strstr(text, value) != nil : value.utf8.count >= 6 && words.contains(value)
+      value.utf8.count >= 12 ? text.holds(value) : value.utf8.count >= 6 && words.contains(value)
     }
     for value in repeats.sorted(by: { ($1.utf8.count, $0) < ($0.utf8.count, $1) }) {
       guard !Variables.occur(in: value), (try? Variables.blanked(text))?.contains(value) == true else { continue }

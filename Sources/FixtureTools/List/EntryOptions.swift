@@ -172,11 +172,9 @@ package struct EntryOptions: Sendable, Equatable {
     }
     let data: Data = try file(String(text.unicodeScalars.dropFirst()))
     // An editor's byte order mark is no part of the request.
-    let hasMark: Bool = [[0xEF, 0xBB, 0xBF], [0xFF, 0xFE], [0xFE, 0xFF]].contains { (mark: [UInt8]) in
-      data.starts(with: mark)
-    }
-    let plain: String? = hasMark ? try? TextFile.decode(data, name: text) : nil
-    return data.isEmpty ? nil : try RequestBody(plain.map { Data($0.utf8) } ?? data)
+    let marks: [[UInt8]] = [[0xEF, 0xBB, 0xBF], [0xFF, 0xFE], [0xFE, 0xFF]]
+    let plain = marks.contains { data.starts(with: $0) } ? Data(try TextFile.decode(data, name: text).utf8) : data
+    return data.isEmpty ? nil : try RequestBody(plain)
   }
 }
 
@@ -220,4 +218,19 @@ extension Option {
   static let depth: Option = .init("depth", value: "N", "Follow links this many documents deep (4)")
   static let maxFiles: Option = .init("max-files", value: "N", "Follow this many links from each URL (5000)")
   static let maxTotal: Option = .init("max-total", value: "SIZE", "Follow this many bytes from each URL (1GB)")
+}
+
+/// `--next POINTER[=PARAMETER]`: where a page has the next one's URL, or a cursor and what that fills.
+struct NextPageRule: Sendable, Equatable, CustomStringConvertible {
+  let pointer: JSONPointer
+  let parameter: String?
+
+  init(_ text: String) throws {
+    let (place, parameter): (String, String?) = text.cut(at: "=")
+    guard parameter != "" else { throw UsageError("--next needs a parameter after its =, as in '/meta/cursor=after'.") }
+    pointer = try JSONPointer(place, for: .next)
+    self.parameter = parameter
+  }
+
+  var description: String { pointer.description + (parameter.map { "=" + $0 } ?? "") }
 }

@@ -18,11 +18,9 @@ enum GraphQLCredentials {
         forms.append(String(decoding: data, as: UTF8.self))
       }
     }
-    for form in forms where strstr(form, "query=") != nil {
-      let items: [(head: String, tail: String?)] = form.pieces(separatedBy: "&").map { $0.cut(at: "=") }
-      func value(_ name: String) -> String? {
-        items.first { $0.head == name }?.tail.map(RequestBody.Syntax.form.unescape)
-      }
+    for form in forms where form.holds("query=") {
+      let items = form.formFields
+      func value(_ name: String) -> String? { items.first { $0.name == name }?.value }
       try refuse(query: value("query"), variables: value("variables").map { JSONTree(string: $0) }, secrets: secrets)
     }
   }

@@ -79,7 +79,7 @@ final class KeyedURL: Sendable {
   func stands(for other: KeyedURL) -> Bool { key.url == other.key.url || key.format1URL == other.key.url }
 
   /// Whether it came from a stored document or the list, with a secret blanked.
-  var lacksSecret: Bool { strstr(url.absoluteString, Secrets.placeholder) != nil }
+  var lacksSecret: Bool { url.absoluteString.holds(Secrets.placeholder) }
 
   /// Whether its URL or its body has a secret, blanked or not.
   var holdsSecret: Bool { lacksSecret || !key.urlSecrets.isEmpty || !key.body.secrets.isEmpty }

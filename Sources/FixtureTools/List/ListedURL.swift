@@ -14,7 +14,7 @@ final class ListedURL: Sendable {
     self.entry = entry
     self.hosts = hosts
     self.rules = rules
-    let text: String = strchr(entry.url, .atSign) == nil ? entry.url : URLTemplate(entry.url).withoutUser
+    let text: String = entry.url.holds("@") ? URLTemplate(entry.url).withoutUser : entry.url
     let url = try URL(typed: Variables.blanked(text))
     options = try hosts.options(for: entry, at: url)
     try options.refuseIdleOptions(among: entry.options)
@@ -100,7 +100,7 @@ final class ListedURL: Sendable {
   /// The headers and the login for an origin, as they are listed. The line's own go to the origin that it names alone.
   private func credentials(for origin: Origin) -> (headers: [HTTPHeaders.Field], login: String?) {
     guard origin == address.key.url.origin else { return (hosts.headers(forLinkTo: origin), nil) }
-    return (options.headers, strchr(entry.url, .atSign) == nil ? nil : URLTemplate(entry.url).user)
+    return (options.headers, entry.url.holds("@") ? URLTemplate(entry.url).user : nil)
   }
 
   private func headers(for origin: Origin, environment: Environment) throws -> HTTPHeaders {

@@ -27,7 +27,7 @@ enum RequestBody: Sendable, Hashable {
     func unescape(_ value: String) -> String {
       switch self {
       case .json: JSONTree.scalar("\"" + value + "\"").string ?? value
-      case .form: NameText.decoded(value.replacingAll("+", with: " "))
+      case .form: value.formDecoded
       case .xml: Self.entities.reversed().reduce(value) { $0.replacingAll($1.escaped, with: $1.plain) }
       case .other: value
       }
@@ -36,7 +36,6 @@ enum RequestBody: Sendable, Hashable {
 
   /// In bytes. It stands on one line of the list.
   static let sizeLimit: Int = 1 << 20
-  static let formType: String = "application/x-www-form-urlencoded"
 
   init(_ data: Data) throws {
     guard data.count <= Self.sizeLimit else {
@@ -44,22 +43,24 @@ enum RequestBody: Sendable, Hashable {
         "A listed body may have \(Self.sizeLimit) bytes. Record a larger request with FIXTURES_MODE=record.")
     }
     let text = String(decoding: data, as: UTF8.self)
+    let isText = text.utf8.elementsEqual(data) && !data.contains(0)
     // In the list a leading @ would look like a file's name.
-    self = text.utf8.elementsEqual(data) && !data.contains(0) && data.first != .atSign ? .text(text) : .bytes(data)
+    self = isText && data.first != .atSign ? .text(text) : .bytes(data)
   }
 
   /// The Content-Type that is sent unless a header gives one.
   var impliedType: String {
     guard case .text = self else { return MediaType.unknown }
     return syntax(type: nil) == .json
-      ? "application/json" : syntax(type: nil) == .xml ? "application/xml" : Self.formType
+      ? "application/json" : syntax(type: nil) == .xml ? "application/xml" : HTTPRequest.formType
   }
 
   func syntax(type: String?) -> Syntax {
     guard case .text(let text) = self else { return .other }
     let first: UInt8? = text.utf8.first { !$0.isSpace }
     if first == .openBrace || first == .openBracket { return .json }
-    return first == .lessThan ? .xml : type.map(MediaType.essence) ?? Self.formType == Self.formType ? .form : .other
+    if first == .lessThan { return .xml }
+    return [nil, HTTPRequest.formType].contains(type.map(MediaType.essence)) ? .form : .other
   }
 
   /// The bytes, with each variable's value escaped for where it lands.
@@ -91,17 +92,5 @@ enum RequestBody: Sendable, Hashable {
     guard let json = try? JSONTree(filled(type: type), name: "") else { return false }
     let operations: [JSONTree] = if case .array(let batch) = json { batch } else { [json] }
     return !operations.isEmpty && operations.allSatisfy { $0["query"]?.string.map(GraphQLDocument.onlyReads) ?? false }
-  }
-}
-
-extension String {
-  var asURLComponent: String { utf8.asURLComponent }
-}
-
-extension Sequence<UInt8> {
-  /// With everything escaped but what RFC 3986 leaves unreserved.
-  var asURLComponent: String {
-    map { $0.isLetterOrDigit || "-._~".utf8.contains($0) ? String(Unicode.Scalar($0)) : String(format: "%%%02X", $0) }
-      .joined()
   }
 }

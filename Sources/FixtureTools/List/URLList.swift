@@ -41,7 +41,7 @@ package struct URLList: Sendable {
   package init(text: String, name: String, defaults: EntryOptions = EntryOptions()) throws {
     self.name = name
     lines = TextFile.lines(of: text)
-    lineEnding = strstr(text, "\r\n") == nil ? "\n" : "\r\n"
+    lineEnding = text.holds("\r\n") ? "\r\n" : "\n"
     for (index, line) in lines.enumerated() {
       do {
         guard let (url, words, _) = try Self.split(line) else { continue }
@@ -90,16 +90,24 @@ package struct URLList: Sendable {
 
   /// Nil for a line with no URL.
   private static func split(_ line: String) throws -> (url: String, words: [String], comment: String)? {
-    var rest: Substring.UnicodeScalarView = line[...].unicodeScalars.drop(while: isBlank)
-    guard let first = rest.first, first != "#" else { return nil }
+    var shell = ShellText(rest: line[...].unicodeScalars.drop(while: ShellText.isBlank), dialect: .list)
+    func takeWord() throws -> String {
+      let bytes = try shell.word()
+      let text = String(decoding: bytes, as: UTF8.self)
+      guard !bytes.contains(0), text.utf8.elementsEqual(bytes) else {
+        throw UsageError("it spells bytes that are not text. Give such a body with --body-base64.")
+      }
+      return text
+    }
+    guard let first = shell.rest.first, first != "#" else { return nil }
     // Quotes may be part of a URL, so they count only around the whole of it.
     let url: String
     if first == "\"" || first == "'" {
-      url = try takeWord(from: &rest)
+      url = try takeWord()
     } else {
-      let end: String.Index = rest.firstIndex(where: isBlank) ?? rest.endIndex
-      url = String(Substring(rest[..<end]))
-      rest = rest[end...]
+      let end = shell.rest.firstIndex(where: ShellText.isBlank) ?? shell.rest.endIndex
+      url = String(Substring(shell.rest[..<end]))
+      shell.rest = shell.rest[end...]
     }
     guard url.startsWithHTTPScheme || url.equalsIgnoringCase(HostLine.keyword) else {
       let hint: String = url == "curl" ? "`fixture-fetch add --curl` reads a curl command." : "Start a comment with #."
@@ -107,45 +115,44 @@ package struct URLList: Sendable {
     }
     var words: [String] = []
     while true {
-      rest = rest.drop(while: isBlank)
-      guard let next = rest.first, next != "#" else { return (url, words, String(Substring(rest))) }
-      words.append(try takeWord(from: &rest))
+      shell.rest = shell.rest.drop(while: ShellText.isBlank)
+      guard let next = shell.rest.first, next != "#" else { return (url, words, String(Substring(shell.rest))) }
+      words.append(try takeWord())
     }
   }
+}
 
-  private static func takeWord(from rest: inout Substring.UnicodeScalarView) throws -> String {
-    var word = String.UnicodeScalarView()
-    var quote: Unicode.Scalar?
-    while let scalar = rest.popFirst(), quote != nil || !isBlank(scalar) {
-      if scalar == quote {
-        quote = nil
-      } else if quote == nil && scalar == "$" && rest.first == "'" && (word.isEmpty || word.last == "=") {
-        rest.removeFirst()
-        let bytes: [UInt8] = try DollarQuote.take(from: &rest)
-        let text = String(decoding: bytes, as: UTF8.self)
-        guard !bytes.contains(0), text.utf8.elementsEqual(bytes) else {
-          throw UsageError("it spells bytes that are not text. Give such a body with --body-base64.")
-        }
-        word.append(contentsOf: text.unicodeScalars)
-      } else if quote == nil && (scalar == "'" || scalar == "\"") {
-        quote = scalar
-      } else if quote == nil && "‘’“”–—".unicodeScalars.contains(scalar) && word.isEmpty {
-        throw UsageError("it has a curly quote or a long dash. Use straight quotes and two hyphens.")
-      } else if scalar == "\\" && quote != "'", let escaped = rest.popFirst() {
-        // As in a shell, but for `\'`, which the first release read as a quote.
-        if quote != nil && !"\\\"'$`".unicodeScalars.contains(escaped) { word.append(scalar) }
-        word.append(escaped)
-      } else {
-        word.append(scalar)
-      }
+/// What a command changes in `fixtures.txt`.
+struct ListEdits {
+  /// By the lock's spelling of the request, in order. Nil takes it off the list.
+  var entries: [(id: String, entry: ListEntry?)] = []
+  /// They take the place of the lines that name the same hosts.
+  var hostLines: [HostLine] = []
+
+  var isEmpty: Bool { entries.isEmpty && hostLines.isEmpty }
+
+  /// The list's new text.
+  /// - Parameter known: Lines whose keys have been worked out already.
+  func applied(to list: URLList, known: [ListedURL], rules: KeyRules) throws -> String {
+    let byLine: [Int: ListedURL] = Dictionary(known.map { ($0.entry.line, $0) }) { first, _ in first }
+    let hosts = HostOptions(list.hostLines)
+    let lines: [String: [ListEntry]] = try Dictionary(grouping: list.entries) { entry in
+      try (byLine[entry.line].flatMap { $0.entry == entry ? $0 : nil } ?? ListedURL(entry, hosts: hosts, rules: rules))
+        .address.id
     }
-    guard quote == nil else { throw UsageError("a quote is not closed.") }
-    return String(word)
-  }
-
-  /// Text pasted from a page brings no-break and zero-width spaces, and joined files bring byte order marks.
-  static func isBlank(_ scalar: Unicode.Scalar) -> Bool {
-    scalar.isASCII
-      ? scalar <= " " : scalar.properties.isWhitespace || scalar == "\u{200B}" || scalar == "\u{FEFF}"
+    var changes: [Int: String?] = [:]
+    var added: [String] = []
+    func put(_ text: String?, inPlaceOf old: [Int]) {
+      for (index, line) in old.enumerated() { changes.updateValue(index == 0 ? text : nil, forKey: line) }
+      if old.isEmpty, let text { added.append(text) }
+    }
+    var seen: Set<String> = []
+    for host in hostLines {
+      put(
+        host.text,
+        inPlaceOf: seen.insert(host.name).inserted ? list.hostLines.filter { $0.name == host.name }.map(\.line) : [])
+    }
+    for (id, entry) in entries { put(entry?.text, inPlaceOf: (lines[id] ?? []).map(\.line)) }
+    return list.text(replacing: changes, adding: added)
   }
 }

@@ -3,7 +3,7 @@ import LocalResourcesCore
 
 /// `${NAME}` in a URL, a header or a body of the list.
 enum Variables {
-  static func occur(in text: String) -> Bool { strstr(text, "${") != nil }
+  static func occur(in text: String) -> Bool { text.holds("${") }
 
   /// - Parameters:
   ///   - advice: Ends the refusal of a malformed one.

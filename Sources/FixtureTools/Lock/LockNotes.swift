@@ -32,8 +32,7 @@ struct LockNotes: Sendable, Equatable {
 
   var words: [String] {
     let values: String? = volatileValues.map { text in
-      let oneWord: String = text.replacingAll("%", with: "%25").replacingAll(" ", with: "%20")
-      return Self.volatilePrefix + String(escapingNonASCII: Array(oneWord.utf8))
+      Self.volatilePrefix + Array(text.utf8).percentEncoded { $1.isASCII && !"% ".utf8.contains($1) }
     }
     return [hasAllLinks ? Self.linksWord : nil, neededLogin ? Self.loginWord : nil, values].compactMap { $0 }
   }

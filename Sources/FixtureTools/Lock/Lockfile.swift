@@ -117,7 +117,7 @@ struct Lockfile: Sendable, Equatable {
 
   /// The configuration may have come to ignore a parameter since the line was written.
   private static func current(_ id: String, rules: KeyRules) -> String {
-    guard strchr(id, .questionMark) != nil,
+    guard id.holds("?"),
       let parsed = URL(link: id.replacingAll(Wildcard.secret, with: Secrets.placeholder)),
       let key = try? RequestKey(url: parsed, rules: rules)
     else { return id }
@@ -128,17 +128,15 @@ struct Lockfile: Sendable, Equatable {
     guard words.count >= 4, words[0].hasPrefix("http"), let size = words[3].wholeNumber, size <= largestSize else {
       return nil
     }
-    let hash: String? = words[2].withCString { start in
-      guard strncasecmp(start, "sha256:", 7) == 0, strlen(start) == 71 else { return nil }
-      if strspn(start + 7, "0123456789abcdef") == 64 { return String(cString: start + 7) }
-      return strspn(start + 7, "0123456789abcdefABCDEF") == 64 ? String(cString: start + 7).lowercased() : nil
+    let (kind, digits) = words[2].lowercased().cut(at: ":")
+    guard kind == "sha256", let hash = digits, hash.utf8.count == 64, hash.consists(of: "0123456789abcdef") else {
+      return nil
     }
     let path: String = LockfileText.path(from: words[1])
     // A hidden name covers `.` and `..`, and keeps a lock from naming anything in `.git`.
     let framed: String = "/" + path + "/"
-    guard let hash, strstr(framed, "/.") == nil, strstr(framed, "//") == nil, !FixturePath.isControlFile(path) else {
-      return nil
-    }
+    let staysInside = !framed.holds("/.") && !framed.holds("//")
+    guard staysInside, !FixturePath.isControlFile(path) else { return nil }
     return LockfileEntry(path: path, hash: hash, size: size)
   }
 

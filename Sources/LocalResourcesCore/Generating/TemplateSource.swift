@@ -103,10 +103,6 @@ package final class TemplateValues {
 
   /// The first value of each name.
   private static func parameters(in text: String) -> [String: String] {
-    let pairs: [(String, String)] = text.replacingAll("+", with: "%20").pieces(separatedBy: "&").map {
-      let (name, value): (String, String?) = $0.cut(at: "=")
-      return (NameText.decoded(name), NameText.decoded(value ?? ""))
-    }
-    return Dictionary(pairs) { first, _ in first }
+    Dictionary(text.formFields.map { ($0.name, $0.value) }) { first, _ in first }
   }
 }

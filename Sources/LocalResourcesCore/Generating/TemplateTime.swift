@@ -2,26 +2,19 @@ import Foundation
 
 /// What follows `now` in a slot: offsets, then a format. It is always UTC, the Gregorian calendar and English.
 package struct TemplateTime: Sendable {
-  private enum Piece {
-    case text(String)
-    case field(String)
-  }
-
   package static let variable: String = "FIXTURES_NOW"
   private static let units: [String: Double] = ["s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604_800]
   private static let fields: [String] = [
     "yyyy", "MMM", "MM", "M", "dd", "d", "EEE", "HH", "mm", "ss", "SSS", "Z", "XXX",
   ]
-  private static let named: [String: String] = [
-    "": "yyyy-MM-dd'T'HH:mm:ss'Z'", "http": "EEE, dd MMM yyyy HH:mm:ss 'GMT'",
-  ]
+  private static let named: [String: String] = ["": "yyyy-MM-dd'T'HH:mm:ss'Z'", "http": HTTPDate.format]
   /// The years 1000 to 9999.
   private static let range: Range<Double> = -30_610_224_000..<253_402_300_800
 
   private var offset: Double = 0
-  private var pieces: [Piece] = []
+  private let format: String
   /// Set for a count since 1970.
-  private var perSecond: Double?
+  private let perSecond: Double?
 
   /// - Throws: The rest of a sentence that begins with the slot.
   init(_ words: String) throws {
@@ -40,7 +33,8 @@ package struct TemplateTime: Sendable {
       throw FixtureError("has an offset with no sign, or after the format. Write it as in {{now +2d yyyy-MM-dd}}.")
     }
     perSecond = ["unix": 1, "unixms": 1000][rest]
-    if perSecond == nil { pieces = try Self.pieces(of: Self.named[rest] ?? rest) }
+    format = Self.named[rest] ?? rest
+    if perSecond == nil { try Self.check(format) }
   }
 
   /// The time that `FIXTURES_NOW` fixes, if it is set.
@@ -50,9 +44,9 @@ package struct TemplateTime: Sendable {
     let whole: String = text.utf8.count == 10 ? text + "T00:00:00Z" : text
     // The parser passes over what follows a time, and takes the 31st of February for a day in March.
     let form = #"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)$"#
-    guard whole.range(of: form, options: .regularExpression) != nil,
-      (try? Date.ISO8601FormatStyle().parse(whole.prefix(10) + "T00:00:00Z"))?.formatted(.iso8601).prefix(10)
-        == whole.prefix(10),
+    let midnight = String(whole.prefix(10)) + "T00:00:00Z"
+    var isRealDay: Bool { (try? Date.ISO8601FormatStyle().parse(midnight))?.formatted(.iso8601) == midnight }
+    guard whole.range(of: form, options: .regularExpression) != nil, isRealDay,
       let date = try? Date.ISO8601FormatStyle(includingFractionalSeconds: whole.contains(".")).parse(whole)
     else {
       throw FixtureError(
@@ -68,45 +62,23 @@ package struct TemplateTime: Sendable {
       throw FixtureError("is not in the years 1000 to 9999. Use a smaller offset.")
     }
     if let perSecond { return .json(.scalar(String(Int64((seconds * perSecond).rounded(.down))))) }
-    var time = time_t(seconds.rounded(.down))
-    var parts = tm()
-    gmtime_r(&time, &parts)
-    let numbers: [Character: Int32] = [
-      "y": parts.tm_year + 1900, "M": parts.tm_mon + 1, "d": parts.tm_mday, "H": parts.tm_hour, "m": parts.tm_min,
-      "s": parts.tm_sec, "S": Int32((seconds - Double(time)) * 1000),
-    ]
-    let words: [String] = pieces.map { piece in
-      switch piece {
-      case .text(let text): return text
-      case .field("MMM"): return HTTPDate.month(of: parts)
-      case .field("EEE"): return HTTPDate.weekday(of: parts)
-      case .field("Z"): return "+0000"
-      case .field("XXX"): return "Z"
-      case .field(let field):
-        let digits = String(field.first.flatMap { numbers[$0] } ?? 0)
-        return String(repeating: "0", count: max(0, field.count - digits.count)) + digits
-      }
-    }
-    return .text(words.joined())
+    // A formatter would round to the nearest millisecond, which can be in the next day.
+    return .text(HTTPDate.text(of: Date(timeIntervalSince1970: (seconds * 1000).rounded(.down) / 1000), as: format))
   }
 
   /// The letters are those of `DateFormatter`. Any other is refused, since `YYYY` and `DD` are usually slips.
-  private static func pieces(of format: String) throws -> [Piece] {
-    var pieces: [Piece] = []
-    for (index, part) in format.pieces(separatedBy: "'").enumerated() {
-      var rest: Substring = index % 2 == 0 ? part[...] : ""
-      if index % 2 == 1 { pieces.append(.text(part.isEmpty ? "'" : part)) }
+  private static func check(_ format: String) throws {
+    for (index, part) in format.pieces(separatedBy: "'").enumerated() where index.isMultiple(of: 2) {
+      var rest = part.utf8[...]
       while let first = rest.first {
-        let run = String(rest.prefix { $0 == first })
-        rest = rest.dropFirst(run.count)
-        guard !(first.isASCII && first.isLetter) || fields.contains(run) else {
+        let run = String(decoding: rest.prefix { $0 == first }, as: UTF8.self)
+        rest = rest.drop { $0 == first }
+        guard !first.isLetter || fields.contains(run) else {
           throw FixtureError(
             "has a format with '\(run)' in it. Write unix, unixms or http, or build one from "
               + "\(fields.joined(separator: ", ")), with other letters in single quotes.")
         }
-        pieces.append(fields.contains(run) ? .field(run) : .text(run))
       }
     }
-    return pieces
   }
 }

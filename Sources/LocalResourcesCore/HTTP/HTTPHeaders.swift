@@ -15,16 +15,13 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
     /// Splits `Name: value` as it came over the wire. The result may not be valid.
     package init?(bytes start: UnsafePointer<CChar>, count: Int) {
-      guard let found = memchr(start, .colon, count) else { return nil }
-      let colon: Int = UnsafeRawPointer(found) - UnsafeRawPointer(start)
-      var first: Int = colon + 1
-      var end: Int = count
-      while first < end && (start[first] == .space || start[first] == .tab) { first += 1 }
-      while first < end && (start[end - 1] == .space || start[end - 1] == .tab) { end -= 1 }
-      self.init(String(bytes: start, count: colon), String(bytes: start + first, count: end - first))
-      guard value.utf8.count != end - first else { return }
-      value = Windows1252.decode(UnsafeRawBufferPointer(start: start + first, count: end - first))
-      isLegacy = true
+      let line = UnsafeRawBufferPointer(start: start, count: count)
+      guard let colon = line.firstIndex(of: .colon) else { return nil }
+      var bytes = line[(colon + 1)...].drop { $0 == .space || $0 == .tab }
+      while bytes.last == .space || bytes.last == .tab { bytes.removeLast() }
+      self.init(String(bytes: start, count: colon), String(bytes: start + bytes.startIndex, count: bytes.count))
+      isLegacy = value.utf8.count != bytes.count
+      if isLegacy { value = Windows1252.decode(bytes) }
     }
 
     package func with(value: String) -> Field {
@@ -40,8 +37,8 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
     /// Reads `Name: value` as a person wrote it. Nil unless it is valid.
     package init?(line: String) {
-      guard let field = line.withCString({ Field(bytes: $0, count: line.utf8.count) }) else { return nil }
-      self.init(field.name.trimmed, field.value.trimmed)
+      guard case (let name, let value?) = line.cut(at: ":") else { return nil }
+      self.init(name.trimmed, value.trimmed)
       guard isValid else { return nil }
     }
 
@@ -86,7 +83,7 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
     while index < count {
       let other: String = fields[index].name
       if other.utf8.count == length && (other == name || strcasecmp(other, name) == 0) { return index }
-      index &+= 1
+      index += 1
     }
     return nil
   }
@@ -124,5 +121,24 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
       return String(rest.first == "\"" ? rest.dropFirst().prefix { $0 != "\"" } : rest.prefix { !" ;,".contains($0) })
     }
     return nil
+  }
+}
+
+/// How a header that is not UTF-8 is read. Foundation refuses five of its bytes, which must be passed on too.
+enum Windows1252 {
+  /// It is Latin-1 but for these 32 bytes, of which five mean nothing and stand for themselves.
+  private static let extras: [Unicode.Scalar] = .init(
+    "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ".unicodeScalars)
+
+  static func decode(_ bytes: some Sequence<UInt8>) -> String {
+    String(String.UnicodeScalarView(bytes.map { $0 >= 0x80 && $0 < 0xA0 ? extras[Int($0) - 0x80] : .init($0) }))
+  }
+
+  /// The reverse of ``decode(_:)``. Any other character is written in UTF-8.
+  static func encode(_ text: String) -> [UInt8] {
+    text.unicodeScalars.flatMap { scalar -> [UInt8] in
+      if let index = extras.firstIndex(of: scalar) { return [UInt8(0x80 + index)] }
+      return scalar.value <= 0xFF ? [UInt8(scalar.value)] : Array(String(scalar).utf8)
+    }
   }
 }

@@ -12,7 +12,7 @@ package struct HTTPRequest: Sendable {
     case queued(Bool)
   }
 
-  static let formType: String = "application/x-www-form-urlencoded"
+  package static let formType: String = "application/x-www-form-urlencoded"
 
   package var method: String
   package var url: URL

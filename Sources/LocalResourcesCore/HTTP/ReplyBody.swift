@@ -80,3 +80,86 @@ private final class SlicedBody: BodyStream {
 
   func stop(_ cause: URLError) {}
 }
+
+/// Passes a stream on, and reports each piece and, once, how it ended.
+package final class ObservedBody: BodyStream {
+  package typealias EndHandler = @Sendable (Result<Void, URLError>) throws -> Void
+
+  private let source: any BodyStream
+  private let onPiece: (@Sendable (Data) throws -> Void)?
+  private let onEnd: Synchronized<EndHandler?>
+
+  /// An error that either closure throws reaches the reader.
+  package init(_ source: any BodyStream, onPiece: (@Sendable (Data) throws -> Void)? = nil, onEnd: @escaping EndHandler)
+  {
+    self.source = source
+    self.onPiece = onPiece
+    self.onEnd = Synchronized(onEnd)
+  }
+
+  package func next() async throws -> Data? {
+    do {
+      guard let piece = try await source.next() else {
+        try end(.success(()))
+        return nil
+      }
+      try onPiece?(piece)
+      return piece
+    } catch {
+      stop(URLError(wrapping: error))
+      throw error
+    }
+  }
+
+  package func stop(_ cause: URLError) {
+    try? end(.failure(cause))
+    source.stop(cause)
+  }
+
+  /// The handler runs under the lock, so that `stop` returns only after its work is done.
+  private func end(_ result: Result<Void, URLError>) throws { try onEnd.withLock { try $0.take()?(result) } }
+}
+
+/// Where one event of a streamed format ends and the next begins.
+package enum EventFraming: Sendable {
+  /// A blank line ends an event.
+  case serverSent
+  /// JSON Lines.
+  case lines
+
+  package init?(contentType: String?) {
+    guard let contentType, let ext = MediaType.knownExtension(for: contentType) else { return nil }
+    switch ext {
+    case "sse": self = .serverSent
+    case "ndjson", "jsonl": self = .lines
+    default: return nil
+    }
+  }
+
+  /// The offset just past each whole event in `data`.
+  package func ends(in data: Data) -> [Int] {
+    data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+      guard let base = bytes.baseAddress?.assumingMemoryBound(to: UInt8.self) else { return [] }
+      var ends: [Int] = []
+      var index = 0
+      var lineIsEmpty = true
+      var eventIsEmpty = true
+      while index < bytes.count {
+        let byte: UInt8 = base[index]
+        index += 1
+        guard byte == .lineFeed || byte == .carriageReturn else {
+          lineIsEmpty = false
+          eventIsEmpty = false
+          continue
+        }
+        if byte == .carriageReturn && index < bytes.count && base[index] == .lineFeed { index += 1 }
+        if !eventIsEmpty && (lineIsEmpty || self == .lines) {
+          ends.append(index)
+          eventIsEmpty = true
+        }
+        lineIsEmpty = true
+      }
+      return ends
+    }
+  }
+}

@@ -13,10 +13,10 @@ extension HTTPReply {
     let isHead: Bool = request.method == "HEAD"
     let isEventStream: Bool = EventFraming(contentType: headers["Content-Type"]) != nil
     // A reply recorded for HEAD has no body, only the length that the server gave.
-    if !isEventStream && !(isHead && length == 0 && headers["Content-Length"] != nil) {
-      reply.headers["Content-Length"] = String(length)
-    }
-    if status == 200 && request.isSafe && !isEventStream {
+    let statesLength = isHead && length == 0 && headers["Content-Length"] != nil
+    if !isEventStream && !statesLength { reply.headers["Content-Length"] = String(length) }
+    let takesConditions = status == 200 && request.isSafe && !isEventStream
+    if takesConditions {
       reply.headers["Accept-Ranges"] = "bytes"
       if !request.headers.fields.isEmpty { reply.applyConditions(of: request, length: length) }
     }

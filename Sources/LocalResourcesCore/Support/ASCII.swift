@@ -1,5 +1,3 @@
-import Foundation
-
 // Plain comparisons: ranges and generics cost a hundred times as much in the unoptimised builds that tests use.
 extension UInt8 {
   @_transparent package var isASCII: Bool { self < 0x80 }
@@ -8,6 +6,7 @@ extension UInt8 {
   @_transparent package var isLetter: Bool { (self | 0x20) >= 0x61 && (self | 0x20) <= 0x7A }
   @_transparent package var isLetterOrDigit: Bool { isLetter || isDigit }
   @_transparent package var isSpace: Bool { self == 0x20 || self == 0x0A || self == 0x0D || self == 0x09 }
+  @_transparent var isVisible: Bool { self > 0x20 && self < 0x7F }
 
   package var hexValue: UInt8? {
     if isDigit { return self - 0x30 }
@@ -15,67 +14,75 @@ extension UInt8 {
   }
 }
 
-extension String {
-  package init(bytes start: UnsafePointer<CChar>, count: Int) {
-    self.init(unsafeUninitializedCapacity: count) { buffer in
-      if let base = buffer.baseAddress { memcpy(base, start, count) }
-      return count
-    }
-  }
-
-  // Passing a string straight to C copies it in unoptimised builds, and `withCString` does not.
-  func consists(of characters: String) -> Bool {
-    withCString { own in characters.withCString { Int(strspn(own, $0)) } } == utf8.count
-  }
-
-  package func equalsIgnoringCase(_ other: String) -> Bool {
-    utf8.count == other.utf8.count && (self == other || strcasecmp(self, other) == 0)
-  }
-
-  package var startsWithHTTPScheme: Bool {
-    withCString { strncasecmp($0, "https://", 8) == 0 || strncasecmp($0, "http://", 7) == 0 }
-  }
-
-  /// Splits at an ASCII byte and keeps empty pieces. Unlike `split`, it is not misled by a combining mark after it.
-  package func pieces(separatedBy separator: Unicode.Scalar, limit: Int = .max) -> [String] {
-    utf8.split(separator: UInt8(ascii: separator), maxSplits: limit - 1, omittingEmptySubsequences: false)
-      .map { String(decoding: $0, as: UTF8.self) }
-  }
-
-  /// The text before and after the first `separator`.
-  package func cut(at separator: Unicode.Scalar) -> (head: String, tail: String?) {
-    guard let index = utf8.firstIndex(of: UInt8(ascii: separator)) else { return (self, nil) }
-    return (
-      String(decoding: utf8[..<index], as: UTF8.self),
-      String(decoding: utf8[utf8.index(after: index)...], as: UTF8.self)
-    )
-  }
-
-  package var trimmed: String {
-    if let first = utf8.first, let last = utf8.last, first > 0x20, first < 0x80, last > 0x20, last < 0x80 {
-      return self
-    }
-    return trimmingCharacters(in: .whitespacesAndNewlines)
-  }
-
-  /// The value of a string of digits; nil for a sign, a space or an overflow.
-  package var wholeNumber: Int? {
-    guard !isEmpty, consists(of: "0123456789") else { return nil }
-    return utf8.count < 19 ? withCString { strtol($0, nil, 10) } : Int(self)
-  }
-
-  /// Whether the text fits `pattern`, in which `*` stands for any run of characters.
-  package func matches(glob pattern: String) -> Bool {
-    guard strchr(pattern, .asterisk) != nil else { return self == pattern }
-    var escaped: String = pattern
-    for special in ["\\", "[", "?"] { escaped = escaped.replacingAll(special, with: "\\" + special) }
-    return fnmatch(escaped, self, 0) == 0
-  }
+// ASCII by name. `UInt8(ascii:)` checks its argument on every call, which is slow in the unoptimised builds that tests use.
+extension UInt8 {
+  @_transparent package static var zeroDigit: Self { 0x30 }
+  @_transparent package static var tab: Self { 0x09 }
+  @_transparent package static var lineFeed: Self { 0x0A }
+  @_transparent package static var carriageReturn: Self { 0x0D }
+  @_transparent package static var space: Self { 0x20 }
+  @_transparent package static var quote: Self { 0x22 }
+  @_transparent package static var numberSign: Self { 0x23 }
+  @_transparent package static var percent: Self { 0x25 }
+  @_transparent package static var ampersand: Self { 0x26 }
+  @_transparent package static var apostrophe: Self { 0x27 }
+  @_transparent package static var openParenthesis: Self { 0x28 }
+  @_transparent package static var closeParenthesis: Self { 0x29 }
+  @_transparent package static var plus: Self { 0x2B }
+  @_transparent package static var comma: Self { 0x2C }
+  @_transparent package static var hyphen: Self { 0x2D }
+  @_transparent package static var dot: Self { 0x2E }
+  @_transparent package static var slash: Self { 0x2F }
+  @_transparent package static var colon: Self { 0x3A }
+  @_transparent package static var semicolon: Self { 0x3B }
+  @_transparent package static var lessThan: Self { 0x3C }
+  @_transparent package static var equals: Self { 0x3D }
+  @_transparent package static var greaterThan: Self { 0x3E }
+  @_transparent package static var questionMark: Self { 0x3F }
+  @_transparent package static var atSign: Self { 0x40 }
+  @_transparent package static var openBracket: Self { 0x5B }
+  @_transparent package static var backslash: Self { 0x5C }
+  @_transparent package static var closeBracket: Self { 0x5D }
+  @_transparent package static var underscore: Self { 0x5F }
+  @_transparent package static var openBrace: Self { 0x7B }
+  @_transparent package static var closeBrace: Self { 0x7D }
+  @_transparent package static var delete: Self { 0x7F }
+  @_transparent package static var dollar: Self { 0x24 }
+  @_transparent package static var backtick: Self { 0x60 }
 }
 
-extension String {
-  /// Bytes as they stand in a URL: ASCII as itself, and any other as `%XX`.
-  package init(escapingNonASCII bytes: [UInt8]) {
-    self = bytes.map { $0.isASCII ? String(Unicode.Scalar($0)) : "%" + String($0, radix: 16, uppercase: true) }.joined()
-  }
+// For C strings.
+extension CChar {
+  @_transparent package static var tab: Self { 0x09 }
+  @_transparent package static var lineFeed: Self { 0x0A }
+  @_transparent package static var carriageReturn: Self { 0x0D }
+  @_transparent package static var space: Self { 0x20 }
+  @_transparent package static var ampersand: Self { 0x26 }
+  @_transparent package static var dot: Self { 0x2E }
+  @_transparent package static var slash: Self { 0x2F }
+  @_transparent package static var colon: Self { 0x3A }
+  @_transparent package static var questionMark: Self { 0x3F }
+  @_transparent package static var atSign: Self { 0x40 }
+  @_transparent package static var tilde: Self { 0x7E }
+  @_transparent package static var quote: Self { 0x22 }
+  @_transparent package static var backslash: Self { 0x5C }
+}
+
+// For `strchr` and its like.
+extension Int32 {
+  @_transparent package static var lineFeed: Self { 0x0A }
+  @_transparent package static var space: Self { 0x20 }
+  @_transparent package static var percent: Self { 0x25 }
+  @_transparent package static var dot: Self { 0x2E }
+  @_transparent package static var slash: Self { 0x2F }
+  @_transparent package static var colon: Self { 0x3A }
+  @_transparent package static var equals: Self { 0x3D }
+  @_transparent package static var questionMark: Self { 0x3F }
+  @_transparent package static var atSign: Self { 0x40 }
+  @_transparent package static var backslash: Self { 0x5C }
+  @_transparent package static var closeBracket: Self { 0x5D }
+  @_transparent package static var tilde: Self { 0x7E }
+  @_transparent package static var asterisk: Self { 0x2A }
+  @_transparent package static var ampersand: Self { 0x26 }
+  @_transparent package static var openBrace: Self { 0x7B }
 }

@@ -1,5 +1,10 @@
 import Foundation
 
+// On Linux URLError and URLRequest live in a module of their own. Passing it on lets one import serve everywhere.
+#if canImport(FoundationNetworking)
+  @_exported import FoundationNetworking
+#endif
+
 /// The variables that steer the library. Tests pass their own, since the process has only one set.
 package struct Environment: Sendable {
   private let values: [String: String]?
@@ -19,4 +24,23 @@ package struct Environment: Sendable {
   package func isOn(_ name: String) -> Bool {
     self[name].map { !["0", "false", "no", "off"].contains($0.lowercased()) } ?? false
   }
+}
+
+/// Where Foundation on Linux and on Apple's platforms behave differently.
+package enum Platform {
+  #if canImport(FoundationNetworking)
+    private static let isCorelibs: Bool = true
+  #else
+    private static let isCorelibs: Bool = false
+  #endif
+
+  /// Whether a URLProtocol is chosen and made on the caller's Swift task, where task-local values can be seen.
+  package static var showsCallersTask: Bool { isCorelibs }
+
+  package static var showsProtocolItsSession: Bool { isCorelibs }
+
+  package static var comparesProtectionSpacesByIdentity: Bool { isCorelibs }
+
+  /// On Linux a transfer that was suspended starts again from its beginning.
+  package static var canPauseTransfers: Bool { !isCorelibs }
 }

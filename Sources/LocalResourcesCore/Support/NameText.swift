@@ -10,32 +10,28 @@ package enum NameText {
     case none, capitals, firstLetter, allLetters
   }
 
-  static let unescaped: String = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.@+,="
-  private static let hexDigits: [UInt8] = Array("0123456789ABCDEF".utf8)
+  private static let lettersAndDigits: String = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+  static let unescaped: String = lettersAndDigits + "-_.@+,="
   private static let deviceNames: Set<String> = .init(
     ["con", "prn", "aux", "nul"] + (0...9).flatMap { ["com\($0)", "lpt\($0)"] })
 
   package static func canonical(_ text: String) -> String {
     if text.consists(of: unescaped) { return text }
-    let source: [UInt8] = Array(text.utf8)
-    var result: [UInt8] = []
+    let source = Array(text.utf8)
+    var result = ""
     var run: [UInt8] = []
     var index = 0
     while index < source.count {
-      if let byte = escapedByte(in: source, at: index) {
-        if byte == .plus {
-          result += encode(run) + escape(byte)
-          run = []
-        } else {
-          run.append(byte)
-        }
-        index += 3
+      let escaped = source.escapedByte(at: index)
+      if escaped == .plus {
+        result += encode(run) + "%2B"
+        run = []
       } else {
-        run.append(source[index])
-        index += 1
+        run.append(escaped ?? source[index])
       }
+      index += escaped == nil ? 1 : 3
     }
-    return String(decoding: result + encode(run), as: UTF8.self)
+    return result + encode(run)
   }
 
   /// What the text says to a person. Two texts can say the same.
@@ -43,73 +39,126 @@ package enum NameText {
 
   /// Canonical `text`, made safe as a file name on every system.
   static func spelled(_ text: String, escaping: Escaping = .none) -> String {
-    let source: [UInt8] = Array(text.utf8)
-    let isDevice: Bool = deviceNames.contains(text.cut(at: ".").head.lowercased())
-    var result: [UInt8] = []
+    let source = Array(text.utf8)
+    let isDevice = deviceNames.contains(text.cut(at: ".").head.lowercased())
     var isFirstLetter = true
-    var index = 0
-    while index < source.count {
-      let byte: UInt8 = source[index]
-      if escapedByte(in: source, at: index) != nil {
-        result += source[index..<index + 3]
-        index += 3
-        continue
+    return source.percentEncoded { index, byte in
+      let isInEscape = (max(0, index - 2)...index).contains { source.escapedByte(at: $0) != nil }
+      guard !isInEscape else { return true }
+      defer { if byte.isLetter { isFirstLetter = false } }
+      let isOuterDot = byte == .dot && (index == 0 || index == source.count - 1)
+      if isOuterDot || (isDevice && index == 0) { return false }
+      return switch escaping {
+      case .none: true
+      case .capitals: !byte.isCapital
+      case .firstLetter: !byte.isCapital && !(byte.isLetter && isFirstLetter)
+      case .allLetters: !byte.isLetter
       }
-      let isOuterDot: Bool = byte == .dot && (index == 0 || index == source.count - 1)
-      let isChosen: Bool =
-        switch escaping {
-        case .none: false
-        case .capitals: byte.isCapital
-        case .firstLetter: byte.isCapital || (byte.isLetter && isFirstLetter)
-        case .allLetters: byte.isLetter
-        }
-      if isOuterDot || isChosen || (isDevice && index == 0) { result += escape(byte) } else { result.append(byte) }
-      if byte.isLetter { isFirstLetter = false }
-      index += 1
     }
-    return String(decoding: result, as: UTF8.self)
   }
 
   /// `("cat", "PNG")` for `cat.PNG`. An extension is a letter and up to seven more letters or digits.
   package static func splitExtension(_ name: String) -> (stem: String, ext: String?) {
-    name.withCString { start in
-      guard let dot = strrchr(start, .dot).map({ UnsafePointer($0) }), dot != start,
-        UInt8(bitPattern: dot[1]).isLetter
-      else { return (name, nil) }
-      var length = 1
-      while UInt8(bitPattern: dot[length + 1]).isLetterOrDigit { length += 1 }
-      guard length <= 8, dot[length + 1] == 0 else { return (name, nil) }
-      return (String(bytes: start, count: dot - start), String(bytes: dot + 1, count: length))
-    }
+    let parts = name.pieces(separatedBy: ".")
+    let ext = parts[parts.count - 1]
+    let stemLength = name.utf8.count - ext.utf8.count - 1
+    let isExtension = ext.utf8.count <= 8 && ext.utf8.first?.isLetter == true && ext.consists(of: lettersAndDigits)
+    guard isExtension, stemLength > 0 else { return (name, nil) }
+    return (name.withCString { String(bytes: $0, count: stemLength) }, ext)
   }
 
-  static func escapingFirstByte(_ text: String) -> String {
-    guard let first = text.utf8.first else { return text }
-    return String(decoding: escape(first) + text.utf8.dropFirst(), as: UTF8.self)
-  }
+  static func escapingFirstByte(_ text: String) -> String { Array(text.utf8).percentEncoded { index, _ in index > 0 } }
 
-  private static func escapedByte(in bytes: [UInt8], at index: Int) -> UInt8? {
-    guard bytes[index] == .percent, index + 2 < bytes.count, let high = bytes[index + 1].hexValue,
-      let low = bytes[index + 2].hexValue
-    else { return nil }
-    return high << 4 | low
-  }
-
-  static func escape(_ byte: UInt8) -> [UInt8] {
-    [.percent, hexDigits[Int(byte >> 4)], hexDigits[Int(byte & 15)]]
-  }
-
-  private static func encode(_ run: [UInt8]) -> [UInt8] {
-    var bytes: [UInt8] = run
+  private static func encode(_ run: [UInt8]) -> String {
+    var bytes = run
     if run.contains(where: { !$0.isASCII }) {
       let text = String(decoding: run, as: UTF8.self)
       if text.utf8.elementsEqual(run) { bytes = Array(text.precomposedStringWithCanonicalMapping.utf8) }
     }
+    return bytes.percentEncoded { $1.isLetterOrDigit || "-_.@+,=".utf8.contains($1) }
+  }
+}
+
+extension [UInt8] {
+  /// The bytes as text, with `%XX` for each that is not kept. Foundation's encoder takes neither bytes nor a rule.
+  package func percentEncoded(keeping isKept: (_ index: Int, _ byte: UInt8) -> Bool) -> String {
     var result: [UInt8] = []
-    for byte in bytes {
-      let isPlain: Bool = byte.isLetterOrDigit || (byte >= .plus && byte <= .dot) || byte == .equals || byte == .atSign
-      if isPlain || byte == .underscore { result.append(byte) } else { result += escape(byte) }
+    for (index, byte) in enumerated() {
+      if isKept(index, byte) {
+        result.append(byte)
+      } else {
+        result += ((byte < 16 ? "%0" : "%") + String(byte, radix: 16, uppercase: true)).utf8
+      }
     }
-    return result
+    return String(decoding: result, as: UTF8.self)
+  }
+
+  /// With everything escaped but what RFC 3986 leaves unreserved.
+  package var asURLComponent: String { percentEncoded { $1.isLetterOrDigit || "-._~".utf8.contains($1) } }
+
+  /// With only what a path or a query cannot hold escaped. Foundation would refuse that, or escape the escapes too.
+  package var asPathAndQuery: String {
+    percentEncoded { $1.isLetterOrDigit || "/.-_~!$&'()*+,;=:@?".utf8.contains($1) || escapedByte(at: $0) != nil }
+  }
+
+  fileprivate func escapedByte(at index: Int) -> UInt8? {
+    guard self[index] == .percent, index + 2 < count else { return nil }
+    guard let high = self[index + 1].hexValue, let low = self[index + 2].hexValue else { return nil }
+    return high << 4 | low
+  }
+}
+
+extension String {
+  /// Bytes as they stand in a URL: ASCII as itself, and any other as `%XX`.
+  package init(escapingNonASCII bytes: [UInt8]) { self = bytes.percentEncoded { $1.isASCII } }
+
+  package var asURLComponent: String { Array(utf8).asURLComponent }
+
+  /// What a name or a value of a form says.
+  package var formDecoded: String { NameText.decoded(replacingAll("+", with: " ")) }
+
+  /// The items of a query or a form, decoded and in order.
+  package var formFields: [(name: String, value: String)] {
+    pieces(separatedBy: "&").filter { !$0.isEmpty }.map { item in
+      let (name, value) = item.cut(at: "=")
+      return (name.formDecoded, value?.formDecoded ?? "")
+    }
+  }
+}
+
+/// FNV-1a, 64 bits, as 16 hex digits. It tells requests apart in file names, and is no defence against forgery.
+enum Digest {
+  static func of(_ data: Data) -> String { text(of: hash(data)) }
+
+  static func of(_ text: String) -> String { of(Data(text.utf8)) }
+
+  /// Four hex digits: enough to tell a few values apart, and too few to give one away.
+  static func mark(of text: String) -> String { String(Self.text(of: spread(text)).prefix(4)) }
+
+  /// A number whose top bits depend on all of `text`. FNV alone leaves the last bytes out of them.
+  static func spread(_ text: String) -> UInt64 {
+    let hash: UInt64 = hash(Data(text.utf8))
+    return (hash ^ (hash >> 32)) &* 0x9E37_79B9_7F4A_7C15
+  }
+
+  static func isDigest(_ text: String) -> Bool { text.utf8.count == 16 && text.utf8.allSatisfy { $0.hexValue != nil } }
+
+  private static func hash(_ data: Data) -> UInt64 {
+    data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
+      var hash: UInt64 = 0xcbf2_9ce4_8422_2325
+      guard let start = bytes.baseAddress?.assumingMemoryBound(to: UInt8.self) else { return hash }
+      let count: Int = bytes.count
+      var index = 0
+      while index < count {
+        hash = (hash ^ UInt64(start[index])) &* 0x100_0000_01b3
+        index += 1
+      }
+      return hash
+    }
+  }
+
+  private static func text(of hash: UInt64) -> String {
+    let digits = String(hash, radix: 16)
+    return String(repeating: "0", count: 16 - digits.utf8.count) + digits
   }
 }

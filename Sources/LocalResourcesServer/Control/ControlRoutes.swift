@@ -199,15 +199,11 @@ final class ControlRoutes: Sendable {
 
   /// The values of each name, in that order.
   private static func parameters(in query: String, names: [String]) throws -> [[String]] {
-    let items: [(head: String, tail: String?)] = query.pieces(separatedBy: "&").filter { !$0.isEmpty }.map {
-      $0.cut(at: "=")
-    }
-    guard items.allSatisfy({ names.contains($0.head) }) else {
+    let items = query.formFields
+    guard items.allSatisfy({ names.contains($0.name) }) else {
       throw Refusal(400, "This route's parameters are \(names.joined(separator: ", ")).")
     }
-    return names.map { name in
-      items.filter { $0.head == name }.map { NameText.decoded(($0.tail ?? "").replacingAll("+", with: " ")) }
-    }
+    return names.map { name in items.filter { $0.name == name }.map(\.value) }
   }
 
   private static func json(_ value: some Encodable, status: Int = 200) -> HTTPReply {

@@ -13,8 +13,7 @@ struct IndexRoutes {
   func reply(at target: String) throws -> HTTPReply {
     let (path, query): (String, String?) = target.cut(at: "?")
     if path.hasPrefix(Self.imagePrefix) { return try image(at: String(path.dropFirst(Self.imagePrefix.count))) }
-    let typed: String = query?.pieces(separatedBy: "&").first { $0.hasPrefix("q=") } ?? ""
-    let filter: String = NameText.decoded(String(typed.dropFirst(2)).replacingAll("+", with: " ")).trimmed
+    let filter = query?.formFields.first { $0.name == "q" }?.value.trimmed ?? ""
     let nonce: String = UUID().uuidString
     let isUpdate: Bool = path == IndexPage.requestsPath
     let page = IndexPage(

@@ -6,7 +6,7 @@ enum RequestLine {
   static func parse(_ start: UnsafePointer<CChar>, count: Int) -> Result<IncomingRequest, Refusal> {
     let malformed = Refusal(400, "A request begins like `GET /path HTTP/1.1`. Write a space in a URL as %20.")
     let versionLength = 9
-    guard let gap = memchr(start, .space, count).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }),
+    guard let gap = memchr(start, Int32(UInt8.space), count).map({ UnsafeRawPointer($0) - UnsafeRawPointer(start) }),
       gap + 1 < count - versionLength
     else { return .failure(malformed) }
     let method = String(bytes: start, count: gap)
@@ -21,19 +21,7 @@ enum RequestLine {
 
   /// Browsers send `|`, `{` and a stray `%` as they are. Foundation would refuse those, or escape the whole URL again.
   private static func escapedTarget(_ bytes: UnsafeRawBufferPointer) -> String? {
-    var result: [UInt8] = []
-    result.reserveCapacity(bytes.count)
-    var index = 0
-    while index < bytes.count && bytes[index] != .numberSign {
-      let byte: UInt8 = bytes[index]
-      index += 1
-      guard byte > .space && byte != .delete else { return nil }
-      let isLegal: Bool =
-        byte == .percent
-        ? index + 1 < bytes.count && bytes[index].hexValue != nil && bytes[index + 1].hexValue != nil
-        : byte.isLetterOrDigit || strchr("/.-_~?=&:@!$'()*+,;", Int32(byte)) != nil
-      if isLegal { result.append(byte) } else { result += ("%" + String(byte, radix: 16, uppercase: true)).utf8 }
-    }
-    return String(decoding: result, as: UTF8.self)
+    let target = Array(bytes.prefix { $0 != .numberSign })
+    return target.allSatisfy { $0 > .space && $0 != .delete } ? target.asPathAndQuery : nil
   }
 }

@@ -33,11 +33,13 @@ import Testing
     #expect(fixtures.journal[0].isPlaceholder)
   }
 
-  @Test func theBytesDependOnTheURLAlone() async throws {
+  @Test func thePixelsDependOnTheURLAlone() async throws {
     let fixtures = try files.service()
     let address = url("https://cdn.example.com/a.png")
     let png = try await fixtures.data(from: address).0
-    #expect(Digest.of(png) == "fccc77b84b549e48")
+    let chunk = try #require(png.range(of: Data("IDAT".utf8)))
+    let pixels = try #require(ContentCoding.deflate.decode(png[chunk.upperBound...].dropLast(16), limit: 1 << 20))
+    #expect(Digest.of(png[..<(chunk.lowerBound - 4)] + pixels) == "53066fdbbb89e750")
     #expect(try await fixtures.data(from: url("https://cdn.example.com/b.png")).0 != png)
     #expect(try Data(contentsOf: fixtures.fileURL(for: address)) == png)
     #expect(try await fixtures.ask("/real.png") == "200 real")

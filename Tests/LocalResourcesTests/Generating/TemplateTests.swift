@@ -55,6 +55,7 @@ extension Scratch {
     ("now+1s yyyy-MM-dd", "2024-03-01"), ("now unixms", "1709251199123"),
     ("now +1w -30min http", "Thu, 07 Mar 2024 23:29:59 GMT"),
     ("now yyyy-MM-dd'T'HH:mm:ss.SSSXXX", "2024-02-29T23:59:59.123Z"), ("now EEE d MMM Z", "Thu 29 Feb +0000"),
+    ("now -374000d yyyy-MM-dd", "1000-03-09"), ("now d\u{301} 'at' HH", "29\u{301} at 23"),
   ]
 
   @Test(arguments: times) func theTimeIsFixedAndInUTC(slot: String, text: String) async throws {
@@ -166,10 +167,13 @@ extension Scratch {
 
   @Test func aStubGivesItsParametersAndAFormItsFields() async throws {
     let files = try Scratch(["user.txt.headers": "Fixture-Template: yes"])
-    try files.write("user.txt", try #require("{{path.id}} {{body.name}} é".data(using: .utf16)))
+    try files.write("user.txt", "\u{FEFF}{{path.id}} {{body.name}} é")
     let fixtures = try files.service()
     fixtures.stub("POST /users/:id", .file("user.txt", status: 201))
     #expect(try await fixtures.ask("/users/7", post: "name=A+B&x=1") == "201 7 A B é")
+    try files.write("user.txt", try #require("{{path.id}}".data(using: .utf16)))
+    #expect(
+      await fixtures.failure(request("POST", "https://api.example.com/users/7"))?.message.contains("UTF-16") == true)
   }
 
   @Test func aFilledTemplateIsJSONForAnyRequest() throws {

@@ -29,7 +29,7 @@ enum ConfigurationFile {
     }
     let lines: [String] = TextFile.lines(of: text)
     func place(of words: String) -> String {
-      lines.firstIndex { strstr($0, words) != nil }.map { "\(name), line \($0 + 1)" } ?? name
+      lines.firstIndex { $0.holds(words) }.map { "\(name), line \($0 + 1)" } ?? name
     }
     for (host, target) in (settings["aliases"] as? [String: String] ?? [:]).sorted(by: <) {
       try rules.aliases.add(host, for: target, at: place(of: "\"\(host)\":"))

@@ -60,7 +60,7 @@ final class ListingCache: Sendable {
       let segment: String = folders[depth]
       level = try listings(
         at: level.count == 1 ? level[0].folderPaths(for: segment) : level.flatMap { $0.folderPaths(for: segment) })
-      depth &+= 1
+      depth += 1
     }
     return level
   }

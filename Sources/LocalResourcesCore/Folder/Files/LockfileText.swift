@@ -22,7 +22,7 @@ package struct LockfileText {
   /// Leaves out blank lines and comments. The numbers start from 1.
   package func forEachLine(_ use: (_ number: Int, _ words: [String]) throws -> Void) rethrows {
     for (index, line) in TextFile.lines(of: text).enumerated() {
-      let words: [String] = Self.words(of: line)
+      let words = line.replacingAll("\t", with: " ").pieces(separatedBy: " ").filter { !$0.isEmpty }
       if let first = words.first, first.utf8.first != .numberSign { try use(index + 1, words) }
     }
   }
@@ -40,25 +40,8 @@ package struct LockfileText {
     return urls
   }
 
-  package static func path(from word: String) -> String {
-    strchr(word, .backslash) == nil ? word : word.replacingAll("\\s", with: " ")
-  }
+  package static func path(from word: String) -> String { word.replacingAll("\\s", with: " ") }
 
   /// The writer's own names hold no space, but it reuses a folder that a person has named.
-  package static func word(for path: String) -> String {
-    strchr(path, .space) == nil ? path : path.replacingAll(" ", with: "\\s")
-  }
-
-  private static func words(of line: String) -> [String] {
-    line.withCString { start in
-      var words: [String] = []
-      var cursor: UnsafePointer<CChar> = start + Int(strspn(start, " \t"))
-      while cursor.pointee != 0 {
-        let length = Int(strcspn(cursor, " \t"))
-        words.append(String(bytes: cursor, count: length))
-        cursor += length + Int(strspn(cursor + length, " \t"))
-      }
-      return words
-    }
-  }
+  package static func word(for path: String) -> String { path.replacingAll(" ", with: "\\s") }
 }

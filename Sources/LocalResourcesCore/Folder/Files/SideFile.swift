@@ -59,8 +59,8 @@ package struct SideFile: Sendable {
   /// An empty side file if there is none at `path`.
   package init(contentsOf path: String) throws {
     let data: Data = try TextFile.contents(of: path, limit: Self.sizeLimit) ?? Data()
-    let isLegacy: Bool = String(data: data, encoding: .utf8) == nil && !data.contains(0)
-    try self.init(text: isLegacy ? Windows1252.decode(data) : TextFile.decode(data, name: path), name: path)
+    let (text, isLegacy) = try SideFileEncoding.decode(data, name: path)
+    try self.init(text: text, name: path)
     if isLegacy { for index in headers.fields.indices { headers.fields[index].isLegacy = true } }
   }
 
@@ -69,7 +69,7 @@ package struct SideFile: Sendable {
     for (index, raw) in TextFile.lines(of: text).enumerated() {
       do {
         try read(raw)
-        if strstr(raw, "{{") != nil, let value = headers.fields.last?.value, linesWithSlots[value] == nil {
+        if raw.holds("{{"), let value = headers.fields.last?.value, linesWithSlots[value] == nil {
           linesWithSlots[value] = index + 1
         }
       } catch let error as FixtureError {

@@ -12,7 +12,8 @@ package enum ContentCoding: String, Sendable {
 
   /// For `Accept-Encoding`.
   package static let accepted: String =
-    "gzip, deflate" + (Decompressor.brotliLibrary == nil ? "" : ", br") + (Decompressor.zstdLibrary == nil ? "" : ", zstd")
+    "gzip, deflate" + (Decompressor.brotliLibrary == nil ? "" : ", br")
+    + (Decompressor.zstdLibrary == nil ? "" : ", zstd")
 
   /// In the order in which they were applied. As in browsers, a word that is no coding, such as `UTF-8`, is ignored.
   static func list(in headers: HTTPHeaders) -> [ContentCoding] {

@@ -54,11 +54,14 @@ final class Decompressor {
       let state = begin(nil, nil, nil)
     else { return nil }
     let (damaged, finished): (Int32, Int32) = (0, 1)
-    return Decompressor(end: { end(state) }) { input, output in
+    return Decompressor {
+      end(state)
+    } step: { input, output -> Progress? in
       var (source, unread) = (input.baseAddress, input.count)
       var (target, room) = (output.baseAddress, output.count)
       let status = decompress(state, &unread, &source, &room, &target, nil)
-      return status == damaged ? nil : (input.count - unread, output.count - room, isEnd: status == finished)
+      guard status != damaged else { return nil }
+      return (input.count - unread, output.count - room, isEnd: status == finished)
     }
   }
 
@@ -70,12 +73,15 @@ final class Decompressor {
       let decompress: Decompress = zstdLibrary?.function("ZSTD_decompressStream"),
       let end: @convention(c) (OpaquePointer) -> Int = zstdLibrary?.function("ZSTD_freeDStream"), let state = begin()
     else { return nil }
-    return Decompressor(end: { _ = end(state) }) { input, output in
+    return Decompressor {
+      _ = end(state)
+    } step: { input, output -> Progress? in
       var source: Buffer = (input.baseAddress, input.count, 0)
       var target: Buffer = (UnsafeRawPointer(output.baseAddress), output.count, 0)
       // The result is how many more bytes it would like, and an error code reads as a negative number.
       let wanted = decompress(state, &target, &source)
-      return wanted < 0 ? nil : (source.position, target.position, isEnd: wanted == 0)
+      guard wanted >= 0 else { return nil }
+      return (source.position, target.position, isEnd: wanted == 0)
     }
   }
 }
