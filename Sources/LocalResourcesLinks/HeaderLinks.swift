@@ -8,7 +8,7 @@ package enum HeaderLinks {
 
   /// In order. The ranges count the bytes of the value.
   package static func find(in field: HTTPHeaders.Field) -> [Link] {
-    let isURL: Bool = field.value.startsWithHTTPScheme && strchr(field.value, .space) == nil
+    let isURL: Bool = field.value.startsWithHTTPScheme && !field.value.holds(" ")
     guard isURL || names.contains(where: field.name.equalsIgnoringCase) else { return [] }
     let name: String = field.name.lowercased()
     guard !name.hasSuffix("-origin") else { return [] }

@@ -27,7 +27,7 @@ enum JSONLinks {
       case .endObject, .endArray: isAssetField = enclosing.popLast() ?? false
       case .key(let range):
         let name: String = JSONScanner.string(at: range, in: bytes).lowercased()
-        let namesAsset: Bool = verdicts[name] ?? (name == "src" || assetWords.contains { strstr(name, $0) != nil })
+        let namesAsset: Bool = verdicts[name] ?? (name == "src" || assetWords.contains { name.holds($0) })
         verdicts[name] = namesAsset
         if isManifest { statedRole = manifestRoles[name] }
         isAssetField = namesAsset || (enclosing.last == true && neutralNames.contains(name))

@@ -98,7 +98,7 @@ extension HTTPHeaders.Field {
   /// A length, or a type with no parameter, which leave no room for a secret.
   fileprivate var isPlainFact: Bool {
     name.equalsIgnoringCase("Content-Length")
-      || (name.equalsIgnoringCase("Content-Type") && strchr(value, .equals) == nil)
+      || (name.equalsIgnoringCase("Content-Type") && !value.holds("="))
   }
 }
 

@@ -29,7 +29,7 @@ enum JSONValue {
     guard case .string(let range, let json) = self else { return nil }
     let inner: ArraySlice<UInt8> = json[range.lowerBound + 1..<range.upperBound - 1]
     return inner.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
-      guard let start = bytes.baseAddress, memchr(start, .backslash, bytes.count) != nil else {
+      guard let start = bytes.baseAddress, memchr(start, Int32(UInt8.backslash), bytes.count) != nil else {
         let text = String(decoding: bytes, as: UTF8.self)
         return text.utf8.elementsEqual(bytes) ? text : nil
       }

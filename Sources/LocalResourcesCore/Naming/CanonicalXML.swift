@@ -104,7 +104,7 @@ struct CanonicalXML {
   }
 
   private static func unescaped(_ text: String) -> String {
-    guard strchr(text, .ampersand) != nil else { return text }
+    guard text.holds("&") else { return text }
     let named: [String: String] = ["amp": "&", "lt": "<", "gt": ">", "quot": "\"", "apos": "'"]
     let pieces: [String] = text.pieces(separatedBy: "&")
     return pieces.dropFirst().reduce(into: pieces[0]) { result, piece in

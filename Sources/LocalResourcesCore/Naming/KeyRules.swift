@@ -47,7 +47,7 @@ package final class KeyRules: Sendable {
       guard strpbrk(value, "%+") == nil, !Secrets.mayHaveShape(value), !ignoresParameter(name),
         secrets.verdict(name) == .open, format1?.secrets.verdict(name) ?? .open == .open
       else { return false }
-      index &+= 1
+      index += 1
     }
     return true
   }

@@ -22,7 +22,7 @@ package struct QueryItem: Hashable, Sendable, CustomStringConvertible {
   }
 
   package var description: String {
-    (strchr(name, .equals) == nil ? name : name.replacingAll("=", with: "%3D"))
+    (name.holds("=") ? name.replacingAll("=", with: "%3D") : name)
       + (value.map { "=" + $0 } ?? "")
   }
 

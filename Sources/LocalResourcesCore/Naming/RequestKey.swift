@@ -164,7 +164,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// Returns whether there were any.
   private mutating func hideSecretsInPath(_ secrets: Secrets) -> Bool {
     var index = 0
-    while index < url.folders.count && !Secrets.mayHaveShape(url.folders[index]) { index &+= 1 }
+    while index < url.folders.count && !Secrets.mayHaveShape(url.folders[index]) { index += 1 }
     guard index < url.folders.count || Secrets.mayHaveShape(url.leaf) else { return false }
     let (path, found): (String, [String]) = secrets.withWildcards(url.path)
     guard !found.isEmpty else { return false }

@@ -6,7 +6,7 @@ import Foundation
 package enum Wildcard {
   package static let secret: String = "{secret}"
 
-  package static func occurs(in text: String) -> Bool { strchr(text, .openBrace) != nil }
+  package static func occurs(in text: String) -> Bool { text.holds("{") }
 
   /// Canonical text for a piece of a name, with its wildcards left as they are.
   static func canonical(_ name: String) -> String {
@@ -34,7 +34,7 @@ package enum Wildcard {
       var done: Int = literals[0].utf8.count
       var values: [String] = []
       func splitsEscape(at index: Int) -> Bool {
-        memchr(start + max(index - 2, 0), .percent, min(index, 2)) != nil
+        memchr(start + max(index - 2, 0), Int32(UInt8.percent), min(index, 2)) != nil
       }
       for literal in literals.dropFirst().dropLast() {
         var next: Int = done

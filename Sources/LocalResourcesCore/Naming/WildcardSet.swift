@@ -28,11 +28,11 @@ struct WildcardSet: Sendable {
     var found: [(pattern: String, rank: [Int])] = []
     let count: Int = segment.utf8.count
     // An end could be the digits of an escape.
-    let hasEscape: Bool = strchr(segment, .percent) != nil
+    let hasEscape: Bool = segment.holds("%")
     var index = 0
     while index < lengths.count {
       let (start, end): (Int, Int) = lengths[index]
-      index &+= 1
+      index += 1
       guard start + end < count else { continue }
       let ends: String = segment.withCString {
         String(bytes: $0, count: start) + "/" + String(cString: $0 + count - end)

@@ -46,7 +46,7 @@ extension Secrets {
 
   /// A parameter's value can be a link or JSON with secrets of its own. Nil if it has none; else in canonical text.
   func format1Redacted(nestedIn value: String, depth: Int = 1) -> String? {
-    guard depth <= Self.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
+    guard depth <= Self.nestingLimit, value.holds("%"), let text = value.removingPercentEncoding else {
       return nil
     }
     let bytes: [UInt8] = Array(text.utf8)

@@ -113,7 +113,7 @@ extension Secrets {
   /// A quick test of a path segment, which most fail.
   static func mayHaveShape(_ segment: String) -> Bool {
     let length: Int = segment.utf8.count
-    return length >= SecretShapes.shortest || (length >= placeholder.utf8.count && strstr(segment, placeholder) != nil)
+    return length >= SecretShapes.shortest || (length >= placeholder.utf8.count && segment.holds(placeholder))
   }
 
   /// A path or a parameter's value with a wildcard for each secret that its looks give away or that has been blanked, and those secrets.
@@ -124,7 +124,7 @@ extension Secrets {
       found.append(value)
       return "{secret}"
     }
-    guard text.hasPrefix("/") || text == Self.placeholder, strstr(result, Self.placeholder) != nil,
+    guard text.hasPrefix("/") || text == Self.placeholder, result.holds(Self.placeholder),
       SecretValue.standIn(in: result) == nil
     else { return (result, found) }
     return (result.replacingAll(Self.placeholder, with: "{secret}"), found + [""])

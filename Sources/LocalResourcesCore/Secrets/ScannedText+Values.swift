@@ -63,7 +63,9 @@ extension ScannedText {
     return value.dropFirst(scheme.utf8.count)
   }
 
-  func hasSpace(_ range: Range<Int>) -> Bool { memchr(bytes + range.lowerBound, .space, range.count) != nil }
+  func hasSpace(_ range: Range<Int>) -> Bool {
+    memchr(bytes + range.lowerBound, Int32(UInt8.space), range.count) != nil
+  }
 
   /// In JSON a link's slashes and equals signs may be escaped.
   func parameterEnd(from start: Int) -> Int {

@@ -95,7 +95,7 @@ package final class SecretLedger: Sendable {
 
   /// Those of the known credentials that are in `text`.
   func knownValues(in text: String) -> [String] {
-    state.withLock { $0.known.keys.filter { $0.utf8.count >= SecretValue.searchedLength && strstr(text, $0) != nil } }
+    state.withLock { $0.known.keys.filter { $0.utf8.count >= SecretValue.searchedLength && text.holds($0) } }
   }
 
   /// Makes a credential that turns out to have come from a recorded reply one that this reply handed out.

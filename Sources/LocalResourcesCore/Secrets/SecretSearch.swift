@@ -43,7 +43,7 @@ struct SecretSearch {
 
   /// For a parameter's value. Nil if it has no secret; else it is in canonical text, with the first secret's name.
   func redact(escaped value: String) -> (clean: String, name: String)? {
-    guard depth < Secrets.nestingLimit, strchr(value, .percent) != nil, let text = value.removingPercentEncoding else {
+    guard depth < Secrets.nestingLimit, value.holds("%"), let text = value.removingPercentEncoding else {
       return nil
     }
     var inner: SecretSearch = self

@@ -38,7 +38,7 @@ package struct JSONScanner {
   package static func string(at range: Range<Int>, in json: [UInt8]) -> String {
     let inner: ArraySlice<UInt8> = json[range.lowerBound + 1..<range.upperBound - 1]
     let hasEscape: Bool = inner.withUnsafeBytes {
-      $0.baseAddress.flatMap { memchr($0, .backslash, inner.count) } != nil
+      $0.baseAddress.flatMap { memchr($0, Int32(UInt8.backslash), inner.count) } != nil
     }
     if hasEscape, let decoded = try? JSONDecoder().decode(String.self, from: Data(json[range])) { return decoded }
     return String(decoding: inner, as: UTF8.self)

@@ -100,7 +100,8 @@ struct LinkRewriter: Sendable {
     json.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
       guard var cursor = bytes.baseAddress else { return false }
       let end: UnsafeRawPointer = cursor + bytes.count
-      while let slash = memchr(cursor, .slash, end - cursor).map({ UnsafeRawPointer($0) }), slash + 1 < end {
+      while let slash = memchr(cursor, Int32(UInt8.slash), end - cursor).map({ UnsafeRawPointer($0) }), slash + 1 < end
+      {
         cursor = slash + 1
         let next: UInt8 = cursor.load(as: UInt8.self)
         // In UTF-16 a zero stands between the slashes.
@@ -113,7 +114,7 @@ struct LinkRewriter: Sendable {
   private func format(of reply: HTTPReply, start: Data) -> LinkFormat? {
     let type: String? = reply.headers["Content-Type"]
     // The commonest types need no closer look.
-    if type == "application/json" && strstr(url.absoluteString, "manifest") == nil { return .json }
+    if type == "application/json" && !url.absoluteString.holds("manifest") { return .json }
     if type?.utf8.starts(with: "image/".utf8) == true || EventFraming(contentType: type) != nil { return nil }
     return LinkFormat(contentType: type, url: NormalizedURL(url), start: start)
   }

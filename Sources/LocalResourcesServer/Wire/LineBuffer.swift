@@ -20,7 +20,7 @@ struct LineBuffer {
   /// The next whole line, less its LF or CRLF.
   mutating func takeLine() -> Range<Int>? {
     let offset: Int? = withBytes(start + searched..<bytes.count) { first, count in
-      memchr(first, .lineFeed, count).map { UnsafeRawPointer($0) - UnsafeRawPointer(first) }
+      memchr(first, Int32(UInt8.lineFeed), count).map { UnsafeRawPointer($0) - UnsafeRawPointer(first) }
     }
     guard let offset else {
       searched = count

@@ -45,7 +45,7 @@ extension FixtureStore {
     var index = 0
     while index < roots.count {
       guard FileStamp(path: roots[index].path) == before.stamps[index] else { return false }
-      index &+= 1
+      index += 1
     }
     return true
   }

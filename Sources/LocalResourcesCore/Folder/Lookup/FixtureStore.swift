@@ -15,7 +15,7 @@ package struct Match: Sendable {
   }
 
   /// Whether `{secret}` has matched what may be no secret at all.
-  var isForSecret: Bool { tier == .path && strstr(files[0].path, Wildcard.secret) != nil }
+  var isForSecret: Bool { tier == .path && files[0].path.holds(Wildcard.secret) }
 
   package func narrowed(to variant: Variant) -> Match {
     Match(
@@ -162,7 +162,7 @@ package final class FixtureStore: Sendable {
     while index < roots.count {
       let root: FixtureRoot = roots[index]
       let top: Listing? = tops[index]
-      index &+= 1
+      index += 1
       guard let top else { continue }
       let lookup = HostLookup(root: root, top: top, rules: rules)
       if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
@@ -190,7 +190,7 @@ package final class FixtureStore: Sendable {
       var index = 0
       while index < hosts.count {
         if let files = try find(hosts[index]) { return Match(tier: tier, root: hosts[index].root, files: files) }
-        index &+= 1
+        index += 1
       }
       return nil
     }
@@ -221,7 +221,7 @@ package final class FixtureStore: Sendable {
       if let files = try wanted.byStem(in: indexes[position]) {
         return Match(tier: .stem, root: lookups[position].root, files: files)
       }
-      position &+= 1
+      position += 1
     }
     return mayBeStale && moment == nil
       ? try loose(wanted, in: lookups, triesStems: triesStems, checkedAfter: .max) : nil

@@ -61,7 +61,7 @@ final class LooseIndex: Sendable {
     var index = 1
     while index < listings.count {
       guard try ListingCache.shared.listing(at: listings[index].path) === listings[index] else { return false }
-      index &+= 1
+      index += 1
     }
     if !isCheckedAlways { checked.withLock { $0 = now } }
     return true

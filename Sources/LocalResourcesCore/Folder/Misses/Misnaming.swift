@@ -7,7 +7,7 @@ package enum Misnaming {
     let parsed = FixtureName(reading: name)
     let (stem, ext): (String, String?) = NameText.splitExtension(name)
     if let wildcard = wildcard(for: name) { return wildcard }
-    guard parsed.method == nil, strchr(name, .tilde) != nil else { return nil }
+    guard parsed.method == nil, name.holds("~") else { return nil }
     // An editor has added an extension of its own.
     if FixtureName(reading: stem).method != nil && NameText.splitExtension(stem).ext != nil { return stem }
     var pieces: [String] = stem.pieces(separatedBy: "~")

@@ -58,9 +58,9 @@ package struct MissReport: Sendable, CustomStringConvertible {
   /// The `-H` options of the last listed URL on the same origin, without which the server would most likely refuse.
   private func listedHeaders(in folder: String) -> String {
     guard let list = try? TextFile.read(folder + "/" + FixturePath.list, limit: Self.listLimit),
-      strstr(list, " -H ") != nil,
+      list.holds(" -H "),
       let line = TextFile.lines(of: list).last(where: {
-        strstr($0, " -H ") != nil
+        $0.holds(" -H ")
           && URL(string: $0.pieces(separatedBy: "/").prefix(3).joined(separator: "/")).flatMap(Origin.init)
             == key.url.origin
       })

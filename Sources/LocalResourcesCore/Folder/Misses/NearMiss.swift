@@ -154,10 +154,10 @@ private struct NearMissSearch {
         var start = 0
         var leftEnd: Int = strlen(first)
         var rightEnd: Int = strlen(second)
-        while start < leftEnd && start < rightEnd && first[start] | 0x20 == second[start] | 0x20 { start &+= 1 }
+        while start < leftEnd && start < rightEnd && first[start] | 0x20 == second[start] | 0x20 { start += 1 }
         while leftEnd > start && rightEnd > start && first[leftEnd &- 1] | 0x20 == second[rightEnd &- 1] | 0x20 {
-          leftEnd &-= 1
-          rightEnd &-= 1
+          leftEnd -= 1
+          rightEnd -= 1
         }
         return (leftEnd > rightEnd ? leftEnd : rightEnd) &- start
       }

@@ -46,7 +46,7 @@ package struct PathChooser {
     guard area != .flat else { return try flatPath(for: name, key: key) }
     let base: String = area.prefix
     var long: String { base + FixturePath.longPath(for: key.url, name: name) }
-    guard strstr(FixturePath.preferred(for: key.url, name: name), FixturePath.long + "/") == nil else { return long }
+    guard !FixturePath.preferred(for: key.url, name: name).holds(FixturePath.long + "/") else { return long }
     let top: Listing? = try folder(at: base).listing
     let host: String? = try top?.hostPaths(cache: .shared)[key.url.origin]?.map(\.lastComponent)
       .first { Origin(folderName: $0) == key.url.origin && top?.folders.contains($0) == true }
