@@ -21,7 +21,8 @@ let package = Package(
   targets: [
     // The library
     .systemLibrary(name: "CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
-    .target(name: "LocalResourcesCore"),
+    .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
+    .target(name: "LocalResourcesCore", dependencies: ["CZlib"]),
     .target(
       name: "LocalResourcesNetwork",
       dependencies: ["LocalResourcesCore", .target(name: "CCurl", condition: .when(platforms: [.linux, .macOS]))]),
@@ -34,7 +35,9 @@ let package = Package(
       dependencies: ["LocalResources", .target(name: "CTestHooks", condition: .when(platforms: [.linux]))]),
 
     // The server and the command
-    .target(name: "LocalResourcesLinks", dependencies: ["LocalResourcesCore"]),
+    .target(
+      name: "LocalResourcesLinks", dependencies: ["LocalResourcesCore"],
+      linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS, .iOS, .tvOS, .visionOS]))]),
     .target(name: "LocalResourcesServer", dependencies: ["LocalResources", "LocalResourcesLinks"]),
     .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),
     .target(

@@ -32,16 +32,8 @@ extension IncomingRequest {
     let isVersion = version.count == 8 && version.starts(with: "HTTP/".utf8) && version[6] == .dot && version[7].isDigit
     guard HTTPHeaders.isToken(method), isTarget, isVersion else { throw malformed }
     guard version[5] == UInt8(ascii: "1") else { throw Refusal(505, "This server speaks HTTP/1.1.") }
-    self.init(method: method, target: Self.escaped(target), isLegacy: version[7] == .zeroDigit)
-  }
-
-  /// Browsers send `|`, `{` and a stray `%` as they are. Foundation would refuse those, or escape the whole URL again.
-  private static func escaped(_ target: [UInt8]) -> String {
-    target.enumerated().map { index, byte in
-      let isEscape = byte == .percent && target[index...].prefix(3).count { $0.hexValue != nil } == 2
-      let isLegal = isEscape || byte.isLetterOrDigit || "/.-_~?=&:@!$'()*+,;".utf8.contains(byte)
-      return isLegal ? String(Unicode.Scalar(byte)) : "%" + String(byte, radix: 16, uppercase: true)
-    }.joined()
+    // Browsers send `|`, `{` and a stray `%` as they are. Foundation would refuse those, or escape the whole URL again.
+    self.init(method: method, target: target.asPathAndQuery, isLegacy: version[7] == .zeroDigit)
   }
 }
 

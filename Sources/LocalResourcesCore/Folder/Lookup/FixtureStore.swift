@@ -15,7 +15,7 @@ package struct Match: Sendable {
   }
 
   /// Whether `{secret}` has matched what may be no secret at all.
-  var isForSecret: Bool { tier == .path && strstr(files[0].path, Wildcard.secret) != nil }
+  var isForSecret: Bool { tier == .path && files[0].path.holds(Wildcard.secret) }
 
   package func narrowed(to variant: Variant) -> Match {
     Match(

@@ -58,11 +58,11 @@ package struct MissReport: Sendable, CustomStringConvertible {
   /// The `-H` options of the last listed URL on the same origin, without which the server would most likely refuse.
   private func listedHeaders(in folder: String) -> String {
     let list = try? TextFile.read(folder + "/" + FixturePath.list, limit: Self.listLimit)
-    guard let list, strstr(list, " -H ") != nil else { return "" }
+    guard let list, list.holds(" -H ") else { return "" }
     func origin(of line: String) -> Origin? {
       URL(string: line.pieces(separatedBy: "/").prefix(3).joined(separator: "/")).flatMap(Origin.init)
     }
-    let line = TextFile.lines(of: list).last { strstr($0, " -H ") != nil && origin(of: $0) == key.url.origin } ?? ""
+    let line = TextFile.lines(of: list).last { $0.holds(" -H ") && origin(of: $0) == key.url.origin } ?? ""
     return line.components(separatedBy: " -H ").dropFirst().compactMap { rest -> String? in
       guard let quote = rest.unicodeScalars.first, quote == "'" || quote == "\"",
         let field = HTTPHeaders.Field(line: rest.pieces(separatedBy: quote)[1]),
