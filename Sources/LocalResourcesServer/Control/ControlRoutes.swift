@@ -218,7 +218,7 @@ final class ControlRoutes: Sendable {
 struct Order {
   private static let sizeLimit: Int = 32 << 20
 
-  private let tree: JSONTree
+  private var members: [String: Data] = [:]
 
   init(_ body: Data, keys: [String]) throws {
     guard body.count <= Self.sizeLimit else {
@@ -226,18 +226,33 @@ struct Order {
     }
     let text = Data(try TextFile.decode(body, name: "The body").utf8)
     let known = keys.joined(separator: ", ")
-    guard let tree = try? JSONTree(text, name: ""), case .object(let members) = tree else {
+    guard case .object(let members)? = try? JSONTree(text, name: "") else {
       throw Refusal(400, "The body must be one JSON object. Its keys are \(known).")
     }
     if let odd = members.map({ String($0.key.prefix(80)) }).filter({ !keys.contains($0) }).min() {
       let hint = Wording.suggestion(for: odd, in: keys)
       throw Refusal(400, "\"\(Wording.printable(odd))\" is unknown.\(hint) The keys are \(known).")
     }
-    self.tree = tree
+    var depth = 0
+    var names: [Range<Int>] = []
+    _ = JSONScanner.scan(Array(text)) { token in
+      switch token {
+      case .beginObject: depth += 1
+      case .endObject: depth -= 1
+      case .key(let range) where depth == 1: names.append(range)
+      default: break
+      }
+    }
+    // Between one name and the next stand a colon, the value, and a comma or the last brace.
+    for (index, name) in names.enumerated() {
+      let end = index + 1 < names.count ? names[index + 1].lowerBound : text.count
+      let between = String(decoding: text[name.upperBound..<end], as: UTF8.self).trimmed
+      self.members[members[index].key] = Data(String(between.dropFirst().dropLast()).trimmed.utf8)
+    }
   }
 
-  /// The value as JSON, with every digit and key as it came.
-  func raw(_ key: String) -> Data? { tree[key].map { Data($0.text.utf8) } }
+  /// The value's own text, so that no digit and no space is lost.
+  func raw(_ key: String) -> Data? { members[key] }
 
   /// Nil if it is absent or null.
   /// - Parameter kind: What it must be, for the error.
