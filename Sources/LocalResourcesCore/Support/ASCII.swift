@@ -53,14 +53,25 @@ extension UInt8 {
 
 // For C strings.
 extension CChar {
-  @_transparent package static var space: Self { 0x20 }
+  @_transparent package static var tab: Self { 0x09 }
+  @_transparent package static var lineFeed: Self { 0x0A }
   @_transparent package static var carriageReturn: Self { 0x0D }
+  @_transparent package static var space: Self { 0x20 }
   @_transparent package static var ampersand: Self { 0x26 }
   @_transparent package static var dot: Self { 0x2E }
   @_transparent package static var slash: Self { 0x2F }
   @_transparent package static var colon: Self { 0x3A }
   @_transparent package static var questionMark: Self { 0x3F }
   @_transparent package static var atSign: Self { 0x40 }
+  @_transparent package static var tilde: Self { 0x7E }
   @_transparent package static var quote: Self { 0x22 }
   @_transparent package static var backslash: Self { 0x5C }
+}
+
+// For `strchr` and its like.
+extension Int32 {
+  @_transparent package static var space: Self { 0x20 }
+  @_transparent package static var percent: Self { 0x25 }
+  @_transparent package static var colon: Self { 0x3A }
+  @_transparent package static var closeBracket: Self { 0x5D }
 }

@@ -36,7 +36,7 @@
       var index = 0
       while index < count {
         spelled[names[index]] = headers.fields[index].value
-        index += 1
+        index &+= 1
       }
       fields[response] = spelled
       if let text = headers["Content-Length"] { length[response] = Int64(text.wholeNumber ?? -1) }
@@ -49,7 +49,7 @@
       var index = 0
       while index < headers.fields.count {
         list += headers.fields[index].name + ":"
-        index += 1
+        index &+= 1
       }
       return spellings.withLock { known in
         if let names = known[list] { return names }

@@ -34,7 +34,7 @@ package enum Wildcard {
       var done: Int = literals[0].utf8.count
       var values: [String] = []
       func splitsEscape(at index: Int) -> Bool {
-        memchr(start + max(index - 2, 0), Int32(UInt8.percent), min(index, 2)) != nil
+        memchr(start + max(index - 2, 0), .percent, min(index, 2)) != nil
       }
       for literal in literals.dropFirst().dropLast() {
         var next: Int = done

@@ -27,14 +27,19 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
 
   /// - Parameter authority: `host` or `host:port`, with no user.
   package init?(isSecure: Bool, authority: String) {
-    guard authority.holds(":"), case var parts = authority.pieces(separatedBy: ":"), let digits = parts.popLast(),
-      !digits.holds("]")
-    else {
+    let colon: Int? = authority.withCString { start in
+      guard let colon = strrchr(start, .colon), strchr(colon, .closeBracket) == nil else { return nil }
+      return UnsafePointer(colon) - start
+    }
+    guard let colon else {
       self.init(isSecure: isSecure, host: authority, port: nil)
       return
     }
+    let (host, digits): (String, String) = authority.withCString {
+      (String(bytes: $0, count: colon), String(cString: $0 + colon + 1))
+    }
     guard digits.isEmpty || digits.wholeNumber != nil else { return nil }
-    self.init(isSecure: isSecure, host: parts.joined(separator: ":"), port: Int(digits))
+    self.init(isSecure: isSecure, host: host, port: Int(digits))
   }
 
   package init?(_ url: URL) {

@@ -39,7 +39,7 @@ package struct FixtureName: Hashable, Sendable {
   /// Every name means something: one with no method in it is plain.
   package init(reading name: String) {
     let (stem, suffix): (String, String?) = NameText.splitExtension(name)
-    let pieces: [String] = stem.pieces(separatedBy: "~")
+    let pieces: [String] = !stem.holds("~") ? [] : stem.pieces(separatedBy: "~")
     guard pieces.count > 1,
       let marker = pieces.indices.dropFirst().first(where: { Self.method(marked: pieces[$0]) != nil })
     else {
