@@ -24,7 +24,7 @@ struct ByteCursor {
     guard word.utf8CodeUnitCount <= end - index else { return false }
     var offset = 0
     while offset < word.utf8CodeUnitCount {
-      let byte: UInt8 = bytes[index + offset]
+      let byte = bytes[index + offset]
       guard (byte.isCapital ? byte | 0x20 : byte) == word.utf8Start[offset] else { return false }
       offset += 1
     }
@@ -39,14 +39,14 @@ struct ByteCursor {
 
   @discardableResult
   mutating func skip(while isWanted: (UInt8) -> Bool) -> Range<Int> {
-    let start: Int = index
+    let start = index
     while index < end && isWanted(bytes[index]) { index += 1 }
     return start..<index
   }
 
   @discardableResult
   mutating func skip(to word: StaticString) -> Range<Int> {
-    let start: Int = index
+    let start = index
     while index < end && !isAt(word) { index += 1 }
     return start..<index
   }
@@ -56,8 +56,8 @@ struct ByteCursor {
   func text(_ range: Range<Int>) -> String { String(decoding: bytes[range], as: UTF8.self) }
 
   func trimming(_ range: Range<Int>) -> Range<Int> {
-    var lower: Int = range.lowerBound
-    var upper: Int = range.upperBound
+    var lower = range.lowerBound
+    var upper = range.upperBound
     while lower < upper && bytes[lower].isSpace { lower += 1 }
     while lower < upper && bytes[upper - 1].isSpace { upper -= 1 }
     return lower..<upper
@@ -65,7 +65,7 @@ struct ByteCursor {
 
   /// Reads the digits of an escape, and gives the character's UTF-8. Nil if there are none.
   mutating func takeCodePoint(radix: Int, digits limit: Int) -> [UInt8]? {
-    let start: Int = index
+    let start = index
     while index - start < limit && (radix == 16 ? current.hexValue != nil : current.isDigit) { index += 1 }
     guard let value = UInt32(text(start..<index), radix: radix) else { return nil }
     return Array(String(Unicode.Scalar(value) ?? "\u{FFFD}").utf8)

@@ -16,26 +16,26 @@ struct CSSLinks {
     // How many parentheses are open, counted from that of an `image-set`.
     var setDepth = 0
     while !cursor.isAtEnd {
-      let byte: UInt8 = cursor.current
+      let byte = cursor.current
       if byte == .slash && cursor.take("/*") {
         cursor.skip(to: "*/")
         _ = cursor.take("*/")
       } else if byte == .quote || byte == .apostrophe {
-        let string: Link = value()
+        let string = value()
         if atRule == "@import" || setDepth == 1 { add(string) }
         atRule = ""
       } else if byte == .atSign || Self.isInName(byte) {
-        let start: Int = cursor.index
+        let start = cursor.index
         cursor.advance()
         cursor.skip(while: Self.isInName)
         guard byte == .atSign || cursor.current == .openParenthesis else { continue }
-        let name: String = cursor.text(start..<cursor.index).lowercased()
+        let name = cursor.text(start..<cursor.index).lowercased()
         if byte == .atSign {
           atRule = name
         } else if name == "url" {
           cursor.advance()
           cursor.skipSpace()
-          let link: Link = value()
+          let link = value()
           cursor.skip { $0 != .closeParenthesis }
           cursor.advance()
           if atRule != "@namespace" { add(link) }
@@ -60,12 +60,12 @@ struct CSSLinks {
 
   /// A quoted string, or what stands in `url(` without quotes.
   private mutating func value() -> Link {
-    let quote: UInt8? = cursor.current == .quote || cursor.current == .apostrophe ? cursor.current : nil
+    let quote = cursor.current == .quote || cursor.current == .apostrophe ? cursor.current : nil
     if quote != nil { cursor.advance() }
-    let start: Int = cursor.index
+    let start = cursor.index
     var text: [UInt8] = []
     while !cursor.isAtEnd {
-      let byte: UInt8 = cursor.current
+      let byte = cursor.current
       let isEnd = if let quote { byte == quote || byte == .lineFeed } else { byte == .closeParenthesis || byte.isSpace }
       if isEnd { break }
       cursor.advance()
@@ -79,7 +79,7 @@ struct CSSLinks {
         cursor.advance()
       }
     }
-    let range: Range<Int> = start..<cursor.index
+    let range = start..<cursor.index
     if quote != nil { cursor.advance() }
     return Link(range: range, text: String(decoding: text, as: UTF8.self), escaping: .css, role: .asset)
   }

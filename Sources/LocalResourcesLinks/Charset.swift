@@ -40,15 +40,15 @@ struct Charset {
   /// From the Content-Type, else from `<meta charset>`, `@charset` or `<?xml encoding>`.
   private static func label(of body: Data, format: LinkFormat, contentType: String?) -> String? {
     guard [.html, .css, .xml, .script].contains(format) else { return nil }
-    var label: String? = contentType.flatMap { HTTPHeaders.parameter("charset", in: $0) }
+    var label = contentType.flatMap { HTTPHeaders.parameter("charset", in: $0) }
     if label == nil && format != .script {
-      let start: [UInt8] = Array(body.prefix(1024))
+      let start = Array(body.prefix(1024))
       var cursor = ByteCursor(start)
       let word: StaticString = format == .html ? "charset=" : format == .css ? "@charset " : " encoding="
-      let before: Range<Int> = cursor.skip(to: word)
+      let before = cursor.skip(to: word)
       guard cursor.take(word), format == .html || !start[before].contains(.greaterThan) else { return nil }
       cursor.skip { $0 == .quote || $0 == .apostrophe }
-      let name: Range<Int> = cursor.skip { $0.isLetterOrDigit || $0 == .hyphen || $0 == .underscore }
+      let name = cursor.skip { $0.isLetterOrDigit || $0 == .hyphen || $0 == .underscore }
       label = cursor.text(name)
     }
     // Text that says in ASCII that it is UTF-16 has been converted since.

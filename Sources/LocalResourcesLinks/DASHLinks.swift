@@ -36,8 +36,8 @@ struct DASHLinks {
   }
 
   private mutating func read(_ element: MarkupElement, in outer: Scope) {
-    var scope: Scope = outer
-    let bases: [MarkupElement] = element.children("BaseURL")
+    var scope = outer
+    let bases = element.children("BaseURL")
     found.links += bases.map { $0.content.link(as: .pattern, base: outer.base) }
     // Any further one is another source of the same files.
     if let first = bases.first, let base = URL(link: first.content.text, at: outer.base) {
@@ -57,8 +57,8 @@ struct DASHLinks {
       if findsSegments { addSegments(of: element, in: scope) }
       return
     }
-    let children: [MarkupElement] = element.children(level)
-    let lengths: [Double?]? = level == "Period" ? Self.lengths(of: children, in: element) : nil
+    let children = element.children(level)
+    let lengths = level == "Period" ? Self.lengths(of: children, in: element) : nil
     for (index, child) in children.enumerated() {
       if let lengths { scope.seconds = lengths[index] }
       read(child, in: scope)
@@ -72,13 +72,13 @@ struct DASHLinks {
         spend(element.children("SegmentTimeline").reduce(0) { $0 + 16 * $1.children.count })
       else { return }
     }
-    let kind: String? = scope.descriptions.first { $0.name != "SegmentBase" }?.name
+    let kind = scope.descriptions.first { $0.name != "SegmentBase" }?.name
     let parts: (String) -> [MarkupElement] = { name in
       scope.descriptions.lazy.map { $0.children(name) }.first { !$0.isEmpty } ?? []
     }
     let template = SegmentTemplate(
       levels: scope.descriptions.filter { $0.name == "SegmentTemplate" }, representation: representation)
-    var texts: [String] = (parts("Initialization") + parts("RepresentationIndex")).compactMap { $0["sourceURL"] }
+    var texts = (parts("Initialization") + parts("RepresentationIndex")).compactMap { $0["sourceURL"] }
     texts += template.initialization.map { [$0] } ?? []
     if kind == "SegmentList" {
       texts += parts("SegmentURL").flatMap { [$0["media"] ?? "", $0["index"]].compactMap { $0 } }
@@ -89,7 +89,7 @@ struct DASHLinks {
       guard add(text.isEmpty ? scope.base.absoluteString : text, in: scope) else { return }
     }
     guard kind == "SegmentTemplate" else { return }
-    let gap: String? = template.forEachSegment(within: scope.seconds) { add($0, in: scope) }
+    let gap = template.forEachSegment(within: scope.seconds) { add($0, in: scope) }
     if let gap { found.note(gap: gap) }
   }
 
@@ -115,9 +115,9 @@ struct DASHLinks {
     var start: Double? = 0
     return periods.indices.map { index in
       start = seconds(periods[index]["start"]) ?? start
-      let isLast: Bool = index == periods.count - 1
-      let end: Double? = seconds(isLast ? manifest["mediaPresentationDuration"] : periods[index + 1]["start"])
-      let length: Double? = seconds(periods[index]["duration"]) ?? end.flatMap { end in start.map { end - $0 } }
+      let isLast = index == periods.count - 1
+      let end = seconds(isLast ? manifest["mediaPresentationDuration"] : periods[index + 1]["start"])
+      let length = seconds(periods[index]["duration"]) ?? end.flatMap { end in start.map { end - $0 } }
       start = length.flatMap { length in start.map { $0 + length } }
       return length
     }
@@ -163,10 +163,10 @@ struct SegmentTemplate {
   /// Goes on while `visit` returns true. Returns why some segments are not known, if that is so.
   /// - Parameter seconds: The length of the period.
   func forEachSegment(within seconds: Double?, _ visit: (String) -> Bool) -> String? {
-    let patterns: [String] = ["media", "index"].compactMap(attribute)
+    let patterns = ["media", "index"].compactMap(attribute)
     guard !patterns.isEmpty else { return nil }
-    let (runs, isWhole): ([Run], Bool) = runs(within: seconds)
-    let last: UInt64 = integer("endNumber") ?? .max
+    let (runs, isWhole) = runs(within: seconds)
+    let last = integer("endNumber") ?? .max
     for var run in runs {
       for _ in 0..<run.count {
         guard run.number <= last else { return nil }
@@ -184,18 +184,18 @@ struct SegmentTemplate {
   }
 
   private func runs(within seconds: Double?) -> (runs: [Run], isWhole: Bool) {
-    var number: UInt64 = integer("startNumber") ?? 1
-    let offset: UInt64 = integer("presentationTimeOffset") ?? 0
-    let ticks: Double? = seconds.map { $0 * Double(integer("timescale") ?? 1) }
+    var number = integer("startNumber") ?? 1
+    let offset = integer("presentationTimeOffset") ?? 0
+    let ticks = seconds.map { $0 * Double(integer("timescale") ?? 1) }
     guard let timeline = levels.lazy.compactMap({ $0.children("SegmentTimeline").first }).first else {
       guard let length = attribute("duration").flatMap(Double.init), length >= 1, length < 1e18 else {
         // With neither a timeline nor a duration there is one segment.
         return ([Run(number: number, time: offset, length: 0, count: 1)], attribute("duration") == nil)
       }
-      let count: UInt64? = ticks.map { Self.count(of: length, in: $0) } ?? integer("endNumber").map { _ in .max }
+      let count = ticks.map { Self.count(of: length, in: $0) } ?? integer("endNumber").map { _ in .max }
       return ([Run(number: number, time: offset, length: UInt64(length), count: count ?? 0)], count != nil)
     }
-    let entries: [MarkupElement] = timeline.children("S")
+    let entries = timeline.children("S")
     var runs: [Run] = []
     var time: UInt64 = 0
     for (index, entry) in entries.enumerated() {
@@ -207,7 +207,7 @@ struct SegmentTemplate {
       var count = UInt64(max(repeats, 0)) + 1
       // A negative count repeats up to the next entry, or to the end of the period.
       if repeats < 0 {
-        let next: UInt64? = index + 1 < entries.count ? entries[index + 1]["t"].flatMap { UInt64($0) } : nil
+        let next = index + 1 < entries.count ? entries[index + 1]["t"].flatMap { UInt64($0) } : nil
         let since: (UInt64) -> Double = { Double(Int64(truncatingIfNeeded: $0 &- time)) }
         guard let span = next.map(since) ?? ticks.map({ $0 + since(offset) }) else { return (runs, false) }
         count = max(Self.count(of: Double(length), in: span), 1)
@@ -221,13 +221,13 @@ struct SegmentTemplate {
 
   /// Rounds up, but not for what is only the error of a decimal fraction.
   private static func count(of length: Double, in span: Double) -> UInt64 {
-    let count: Double = (span / length - 1e-6).rounded(.up)
+    let count = (span / length - 1e-6).rounded(.up)
     return count > 0 ? UInt64(min(count, 1e15)) : 0
   }
 
   /// Nil if it has an identifier that the standard lacks.
   private func fill(_ pattern: String, number: UInt64, time: UInt64) -> String? {
-    let pieces: [String] = pattern.pieces(separatedBy: "$")
+    let pieces = pattern.pieces(separatedBy: "$")
     guard pieces.count % 2 == 1 else { return nil }
     var result = ""
     for (index, piece) in pieces.enumerated() {
@@ -236,7 +236,7 @@ struct SegmentTemplate {
         result += piece
         continue
       }
-      let (name, format): (String, String?) = piece.cut(at: "%")
+      let (name, format) = piece.cut(at: "%")
       let value: String? =
         switch name {
         case "": "$"

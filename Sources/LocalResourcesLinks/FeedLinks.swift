@@ -19,12 +19,12 @@ struct FeedLinks {
   }
 
   private mutating func read(_ element: MarkupElement, in parent: MarkupElement, base outer: URL) {
-    let base: URL = element["xml:base"].flatMap { URL(link: $0, at: outer) } ?? outer
+    let base = element["xml:base"].flatMap { URL(link: $0, at: outer) } ?? outer
     add(element.attributes["xml:base"], as: .pattern, base: outer)
     if Self.assetElements.contains(element.name) || element.name == "img" {
       for name in ["url", "href", "src"] { add(element.attributes[name], as: .asset, base: base) }
     } else if element.name == "link" {
-      let isOfFeed: Bool = parent.name == "feed" || parent.name == "channel"
+      let isOfFeed = parent.name == "feed" || parent.name == "channel"
       let role: Link.Role =
         element["rel"] == "enclosure" ? .asset : element["rel"] == "next" && isOfFeed ? .next : .reference
       add(element.attributes["href"] ?? (element.children.isEmpty ? element.content : nil), as: role, base: base)
@@ -48,10 +48,10 @@ struct FeedLinks {
   private mutating func readMarkup(in range: Range<Int>, base: URL) {
     var cursor = ByteCursor(text, within: range)
     while !cursor.isAtEnd {
-      let escaped: Range<Int> = cursor.skip(to: "<![cdata[")
-      var found: [Link] = CharacterReferences.links(in: text, within: escaped) { HTMLLinks.find(in: $0).links }
+      let escaped = cursor.skip(to: "<![cdata[")
+      var found = CharacterReferences.links(in: text, within: escaped) { HTMLLinks.find(in: $0).links }
       if cursor.take("<![cdata[") {
-        let raw: Range<Int> = cursor.skip(to: "]]>")
+        let raw = cursor.skip(to: "]]>")
         found += HTMLLinks.find(in: Array(text[raw])).links.map { $0.moved(by: raw.lowerBound) }
       }
       for var link in found where link.role != .base {

@@ -31,12 +31,12 @@ struct HTMLLinks {
   }
 
   private mutating func readElement() {
-    let name: Range<Int> = cursor.skip { !$0.isSpace && $0 != .slash && $0 != .greaterThan }
-    let tag: String = cursor.text(name).lowercased()
+    let name = cursor.skip { !$0.isSpace && $0 != .slash && $0 != .greaterThan }
+    let tag = cursor.text(name).lowercased()
     var attributes: [Attribute] = []
     while let attribute = readAttribute() { attributes.append(attribute) }
-    let relations: String = word("rel", among: attributes)
-    let isNeeded: Bool = relations.split(whereSeparator: \.isWhitespace).contains {
+    let relations = word("rel", among: attributes)
+    let isNeeded = relations.split(whereSeparator: \.isWhitespace).contains {
       Self.assetRelations.contains(String($0))
     }
     for (name, range) in attributes {
@@ -55,8 +55,8 @@ struct HTMLLinks {
       }
     }
     guard let closing = Self.rawElements[tag] else { return }
-    let closesItself: Bool = cursor.bytes[cursor.index - 1] == .slash
-    let contents: Range<Int> = closesItself && tag == "title" ? 0..<0 : cursor.skip(to: closing)
+    let closesItself = cursor.bytes[cursor.index - 1] == .slash
+    let contents = closesItself && tag == "title" ? 0..<0 : cursor.skip(to: closing)
     if closesItself && contents.count > 1 { found.note(gap: "it has a <\(tag)/>, which in HTML does not end there") }
     if tag == "style" { found.links += CSSLinks.find(in: cursor.bytes, within: contents) }
     if tag == "script" { readScript(in: contents.dropFirst(), type: word("type", among: attributes)) }
@@ -73,7 +73,7 @@ struct HTMLLinks {
       }
       found.links += links.map { $0.moved(by: range.lowerBound) }
     } else if ["", "module", "text/javascript"].contains(type) {
-      let script: FoundLinks = ScriptLinks.find(in: cursor.bytes, within: range)
+      let script = ScriptLinks.find(in: cursor.bytes, within: range)
       found.links += script.links
       for gap in script.gaps { found.note(gap: gap) }
     }
@@ -83,14 +83,14 @@ struct HTMLLinks {
   private mutating func readAttribute() -> Attribute? {
     cursor.skip { $0.isSpace || $0 == .slash }
     guard !cursor.isAtEnd, cursor.current != .greaterThan else { return nil }
-    let start: Int = cursor.index
+    let start = cursor.index
     cursor.advance()
     cursor.skip { !$0.isSpace && $0 != .slash && $0 != .greaterThan && $0 != .equals }
-    let name: String = cursor.text(start..<cursor.index).lowercased()
+    let name = cursor.text(start..<cursor.index).lowercased()
     cursor.skipSpace()
     guard cursor.take("=") else { return (name, 0..<0) }
     cursor.skipSpace()
-    let quote: UInt8 = cursor.current
+    let quote = cursor.current
     guard quote == .quote || quote == .apostrophe else {
       return (name, cursor.skip { !$0.isSpace && $0 != .greaterThan })
     }
@@ -118,7 +118,7 @@ struct HTMLLinks {
     var links: [Link] = []
     while true {
       list.skip { $0.isSpace || $0 == .comma }
-      var range: Range<Int> = list.skip { !$0.isSpace }
+      var range = list.skip { !$0.isSpace }
       guard !range.isEmpty else { return links }
       if value[range.upperBound - 1] != .comma { list.skip { $0 != .comma } }
       while value[range.upperBound - 1] == .comma { range = range.dropLast() }
@@ -139,7 +139,7 @@ enum CharacterReferences {
     var value: [UInt8] = []
     var offsets: [Int32] = []
     while !source.isAtEnd {
-      let start: Int = source.index
+      let start = source.index
       if source.current == .ampersand, let character = take(&source) {
         value += character
         offsets += repeatElement(Int32(start), count: character.count)
@@ -151,7 +151,7 @@ enum CharacterReferences {
     }
     offsets.append(Int32(range.upperBound))
     return find(value).map { found in
-      var link: Link = found
+      var link = found
       link.range = Int(offsets[link.range.lowerBound])..<Int(offsets[link.range.upperBound])
       link.escaping = .inMarkup(link.escaping)
       return link
@@ -161,7 +161,7 @@ enum CharacterReferences {
   private static func take(_ source: inout ByteCursor) -> [UInt8]? {
     for (name, byte) in named where source.take(name) { return [byte] }
     guard source.take("&#") else { return nil }
-    let radix: Int = source.take("x") ? 16 : 10
+    let radix = source.take("x") ? 16 : 10
     defer { _ = source.take(";") }
     return source.takeCodePoint(radix: radix, digits: 8)
   }

@@ -8,9 +8,9 @@ package enum HeaderLinks {
 
   /// In order. The ranges count the bytes of the value.
   package static func find(in field: HTTPHeaders.Field) -> [Link] {
-    let isURL: Bool = field.value.startsWithHTTPScheme && !field.value.utf8.contains(.space)
+    let isURL = field.value.startsWithHTTPScheme && !field.value.utf8.contains(.space)
     guard isURL || names.contains(where: field.name.equalsIgnoringCase) else { return [] }
-    let name: String = field.name.lowercased()
+    let name = field.name.lowercased()
     guard !name.hasSuffix("-origin") else { return [] }
     let bytes: [UInt8] = Array(field.value.utf8)
     var cursor = ByteCursor(bytes)
@@ -20,7 +20,7 @@ package enum HeaderLinks {
       guard cursor.take("url=") else { return [] }
       cursor.skip { $0 == .quote || $0 == .apostrophe }
     }
-    let range: Range<Int> = cursor.skip { name != "refresh" || ($0 != .quote && $0 != .apostrophe) }
+    let range = cursor.skip { name != "refresh" || ($0 != .quote && $0 != .apostrophe) }
     return range.isEmpty ? [] : [Link(range: range, text: cursor.text(range), escaping: .none, role: .reference)]
   }
 
@@ -29,14 +29,14 @@ package enum HeaderLinks {
     while true {
       cursor.skip { $0 != .lessThan }
       guard cursor.take("<") else { return links }
-      let range: Range<Int> = cursor.skip { $0 != .greaterThan }
+      let range = cursor.skip { $0 != .greaterThan }
       var isQuoted = false
-      let parameters: Range<Int> = cursor.skip { byte in
+      let parameters = cursor.skip { byte in
         if byte == .quote { isQuoted.toggle() }
         return isQuoted || byte != .comma
       }
-      let relation: String = HTTPHeaders.parameter("rel", in: cursor.text(parameters))?.lowercased() ?? ""
-      let isNext: Bool = relation.pieces(separatedBy: " ").contains("next")
+      let relation = HTTPHeaders.parameter("rel", in: cursor.text(parameters))?.lowercased() ?? ""
+      let isNext = relation.pieces(separatedBy: " ").contains("next")
       links.append(Link(range: range, text: cursor.text(range), escaping: .none, role: isNext ? .next : .reference))
     }
   }

@@ -21,21 +21,21 @@ enum JSONLinks {
     var enclosing: [Bool] = []
     var isAssetField = false
     var verdicts: [String: Bool] = [:]
-    let isJSON: Bool = JSONScanner.scan(bytes) { token in
+    let isJSON = JSONScanner.scan(bytes) { token in
       switch token {
       case .beginObject, .beginArray: enclosing.append(isAssetField)
       case .endObject, .endArray: isAssetField = enclosing.popLast() ?? false
       case .key(let range):
-        let name: String = JSONScanner.string(at: range, in: bytes).lowercased()
-        let namesAsset: Bool = verdicts[name] ?? (name == "src" || assetWords.contains(where: name.contains))
+        let name = JSONScanner.string(at: range, in: bytes).lowercased()
+        let namesAsset = verdicts[name] ?? (name == "src" || assetWords.contains(where: name.contains))
         verdicts[name] = namesAsset
         if isManifest { statedRole = manifestRoles[name] }
         isAssetField = namesAsset || (enclosing.last == true && neutralNames.contains(name))
       case .string(let range):
-        let hasSlash: Bool = bytes[range].contains(.slash)
+        let hasSlash = bytes[range].contains(.slash)
         guard range.count <= URL.linkLimit, hasSlash || statedRole != nil else { return }
-        let text: String = JSONScanner.string(at: range, in: bytes)
-        let guessed: Link.Role? = hasSlash ? role(of: text, inAssetField: isAssetField) : nil
+        let text = JSONScanner.string(at: range, in: bytes)
+        let guessed = hasSlash ? role(of: text, inAssetField: isAssetField) : nil
         guard let role = guessed == .asset ? guessed : statedRole ?? guessed else { return }
         links.append(link(text, at: range, as: role, isNew: role != guessed))
       case .number, .literal: break
@@ -61,13 +61,13 @@ enum JSONLinks {
   }
 
   private static func role(of text: String, inAssetField: Bool) -> Link.Role? {
-    let isAbsolute: Bool = text.startsWithHTTPScheme
-    let isRooted: Bool = ["/", "./", "../"].contains(where: text.hasPrefix)
+    let isAbsolute = text.startsWithHTTPScheme
+    let isRooted = ["/", "./", "../"].contains(where: text.hasPrefix)
     guard isAbsolute || isRooted || inAssetField else { return nil }
-    let segments: [String] = text.cut(at: "#").head.cut(at: "?").head.pieces(separatedBy: "/")
-    let leaf: String = (isAbsolute || text.hasPrefix("//")) && segments.count <= 3 ? "" : segments.last ?? ""
-    let ext: String? = NameText.splitExtension(leaf).ext?.lowercased()
-    let hasAssetExtension: Bool = MediaType.kind(ofExtension: ext) != .data || ext == "vtt" || ext == "pdf"
+    let segments = text.cut(at: "#").head.cut(at: "?").head.pieces(separatedBy: "/")
+    let leaf = (isAbsolute || text.hasPrefix("//")) && segments.count <= 3 ? "" : segments.last ?? ""
+    let ext = NameText.splitExtension(leaf).ext?.lowercased()
+    let hasAssetExtension = MediaType.kind(ofExtension: ext) != .data || ext == "vtt" || ext == "pdf"
     // Prose may start with a URL, and a template has holes.
     guard !text.utf8.contains(where: { $0 < .space || ($0 == .space && !hasAssetExtension) }) else { return nil }
     if text.utf8.contains(.openBrace) { return isAbsolute ? .reference : nil }

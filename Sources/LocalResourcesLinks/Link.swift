@@ -53,13 +53,13 @@ package struct Link: Sendable, Equatable {
   package var isOfNewerKind: Bool = false
 
   func moved(by offset: Int) -> Link {
-    var link: Link = self
+    var link = self
     link.range = range.lowerBound + offset..<range.upperBound + offset
     return link
   }
 
   var asNewerKind: Link {
-    var link: Link = self
+    var link = self
     link.isOfNewerKind = true
     return link
   }

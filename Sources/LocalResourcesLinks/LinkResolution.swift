@@ -15,7 +15,7 @@ extension URL {
     }
     while bytes.last == .space { bytes.removeLast() }
     guard !bytes.isEmpty else { return nil }
-    let pathStart: Int = Self.pathStart(in: bytes)
+    let pathStart = Self.pathStart(in: bytes)
     let escaped = String(decoding: bytes[..<pathStart], as: UTF8.self) + Array(bytes[pathStart...]).asPathAndQuery
     guard let url = URL(string: escaped, relativeTo: base)?.absoluteURL, NormalizedURL(url) != nil else { return nil }
     self = url
@@ -23,7 +23,7 @@ extension URL {
 
   /// Where the authority ends, or 0 if there is none.
   private static func pathStart(in link: [UInt8]) -> Int {
-    let scheme: Int = link.prefix { $0.isLetter }.count
+    let scheme = link.prefix { $0.isLetter }.count
     guard let lead = ["://", "//"].first(where: { link[($0 == "//" ? 0 : scheme)...].starts(with: $0.utf8) }) else {
       return 0
     }

@@ -14,7 +14,7 @@ package struct LinkedDocument {
 
   /// - Parameter findsImplied: Whether to work out the URLs that templates stand for.
   package init(_ body: Data, format: LinkFormat, contentType: String?, url: URL, findsImplied: Bool = true) {
-    let decoded: (text: [UInt8], charset: Charset)? = Charset.decode(body, format: format, contentType: contentType)
+    let decoded = Charset.decode(body, format: format, contentType: contentType)
     self.format = format
     text = decoded?.text ?? Array(body)
     charset = decoded?.charset
@@ -41,7 +41,7 @@ package struct LinkedDocument {
       return ByteEdit(link.range, link.escaping.apply(to: new))
     }
     guard !edits.isEmpty else { return nil }
-    let changed: [UInt8] = ByteEdit.apply(edits, to: text)
+    let changed = ByteEdit.apply(edits, to: text)
     guard let charset else { return Data(changed) }
     return charset.encode(changed).map { Data($0) }
   }
@@ -57,10 +57,10 @@ package enum LinkFormat: Sendable, CaseIterable {
   package static let sizeLimit: Int = 32 << 20
 
   package init?(contentType: String?, url: NormalizedURL?, start: Data) {
-    let ext: String? = url?.fileExtension
+    let ext = url?.fileExtension
     switch MediaType.documentExtension(contentType: contentType, urlExtension: ext, start: start) {
     case "json", "webmanifest":
-      let isManifest: Bool =
+      let isManifest =
         ext == "webmanifest" || url?.leaf == "manifest.json"
         || contentType.map(MediaType.essence) == "application/manifest+json"
       self = isManifest ? .webManifest : .json
@@ -89,7 +89,7 @@ package enum LinkFormat: Sendable, CaseIterable {
   private static func search(xml text: [UInt8], at url: URL, findsImplied: Bool) -> FoundLinks {
     var found = FoundLinks()
     do {
-      let root: MarkupElement = try XMLReader.root(of: text)
+      let root = try XMLReader.root(of: text)
       switch root.name {
       case "MPD": found = DASHLinks.find(in: root, at: url, findsSegments: findsImplied)
       case "rss", "feed", "entry", "RDF": found = FeedLinks.find(in: root, text: text, at: url)

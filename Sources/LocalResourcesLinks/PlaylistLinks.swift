@@ -17,7 +17,7 @@ struct PlaylistLinks {
     cursor.skipSpace()
     guard cursor.isAt("#extm3u") else { return FoundLinks(gap: "it does not start with #EXTM3U") }
     while !cursor.isAtEnd {
-      let raw: Range<Int> = cursor.skip { $0 != .lineFeed && $0 != .carriageReturn }
+      let raw = cursor.skip { $0 != .lineFeed && $0 != .carriageReturn }
       let line = ByteCursor(bytes, within: cursor.trimming(raw))
       if line.isAt("#ext-x-") {
         playlist.readTag(line)
@@ -30,14 +30,14 @@ struct PlaylistLinks {
   }
 
   private mutating func readTag(_ start: ByteCursor) {
-    var line: ByteCursor = start
-    let tag: String = start.text(line.skip { $0 != .colon })
+    var line = start
+    let tag = start.text(line.skip { $0 != .colon })
     var definition: [String: String] = [:]
     while !line.isAtEnd {
       line.advance()
-      let name: String = start.text(start.trimming(line.skip { $0 != .equals && $0 != .comma }))
+      let name = start.text(start.trimming(line.skip { $0 != .equals && $0 != .comma }))
       if line.take("=\"") {
-        let value: Range<Int> = line.skip { $0 != .quote }
+        let value = line.skip { $0 != .quote }
         if name == "URI" || name == "X-ASSET-URI" {
           add(value, in: line, role: Self.hints.contains(tag) ? .reference : .asset)
         }
@@ -51,10 +51,10 @@ struct PlaylistLinks {
   private mutating func add(_ range: Range<Int>, in line: ByteCursor, role: Link.Role) {
     guard !range.isEmpty else { return }
     var cursor = ByteCursor(line.bytes, within: range)
-    var text: String = line.text(cursor.skip(to: "{$"))
-    var role: Link.Role = role
+    var text = line.text(cursor.skip(to: "{$"))
+    var role = role
     while cursor.take("{$") {
-      let name: String = line.text(cursor.skip { $0 != .closeBrace })
+      let name = line.text(cursor.skip { $0 != .closeBrace })
       cursor.advance()
       if let value = variables[name], value.utf8.count <= allowance {
         allowance -= value.utf8.count

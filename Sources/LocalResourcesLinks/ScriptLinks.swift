@@ -38,10 +38,10 @@ struct ScriptLinks {
   }
 
   private mutating func readToken() {
-    let byte: UInt8 = cursor.current
+    let byte = cursor.current
     guard !Self.isInWord(byte) else { return readWord() }
     // What the token amounts to for a slash that follows it.
-    var last: UInt8 = byte
+    var last = byte
     if byte == .quote || byte == .apostrophe {
       // Any other string in a declaration is a name, as in `import {"a-b" as c}`.
       if let link = string(), isInDeclaration, word == "import" || word == "from" {
@@ -51,7 +51,7 @@ struct ScriptLinks {
     } else {
       cursor.advance()
       if byte == .backtick || (byte == .closeBrace && braces.popLast() == true) {
-        let depth: Int = braces.count
+        let depth = braces.count
         skipTemplateText()
         last = braces.count > depth ? .openBrace : .backtick
       } else if byte == .openBrace {
@@ -74,19 +74,19 @@ struct ScriptLinks {
   }
 
   private mutating func readWord() {
-    let range: Range<Int> = cursor.skip(while: Self.isInWord)
-    let follows: String = word
+    let range = cursor.skip(while: Self.isInWord)
+    let follows = word
     word = previous == .dot || range.count > 6 ? "name" : cursor.text(range)
     if word == "await" && follows == "for" { word = follows }
     previous = cursor.bytes[range.upperBound - 1]
     if word == "import" || word == "export" { isInDeclaration = true }
     guard word == "import" || (word == "URL" && follows == "new"), take("(") else { return }
-    let isImport: Bool = word == "import"
+    let isImport = word == "import"
     word = ""
     previous = .openParenthesis
     parentheses.append(false)
     isInDeclaration = false
-    let link: Link? = string()
+    let link = string()
     if link != nil { previous = .quote }
     if isImport {
       skipSpaceAndComments()
@@ -95,7 +95,7 @@ struct ScriptLinks {
       }
       add(module: link)
     } else if let link, take(","), take("import.meta.url"), !link.text.isEmpty {
-      var asset: Link = link
+      var asset = link
       if link.text.hasSuffix("/") || link.text.hasSuffix(".") { asset.role = .pattern }
       found.links.append(asset)
     }
@@ -116,9 +116,9 @@ struct ScriptLinks {
 
   /// Nil if no string stands here. A template counts if nothing is put into it.
   private mutating func string() -> Link? {
-    let quote: UInt8 = cursor.current
+    let quote = cursor.current
     guard quote == .quote || quote == .apostrophe || quote == .backtick else { return nil }
-    let start: Int = cursor.index + 1
+    let start = cursor.index + 1
     var text: [UInt8] = []
     cursor.advance()
     while !cursor.isAtEnd && cursor.current != quote && (cursor.current != .lineFeed || quote == .backtick) {
@@ -146,7 +146,7 @@ struct ScriptLinks {
       defer { _ = cursor.take("}") }
       return cursor.takeCodePoint(radix: 16, digits: 6) ?? []
     }
-    let digits: Int = cursor.take("u") ? 4 : cursor.take("x") ? 2 : 0
+    let digits = cursor.take("u") ? 4 : cursor.take("x") ? 2 : 0
     return digits == 0 ? nil : cursor.takeCodePoint(radix: 16, digits: digits) ?? []
   }
 

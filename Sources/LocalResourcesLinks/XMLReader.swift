@@ -82,7 +82,7 @@ enum XMLReader {
 
   static func root(of text: [UInt8]) throws(Failure) -> MarkupElement {
     guard let library else { throw .noLibrary }
-    let tags: [XMLTag] = try XMLTag.all(in: text)
+    let tags = try XMLTag.all(in: text)
     // Feeds often have a blank line before their declaration.
     let start: Int = text.firstIndex(of: .lessThan) ?? 0
     let root: MarkupElement? = text[start...].withUnsafeBytes { bytes in
@@ -96,9 +96,9 @@ enum XMLReader {
 
   private static func read(_ reader: OpaquePointer, tags: ArraySlice<XMLTag>, with library: Library) -> MarkupElement? {
     func string(_ function: Library.Text) -> String { function(reader).map { String(cString: $0) } ?? "" }
-    var tags: ArraySlice<XMLTag> = tags
+    var tags = tags
     let document = MarkupElement(name: "")
-    var open: [MarkupElement] = [document]
+    var open = [document]
     while case let status = library.read(reader), status != 0 {
       guard status == 1, let parent = open.last else { return nil }
       switch Node(rawValue: library.nodeType(reader)) {
@@ -109,7 +109,7 @@ enum XMLReader {
         parent.children.append(element)
         if library.isEmpty(reader) == 0 { open.append(element) }
         while library.nextAttribute(reader) == 1 {
-          let name: String = string(library.name)
+          let name = string(library.name)
           guard let range = tag.attributes.first(where: { $0.name == name })?.value else { continue }
           element.attributes[name] = MarkupElement.Value(text: string(library.value), range: range)
         }
@@ -153,18 +153,18 @@ struct XMLTag {
   private init(taking cursor: inout ByteCursor) throws(XMLReader.Failure) {
     cursor.skip { !$0.isSpace && $0 != .greaterThan }
     while true {
-      let name: Range<Int> = cursor.skip { $0 != .equals && $0 != .greaterThan }
+      let name = cursor.skip { $0 != .equals && $0 != .greaterThan }
       guard cursor.take("=") else { break }
       guard attributes.count < Self.attributeLimit else { throw .tooLarge }
       cursor.skipSpace()
-      let quote: UInt8 = cursor.current
+      let quote = cursor.current
       cursor.advance()
-      let value: Range<Int> = cursor.skip { $0 != quote }
+      let value = cursor.skip { $0 != quote }
       attributes.append((cursor.text(cursor.trimming(name)), value))
       cursor.advance()
     }
     cursor.advance()
-    let start: Int = cursor.index
+    let start = cursor.index
     Self.skipText(&cursor)
     content = cursor.trimming(start..<cursor.index)
   }

@@ -68,8 +68,8 @@ public final class FixtureServer: Sendable {
   /// - Throws: A `FixtureError` if an option makes no sense, or the port is taken.
   public init(_ fixtures: FixtureService, options: Options = Options()) throws {
     access = try AccessPolicy(address: options.address, allowedHosts: options.allowedHosts)
-    let (listener, port): (Socket, Int) = try Socket.listening(on: options.address, port: options.port)
-    let host: String = options.address == "0.0.0.0" ? "127.0.0.1" : options.address
+    let (listener, port) = try Socket.listening(on: options.address, port: options.port)
+    let host = options.address == "0.0.0.0" ? "127.0.0.1" : options.address
     do {
       guard let url = URL(string: "http://\(host):\(port)") else { throw FixtureError("Port \(port) makes no URL.") }
       self.url = url

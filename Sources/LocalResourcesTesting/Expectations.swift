@@ -19,14 +19,14 @@ extension FixtureService {
     do {
       let wanted = ExpectedContent(headers: HTTPHeaders(headers), json: try json.map(JSONTree.init(encoding:)))
       for entry in requests(pattern) {
-        let differences: [String] = wanted.differences(in: entry)
+        let differences = wanted.differences(in: entry)
         if differences.isEmpty { found += 1 } else { lines += ["\(entry)"] + differences.map { "  " + $0 } }
       }
     } catch {
       return fail("The expected JSON cannot be encoded: \(error)", fileID: fileID, file: file, line: line)
     }
     guard found != count || droppedJournalEntries > 0 else { return }
-    let content: String = headers.isEmpty && json == nil ? "" : " with that content"
+    let content = headers.isEmpty && json == nil ? "" : " with that content"
     let problem = "Expected \(Wording.counted(count, "request")) for \(pattern)\(content), and found \(found)."
     fail(([problem] + lines.prefix(50)).joined(separator: "\n"), fileID: fileID, file: file, line: line)
   }
@@ -40,15 +40,15 @@ extension FixtureService {
     var waiting = patterns[...]
     for entry in journal where waiting.first.map(entry.matches) == true { waiting.removeFirst() }
     guard let missing = waiting.first else { return }
-    let after: String = waiting.startIndex > 0 ? " after \(patterns[waiting.startIndex - 1])" : ""
+    let after = waiting.startIndex > 0 ? " after \(patterns[waiting.startIndex - 1])" : ""
     fail("Expected a request for \(missing)\(after), and found none.", fileID: fileID, file: file, line: line)
   }
 
   private func fail(_ problem: String, fileID: String, file: StaticString, line: UInt) {
-    let entries: [JournalEntry] = journal
-    let dropped: Int = droppedJournalEntries
-    let shown: ArraySlice<JournalEntry> = entries.suffix(50)
-    var lines: [String] = [problem]
+    let entries = journal
+    let dropped = droppedJournalEntries
+    let shown = entries.suffix(50)
+    var lines = [problem]
     if dropped > 0 {
       lines.append(
         "The journal is full and has let \(dropped) go, so it cannot tell. Call reset() before the part to check.")
@@ -56,7 +56,7 @@ extension FixtureService {
     lines.append(
       entries.isEmpty
         ? "No request was made." : shown.count < entries.count ? "The last \(shown.count) requests:" : "The requests:")
-    let message: String = (lines + shown.map { "  \($0)" }).joined(separator: "\n")
+    let message = (lines + shown.map { "  \($0)" }).joined(separator: "\n")
     #if canImport(Testing)
       if Test.current != nil {
         let location = SourceLocation(fileID: fileID, filePath: "\(file)", line: Int(line), column: 1)

@@ -10,7 +10,7 @@ struct ExpectedContent {
 
   /// One line for each thing that is missing or different. No line holds a secret.
   func differences(in entry: JournalEntry) -> [String] {
-    var lines: [String] = headers.fields.compactMap { wanted in
+    var lines = headers.fields.compactMap { wanted in
       guard let sent = entry.sent.headers[wanted.name] else { return "The header \(wanted.name) is missing." }
       guard sent != wanted.value else { return nil }
       return entry.shownHeaders[wanted.name] == sent
@@ -43,7 +43,7 @@ struct ExpectedContent {
       return elements.enumerated().flatMap { within(String($0), $1) }
     case (.scalar(let left), .scalar(let right)) where areEqual(left, right): return []
     case (_, let sent?):
-      let name: String = place.steps.isEmpty ? "The body" : place.description
+      let name = place.steps.isEmpty ? "The body" : place.description
       guard shown?[place] == sent else { return ["\(name) has another value."] }
       return ["\(name) is \(sent.text.prefix(shownLength)), not \(wanted.text.prefix(shownLength))."]
     }

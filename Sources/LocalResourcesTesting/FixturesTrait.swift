@@ -28,7 +28,7 @@
     ) async throws {
       guard testCase != nil, !Self.isProviding else { return try await function() }
       // A suite's traits come first, so the last is the closest to the test.
-      var closest: FixturesTrait = test.traits.compactMap { $0 as? FixturesTrait }.last ?? self
+      var closest = test.traits.compactMap { $0 as? FixturesTrait }.last ?? self
       closest.options.testName = { try TestName.of(test, testCase) }
       try await Self.$isProviding.withValue(true) { try await closest.run(function, at: test.sourceLocation) }
     }
@@ -66,7 +66,7 @@
       options: FixtureOptions = FixtureOptions(),
       exclusive: Bool? = nil, allowsMisses: Bool = false, allSessions: Bool? = nil
     ) -> FixturesTrait {
-      var options: FixtureOptions = options
+      var options = options
       options.scenario = scenario ?? options.scenario
       return FixturesTrait(
         folder: folder, mode: mode, options: options, exclusive: exclusive, allowsMisses: allowsMisses,

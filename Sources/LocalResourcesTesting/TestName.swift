@@ -13,9 +13,9 @@ enum TestName {
 
   #if canImport(Testing) && compiler(>=6.1)
     static func of(_ test: Test, _ testCase: Test.Case?) throws -> String {
-      var path: [String] = test.id.nameComponents.map { $0.hasSuffix("()") ? String($0.dropLast(2)) : $0 }
+      var path = test.id.nameComponents.map { $0.hasSuffix("()") ? String($0.dropLast(2)) : $0 }
       if path.count == 1 { path.insert(String(test.sourceLocation.fileName.prefix { $0 != "." }), at: 0) }
-      let name: String = path.joined(separator: ".")
+      let name = path.joined(separator: ".")
       guard let testCase, testCase.isParameterized else { return name }
       guard let values = arguments(in: testCase, depth: 0), !values.isEmpty else {
         throw FixtureError(
@@ -39,8 +39,8 @@ enum TestName {
     /// Unlike a plain description, it does not depend on the order of a set or a dictionary, or on an address.
     private static func describe(_ value: Any, depth: Int) -> String {
       let mirror = Mirror(reflecting: value)
-      let isUnordered: Bool = mirror.displayStyle == .set || mirror.displayStyle == .dictionary
-      let isCollection: Bool = isUnordered || mirror.displayStyle == .collection || mirror.displayStyle == .optional
+      let isUnordered = mirror.displayStyle == .set || mirror.displayStyle == .dictionary
+      let isCollection = isUnordered || mirror.displayStyle == .collection || mirror.displayStyle == .optional
       if let custom = value as? any CustomTestStringConvertible, !isCollection, !(value is String) {
         return custom.testDescription
       }
@@ -48,7 +48,7 @@ enum TestName {
         return "\(value)".replacingOccurrences(
           of: #"\(unknown context at \$[0-9a-f]+\)"#, with: "", options: .regularExpression)
       }
-      let parts: [String] = mirror.children.map {
+      let parts = mirror.children.map {
         (mirror.displayStyle == .enum ? $0.label ?? "" : "") + describe($0.value, depth: depth + 1)
       }
       return "[" + (isUnordered ? parts.sorted() : parts).joined(separator: ", ") + "]"

@@ -27,12 +27,12 @@ extension FixtureService {
 
   /// The search ends at the top of the repository. A first recording starts the folder at the top of the package.
   private static func sourceFolder(near file: String, mayBeNew: Bool) -> FixtureRoot? {
-    var folder: String = file.parentPath
+    var folder = file.parentPath
     var new: FixtureRoot?
     while folder.count > 1 {
       let candidate = FixtureRoot(path: folder + "/" + FixturePath.defaultRoot)
       if candidate.exists { return candidate }
-      let isRepository: Bool = FileStamp(path: folder + "/.git") != nil
+      let isRepository = FileStamp(path: folder + "/.git") != nil
       if isRepository || FileStamp(path: folder + "/Package.swift") != nil { new = new ?? candidate }
       if isRepository { break }
       folder = folder.parentPath

@@ -14,7 +14,7 @@ enum FixtureFetch {
 
   private static func run(_ words: [String]) async -> ExitStatus {
     let console = Console()
-    var helpCommand: String = Command.program
+    var helpCommand = Command.program
     do {
       guard let (command, rest) = try choose(from: words, console: console) else { return .success }
       helpCommand += " " + command.name
@@ -34,7 +34,7 @@ enum FixtureFetch {
 
   /// The command and its words, or nil if help or the version was all that was asked for.
   private static func choose(from words: [String], console: Console) throws -> (Command, [String])? {
-    let names: [String] = commands.map(\.name)
+    let names = commands.map(\.name)
     // Options may stand before the command, as in `fixture-fetch -d Assets list`.
     let takesValue = commands.flatMap(\.allOptions).filter { $0.value != nil }.flatMap(\.spellings)
     var index = 0
@@ -50,13 +50,13 @@ enum FixtureFetch {
       }
       return nil
     }
-    var rest: [String] = words
-    let word: String = rest.remove(at: index)
+    var rest = words
+    let word = rest.remove(at: index)
     if word == "help" { return try choose(from: rest + ["--help"], console: console) }
     if let command = commands.first(where: { $0.name == word }) { return (command, rest) }
     if word.contains("://") { return try choose(from: ["add"] + words, console: console) }
-    let shown: String = Wording.printable(String(word.prefix { !"?@#".contains($0) }.prefix(80)))
-    let hint: String = word.contains(".") ? " A URL starts with https://." : Wording.suggestion(for: word, in: names)
+    let shown = Wording.printable(String(word.prefix { !"?@#".contains($0) }.prefix(80)))
+    let hint = word.contains(".") ? " A URL starts with https://." : Wording.suggestion(for: word, in: names)
     throw UsageError("There is no command '\(shown)'.\(hint)")
   }
 }

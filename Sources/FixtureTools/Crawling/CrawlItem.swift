@@ -69,7 +69,7 @@ final class CrawlItem: Sendable {
 
   /// A long chain of pages would otherwise be freed recursively, and overflow the stack.
   deinit {
-    var next: CrawlItem? = referrer?.document
+    var next = referrer?.document
     referrer = nil
     while isKnownUniquelyReferenced(&next) { next = next?.referrer?.document }
   }

@@ -41,7 +41,7 @@ struct Crawler {
     -> CrawlResult
   {
     var crawler = Crawler(loader: loader, progress: progress)
-    var round: [CrawlItem] = items
+    var round = items
     while !round.isEmpty { round = await crawler.run(round) }
     crawler.dropNeedlessRemarks()
     return crawler.result
@@ -55,13 +55,13 @@ struct Crawler {
   /// Returns the next round.
   private mutating func run(_ round: [CrawlItem]) async -> [CrawlItem] {
     var fresh: Set<SameRequest> = []
-    let requests: [SameRequest] = round.map { request(for: $0) }
+    let requests = round.map { request(for: $0) }
     let due: [Int] = round.indices.filter { outcomes[requests[$0]] == nil && fresh.insert(requests[$0]).inserted }
     for (index, outcome) in zip(due, await loader.load(due.map { round[$0] }, budgets: budgets, progress: progress)) {
       if case .notStarted = outcome { continue }
       outcomes[requests[index]] = outcome
     }
-    let firstChain: Int = result.chains.count
+    let firstChain = result.chains.count
     for (item, request) in zip(round, requests) {
       guard budget(charging: item)?.isSpent != true else {
         leaveOut(item.address.id, LinkBudget.spentReason)
@@ -76,7 +76,7 @@ struct Crawler {
     return result.chains[firstChain...].flatMap { item, replies -> [CrawlItem] in
       guard let reply = replies.last else { return [] }
       for warning in reply.warnings { warn(of: reply, warning) }
-      let next: CrawlItem? = page(after: reply, of: item)
+      let next = page(after: reply, of: item)
       return links(of: item, in: replies) + (next.map { [$0] } ?? [])
     }
   }
@@ -94,7 +94,7 @@ struct Crawler {
   }
 
   private mutating func note(_ outcome: ItemOutcome, of item: CrawlItem) {
-    let id: String = item.address.id
+    let id = item.address.id
     result.reached.insert(id)
     switch outcome {
     case .loaded(let replies):
@@ -131,10 +131,10 @@ struct Crawler {
 
   private mutating func links(of item: CrawlItem, in replies: [LoadedReply]) -> [CrawlItem] {
     guard let reply = replies.last else { return [] }
-    let found: DocumentLinks? = DocumentLinks.read(reply, of: item, rules: loader.rules) { warn(of: reply, $0) }
+    let found = DocumentLinks.read(reply, of: item, rules: loader.rules) { warn(of: reply, $0) }
     guard let document = found else { return [] }
     if document.lacksParser { fail(reply.address.id, document.gaps.joined() + ". Install it, to follow the links.") }
-    let budget: LinkBudget = budgets[ObjectIdentifier(item.listed)] ?? LinkBudget(options: item.options)
+    let budget = budgets[ObjectIdentifier(item.listed)] ?? LinkBudget(options: item.options)
     budgets[ObjectIdentifier(item.listed)] = budget
     for hop in replies { budget.notice(hop.address) }
     for link in document.references { leaveOut(link.id, Self.noAsset) }
@@ -154,13 +154,13 @@ struct Crawler {
     -> [DocumentLinks.Asset]
   {
     guard document.assets.contains(where: \.isNew) else { return document.assets }
-    let (id, lock): (String, Lockfile) = (reply.address.id, loader.lock)
-    let isAsked: Bool = reply.isRenewed || ![.offline, .locked, .missing].contains(item.mode)
+    let (id, lock) = (reply.address.id, loader.lock)
+    let isAsked = reply.isRenewed || ![.offline, .locked, .missing].contains(item.mode)
     if isAsked || lock.files[id] == nil || lock.notes[id]?.hasAllLinks == true {
       result.withAllLinks.insert(id)
       return document.assets
     }
-    let wanted: [DocumentLinks.Asset] = document.assets.filter {
+    let wanted = document.assets.filter {
       !$0.isNew || lock.files[$0.address.id] != nil || lock.omissions[$0.address.id] != nil
     }
     if wanted.count < document.assets.count && item.mode != .offline {
@@ -205,7 +205,7 @@ struct Crawler {
   /// Each is said once, and a link that two documents share needs to arrive for only one of them.
   private mutating func dropNeedlessRemarks() {
     var said: Set<Report.Remark> = []
-    let arrived: Set<String> = result.reached.subtracting(result.omissions.keys)
+    let arrived = result.reached.subtracting(result.omissions.keys)
     var named: Set<String> = []
     result.report.leftOut.removeAll {
       arrived.contains($0.url) || !said.insert($0).inserted
@@ -214,8 +214,7 @@ struct Crawler {
     result.report.warnings.removeAll { !said.insert($0).inserted }
     var held: Set<String> = []
     result.report.heldBack.removeAll { !held.insert($0.url).inserted }
-    let recovered: Set<String> =
-      failedLinks.isEmpty ? [] : failedLinks.intersection(result.chains.map(\.item.address.id))
+    let recovered = failedLinks.isEmpty ? [] : failedLinks.intersection(result.chains.map(\.item.address.id))
     result.report.failures.removeAll { recovered.contains($0.url) || !said.insert($0).inserted }
   }
 

@@ -60,17 +60,17 @@ struct DocumentLinks {
       return nil
     }
     guard item.options.follows, reply.size > 0 else { return nil }
-    let document: DocumentLinks? = (reply.format == nil ? nil : reply.text).flatMap {
+    let document = (reply.format == nil ? nil : reply.text).flatMap {
       DocumentLinks($0, contentType: reply.contentType, at: reply.address, filter: item.options.filter, rules: rules)
     }
     for gap in document?.gaps ?? [] where document?.lacksParser == false {
       warn("\(gap). Links may be missing.")
     }
-    let kind: String = MediaType.documentExtension(
+    let kind = MediaType.documentExtension(
       contentType: reply.contentType, urlExtension: reply.address.key.url.fileExtension, start: reply.start)
-    let needsNothing: Bool = MediaType.isMedia(extension: kind) && kind != "svg"
-    let isSVG: Bool = kind == "svg" || reply.address.key.url.fileExtension == "svg"
-    let isMissed: Bool = item.isLink ? isSVG && reply.fetched != nil && linksOut(svg: reply.text) : !needsNothing
+    let needsNothing = MediaType.isMedia(extension: kind) && kind != "svg"
+    let isSVG = kind == "svg" || reply.address.key.url.fileExtension == "svg"
+    let isMissed = item.isLink ? isSVG && reply.fetched != nil && linksOut(svg: reply.text) : !needsNothing
     if document?.isUnknownKind ?? (reply.format == nil), isMissed {
       warn("--follow cannot read this kind of document (\(Wording.printable(kind))), so no link in it was followed")
     }

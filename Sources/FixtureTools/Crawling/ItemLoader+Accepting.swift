@@ -6,9 +6,9 @@ import LocalResourcesLinks
 extension ItemLoader {
   /// Lays the body out, and checks it against the lock.
   func accept(_ received: Fetched, isRenewed: Bool, for item: CrawlItem) throws -> LoadedReply {
-    var fetched: Fetched = received
-    let locked: LockComparison? = comparison(for: fetched.address)
-    var warnings: [String] = self.warnings(about: fetched, for: item)
+    var fetched = received
+    let locked = comparison(for: fetched.address)
+    var warnings = self.warnings(about: fetched, for: item)
     var volatileValues: String?
     do {
       volatileValues = try layOut(&fetched, for: item, lockedHash: locked?.body?.hash)
@@ -23,7 +23,7 @@ extension ItemLoader {
     if !isRenewed, let locked, let writer = downloader?.writer {
       try fetched.match(bodyHash: locked.body?.hash, sideHash: locked.sideHash, writer: writer)
     }
-    let isRedirect: Bool = (300..<400).contains(fetched.reply.status)
+    let isRedirect = (300..<400).contains(fetched.reply.status)
     var reply = LoadedReply(
       address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
       status: fetched.reply.status, headers: fetched.reply.headers, fetched: fetched, volatileValues: volatileValues,
@@ -31,7 +31,7 @@ extension ItemLoader {
     reply.neededLogin = downloader?.network.hasLogin(for: fetched.address.key.url.origin.host) == true
     reply.fetched?.original = nil
     if let locked {
-      let agrees: Bool = try locked.compare(&reply, fetched: fetched, for: item)
+      let agrees = try locked.compare(&reply, fetched: fetched, for: item)
       reply.isCurrent = try stored.lacking(of: locked.files).isEmpty && agrees
     }
     let isAsLocked = locked != nil && lock.files[item.address.id] != nil && reply.differences.isEmpty
@@ -53,17 +53,16 @@ extension ItemLoader {
 
   /// Returns the values of its volatile fields.
   private func layOut(_ fetched: inout Fetched, for item: CrawlItem, lockedHash: String?) throws -> String? {
-    let file: NewFile = fetched.reply.body
+    let file = fetched.reply.body
     guard let layout = JSONLayout(item.options), let writer = downloader?.writer, file.size > 0, !fetched.isUnsearched,
       [.json, .webManifest].contains(
         LinkFormat(
           contentType: fetched.reply.headers["Content-Type"], url: fetched.address.key.url, start: fetched.start))
     else { return nil }
-    let locked: (String, String)? = lockedHash.flatMap { hash in
+    let locked = lockedHash.flatMap { hash in
       lock.notes[fetched.address.id]?.volatileValues.map { (hash, $0) }
     }
-    let (body, values): (Data, String?) = try layout.apply(
-      to: OpenFile.at(file.path).read(0..<file.size), locked: locked)
+    let (body, values) = try layout.apply(to: OpenFile.at(file.path).read(0..<file.size), locked: locked)
     try fetched.replaceBody(with: body, writer: writer)
     return values
   }
@@ -91,7 +90,7 @@ extension ItemLoader {
   private func mayChangeUnseen(_ fetched: Fetched, for item: CrawlItem) -> Bool {
     guard item.options.keptHeaders.isEmpty else { return true }
     guard let limit = item.options.pages, !item.isLink else { return false }
-    let file: NewFile = fetched.reply.body
+    let file = fetched.reply.body
     guard item.page < limit, file.size <= LinkFormat.sizeLimit,
       let body = try? OpenFile.at(file.path).read(0..<file.size)
     else { return true }
@@ -110,7 +109,7 @@ extension ItemLoader {
   }
 
   private func request(of address: KeyedURL, for item: CrawlItem) -> String {
-    var parts: [String] = [address.id, String(item.options.isFlat)] + item.listed.identity(at: address.key.url.origin)
+    var parts = [address.id, String(item.options.isFlat)] + item.listed.identity(at: address.key.url.origin)
     if let limit = item.options.pages, !item.isLink { parts += [String(limit), item.options.next?.description ?? ""] }
     return parts.joined(separator: "\n")
   }

@@ -42,18 +42,18 @@ final class ItemLoader: Sendable {
       return .heldBack(held)
     } catch {
       guard !Task.isCancelled else { return .notStarted }
-      let status: Int? = (error as? StatusFailure)?.status
-      let omission: Omission? = error as? Omission ?? status.flatMap { $0 == 404 || $0 == 410 ? .status($0) : nil }
+      let status = (error as? StatusFailure)?.status
+      let omission = error as? Omission ?? status.flatMap { $0 == 404 || $0 == 410 ? .status($0) : nil }
       if let omission, !item.isListed, lock.files[item.address.id] == nil { return .omitted(omission) }
       return .failed(Failures.describe(error, secrets: rules.secrets))
     }
   }
 
   private func follow(_ item: CrawlItem) async throws -> ItemOutcome {
-    let (replies, gap): ([LoadedReply], KeyedURL?) = try await storedChain(of: item)
+    let (replies, gap) = try await storedChain(of: item)
     guard let gap else { return .loaded(replies) }
-    let mode: CrawlItem.Mode = mode(of: gap, for: item)
-    let isLocked: Bool = lock.files[gap.id] != nil
+    let mode = mode(of: gap, for: item)
+    let isLocked = lock.files[gap.id] != nil
     if mode == .offline { return .unknown(replies.map(\.address.id) + [gap.id], isLocked: isLocked) }
     if mode == .locked && !isLocked {
       return .failed("it is not in the lock. Run `\(root.command("sync"))` without --locked.")
@@ -76,7 +76,7 @@ final class ItemLoader: Sendable {
     guard (300..<400).contains(first.status) else { return ([first], nil) }
     let chain: Synchronized<(replies: [LoadedReply], gap: KeyedURL?)> = .init(([], nil))
     let follower = RedirectFollower(secrets: rules.secrets) { [self] request in
-      let address: KeyedURL? = try chain.current.replies.last?.address.redirected(to: request, rules: rules)
+      let address = try chain.current.replies.last?.address.redirected(to: request, rules: rules)
       return .pending { [self] in
         let reply: LoadedReply? = if let address { try await storedReply(at: address, for: item) } else { first }
         chain.withLock { if let reply { $0.replies.append(reply) } else { $0.gap = address } }
@@ -92,7 +92,7 @@ final class ItemLoader: Sendable {
   }
 
   private func storedReply(at address: KeyedURL, for item: CrawlItem) async throws -> LoadedReply? {
-    let mode: CrawlItem.Mode = mode(of: address, for: item)
+    let mode = mode(of: address, for: item)
     guard mode != .renewing, mode != .comparing else { return nil }
     return try await stored.reply(at: address, for: item, isOffline: mode == .offline)
   }
@@ -101,11 +101,11 @@ final class ItemLoader: Sendable {
     async throws -> [LoadedReply]
   {
     // A loose file answers by name, so it takes the name that was asked for.
-    let isLoose: Bool = item.options.isFlat && !item.options.follows
-    var isRenewed: Bool = mode(of: address, for: item) == .renewing
+    let isLoose = item.options.isFlat && !item.options.follows
+    var isRenewed = mode(of: address, for: item) == .renewing
     // After a 304 the request might be needed once more.
-    let mayAsk: Bool = isConditional && isRenewed && address.isSafe
-    var chain: Downloader.Chain = try await download(address, referrer: previous?.address.key.url.origin, for: item) {
+    let mayAsk = isConditional && isRenewed && address.isSafe
+    var chain = try await download(address, referrer: previous?.address.key.url.origin, for: item) {
       [self] hop in mayAsk ? validator(of: isLoose ? address : hop, for: item) : nil
     }
     var unchanged: [LoadedReply] = []
@@ -134,7 +134,7 @@ final class ItemLoader: Sendable {
     let order = Downloader.Order(
       target: item.listed, referrer: referrer ?? item.referrer?.origin, limit: item.sizeLimit,
       acceptedStatuses: item.acceptedStatuses, validator: validator)
-    let chain: Downloader.Chain = try await downloader.fetch(address, order)
+    let chain = try await downloader.fetch(address, order)
     if item.mayLeadOn, let last = chain.fetched.last, last.hadSecrets(rules: rules) { liveLinks.keep(last, of: item) }
     if item.mayLeadOn && !address.isSafe { liveLinks.noteSent(item) }
     return chain
@@ -149,20 +149,20 @@ extension ItemLoader {
   {
     progress.update { $0.total += items.count }
     var countsByHost: [String: Int] = [:]
-    let ranks: [Int] = items.map { item in
+    let ranks = items.map { item in
       countsByHost[item.address.key.url.origin.host, default: 0] += 1
       return countsByHost[item.address.key.url.origin.host] ?? 0
     }
     let waiting = Synchronized(items.indices.sorted { ranks[$0] < ranks[$1] }[...])
     let outcomes = Synchronized([ItemOutcome](repeating: .notStarted, count: items.count))
-    let options: NetworkOptions = downloader?.options ?? NetworkOptions()
+    let options = downloader?.options ?? NetworkOptions()
     await withTaskGroup(of: Void.self) { group in
       for _ in 0..<min(options.jobs, options.perHost * countsByHost.count, items.count) {
         group.addTask { [self] in
           while !Task.isCancelled, let position = waiting.withLock({ $0.popFirst() }) {
-            let budget: LinkBudget? = items[position].isLink ? budgets[ObjectIdentifier(items[position].listed)] : nil
+            let budget = items[position].isLink ? budgets[ObjectIdentifier(items[position].listed)] : nil
             guard budget?.mayFit(at: position) ?? true else { continue }
-            let outcome: ItemOutcome = await load(items[position])
+            let outcome = await load(items[position])
             if case .loaded(let replies) = outcome { budget?.noteArrival(bytes: replies.last?.size ?? 0, at: position) }
             outcomes.withLock { $0[position] = outcome }
             progress.update { $0.done += 1 }

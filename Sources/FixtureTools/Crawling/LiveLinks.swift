@@ -13,10 +13,10 @@ final class LiveLinks: Sendable {
   func noteSent(_ item: CrawlItem) { sent.withLock { _ = $0.insert(item.address.id) } }
 
   func keep(_ fetched: Fetched, of item: CrawlItem) {
-    let file: NewFile = fetched.reply.body
-    let isText: Bool = Secrets.isText(
+    let file = fetched.reply.body
+    let isText = Secrets.isText(
       contentType: fetched.sentHeaders["Content-Type"], urlExtension: nil, start: fetched.start)
-    let body: Data? =
+    let body =
       fetched.original ?? (isText && !fetched.isUnsearched ? try? OpenFile.at(file.path).read(0..<file.size) : nil)
     originals.withLock { $0[item.address.id] = (fetched, body ?? Data()) }
   }
@@ -27,20 +27,19 @@ extension ItemLoader {
   func liveAddress(of item: CrawlItem) async throws -> KeyedURL {
     // A request that is held back needs no secret.
     try downloader?.unsafeRequests.check(item.address, of: item.listed)
-    let environment: Environment = downloader?.options.environment ?? .process
+    let environment = downloader?.options.environment ?? .process
     guard let parent = item.referrer?.document else { return try item.listed.liveAddress(environment: environment) }
     if let cursor = item.cursor, let parameter = item.options.next?.parameter {
-      let first: KeyedURL = try item.listed.liveAddress(environment: environment)
+      let first = try item.listed.liveAddress(environment: environment)
       return item.address.withSecrets(of: try first.filling(parameter, with: cursor, rules: rules))
     }
     guard item.address.lacksSecret else { return item.address }
-    let links: Task<[String: KeyedURL], any Error> = liveLinks.tasks.withLock { known in
-      let task: Task<[String: KeyedURL], any Error> =
-        known[parent.address.id] ?? Task { try await self.links(of: parent) }
+    let links = liveLinks.tasks.withLock { known in
+      let task = known[parent.address.id] ?? Task { try await self.links(of: parent) }
       known[parent.address.id] = task
       return task
     }
-    let live: [String: KeyedURL] = try await withTaskCancellationHandler {
+    let live = try await withTaskCancellationHandler {
       try await links.value
     } onCancel: {
       links.cancel()
@@ -62,7 +61,7 @@ extension ItemLoader {
     let found = DocumentLinks(
       body, contentType: document.sentHeaders["Content-Type"], at: document.address, filter: item.options.filter,
       rules: rules, ledger: document.ledger)
-    var links: [KeyedURL] = found?.assets.map(\.address) ?? []
+    var links = found?.assets.map(\.address) ?? []
     if item.options.pages != nil,
       case .url(let next) = NextPage(
         after: body, headers: document.sentHeaders, at: document.address, rule: item.options.next, isFirst: false)

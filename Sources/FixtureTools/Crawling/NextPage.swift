@@ -26,9 +26,9 @@ enum NextPage {
   ]
 
   init(after body: Data, headers: HTTPHeaders, at address: KeyedURL, rule: NextPageRule?, isFirst: Bool) {
-    let contentType: String? = headers["Content-Type"]
+    let contentType = headers["Content-Type"]
     let format = LinkFormat(contentType: contentType, url: address.key.url, start: body)
-    let linked: [Link] = headers.withLinks.flatMap { HeaderLinks.find(in: $0.with(value: $0.linkValue)) }
+    let linked = headers.withLinks.flatMap { HeaderLinks.find(in: $0.with(value: $0.linkValue)) }
     if rule == nil, let link = linked.first(where: { $0.role == .next }),
       let url = URL(link: link.text, at: address.url)
     {
@@ -75,8 +75,8 @@ enum NextPage {
     if case .object(let members) = json, json["message"]?.string != nil {
       isBareMessage = members.allSatisfy { if case .scalar = $0.value { true } else { false } }
     }
-    let hasFailed: Bool = ["ok", "success"].contains { json[$0] == .scalar("false") }
-    let hasNoData: Bool = json["data"] == JSONTree.null
+    let hasFailed = ["ok", "success"].contains { json[$0] == .scalar("false") }
+    let hasNoData = json["data"] == JSONTree.null
     return isBareMessage || hasFailed || hasNoData ? .unknown("it looks like a failure, and not like a page") : nil
   }
 
@@ -104,7 +104,7 @@ enum NextPage {
   }
 
   private static func guess(in json: JSONTree, at url: URL, isFirst: Bool) -> NextPage {
-    let pointers: [JSONPointer] = containers.flatMap { steps in names.map { JSONPointer(steps: steps + [$0]) } }
+    let pointers = containers.flatMap { steps in names.map { JSONPointer(steps: steps + [$0]) } }
     let fields: [(pointer: JSONPointer, value: JSONTree)] = pointers.compactMap { pointer in
       json[pointer].map { (pointer, $0) }
     }
@@ -114,7 +114,7 @@ enum NextPage {
     if let cursor = fields.first(where: { !nothings.contains($0.value) }) {
       return .unknown(cursorAdvice(cursor.pointer))
     }
-    let places: [JSONTree] = containers.compactMap { json[JSONPointer(steps: $0)] }
+    let places = containers.compactMap { json[JSONPointer(steps: $0)] }
     if let doubt = doubt(about: json, places: places) { return doubt }
     return isFirst && fields.isEmpty ? .unknown("it names no next page. If there is one, say where with --next") : .end
   }
@@ -145,7 +145,7 @@ struct PageTrail {
 
   /// Throws where the pages cannot go on, and may not have ended.
   mutating func step(after reply: LoadedReply, of item: CrawlItem, limit: Int, rules: KeyRules) throws -> Step {
-    let rule: NextPageRule? = item.options.next
+    let rule = item.options.next
     if item.isListed { firstFormat = reply.format }
     let next: CrawlItem
     switch NextPage(
@@ -157,13 +157,13 @@ struct PageTrail {
     case .unknown(let reason): throw FixtureError(reason)
     case .url(let url): next = CrawlItem(page: try KeyedURL(url, rules: rules), cursor: nil, after: reply, of: item)
     case .cursor(let cursor):
-      let address: KeyedURL = try item.listed.address.filling(rule?.parameter ?? "", with: cursor, rules: rules)
+      let address = try item.listed.address.filling(rule?.parameter ?? "", with: cursor, rules: rules)
       next = CrawlItem(page: address, cursor: cursor, after: reply, of: item)
     }
-    let id: String = next.address.id
+    let id = next.address.id
     seen.formUnion([item.address.id, reply.address.id])
     guard !seen.contains(id) else {
-      let isSecret: Bool = next.address.lacksSecret || (next.cursor != nil && id == item.listed.address.id)
+      let isSecret = next.address.lacksSecret || (next.cursor != nil && id == item.listed.address.id)
       throw FixtureError(
         "they form a loop, back to \(id)"
           + (isSecret ? ". If the parameter that tells them apart is taken for a secret, list it under \"keep\"" : ""))
@@ -180,7 +180,7 @@ extension KeyedURL {
   /// This request with a cursor in it: in a JSON or form body if there is one, and else in the query.
   func filling(_ parameter: String, with cursor: JSONTree, rules: KeyRules) throws -> KeyedURL {
     func filled(query: String?) -> String {
-      let others: [String] = (query?.pieces(separatedBy: "&") ?? []).filter {
+      let others = (query?.pieces(separatedBy: "&") ?? []).filter {
         !$0.isEmpty && NameText.decoded($0.cut(at: "=").head) != parameter
       }
       return (others + [parameter.asURLComponent + "=" + (cursor.string ?? cursor.text).asURLComponent]).joined(
@@ -201,7 +201,7 @@ extension KeyedURL {
   /// A plain name is a variable of a GraphQL request, and a top-level field of any other.
   private static func filling(_ parameter: String, inJSON text: String, with cursor: JSONTree) throws -> String {
     var json = try JSONTree(Data(text.utf8), name: "its cursor cannot be filled in. In the body")
-    let isGraphQL: Bool = json["variables"] != nil || json["query"]?.string.map(GraphQLDocument.onlyReads) == true
+    let isGraphQL = json["variables"] != nil || json["query"]?.string.map(GraphQLDocument.onlyReads) == true
     var pointer = JSONPointer(steps: (isGraphQL ? ["variables"] : []) + [parameter])
     if parameter.hasPrefix("/") {
       pointer = try JSONPointer(parameter)

@@ -25,7 +25,7 @@ struct StoredReplies: Sendable {
     func place(of path: String) -> String {
       copies.first { $0.entry.path == path }?.file.path ?? root.path + "/" + path
     }
-    let size: Int = readsEdits ? FileStamp(path: place(of: body.path))?.size ?? 0 : body.size
+    let size = readsEdits ? FileStamp(path: place(of: body.path))?.size ?? 0 : body.size
     var reply = LoadedReply(address: address, path: place(of: body.path), size: size, restored: copies, isCurrent: true)
     if let side = files.first(where: { $0.path == body.path + FixtureName.headersSuffix }) {
       let stored = try SideFile(contentsOf: place(of: side.path))
@@ -41,7 +41,7 @@ struct StoredReplies: Sendable {
   /// The files that are missing, or edited and to be replaced.
   func lacking(of files: [LockfileEntry]) throws -> [LockfileEntry] {
     try files.filter { file in
-      let state: LockfileEntry.State? = isForced ? try? file.state(in: root) : try file.state(in: root)
+      let state = isForced ? try? file.state(in: root) : try file.state(in: root)
       if case .edited = state, !isForced { throw FixtureError(edited: file.path) }
       return state != .intact
     }
@@ -52,7 +52,7 @@ struct StoredReplies: Sendable {
     guard file.isSideFile || (item.mayLeadOn && !MediaType.isMedia(extension: Self.fileExtension(of: file))) else {
       return true
     }
-    let state: LockfileEntry.State? = try? file.state(in: root)
+    let state = try? file.state(in: root)
     if case .edited = state { return readsEdits }
     return state == .intact
   }
@@ -81,7 +81,7 @@ struct LockComparison {
 
   /// Returns whether the two agree. If not, it throws, or for a reply that is being renewed says what differs.
   func compare(_ reply: inout LoadedReply, fetched: Fetched, for item: CrawlItem) throws -> Bool {
-    let side: Data? = try fetched.sideFile(rules: rules)
+    let side = try fetched.sideFile(rules: rules)
     let pairs: [(part: String, locked: String?, found: String?)] = [
       ("bytes", body?.hash, fetched.hash), ("status or headers", sideHash, side.map(ContentHash.of)),
     ]
@@ -110,12 +110,12 @@ struct LockComparison {
       }
     }
     if pairs.contains(where: { $0.part != "bytes" }) {
-      let lines: [String] = TextFile.lines(of: String(decoding: side ?? Data("HTTP/1.1 200".utf8), as: UTF8.self))
+      let lines = TextFile.lines(of: String(decoding: side ?? Data("HTTP/1.1 200".utf8), as: UTF8.self))
       reply.differences.append("status and headers are now: " + lines.joined(separator: "; "))
     }
     // A type that the name implies is in no side file.
-    let lockedExtension: String? = body.flatMap { FixtureName(reading: $0.path.lastComponent).ext }
-    let isRetyped: Bool =
+    let lockedExtension = body.flatMap { FixtureName(reading: $0.path.lastComponent).ext }
+    let isRetyped =
       reply.isRenewed && lockedExtension != FixtureName(key: reply.address.key, contentType: reply.contentType).ext
     return pairs.isEmpty && !isRetyped
   }

@@ -42,7 +42,7 @@ package struct CurlCommand {
   }
 
   private init(_ words: ArraySlice<ShellText.Word>, options: EntryOptions, file: (String) throws -> Data) throws {
-    var rest: ArraySlice<ShellText.Word> = words.drop { $0 == [.dollar] || $0 == [.percent] }
+    var rest = words.drop { $0 == [.dollar] || $0 == [.percent] }
     guard let program = rest.popFirst().map(Self.text), ["curl", "curl.exe"].contains(program.lowercased()) else {
       throw UsageError(
         "each command starts with `curl`. A command that goes on in the next line ends this one with \\.")
@@ -52,9 +52,9 @@ package struct CurlCommand {
         urls.append(Self.text(word))
         continue
       }
-      var letters: ArraySlice<UInt8> = word[1] == .hyphen ? [] : word.dropFirst()
+      var letters = word[1] == .hyphen ? [] : word.dropFirst()
       repeat {
-        let name: String = Self.text(letters.popFirst().map { [.hyphen, $0] } ?? word)
+        let name = Self.text(letters.popFirst().map { [.hyphen, $0] } ?? word)
         let flag = try CurlFlag(name)
         guard let value = !flag.takesValue ? [] : letters.isEmpty ? rest.popFirst() : Array(letters) else {
           throw UsageError("its flag \(name) has no value.")
@@ -70,7 +70,7 @@ package struct CurlCommand {
   private mutating func apply(_ flag: CurlFlag, named name: String, value: [UInt8], file: (String) throws -> Data)
     throws
   {
-    let text: String = Self.text(value)
+    let text = Self.text(value)
     func contents() throws -> Data {
       value.first == .atSign ? try file(Self.text(Array(value.dropFirst()))) : Data(value)
     }
@@ -107,7 +107,7 @@ package struct CurlCommand {
 
   private mutating func add(header line: String) throws {
     // `Name;` sends an empty header, and HTTP/2's `:path` only repeats the URL.
-    let isEmpty: Bool = line.hasSuffix(";") && !line.contains(":")
+    let isEmpty = line.hasSuffix(";") && !line.contains(":")
     guard !line.hasPrefix(":") else { return }
     guard let field = HTTPHeaders.Field(line: isEmpty ? line.dropLast() + ":" : line) else {
       throw UsageError("one of its headers is not `Name: value`.")
@@ -128,15 +128,15 @@ package struct CurlCommand {
     var head = "--\(Self.boundary)\r\nContent-Disposition: form-data; name=\(JSONScanner.quoted(name))"
     var content = Data(value.utf8)
     if readsFiles {
-      let isFile: Bool = value.hasPrefix("@") || value.hasPrefix("<")
-      let main: String = value.components(separatedBy: ";type=")[0].components(separatedBy: ";filename=")[0]
-      let word: String = isFile ? String(main.dropFirst()) : main
-      let plain: String = word.count > 1 && word.hasPrefix("\"") ? JSONTree.scalar(word).string ?? word : word
+      let isFile = value.hasPrefix("@") || value.hasPrefix("<")
+      let main = value.components(separatedBy: ";type=")[0].components(separatedBy: ";filename=")[0]
+      let word = isFile ? String(main.dropFirst()) : main
+      let plain = word.count > 1 && word.hasPrefix("\"") ? JSONTree.scalar(word).string ?? word : word
       let attributes: String = .init(value.dropFirst(main.count))
-      var type: String? = HTTPHeaders.parameter("type", in: attributes)
+      var type = HTTPHeaders.parameter("type", in: attributes)
       content = isFile ? try file(plain) : Data(plain.utf8)
       if value.hasPrefix("@") {
-        let leaf: String = HTTPHeaders.parameter("filename", in: attributes) ?? plain.lastComponent
+        let leaf = HTTPHeaders.parameter("filename", in: attributes) ?? plain.lastComponent
         head += "; filename=\(JSONScanner.quoted(leaf))"
         type =
           type ?? MediaType.type(forExtension: NameText.splitExtension(leaf).ext?.lowercased()) ?? MediaType.unknown
@@ -168,10 +168,9 @@ package struct CurlCommand {
       }
     }
     try own.set(method: method ?? (data != nil && !sendsDataInQuery ? "POST" : nil))
-    var url: String = template.text
+    var url = template.text
     if let login, let slashes = template.withoutUser.range(of: "://") {
-      let user: String =
-        login.pieces(separatedBy: ":").map(\.asURLComponent).joined(separator: ":")
+      let user = login.pieces(separatedBy: ":").map(\.asURLComponent).joined(separator: ":")
       url = template.withoutUser.replacingCharacters(in: slashes, with: "://" + user + "@")
     }
     if template.withoutUser.pieces(separatedBy: "/").dropFirst(2).first?.cut(at: "?").head == sent["Host"] {
@@ -183,12 +182,12 @@ package struct CurlCommand {
 
   /// `content`, `name=content` or `name@file`.
   private static func encoded(_ text: String, file: (String) throws -> Data) throws -> Data {
-    var (name, content): (String, String?) = text.cut(at: "=")
+    var (name, content) = text.cut(at: "=")
     var value = Data((content ?? text).utf8)
     if content == nil, case (let head, let path?) = text.cut(at: "@") {
       (name, content, value) = (head, "", try file(path))
     }
-    let escaped: String = Array(value).asURLComponent.replacingAll("%20", with: "+")
+    let escaped = Array(value).asURLComponent.replacingAll("%20", with: "+")
     return Data(((content == nil || name.isEmpty ? "" : name + "=") + escaped).utf8)
   }
 
@@ -227,7 +226,7 @@ enum CurlFlag {
 
   init(_ name: String) throws {
     guard let flag = Self.byName[name] else {
-      let shown: String = Wording.printable(String(name.cut(at: "=").head.prefix(40)))
+      let shown = Wording.printable(String(name.cut(at: "=").head.prefix(40)))
       throw UsageError(
         "its flag \(shown) cannot be honoured. Take it out, or record the request with FIXTURES_MODE=record.")
     }
@@ -262,7 +261,7 @@ enum PastedText {
 
   static func body(_ data: Data, type: String?) throws -> RequestBody {
     let body = try RequestBody(data)
-    let hasVariables: Bool = data.range(of: Data(ShellText.variableMark.utf8)) != nil
+    let hasVariables = data.range(of: Data(ShellText.variableMark.utf8)) != nil
     guard case .text(let text) = body else {
       guard !hasVariables else {
         throw UsageError("its body is not text, so it cannot hold a variable. Take that out.")

@@ -59,7 +59,7 @@ struct Download {
   mutating func recoverPartial() throws -> Bool {
     guard let path = partialPath, let kept = try? OpenFile(ifPresent: path) else { return false }
     unlink(path)
-    let count: Int = min(kept.size, (length ?? 1) - 1)
+    let count = min(kept.size, (length ?? 1) - 1)
     for start in stride(from: 0, to: count, by: 1 << 20) {
       try Task.checkCancellation()
       try append(kept.read(start..<min(start + 1 << 20, count)))
@@ -77,7 +77,7 @@ struct Download {
     size += piece.count
     if isText && max(size, length ?? 0) <= LinkFormat.sizeLimit { return text.append(piece) }
     if file == nil {
-      let staged: NewFile = try writer.stage(for: address.likelyPath(for: head.headers))
+      let staged = try writer.stage(for: address.likelyPath(for: head.headers))
       file = staged
       // A second name for the same bytes, which stays when the staging folder is cleared.
       if let partialPath { link(staged.path, partialPath) }

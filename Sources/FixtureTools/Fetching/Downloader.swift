@@ -66,16 +66,16 @@ final class Downloader: Sendable {
     // Its own, so that what is stored does not depend on what else this run has fetched.
     let ledger = SecretLedger()
     let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
-      let previous: KeyedURL? = chain.withLock { $0.fetched.last?.address }
-      let address: KeyedURL = try previous?.redirected(to: request, rules: writer.rules, ledger: ledger) ?? start
+      let previous = chain.withLock { $0.fetched.last?.address }
+      let address = try previous?.redirected(to: request, rules: writer.rules, ledger: ledger) ?? start
       if !chain.withLock({ $0.fetched.contains { $0.address.id == address.id } }) {
         try unsafeRequests.admit(address, of: order.target, isRedirect: previous != nil)
       }
       return .pending { [self] in
-        let referrer: Origin? = order.target.options.allowsPrivate ? nil : previous?.key.url.origin ?? order.referrer
+        let referrer = order.target.options.allowsPrivate ? nil : previous?.key.url.origin ?? order.referrer
         var attempt = Attempt(
           address: address, order: order, referrer: referrer, ledger: ledger, validator: order.validator(address))
-        let fetched: Fetched? = try await persist(&attempt)
+        let fetched = try await persist(&attempt)
         chain.withLock { chain in
           // A redirect that only adds a signature leads to its own key, and stored it would be a loop.
           if let earlier = chain.fetched.firstIndex(where: { $0.address.id == address.id }) {
@@ -96,7 +96,7 @@ final class Downloader: Sendable {
 
   /// Nil if the reply has not changed.
   private func persist(_ attempt: inout Attempt) async throws -> Fetched? {
-    let host: String = attempt.address.key.url.origin.host
+    let host = attempt.address.key.url.origin.host
     var failures = 0
     var furthest = 0
     while true {
@@ -126,16 +126,16 @@ final class Downloader: Sendable {
   }
 
   private func send(_ attempt: inout Attempt) async throws -> Step {
-    let key: RequestKey = attempt.address.key
-    let target: ListedURL = attempt.order.target
-    var request: HTTPRequest = try target.request(for: attempt.address, environment: options.environment)
+    let key = attempt.address.key
+    let target = attempt.order.target
+    var request = try target.request(for: attempt.address, environment: options.environment)
     if !request.headers.fields.isEmpty || !key.urlSecrets.isEmpty {
-      var sent: RequestKey = key.carrying(secretsOf: key, headers: request.headers)
+      var sent = key.carrying(secretsOf: key, headers: request.headers)
       if !request.body.isEmpty { sent.body = try RequestKey(request, rules: writer.rules).body }
       attempt.ledger.learn(RequestTraits(sent, rules: writer.rules).secrets)
       _ = attempt.ledger.takeBlankedNames()
     }
-    let resumption: [HTTPHeaders.Field]? = attempt.mayResume ? attempt.download?.resumption : nil
+    let resumption = attempt.mayResume ? attempt.download?.resumption : nil
     request.headers.fields += resumption ?? attempt.validator.map { [$0.condition] } ?? []
     progress.update { $0.name = key.url.leaf }
     let reply = try await unsafeRequests.noting(attempt.address) { [attempt] in
@@ -157,11 +157,11 @@ final class Downloader: Sendable {
       attempt.mayResume = reply.status == 206 && attempt.download?.isContinued(by: reply) == true
       guard attempt.mayResume else { return .again }
     } else {
-      let isSuccess: Bool = (200..<300).contains(reply.status) && reply.status != 206
+      let isSuccess = (200..<300).contains(reply.status) && reply.status != 206
       guard isSuccess || attempt.order.acceptedStatuses.contains(reply.status) else {
         throw StatusFailure(status: reply.status, retryAfter: reply.headers["Retry-After"])
       }
-      let isFirst: Bool = attempt.download == nil
+      let isFirst = attempt.download == nil
       attempt.download?.discard()
       attempt.download = try Download(
         head: reply, address: attempt.address, writer: writer, limit: attempt.order.limit, partials: partials)
@@ -173,14 +173,14 @@ final class Downloader: Sendable {
   }
 
   private func receive(_ reply: HTTPReply, named name: String, into download: inout Download?) async throws {
-    var awaited: Int = min(reply.headers["Content-Length"]?.wholeNumber ?? 0, Lockfile.largestSize)
+    var awaited = min(reply.headers["Content-Length"]?.wholeNumber ?? 0, Lockfile.largestSize)
     progress.update { $0.awaitedBytes += awaited }
     defer { progress.update { $0.awaitedBytes -= awaited } }
-    let pieces: any BodyStream = reply.body.pieces()
+    let pieces = reply.body.pieces()
     while let piece = try await pieces.next() {
       try Task.checkCancellation()
       try download?.append(piece)
-      let arrived: Int = min(piece.count, awaited)
+      let arrived = min(piece.count, awaited)
       awaited -= arrived
       progress.update {
         $0.name = name

@@ -18,7 +18,7 @@ struct StatusFailure: Error, CustomStringConvertible {
   var isPassing: Bool { [408, 429, 500, 502, 503, 504].contains(status) && wait ?? 0 <= Self.longestWait }
 
   var description: String {
-    let text: String = Wording.refusal(status: status)
+    let text = Wording.refusal(status: status)
     if let wait, wait > Self.longestWait {
       return text + ", and asks to wait \(Int(min(wait, 1e9))) seconds. Try again then."
     }
@@ -43,7 +43,7 @@ enum Failures {
 
   static func describe(_ error: any Error, secrets: Secrets) -> String {
     guard let failure = error as? URLError else { return (error as? Omission)?.reason ?? "\(error)" }
-    let cause: String = secrets.redact(link: failure.message)
+    let cause = secrets.redact(link: failure.message)
     return switch failure.code {
     case .serverCertificateUntrusted: cause + ". To trust another authority, give --cacert FILE."
     case .timedOut: "it timed out (\(cause)). --timeout allows longer."

@@ -30,10 +30,10 @@ struct Fetched: Sendable {
     _ head: HTTPReply, text: Data, from address: KeyedURL, keeping namedHeaders: [String], ledger: SecretLedger,
     writer: FixtureWriter, file: NewFile? = nil, fileHash: String? = nil
   ) throws {
-    let ext: String? = address.key.url.fileExtension
+    let ext = address.key.url.fileExtension
     let detail: SideFile.Detail = .essential(plus: namedHeaders + head.headers.withLinks.map(\.name))
     let kept = HTTPHeaders(head.headers.fields.filter { detail.mayKeep($0.name) })
-    let isBare: Bool = text.isEmpty && kept.fields.allSatisfy(\.isPlainFact)
+    let isBare = text.isEmpty && kept.fields.allSatisfy(\.isPlainFact)
     let clean: (headers: HTTPHeaders, body: Data) =
       isBare
       ? (kept, text) : ledger.redact(kept, body: text, urlExtension: ext, fixture: nil, secrets: writer.rules.secrets)

@@ -53,7 +53,7 @@ package final class Network: Sendable {
       curl.admits = { url, socket in
         // A proxy's address says nothing about the server's.
         guard let origin = Origin(url), proxies.proxy(for: url) == nil else { return true }
-        let isPublic: Bool = IPAddress(socket: socket)?.isPrivate == false
+        let isPublic = IPAddress(socket: socket)?.isPrivate == false
         if isPublic { seenInPublic.withLock { $0.insert(origin.host) } }
         return isPublic || !isGuarded
       }
@@ -87,16 +87,16 @@ package final class Network: Sendable {
 
   private func isPrivate(_ host: String) async -> Bool {
     guard !seenInPublic.withLock({ $0.contains(host) }) else { return false }
-    let found: [IPAddress] = await addresses(of: host)
+    let found = await addresses(of: host)
     return !found.isEmpty && found.allSatisfy(\.isPrivate)
   }
 
   private func addresses(of host: String) async -> [IPAddress] {
-    let lookUp: Task<[IPAddress], Never> = lookUps.withLock { [resolver = options.resolver] known in
-      let task: Task<[IPAddress], Never> =
+    let lookUp = lookUps.withLock { [resolver = options.resolver] known in
+      let task =
         known[host]
         ?? Task {
-          let name: String = host.hasPrefix("[") ? String(host.dropFirst().dropLast()).cut(at: "%").head : host
+          let name = host.hasPrefix("[") ? String(host.dropFirst().dropLast()).cut(at: "%").head : host
           if let literal = IPAddress(name) { return [literal] }
           return if let resolver { resolver(name) } else { await IPAddress.resolve(name) }
         }
@@ -117,12 +117,11 @@ struct ProxyChoice: Sendable {
 
   func proxy(for url: URL) -> String? {
     guard let origin = Origin(url) else { return nil }
-    let names: [String] =
-      (origin.isSecure ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]) + ["all_proxy", "ALL_PROXY"]
+    let names = (origin.isSecure ? ["https_proxy", "HTTPS_PROXY"] : ["http_proxy"]) + ["all_proxy", "ALL_PROXY"]
     guard let proxy = given ?? names.lazy.compactMap({ environment[$0] }).first else { return nil }
-    let exceptions: String = environment["no_proxy"] ?? environment["NO_PROXY"] ?? ""
-    let host: String = origin.host.trimmingCharacters(in: ["[", "]", "."])
-    let isExcepted: Bool = exceptions.lowercased().split { $0 == "," || $0.isWhitespace }.contains {
+    let exceptions = environment["no_proxy"] ?? environment["NO_PROXY"] ?? ""
+    let host = origin.host.trimmingCharacters(in: ["[", "]", "."])
+    let isExcepted = exceptions.lowercased().split { $0 == "," || $0.isWhitespace }.contains {
       Self.fits(host, exception: $0.trimmingCharacters(in: ["[", "]", "."]))
     }
     return isExcepted ? nil : proxy
@@ -154,12 +153,12 @@ package struct IPAddress: Sendable {
   private let bytes: [UInt8]
 
   private init(bytes: [UInt8]) {
-    let carrier: [UInt8]? = bytes.count == 16 ? Self.carriers.first(where: bytes.starts(with:)) : nil
+    let carrier = bytes.count == 16 ? Self.carriers.first(where: bytes.starts(with:)) : nil
     self.bytes = carrier.map { Array(bytes.dropFirst($0.count).prefix(4)) } ?? bytes
   }
 
   package init?(_ text: String) {
-    let isVersion6: Bool = text.contains(":")
+    let isVersion6 = text.contains(":")
     var bytes: [UInt8] = Array(repeating: 0, count: isVersion6 ? 16 : 4)
     guard inet_pton(isVersion6 ? AF_INET6 : AF_INET, text, &bytes) == 1 else { return nil }
     self.init(bytes: bytes)

@@ -12,7 +12,7 @@ struct Validator: Sendable, Equatable {
 extension Validator {
   /// Nil if the reply has none that can be relied on.
   init?(_ fetched: Fetched) {
-    let headers: HTTPHeaders = fetched.sentHeaders
+    let headers = fetched.sentHeaders
     guard fetched.reply.status == 200, fetched.address.payload == nil else { return nil }
     // A file that changes again within its second keeps its date (RFC 9110, 8.8.2.2), and a tag that is made of that.
     if let modified = headers["Last-Modified"], modified == headers["Date"], let date = HTTPDate.parse(modified),
@@ -37,7 +37,7 @@ extension Validator {
   }
 
   private static func digest(ofLinksIn headers: HTTPHeaders) -> String {
-    let lines: [String] = headers.withLinks.map { $0.name.lowercased() + ":" + $0.value }
+    let lines = headers.withLinks.map { $0.name.lowercased() + ":" + $0.value }
     return lines.isEmpty ? "-" : String(ContentHash.of(Data(lines.sorted().joined().utf8)).prefix(16))
   }
 }

@@ -30,9 +30,9 @@ struct CapturedReplies {
   mutating func add(_ entry: HAREntry, key: RequestKey, folder: String?, rules: KeyRules, ledger: SecretLedger)
     throws(Skip)
   {
-    let (status, headers, body): (Int, HTTPHeaders, Data) = try entry.reply(folder: folder)
+    let (status, headers, body) = try entry.reply(folder: folder)
     let traits = RequestTraits(key, rules: rules, ledger: ledger)
-    let varying: [String] = Conditions.varying(in: headers) + (variants.last?.conditions?.headerNames ?? [])
+    let varying = Conditions.varying(in: headers) + (variants.last?.conditions?.headerNames ?? [])
     let conditions = Conditions(traits, status: status, varying: varying)
     let index: Int = variants.firstIndex { $0.conditions?.fit(traits, status: status) == true } ?? variants.count
     guard index < FixtureName.variantLimit else { throw Self.tooMany }
@@ -42,7 +42,7 @@ struct CapturedReplies {
     } else if conditions.marksHeader && variants[index].replies.isEmpty {
       variants[index].conditions?.earlierRefusals = refusals
     }
-    let clean: (headers: HTTPHeaders, body: Data) = ledger.redact(
+    let clean = ledger.redact(
       headers, body: body, urlExtension: key.url.fileExtension, fixture: key.standInLabel(for: conditions),
       secrets: rules.secrets)
     variants[index].replies.append(
@@ -69,8 +69,8 @@ struct CapturedReplies {
 
   /// Whether `files` give these replies already.
   func areStored(in files: [FixtureFile]) -> Bool {
-    let replies: [Reply] = variants.flatMap(\.replies)
-    let ordered: [FixtureFile] = files.sorted {
+    let replies = variants.flatMap(\.replies)
+    let ordered = files.sorted {
       ($0.name.variant, $0.name.position) < ($1.name.variant, $1.name.position)
     }
     return files.count == replies.count
@@ -91,7 +91,7 @@ extension CapturedReplies.Sequence {
     while replies.count > 1, let last = replies.last, last.isSame(as: replies[replies.count - 2]) {
       repeats.append(replies.removeLast().entry)
     }
-    let excess: [Int] = replies.dropFirst(FixtureName.variantLimit).map(\.entry)
+    let excess = replies.dropFirst(FixtureName.variantLimit).map(\.entry)
     guard !excess.isEmpty else { return [] }
     replies.removeLast(excess.count)
     defer { repeats = [] }

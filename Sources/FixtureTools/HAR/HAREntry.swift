@@ -55,7 +55,7 @@ struct HAREntry {
     replySize = response[field: "bodySize"].integer
     error = [response[field: "_error"].exactString, response[field: "_failureText"].exactString].compactMap { $0 }.first
     { !$0.isEmpty }
-    var headers: HTTPHeaders = Self.headers(response[field: "headers"])
+    var headers = Self.headers(response[field: "headers"])
     if headers["Content-Type"] == nil, let type = content[field: "mimeType"].exactString, type.contains("/") {
       headers["Content-Type"] = type
     }
@@ -79,7 +79,7 @@ struct HAREntry {
     if request.headers["Content-Type"] == nil {
       request.headers["Content-Type"] = postData[field: "mimeType"].exactString
     }
-    let body: Data? = requestBody(type: request.headers["Content-Type"], folder: folder)
+    let body = requestBody(type: request.headers["Content-Type"], folder: folder)
     request.body = body ?? Data()
     request = ledger?.asOnReplay(request) ?? request
     do {
@@ -95,16 +95,16 @@ struct HAREntry {
   /// With its whole body, decoded. A 304 that carries the cached body, and a 206 that is the whole, come as a 200.
   func reply(folder: String?) throws(Skip) -> (status: Int, headers: HTTPHeaders, body: Data) {
     guard let status, status <= 999 else { throw Skip(.malformed, "response.status is not a status") }
-    let cause: String = error.map { " (\($0.prefix(80)))" } ?? ""
+    let cause = error.map { " (\($0.prefix(80)))" } ?? ""
     guard status >= 100 else { throw Skip(.failedRequest, "it got no reply" + cause) }
     guard status >= 200 else { throw Skip(.informational, "status \(status) is not a final reply") }
-    var headers: HTTPHeaders = replyHeaders
-    let isBodiless: Bool = method == "HEAD" || status == 204 || status == 205
+    var headers = replyHeaders
+    let isBodiless = method == "HEAD" || status == 204 || status == 205
     if isBodiless && status != 304 && status != 206 { return (status, headers, Data()) }
     // Browsers keep no body for a redirect, and no client needs one.
-    let isRedirect: Bool = HTTPReply(status: status, headers: headers).redirectLocation != nil
+    let isRedirect = HTTPReply(status: status, headers: headers).redirectLocation != nil
     guard error == nil || isRedirect else { throw Skip(.failedRequest, "the transfer broke off" + cause) }
-    let body: Data? = try HARContent(content, folder: folder).replyBody(headers: &headers)
+    let body = try HARContent(content, folder: folder).replyBody(headers: &headers)
     if status == 304 {
       guard let body, !body.isEmpty else { throw Skip(.notModified, "it is a 304 without the cached body") }
       return (200, headers, body)
@@ -122,30 +122,28 @@ struct HAREntry {
 
   /// Tools write a size of 0 for bodies that they have left out, so that alone proves nothing.
   private func wasEmpty(hasText: Bool) -> Bool {
-    let size: Int? = content[field: "size"].integer
+    let size = content[field: "size"].integer
     guard size ?? 0 <= 0 else { return false }
     if let length = replyHeaders["Content-Length"]?.wholeNumber { return length == 0 }
-    let isAsset: Bool = MediaType.kind(ofExtension: MediaType.fileExtension(for: replyHeaders["Content-Type"])) != .data
+    let isAsset = MediaType.kind(ofExtension: MediaType.fileExtension(for: replyHeaders["Content-Type"])) != .data
     return !isAsset && size == 0 && (hasText || replySize == 0)
   }
 
   private func requestBody(type: String?, folder: String?) -> Data? {
-    let text: Data? = try? HARContent(postData, folder: folder).bytes()
-    let isMultipart: Bool = type?.lowercased().hasPrefix("multipart/") == true
+    let text = try? HARContent(postData, folder: folder).bytes()
+    let isMultipart = type?.lowercased().hasPrefix("multipart/") == true
     let length = requestHeaders["Content-Length"]?.wholeNumber
     if let text, !text.isEmpty {
       // Browsers leave out the contents of uploaded files, and spoil bytes that are not text.
-      let lacksFiles: Bool = isMultipart && text.range(of: Data("filename=".utf8)) != nil
+      let lacksFiles = isMultipart && text.range(of: Data("filename=".utf8)) != nil
       let isPlain = ["encoding", "_file", "_sha1"].allSatisfy { postData[field: $0].exactString == nil }
-      let isBinary: Bool =
-        text.contains { $0 < .space && !$0.isSpace } && !text.allSatisfy(\.isASCII) && length != text.count
+      let isBinary = text.contains { $0 < .space && !$0.isSpace } && !text.allSatisfy(\.isASCII) && length != text.count
       let isSpoilt = isPlain && (isBinary || text.range(of: Data("\u{FFFD}".utf8)) != nil)
       return lacksFiles || isSpoilt ? nil : text
     }
-    let fields: [JSONTree] = postData[field: "params"].elements
+    let fields = postData[field: "params"].elements
     guard !fields.isEmpty else {
-      let isUnknown: Bool =
-        length == nil && text == nil && requestSize ?? -1 < 0 && ["POST", "PUT", "PATCH"].contains(method)
+      let isUnknown = length == nil && text == nil && requestSize ?? -1 < 0 && ["POST", "PUT", "PATCH"].contains(method)
       let wasLeftOut = max(requestSize ?? 0, length ?? 0) > 0
       return isUnknown || wasLeftOut ? nil : Data()
     }
@@ -161,10 +159,10 @@ struct HAREntry {
   private static func headers(_ list: JSONTree) -> HTTPHeaders {
     var headers = HTTPHeaders()
     for header in list.elements {
-      let name: String = header[field: "name"].exactString ?? ""
+      let name = header[field: "name"].exactString ?? ""
       let value = header[field: "value"]
       for text in (value.elements + [value]).compactMap({ $0.exactString ?? $0.integer.map(String.init) }) {
-        let lines: [String] = text.utf8.contains(.lineFeed) ? TextFile.lines(of: text) : [text]
+        let lines = text.utf8.contains(.lineFeed) ? TextFile.lines(of: text) : [text]
         headers.fields += lines.map { HTTPHeaders.Field(name, $0) }.filter(\.isValid)
       }
     }

@@ -11,12 +11,12 @@ package struct HARFile {
   let folder: String?
 
   package init(path: String) throws {
-    let file: OpenFile = try OpenFile.at(path)
+    let file = try OpenFile.at(path)
     guard file.size <= Self.sizeLimit else {
       throw FixtureError(
         "\(Wording.printable(path)) has \(file.size) bytes, and the limit is \(Self.sizeLimit). Export fewer requests.")
     }
-    let folder: String = URL(fileURLWithPath: path).deletingLastPathComponent().path
+    let folder = URL(fileURLWithPath: path).deletingLastPathComponent().path
     try self.init(file.contents(0..<file.size), name: path, folder: folder)
   }
 
@@ -65,9 +65,9 @@ package struct HARFile {
   private static func explain(_ offset: Int, in json: Data, after count: Int) -> String {
     guard !json.allSatisfy(\.isSpace) else { return "it is empty. Export it again." }
     let before = json.prefix(offset)
-    let line: Int = before.count { $0 == .lineFeed } + 1
+    let line = before.count { $0 == .lineFeed } + 1
     let column = before.reversed().prefix { $0 != .lineFeed }.count + 1
-    let place: String = "line \(line), column \(column)" + (count > 0 ? ", after entry \(count)" : "")
+    let place = "line \(line), column \(column)" + (count > 0 ? ", after entry \(count)" : "")
     return offset == json.count
       ? "the JSON breaks off at \(place). Export it again, and let that finish."
       : "the JSON goes wrong at \(place). Mend it there, or export it again."
@@ -116,11 +116,11 @@ struct HARContent {
     if body.count == Self.firefoxLimit && content[field: "size"].integer ?? 0 > body.count {
       throw Skip(.partial, "its body was cut at 1 MiB; in Firefox, set devtools.netmonitor.responseBodyLimit to 0")
     }
-    let coding: String = headers["Content-Encoding"]?.lowercased() ?? "identity"
-    let type: String? = headers["Content-Type"]
+    let coding = headers["Content-Encoding"]?.lowercased() ?? "identity"
+    let type = headers["Content-Type"]
     // Polly keeps a compressed body as it came, in a list of hexadecimal chunks.
-    let isPlain: Bool = sideFile == nil && encoding != "base64"
-    let chunks: Data? =
+    let isPlain = sideFile == nil && encoding != "base64"
+    let chunks =
       isPlain && coding != "identity" && body.starts(with: "[\"1f8b".utf8)
       ? content[field: "text"].exactString.flatMap { Self.chunks(in: $0, decode: Self.hexadecimal) } : nil
     if let chunks { body = chunks }
@@ -135,13 +135,13 @@ struct HARContent {
       throw Skip(.malformed, "its body is still compressed with \(coding.prefix(20)), and only gzip can be undone")
     }
     guard isPlain, let type else { return body }
-    let ext: String = MediaType.fileExtension(for: type)
-    let isMedia: Bool = MediaType.isMedia(extension: ext) && ext != "svg"
-    let isText: Bool =
+    let ext = MediaType.fileExtension(for: type)
+    let isMedia = MediaType.isMedia(extension: ext) && ext != "svg"
+    let isText =
       type.lowercased().hasPrefix("text/")
       || (ext != "bin" && Secrets.isText(contentType: type, urlExtension: nil, start: Data()))
     let statedSize = content[field: "size"].integer ?? body.count
-    let isASCII: Bool = body.allSatisfy(\.isASCII)
+    let isASCII = body.allSatisfy(\.isASCII)
     // Some tools write `?`, or nothing, for each byte that is not text.
     let lostBytes = ["png", "jpg"].contains(ext) || statedSize > body.count
     let changedBytes = isMedia || statedSize != body.count || body.range(of: Data("\u{FFFD}".utf8)) != nil
@@ -162,7 +162,7 @@ struct HARContent {
       let stamp = FileStamp(path: folder + "/" + name, followingLinks: false), stamp.isRegular
     else { throw Skip(.bodyMissing, shown + ", which is not an ordinary file beside the HAR") }
     do {
-      let file: OpenFile = try OpenFile.at(folder + "/" + name)
+      let file = try OpenFile.at(folder + "/" + name)
       return try file.contents(0..<file.size)
     } catch {
       throw Skip(.bodyMissing, "\(error)")
@@ -171,7 +171,7 @@ struct HARContent {
 
   private static func chunks(in text: String, decode: (String) -> Data?) -> Data? {
     guard let pieces = try? JSONDecoder().decode([String].self, from: Data(text.utf8)) else { return nil }
-    let decoded: [Data] = pieces.compactMap(decode)
+    let decoded = pieces.compactMap(decode)
     return decoded.count == pieces.count ? Data(decoded.joined()) : nil
   }
 
@@ -183,7 +183,7 @@ struct HARContent {
   }
 
   private static func hexadecimal(_ text: String) -> Data? {
-    let digits: [UInt8] = text.utf8.compactMap(\.hexValue)
+    let digits = text.utf8.compactMap(\.hexValue)
     guard digits.count == text.utf8.count, digits.count.isMultiple(of: 2) else { return nil }
     return Data(stride(from: 0, to: digits.count, by: 2).map { digits[$0] << 4 | digits[$0 + 1] })
   }

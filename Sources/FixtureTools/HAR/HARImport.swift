@@ -36,17 +36,17 @@ package struct HARImport {
   package func run(_ har: HARFile) throws -> Outcome {
     let ledger = SecretLedger()
     var result = Outcome(rows: [])
-    let groups: [CapturedReplies] = group(har, ledger: ledger, rows: &result.rows)
-    let locked: Set<String> = try LockfileText(in: root.path).lockedPaths
+    let groups = group(har, ledger: ledger, rows: &result.rows)
+    let locked = try LockfileText(in: root.path).lockedPaths
     var chooser = PathChooser(root: root, rules: rules)
     var plans: [Planned] = []
     var writer: FixtureWriter?
     defer { writer?.close() }
     for captured in groups where !captured.variants.isEmpty {
-      let stored: [FixtureFile] = try chooser.files(for: captured.key, in: area).sorted {
+      let stored = try chooser.files(for: captured.key, in: area).sorted {
         $0.name.variant < $1.name.variant
       }
-      let paths: [String] = stored.map { root.relativePath(of: $0.path) }
+      let paths = stored.map { root.relativePath(of: $0.path) }
       var plan = Planned(
         captured: captured,
         outcome: stored.isEmpty ? .imported : captured.areStored(in: stored) ? .unchanged : .replaced)
@@ -57,7 +57,7 @@ package struct HARImport {
       } else if isDryRun {
         note(plan, paths: likelyPaths(of: captured), in: &result.rows)
       } else {
-        let open: FixtureWriter = try writer ?? FixtureWriter(root: root, rules: rules)
+        let open = try writer ?? FixtureWriter(root: root, rules: rules)
         writer = open
         plan.staged = try captured.variants.map { try stage($0, with: open) }
         plans.append(plan)
@@ -74,7 +74,7 @@ package struct HARImport {
 
   /// The replies by key. Entries are taken in the order in which they began, since a reply may hand out a later one's token.
   private func group(_ har: HARFile, ledger: SecretLedger, rows: inout [ImportedEntry]) -> [CapturedReplies] {
-    let sent: [[SentSecret]] = har.entries.map { entry in
+    let sent = har.entries.map { entry in
       (try? entry.key(rules: rules, folder: har.folder)).map { RequestTraits($0, rules: rules).secrets } ?? []
     }
     ledger.foresee(sent.flatMap { $0 })
@@ -84,9 +84,9 @@ package struct HARImport {
     for entry in Self.inOrderOfStart(har.entries) {
       ledger.learn(sent[entry.number - 1])
       do throws(Skip) {
-        let key: RequestKey = try entry.key(rules: rules, folder: har.folder, ledger: ledger)
+        let key = try entry.key(rules: rules, folder: har.folder, ledger: ledger)
         if let reason = filter.objection(to: key.url) { throw Skip(.filtered, reason) }
-        let place: Int = places[key] ?? groups.count
+        let place = places[key] ?? groups.count
         if place == groups.count { groups.append(CapturedReplies(key: key)) }
         places[key] = place
         try groups[place].add(entry, key: key, folder: har.folder, rules: rules, ledger: ledger)
@@ -104,7 +104,7 @@ package struct HARImport {
   /// The format does not promise that entries are sorted.
   private static func inOrderOfStart(_ entries: [HAREntry]) -> [HAREntry] {
     var latest: Date = .distantPast
-    let times: [Date] = entries.map { entry in
+    let times = entries.map { entry in
       latest = entry.startTime ?? latest
       return latest
     }
@@ -112,7 +112,7 @@ package struct HARImport {
   }
 
   private func stage(_ sequence: CapturedReplies.Sequence, with writer: FixtureWriter) throws -> [StagedReply] {
-    var staged: [StagedReply] = try sequence.replies.map {
+    var staged = try sequence.replies.map {
       StagedReply(status: $0.status, headers: $0.headers, body: try writer.stage($0.body), detail: .all)
     }
     staged[0].conditions = sequence.conditions
@@ -122,8 +122,8 @@ package struct HARImport {
   private func place(
     _ plan: Planned, in transaction: Transaction, locked: Set<String>, ledger: SecretLedger, result: inout Outcome
   ) throws {
-    let key: RequestKey = plan.captured.key
-    let stored: [FixtureFile] = try transaction.files(for: key, in: area)
+    let key = plan.captured.key
+    let stored = try transaction.files(for: key, in: area)
     // Another process may have stored it since the first look.
     if plan.outcome == .imported, let file = stored.first,
       let skip = objection(toReplacing: [root.relativePath(of: file.path)], locked: locked)
@@ -131,7 +131,7 @@ package struct HARImport {
       return note(skip, for: plan.captured, in: &result.rows)
     }
     try transaction.delete(stored)
-    let placed: [Placement] = try plan.staged.enumerated().flatMap { offset, replies in
+    let placed = try plan.staged.enumerated().flatMap { offset, replies in
       try transaction.place(replies, for: key, in: area, variant: offset + 1, summary: ledger.withoutKnownValues)
     }
     note(plan, paths: placed.map(\.path), in: &result.rows)
@@ -158,9 +158,9 @@ package struct HARImport {
 
   /// - Parameter paths: One for each reply, variant after variant.
   private func note(_ plan: Planned, paths: [String], in rows: inout [ImportedEntry]) {
-    var rest: ArraySlice<String> = paths[...]
+    var rest = paths[...]
     for sequence in plan.captured.variants {
-      let own: [String] = Array(rest.prefix(sequence.replies.count))
+      let own = Array(rest.prefix(sequence.replies.count))
       rest = rest.dropFirst(own.count)
       for (reply, path) in zip(sequence.replies, own) { rows[reply.entry - 1].note(plan.outcome, file: path) }
       for entry in sequence.repeats { rows[entry - 1].note(.repeated, file: own[own.count - 1]) }

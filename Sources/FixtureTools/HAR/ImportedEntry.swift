@@ -23,7 +23,7 @@ package struct ImportedEntry: Sendable, Encodable {
     entry = source.number
     method = String(source.method.prefix(32))
     // A data: URL is a whole body.
-    let shown: String =
+    let shown =
       source.url.hasPrefix("data:")
       ? source.url.cut(at: ",").head : ledger.withoutKnownValues(secrets.redact(requested: source.url))
     url = shown.utf8.count > 2000 ? String(decoding: shown.utf8.prefix(2000), as: UTF8.self) + "…" : shown

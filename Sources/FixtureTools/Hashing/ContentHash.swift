@@ -25,7 +25,7 @@ package struct ContentHash {
     mutating func add(_ bytes: UnsafeRawBufferPointer) { SHA256_Update(&state, bytes.baseAddress, bytes.count) }
 
     private var digest: [UInt8] {
-      var copy: SHA256_CTX = state
+      var copy = state
       var digest: [UInt8] = Array(repeating: 0, count: 32)
       SHA256_Final(&digest, &copy)
       return digest
@@ -49,7 +49,7 @@ package struct ContentHash {
     let step = 128 << 10
     var hash = ContentHash()
     for start in stride(from: 0, to: file.size, by: step) {
-      let piece: Data = try file.read(start..<min(start + step, file.size))
+      let piece = try file.read(start..<min(start + step, file.size))
       piece.withUnsafeBytes { hash.add($0) }
       try copy?.append(piece)
     }
@@ -63,11 +63,11 @@ package struct ContentHash {
     let next = Synchronized<Result<Data, any Error>>(.success(Data()))
     var hash = ContentHash()
     for start in stride(from: 0, to: file.size + step, by: step) {
-      let piece: Data = try reader.sync { next.current }.get()
-      let range: Range<Int> = min(start, file.size)..<min(start + step, file.size)
+      let piece = try reader.sync { next.current }.get()
+      let range = min(start, file.size)..<min(start + step, file.size)
       reader.async {
         let result = Result<Data, any Error> {
-          let piece: Data = try file.read(range)
+          let piece = try file.read(range)
           try copy?.appendToLargeFile(piece)
           return piece
         }
@@ -86,7 +86,7 @@ extension NewFile {
   /// Starts the disk on every 16 MiB, so that a later flush has little left to wait for.
   func appendToLargeFile(_ piece: Data) throws {
     let step = 16 << 20
-    let start: Int = size / step * step
+    let start = size / step * step
     try append(piece)
     if size - start >= step { startWritingOut(start..<size) }
   }

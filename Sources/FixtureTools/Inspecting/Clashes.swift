@@ -23,8 +23,8 @@ enum Clashes {
       let claim = claim(of: entry, rules: rules)
       defer { claims[claim, default: []].append(entry) }
       guard let twin = claims[claim]?.suffix(8).last(where: { !areVariants($0.file, entry.file) }) else { return nil }
-      let isConfigured: Bool = twin.file.name.query != entry.file.name.query && !Wildcard.occurs(in: entry.file.path)
-      let fix: String =
+      let isConfigured = twin.file.name.query != entry.file.name.query && !Wildcard.occurs(in: entry.file.path)
+      let fix =
         isConfigured
         ? ", because of \"ignoreQuery\" or \"redact\" in \(FixturePath.configuration). Change that, or remove one."
         : ". Remove or rename one."
@@ -35,8 +35,8 @@ enum Clashes {
   }
 
   private static func claim(of entry: FixtureEntry, rules: KeyRules) -> Claim {
-    let name: FixtureName = entry.file.name
-    var url: NormalizedURL? = entry.url
+    let name = entry.file.name
+    var url = entry.url
     if !name.query.isEmpty { url?.query = rules.significant(inName: name.query) }
     if var shape = url, Wildcard.occurs(in: entry.file.path) {
       shape.folders = shape.folders.map(Wildcard.shape)
@@ -80,8 +80,8 @@ enum Clashes {
 enum Misnamed {
   static func files(in entries: [FixtureEntry]) -> [Verification.Problem] {
     entries.filter { $0.file.path.utf8.contains(where: "~:".utf8.contains) }.compactMap { entry in
-      let parts: [String] = entry.relativePath.pieces(separatedBy: "/")
-      let mended: [String] =
+      let parts = entry.relativePath.pieces(separatedBy: "/")
+      let mended =
         parts.dropLast().map { Misnaming.wildcard(for: $0) ?? $0 } + parts.suffix(1).map { Misnaming.mended($0) ?? $0 }
       guard mended != parts else { return nil }
       let message = "its name is not read as meant. Rename it \(Wording.printable(mended.joined(separator: "/")))."
@@ -94,13 +94,13 @@ enum Misnamed {
     let used = Set(entries.compactMap(\.file.sidePath))
     return try Set(used.lazy.map(\.parentPath)).flatMap { folder in
       try FileManager.default.contentsOfDirectory(atPath: folder).compactMap { name in
-        let path: String = folder + "/" + name
+        let path = folder + "/" + name
         guard !used.contains(path), name.lowercased().hasSuffix(FixtureName.headersSuffix), !name.hasPrefix(".") else {
           return nil
         }
-        let stem: String = NameText.splitExtension(String(path.dropLast(FixtureName.headersSuffix.count))).stem
-        let likely: String? = used.filter { $0.hasPrefix(stem) }.min().map(\.lastComponent)
-        let message: String =
+        let stem = NameText.splitExtension(String(path.dropLast(FixtureName.headersSuffix.count))).stem
+        let likely = used.filter { $0.hasPrefix(stem) }.min().map(\.lastComponent)
+        let message =
           "no fixture has that name. "
           + (likely.map { "Rename it \(Wording.printable($0))." } ?? "Add the body, even an empty one, or delete it.")
         return Verification.Problem(kind: .misnamed, file: root.relativePath(of: path), message: message)

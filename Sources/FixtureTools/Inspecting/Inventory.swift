@@ -25,8 +25,8 @@ package enum Inventory {
         for file in files { urls[file.path] = url }
       }
       return try (usageLog.map { try UsageLog(path: $0).unused(in: root) } ?? root.entries()).map { entry in
-        let path: String = entry.relativePath
-        let isWildcard: Bool = entry.origin != nil && Wildcard.occurs(in: path)
+        let path = entry.relativePath
+        let isWildcard = entry.origin != nil && Wildcard.occurs(in: path)
         return Item(
           file: path, size: FileStamp(path: entry.file.path)?.size ?? 0,
           method: entry.file.name.method ?? (entry.origin == nil ? nil : "GET"),

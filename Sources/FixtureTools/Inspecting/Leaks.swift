@@ -8,40 +8,39 @@ enum Leaks {
     "Replace the value with \(Secrets.placeholder), or add its name to \"keep\" in \(FixturePath.configuration)."
 
   static func inName(_ entry: FixtureEntry, secrets: Secrets) -> Verification.Problem? {
-    let path: String = entry.relativePath
-    let hidden: String = secrets.replacingShapes(in: path) { _ in Wildcard.secret }
+    let path = entry.relativePath
+    let hidden = secrets.replacingShapes(in: path) { _ in Wildcard.secret }
     if hidden != path {
       return Verification.Problem(
         kind: .secret, file: hidden, message: "its name holds a secret where this shows {secret}. Rename it so.")
     }
-    let query: [QueryItem] = entry.file.name.query
-    let isSigned: Bool = query.contains { secrets.isSignature($0.name) }
-    let item: QueryItem? = query.first { item in
+    let query = entry.file.name.query
+    let isSigned = query.contains { secrets.isSignature($0.name) }
+    let item = query.first { item in
       item.value != Secrets.placeholder && !Wildcard.occurs(in: item.value ?? "")
         && secrets.isSecret(parameter: item.name, value: item.value, inSignedURL: isSigned)
     }
     return item.map { item in
-      let shown: String =
-        path.pieces(separatedBy: "/").dropLast().map { $0 + "/" }.joined() + entry.file.name.text + "~*"
+      let shown = path.pieces(separatedBy: "/").dropLast().map { $0 + "/" }.joined() + entry.file.name.text + "~*"
       return Verification.Problem(kind: .secret, file: shown, message: "its name holds the secret \(item.name). \(fix)")
     }
   }
 
   /// Throws if the fixture cannot be read.
   static func inFixture(_ entry: FixtureEntry, secrets: Secrets) throws -> Verification.Problem? {
-    let loaded: LoadedFixture = try entry.file.load(urlExtension: entry.url?.fileExtension)
-    let reply: HTTPReply = loaded.recipe?.sample(Secrets.placeholder) ?? loaded.reply
-    let path: String = entry.relativePath
+    let loaded = try entry.file.load(urlExtension: entry.url?.fileExtension)
+    let reply = loaded.recipe?.sample(Secrets.placeholder) ?? loaded.reply
+    let path = entry.relativePath
     if entry.file.sidePath != nil, let field = reply.headers.fields.first(where: { secrets.redact($0) != $0 }) {
       return Verification.Problem(
         kind: .secret, file: path + FixtureName.headersSuffix, message: "\(field.name) holds a secret. \(fix)")
     }
-    let type: String? = reply.headers["Content-Type"]
+    let type = reply.headers["Content-Type"]
     guard let size = reply.body.length, size <= LinkFormat.sizeLimit,
       Secrets.isText(
         contentType: type, urlExtension: entry.url?.fileExtension, start: try read(reply.body, count: min(size, 512)))
     else { return nil }
-    let text: Data = try read(reply.body, count: size)
+    let text = try read(reply.body, count: size)
     return secrets.firstSecret(in: text, contentType: type, urlExtension: entry.url?.fileExtension).map {
       Verification.Problem(
         kind: .secret, file: path,
@@ -52,7 +51,7 @@ enum Leaks {
   static func inList(_ targets: [ListedURL], hostLines: [HostLine], rules: KeyRules) -> [Verification.Problem] {
     var concealer = Concealer(rules: rules)
     // One that cannot be concealed is a secret all the same.
-    let lines: [Int] =
+    let lines =
       targets.filter { (try? concealer.conceal($0))?.secrets.isEmpty != true }.map(\.entry.line)
       + hostLines.filter { (try? concealer.conceal($0))?.secrets.isEmpty != true }.map(\.line)
     return lines.map {

@@ -37,19 +37,19 @@ final class Recipes {
 
   private func checkUnder(_ recipe: Recipe, of entry: FixtureEntry, at url: NormalizedURL) throws {
     guard let address = URL(string: url.description) else { return }
-    let store: FixtureStore = try stores[entry.scenario] ?? FixtureStore(roots: [root], scenario: entry.scenario)
+    let store = try stores[entry.scenario] ?? FixtureStore(roots: [root], scenario: entry.scenario)
     stores[entry.scenario] = store
     let key = try RequestKey(method: entry.file.method, url: address, rules: store.rules)
     var under = key
     under.patchPaths.append(entry.file.path)
     if let file = try store.resolve(under)?.files.first {
-      let under: LoadedFixture = try file.load()
+      let under = try file.load()
       guard under.recipe == nil, under.script?.withholdsReply != true else { return }
       _ = try ReplyPatch(name: "The patch") { _ in }.apply(to: under.reply, from: file.path)
       return
     }
     // Which of these a request meets depends on its body, its test or a wildcard's value.
-    let mayBeMet: Bool = (byFolders[url.folders.prefix { !Wildcard.occurs(in: $0) }] ?? []).contains { other in
+    let mayBeMet = (byFolders[url.folders.prefix { !Wildcard.occurs(in: $0) }] ?? []).contains { other in
       guard other.file.path != entry.file.path, other.scenario == nil || other.scenario == entry.scenario,
         other.file.method == entry.file.method, let place = other.url, [url.origin, key.alias].contains(place.origin)
       else { return false }

@@ -30,13 +30,13 @@ package struct Verification: Sendable, Encodable {
   private mutating func run(in root: FixtureRoot) async throws {
     try root.requireExisting()
     let store = try FixtureStore(roots: [root])
-    let rules: KeyRules = try root.rulesForLock()
-    let (lock, targets): (Lockfile, [ListedURL]) = try store.consistently {
+    let rules = try root.rulesForLock()
+    let (lock, targets) = try store.consistently {
       let lock = try Lockfile(in: root, rules: rules)
       try lock.refuseConflicts(in: root)
       return (lock, try check(root, lock: lock, rules: rules))
     }
-    let crawl: CrawlResult = await Crawler.crawl(
+    let crawl = await Crawler.crawl(
       from: targets.map { CrawlItem($0, mode: .offline) },
       with: ItemLoader(StoredReplies(root: root, lock: lock), rules: rules))
     problems += crawl.unlocked.map { url in
@@ -55,8 +55,8 @@ package struct Verification: Sendable, Encodable {
 
   /// Returns the listed URLs that need a closer look.
   private mutating func check(_ root: FixtureRoot, lock: Lockfile, rules: KeyRules) throws -> [ListedURL] {
-    let files: [LockfileEntry] = lock.files.values.flatMap { $0 }.sorted { $0.size > $1.size }
-    let entries: [FixtureEntry] = try root.entries()
+    let files = lock.files.values.flatMap { $0 }.sorted { $0.size > $1.size }
+    let entries = try root.entries()
     let paths = Set(files.lazy.map(\.path))
     let present = Set(entries.lazy.map(\.relativePath))
     locked = files.count
@@ -69,12 +69,12 @@ package struct Verification: Sendable, Encodable {
       lock.files.keys.filter { !lock.files[$0, default: []].contains { present.contains($0.path) } })
     // There every file is missing, and no merge is to blame.
     let isFreshClone = absent.count == lock.files.count
-    let hasHosts: Bool = !list.hostLines.isEmpty
+    let hasHosts = !list.hostLines.isEmpty
     list.entries.removeAll {
       let isPlainlyLocked = !hasHosts && $0.options == EntryOptions() && lock.files[$0.url]?.count == 1
       return isPlainlyLocked && (isFreshClone || !absent.contains($0.url))
     }
-    let targets: [ListedURL] = try list.targets(rules: rules)
+    let targets = try list.targets(rules: rules)
     problems += Leaks.inList(targets, hostLines: list.hostLines, rules: rules)
     if !isFreshClone {
       advice = targets.filter { absent.contains($0.address.id) || lock.files[$0.address.id] == nil }.prefix(3).map {
@@ -130,7 +130,7 @@ package struct Verification: Sendable, Encodable {
 
   private static func read(_ entry: FixtureEntry, isLocked: Bool, secrets: Secrets) -> Problem? {
     // The hash has read these already, and they hold no text.
-    let isMedia: Bool = MediaType.isMedia(extension: entry.file.name.ext)
+    let isMedia = MediaType.isMedia(extension: entry.file.name.ext)
     if let problem = Leaks.inName(entry, secrets: secrets) { return problem }
     if isLocked && isMedia && entry.file.sidePath == nil { return nil }
     do {

@@ -22,7 +22,7 @@ struct JSONChanges {
     guard lines.count < Self.countLimit else { return }
     switch (old, new) {
     case (.object(let before), .object(let after)):
-      let former: [String: JSONTree] = Dictionary(before.map { ($0.key, $0.value) }) { _, last in last }
+      let former = Dictionary(before.map { ($0.key, $0.value) }) { _, last in last }
       for member in after {
         if let value = former[member.key] { compare(value, member.value, at: steps + [member.key]) }
       }
@@ -35,7 +35,7 @@ struct JSONChanges {
       }
     case (.scalar(let before), .scalar(let after)) where before != after:
       // An older release may have stored what is blanked now.
-      let shown: String = after.contains(Secrets.placeholder) ? "…" : Self.shortened(before, against: after)
+      let shown = after.contains(Secrets.placeholder) ? "…" : Self.shortened(before, against: after)
       note("\(shown) -> \(Self.shortened(after, against: before))", at: steps)
     default: break
     }
@@ -48,7 +48,7 @@ struct JSONChanges {
   /// A long value is shown from just before where it differs.
   private static func shortened(_ value: String, against other: String) -> String {
     guard value.count > valueLimit else { return value }
-    let start: Int = max(zip(value, other).prefix { $0 == $1 }.count - valueLimit / 3, 0)
+    let start = max(zip(value, other).prefix { $0 == $1 }.count - valueLimit / 3, 0)
     let rest: Substring = value.dropFirst(start)
     return (start > 0 ? "…" : "") + rest.prefix(valueLimit) + (rest.count > valueLimit ? "…" : "")
   }

@@ -23,8 +23,8 @@ struct JSONLayout {
         "it is stored as it came, since indented it would pass \(ByteCount.text(LinkFormat.sizeLimit)).")
     }
     if let locked, case .array(let values)? = try? JSONTree(Data(locked.values.utf8), name: "") {
-      var rest: ArraySlice<JSONTree> = values[...]
-      let former: Data = bytes(of: Self.replacing(volatile, in: tree) { rest.popFirst() ?? $0 })
+      var rest = values[...]
+      let former = bytes(of: Self.replacing(volatile, in: tree) { rest.popFirst() ?? $0 })
       if ContentHash.of(former) == locked.hash { return (former, locked.values) }
     }
     var values: [JSONTree] = []
@@ -64,7 +64,7 @@ struct JSONLayout {
   /// At most.
   private static func indentedSize(of body: Data) -> Int {
     var depth = 0
-    var size: Int = body.count
+    var size = body.count
     _ = JSONScanner.scan(Array(body)) { token in
       switch token {
       case .beginObject, .beginArray: depth += 1

@@ -39,7 +39,7 @@ struct Concealer {
   }
 
   mutating func conceal(_ line: HostLine) throws -> HostLine {
-    var line: HostLine = line
+    var line = line
     begin(host: line.origin.host, place: line.name)
     line.options.headers = try line.options.headers.map { try conceal($0) }
     line.options.headers = line.options.headers.map { concealRepeats(in: $0) }
@@ -48,7 +48,7 @@ struct Concealer {
   }
 
   mutating func conceal(_ listed: ListedURL) throws -> ListEntry {
-    var entry: ListEntry = listed.entry
+    var entry = listed.entry
     let template = URLTemplate(entry.url.trimmed)
     begin(host: listed.address.key.url.origin.host, place: rules.secrets.redact(link: template.location))
     entry.url = conceal(template)
@@ -69,7 +69,7 @@ struct Concealer {
 
   private mutating func hide(_ value: String, as label: String, suffix: String = "") -> String {
     let spelled: [UInt8] = (label + "_" + host + suffix).uppercased().utf8.map { $0.isLetterOrDigit ? $0 : .underscore }
-    var name: String = (spelled.first?.isDigit == true ? "_" : "") + String(decoding: spelled, as: UTF8.self)
+    var name = (spelled.first?.isDigit == true ? "_" : "") + String(decoding: spelled, as: UTF8.self)
     guard value != Secrets.placeholder else { return "${\(name)}" }
     if given[name] != nil && given[name] != value { name += placeMark }
     while given[name] != nil && given[name] != value { name += "_" }
@@ -86,14 +86,14 @@ struct Concealer {
   }
 
   private mutating func conceal(_ original: URLTemplate) -> String {
-    let secrets: Secrets = rules.secrets
-    var template: URLTemplate = original
+    let secrets = rules.secrets
+    var template = original
     if let user = template.user, !Variables.occur(in: user.cut(at: ":").tail ?? user) {
       template.user = hide(user, as: "login")
     }
     template.location = secrets.replacingShapes(in: template.location) { hide($0, as: "secret") }
     if let items = template.query?.pieces(separatedBy: "&").map({ $0.cut(at: "=") }) {
-      let isSigned: Bool = items.contains { secrets.isSignature($0.head) }
+      let isSigned = items.contains { secrets.isSignature($0.head) }
       template.query = items.map { name, value in
         guard let value else { return name }
         guard !value.isEmpty, !Variables.occur(in: value) else { return name + "=" + value }
@@ -101,7 +101,7 @@ struct Concealer {
           // A signature is good for one URL only.
           return name + "=" + hide(value, as: name, suffix: isSigned ? placeMark : "")
         }
-        let hasShape: Bool = !secrets.isKept(name) && secrets.withWildcards(value).text == Wildcard.secret
+        let hasShape = !secrets.isKept(name) && secrets.withWildcards(value).text == Wildcard.secret
         return name + "=" + (hasShape ? hide(value, as: name) : value)
       }
       .joined(separator: "&")
@@ -110,22 +110,22 @@ struct Concealer {
   }
 
   static func namesSession(_ header: String) -> Bool {
-    let name: String = "-" + header.lowercased().replacingAll("_", with: "-")
+    let name = "-" + header.lowercased().replacingAll("_", with: "-")
     return sessionWords.contains { name.hasSuffix("-" + $0) }
   }
 
   private mutating func conceal(_ field: HTTPHeaders.Field) throws -> HTTPHeaders.Field {
-    let blank: HTTPHeaders.Field = field.with(value: try Variables.blanked(field.value))
-    let name: String = field.name.lowercased()
-    let isSession: Bool =
+    let blank = field.with(value: try Variables.blanked(field.value))
+    let name = field.name.lowercased()
+    let isSession =
       Self.namesSession(name) && !rules.secrets.isKept(field.name)
       && !["", "true", "false", Secrets.placeholder].contains(field.value) && name != "authorization"
-    let (first, rest): (String, String?) = field.value.cut(at: " ")
-    let isAuthorization: Bool = name == "authorization" && rest != nil
-    let startsWithLogin: Bool =
+    let (first, rest) = field.value.cut(at: " ")
+    let isAuthorization = name == "authorization" && rest != nil
+    let startsWithLogin =
       isAuthorization && first.dropLast().contains(":") && !Variables.occur(in: first)
       && !rules.secrets.isKept(field.name)
-    let isSafe: Bool = Variables.occur(in: field.value) && name != "cookie"
+    let isSafe = Variables.occur(in: field.value) && name != "cookie"
     guard startsWithLogin || (!isSafe && (isSession || rules.secrets.redact(blank) != blank)) else { return field }
     if isAuthorization, let rest, Self.schemes.contains(first.lowercased()) {
       inHeaders[host, default: []].insert(rest)
@@ -144,9 +144,9 @@ struct Concealer {
   /// A credential may stand once more in a header whose name says nothing. A short one counts only as a whole word.
   private mutating func concealRepeats(in field: HTTPHeaders.Field) -> HTTPHeaders.Field {
     guard !rules.secrets.isKept(field.name) else { return field }
-    var text: String = field.value
-    let words: [String] = text.pieces(separatedBy: " ")
-    let repeats: Set<String> = inHeaders[host, default: []].union(found.values).filter { value in
+    var text = field.value
+    let words = text.pieces(separatedBy: " ")
+    let repeats = inHeaders[host, default: []].union(found.values).filter { value in
       value.utf8.count >= 12 ? text.holds(value) : value.utf8.count >= 6 && words.contains(value)
     }
     for value in repeats.sorted(by: { ($1.utf8.count, $0) < ($0.utf8.count, $1) }) {
@@ -160,7 +160,7 @@ struct Concealer {
   /// The body must keep its key, or the app's request would miss the file.
   private mutating func conceal(_ payload: Payload, of address: KeyedURL) throws -> RequestBody? {
     func key(with body: RequestBody) throws -> RequestKey {
-      var changed: Payload = payload
+      var changed = payload
       changed.body = body
       return try changed.key(at: address.url, rules: rules)
     }
@@ -169,20 +169,20 @@ struct Concealer {
     }
     guard var body = payload.body else { return nil }
     if case .text(var text) = body {
-      let syntax: RequestBody.Syntax = body.syntax(type: payload.contentType)
+      let syntax = body.syntax(type: payload.contentType)
       text = rules.secrets.replacingSecrets(inBody: text) { name, value in
         // The search ends an unquoted value at a variable's brace.
         value.isEmpty || value == "$" || Variables.occur(in: value)
           ? value : hide(syntax.unescape(value), as: name)
       }
       text = replacingFoundValues(in: text)
-      var trials: Int = Self.trialLimit
+      var trials = Self.trialLimit
       for secret in openSecrets(in: try key(with: .text(text))) {
-        var start: Int = 0
+        var start = 0
         while trials > 0, let range = text.range(of: syntax.escape(secret.value), fromByte: start) {
           trials -= 1
           start = text.utf8.distance(from: text.startIndex, to: range.upperBound)
-          let trial: String = text.replacingCharacters(in: range, with: "${TRIAL}")
+          let trial = text.replacingCharacters(in: range, with: "${TRIAL}")
           guard (try? key(with: .text(trial)))?.bodyDigest == address.key.bodyDigest else { continue }
           text.replaceSubrange(range, with: hide(secret.value, as: secret.name))
           break
@@ -190,7 +190,7 @@ struct Concealer {
       }
       body = .text(text)
     }
-    let result: RequestKey = try key(with: body)
+    let result = try key(with: body)
     guard openSecrets(in: result).isEmpty, result.bodyDigest == address.key.bodyDigest else {
       throw UsageError(
         "The body holds a credential where no variable can stand for it. In \(FixturePath.configuration), list its field under "

@@ -77,7 +77,7 @@ package struct EntryOptions: Sendable, Equatable {
       throw UsageError("--next says how --pages finds the next page. Add --pages N.")
     }
     guard !follows, own != EntryOptions() else { return }
-    let words: [String] = own.words.map { $0.cut(at: "=").head }
+    let words = own.words.map { $0.cut(at: "=").head }
     guard let idle = Self.followingOnly.first(where: { words.contains($0.long) }) else { return }
     throw UsageError("\(idle.long) applies to the links that --follow finds. Add --follow.")
   }
@@ -96,7 +96,7 @@ package struct EntryOptions: Sendable, Equatable {
       if let own = numbers[option.name], let given = other.numbers[option.name], own != given { return option.long }
     }
     if let own = next, let given = other.next, own != given { return Option.next.long }
-    let (own, given): (HTTPHeaders, HTTPHeaders) = (HTTPHeaders(headers), HTTPHeaders(other.headers))
+    let (own, given) = (HTTPHeaders(headers), HTTPHeaders(other.headers))
     return headers.map(\.name).first { given[$0] != nil && given.values($0) != own.values($0) }
   }
 
@@ -104,7 +104,7 @@ package struct EntryOptions: Sendable, Equatable {
     func distinct<Value: Equatable>(_ values: [Value]) -> [Value] {
       values.reduce(into: []) { if !$0.contains($1) { $0.append($1) } }
     }
-    var options: EntryOptions = self
+    var options = self
     options.volatile = distinct(volatile)
     options.keptHeaders = distinct(keptHeaders)
     options.filter.hosts = distinct(filter.hosts)
@@ -119,16 +119,16 @@ package struct EntryOptions: Sendable, Equatable {
     let flags: [(Option, Bool)] = [
       (.follow, follows), (.flat, isFlat), (.allowPrivate, allowsPrivate), (.pretty, isPretty),
     ]
-    var values: [(Option, [String])] = Self.numeric.map { ($0, numbers[$0.name].map { [String($0)] } ?? []) }
+    var values = Self.numeric.map { ($0, numbers[$0.name].map { [String($0)] } ?? []) }
     values += [(.next, next.map { [$0.description] } ?? []), (.status, statuses.map(String.init))]
     values += [(.host, filter.hosts), (.include, filter.include), (.exclude, filter.exclude)]
     values += [(.volatile, volatile.map(\.description)), (.keptHeaders, keptHeaders)]
     values += [(.header, headers.map { "\($0.name): \($0.value)" }), (.method, method.map { [$0] } ?? [])]
     if case .text(let text) = body { values.append((.body, [text])) }
     if case .bytes(let data) = body { values.append((.binaryBody, [data.base64EncodedString()])) }
-    var words: [String] = flags.filter(\.1).map(\.0.long)
+    var words = flags.filter(\.1).map(\.0.long)
     for (option, given) in values {
-      let name: String = option.short.map { "-\($0)" } ?? option.long
+      let name = option.short.map { "-\($0)" } ?? option.long
       for value in given { words += value.hasPrefix("--") ? ["\(option.long)=\(value)"] : [name, value] }
     }
     return words
@@ -148,7 +148,7 @@ package struct EntryOptions: Sendable, Equatable {
   }
 
   private static func statuses(_ values: [String]) throws -> [Int] {
-    let given: [Int] = try values.flatMap { $0.pieces(separatedBy: ",") }.map { text in
+    let given = try values.flatMap { $0.pieces(separatedBy: ",") }.map { text in
       guard let status = text.trimmed.wholeNumber, (400...599).contains(status) else {
         throw UsageError("--status takes a refusal to accept, from 400 to 599.")
       }
@@ -170,7 +170,7 @@ package struct EntryOptions: Sendable, Equatable {
       throw UsageError(
         "A list holds the body itself, and names no file. `fixture-fetch add URL --body @FILE` puts it there.")
     }
-    let data: Data = try file(String(text.unicodeScalars.dropFirst()))
+    let data = try file(String(text.unicodeScalars.dropFirst()))
     // An editor's byte order mark is no part of the request.
     let marks: [[UInt8]] = [[0xEF, 0xBB, 0xBF], [0xFF, 0xFE], [0xFE, 0xFF]]
     let plain = marks.contains { data.starts(with: $0) } ? Data(try TextFile.decode(data, name: text).utf8) : data
@@ -226,7 +226,7 @@ struct NextPageRule: Sendable, Equatable, CustomStringConvertible {
   let parameter: String?
 
   init(_ text: String) throws {
-    let (place, parameter): (String, String?) = text.cut(at: "=")
+    let (place, parameter) = text.cut(at: "=")
     guard parameter != "" else { throw UsageError("--next needs a parameter after its =, as in '/meta/cursor=after'.") }
     pointer = try JSONPointer(place, for: .next)
     self.parameter = parameter

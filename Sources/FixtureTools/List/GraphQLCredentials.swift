@@ -6,9 +6,9 @@ import LocalResourcesCore
 enum GraphQLCredentials {
   /// - Parameter entry: With its other secrets concealed.
   static func refuse(in entry: ListEntry, contentType: String?, secrets: Secrets) throws {
-    var forms: [String] = [try Variables.blanked(URLTemplate(entry.url).query ?? "")]
+    var forms = [try Variables.blanked(URLTemplate(entry.url).query ?? "")]
     if let body = entry.options.body {
-      let data: Data = try body.filled(type: contentType)
+      let data = try body.filled(type: contentType)
       if let json = try? JSONTree(data, name: "") {
         let operations: [JSONTree] = if case .array(let batch) = json { batch } else { [json] }
         for operation in operations {
@@ -28,13 +28,13 @@ enum GraphQLCredentials {
   /// - Parameter variables: An object, or its text as a string.
   private static func refuse(query: String?, variables: JSONTree?, secrets: Secrets) throws {
     guard let query, query.contains("$") else { return }
-    let values: JSONTree? = variables?.string.flatMap { try? JSONTree(Data($0.utf8), name: "") } ?? variables
-    let defaults: [(String, String)] = try pairs(#"\$(\w++)\s*+:[\s\w\[\]!]*+=\s*+"([^"]++)"#, in: query)
+    let values = variables?.string.flatMap { try? JSONTree(Data($0.utf8), name: "") } ?? variables
+    let defaults = try pairs(#"\$(\w++)\s*+:[\s\w\[\]!]*+=\s*+"([^"]++)"#, in: query)
     for (argument, name) in try pairs(#"\b(\w++)\s*+:[\s\[]*+\$(\w++)"#, in: query) {
       guard secrets.isSecret(field: argument), !secrets.isKept(name) else { continue }
-      let hasDefault: Bool = defaults.contains { $0.0 == name && $0.1 != Secrets.placeholder }
+      let hasDefault = defaults.contains { $0.0 == name && $0.1 != Secrets.placeholder }
       guard hasDefault || isOpen(values?[name]) else { continue }
-      let mend: String =
+      let mend =
         hasDefault
         ? "Move its default value to \"variables\", and name it like the argument"
         : "List \"\(name)\" under \"redact\" in \(FixturePath.configuration)"

@@ -40,13 +40,13 @@ struct HostLine: Sendable, Equatable {
       func options(in lines: [HostLine]) throws -> EntryOptions {
         try lines.filter { $0.name == first.name }.reduce(EntryOptions()) { try $0.overridden(by: $1.options) }
       }
-      let (listed, given): (EntryOptions, EntryOptions) = (try options(in: old), try options(in: new))
+      let (listed, given) = (try options(in: old), try options(in: new))
       if let conflict = listed.conflict(with: given) {
         throw FixtureError(
           "\(FixturePath.list) already gives \(keyword) \(Wording.printable(first.name)) another value for "
             + "\(conflict). Change it there, or leave it out here.")
       }
-      var line: HostLine = first
+      var line = first
       line.options = try listed.overridden(by: given).withoutRepeats
       for other in new where other.name == first.name { line.secrets.merge(other.secrets) { _, last in last } }
       return line
@@ -56,7 +56,7 @@ struct HostLine: Sendable, Equatable {
   /// A URL that a person has listed needs to agree only in what the name spells out.
   fileprivate func holds(forListed other: Origin) -> Bool {
     guard !name.contains("://") else { return other == origin }
-    let hasPort: Bool = name.contains(":\(origin.port)")
+    let hasPort = name.contains(":\(origin.port)")
     return other.host == origin.host && (!hasPort || other.port == origin.port)
   }
 }
@@ -75,7 +75,7 @@ final class HostOptions: Sendable {
 
   func options(for entry: ListEntry, at url: URL) throws -> EntryOptions {
     guard !linesByHost.isEmpty, let origin = Origin(url) else { return entry.options }
-    let lines: [HostLine] = linesByHost[origin.host]?.filter { $0.holds(forListed: origin) } ?? []
+    let lines = linesByHost[origin.host]?.filter { $0.holds(forListed: origin) } ?? []
     return try lines.reversed().reduce(entry.options) { try $1.options.overridden(by: $0) }
   }
 

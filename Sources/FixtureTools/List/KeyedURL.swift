@@ -26,7 +26,7 @@ struct Payload: Sendable {
   }
 
   func key(at url: URL, rules: KeyRules) throws -> RequestKey {
-    let data: Data = try body?.filled(type: contentType) ?? Data()
+    let data = try body?.filled(type: contentType) ?? Data()
     return try RequestKey(HTTPRequest(method: method, url: url, headers: headers, body: data), rules: rules)
   }
 }
@@ -43,7 +43,7 @@ final class KeyedURL: Sendable {
   convenience init(
     _ url: URL, payload: Payload? = nil, rules: KeyRules, ledger: SecretLedger? = nil, isRedirect: Bool = false
   ) throws {
-    var key: RequestKey = try payload?.key(at: url, rules: rules) ?? RequestKey(url: url, rules: rules)
+    var key = try payload?.key(at: url, rules: rules) ?? RequestKey(url: url, rules: rules)
     if let locked = key.lockedURL(rules: rules, isRedirect: isRedirect) {
       key.url = locked
     } else if let ledger {

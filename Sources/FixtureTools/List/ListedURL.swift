@@ -14,7 +14,7 @@ final class ListedURL: Sendable {
     self.entry = entry
     self.hosts = hosts
     self.rules = rules
-    let text: String = entry.url.holds("@") ? URLTemplate(entry.url).withoutUser : entry.url
+    let text = entry.url.holds("@") ? URLTemplate(entry.url).withoutUser : entry.url
     let url = try URL(typed: Variables.blanked(text))
     options = try hosts.options(for: entry, at: url)
     try options.refuseIdleOptions(among: entry.options)
@@ -28,7 +28,7 @@ final class ListedURL: Sendable {
   /// The entry that `add` was given, with its secrets taken out.
   static func concealing(_ entry: ListEntry, hosts: HostOptions, with concealer: inout Concealer) throws -> ListedURL {
     let plain = try ListedURL(entry, hosts: hosts, rules: concealer.rules)
-    let mayHoldSecret: Bool =
+    let mayHoldSecret =
       strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id
     return mayHoldSecret ? try ListedURL(concealer.conceal(plain), hosts: hosts, rules: concealer.rules) : plain
   }
@@ -45,11 +45,11 @@ final class ListedURL: Sendable {
 
   func liveAddress(environment: Environment) throws -> KeyedURL {
     guard Variables.occur(in: entry.url) else { return address }
-    let text: String = try Variables.expand(URLTemplate(entry.url).withoutUser) { name, _ in
+    let text = try Variables.expand(URLTemplate(entry.url).withoutUser) { name, _ in
       try value(of: name, environment).replacingAll("&", with: "%26").replacingAll("#", with: "%23")
     }
     let ledger = SecretLedger()
-    let sent: HTTPHeaders = try headers(for: address.key.url.origin, environment: environment)
+    let sent = try headers(for: address.key.url.origin, environment: environment)
     ledger.learn(RequestTraits(address.key.carrying(secretsOf: address.key, headers: sent), rules: rules).secrets)
     guard
       let live = try? KeyedURL(URL(typed: text), rules: rules, ledger: Wildcard.occurs(in: address.id) ? ledger : nil),
@@ -62,7 +62,7 @@ final class ListedURL: Sendable {
 
   /// What to send for this URL or for one that it leads to, with the variables filled in.
   func request(for hop: KeyedURL, environment: Environment) throws -> HTTPRequest {
-    let origin: Origin = hop.key.url.origin
+    let origin = hop.key.url.origin
     var request = HTTPRequest(
       method: hop.key.method, url: hop.url, headers: try headers(for: origin, environment: environment))
     guard let payload = hop.payload, let body = payload.body else {
@@ -84,13 +84,13 @@ final class ListedURL: Sendable {
 
   /// What decides, besides the URL, which request goes to an origin and which files its reply becomes.
   func identity(at origin: Origin) -> [String] {
-    let (headers, login): ([HTTPHeaders.Field], String?) = credentials(for: origin)
+    let (headers, login) = credentials(for: origin)
     return headers.map { $0.name + ": " + $0.value } + (login.map { [$0] } ?? []) + options.storageWords
   }
 
   /// For two lines with one key.
   func fetchesTheSame(as other: ListedURL) -> Bool {
-    let origin: Origin = address.key.url.origin
+    let origin = address.key.url.origin
     guard identity(at: origin) == other.identity(at: origin), options.isFlat == other.options.isFlat else {
       return false
     }
@@ -104,13 +104,13 @@ final class ListedURL: Sendable {
   }
 
   private func headers(for origin: Origin, environment: Environment) throws -> HTTPHeaders {
-    let (fields, user): ([HTTPHeaders.Field], String?) = credentials(for: origin)
+    let (fields, user) = credentials(for: origin)
     let expand: (String) throws -> String = { text in
       try Variables.expand(text) { name, _ in try self.value(of: name, environment) }
     }
     var headers = HTTPHeaders(try fields.map { $0.with(value: try expand($0.value)) })
     if let user, headers["Authorization"] == nil {
-      let login: String = NameText.decoded(try expand(user))
+      let login = NameText.decoded(try expand(user))
       headers.append(
         "Authorization", "Basic " + Data((login.contains(":") ? login : login + ":").utf8).base64EncodedString())
     }

@@ -69,10 +69,10 @@ enum RequestBody: Sendable, Hashable {
     switch self {
     case .bytes(let data): return data
     case .text(let text):
-      let syntax: Syntax = syntax(type: type)
+      let syntax = syntax(type: type)
       var isInString = false
-      let advice: String = syntax == .json ? #" To send a literal ${ in a JSON body, write \u0024{."# : ""
-      let result: String = try Variables.expand(text, advice: advice) { name, before in
+      let advice = syntax == .json ? #" To send a literal ${ in a JSON body, write \u0024{."# : ""
+      let result = try Variables.expand(text, advice: advice) { name, before in
         var isEscaped = false
         for byte in before.utf8 {
           if byte == .quote && !isEscaped { isInString.toggle() }

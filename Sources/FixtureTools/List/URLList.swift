@@ -46,13 +46,12 @@ package struct URLList: Sendable {
       do {
         guard let (url, words, _) = try Self.split(line) else { continue }
         guard url.utf8.first != .atSign else {
-          let options: EntryOptions = try Self.options(
-            words.first?.hasPrefix("-") == true ? [] : Array(words.dropFirst()))
-          let host: String = words.first.flatMap { $0.hasPrefix("-") ? nil : $0 } ?? ""
+          let options = try Self.options(words.first?.hasPrefix("-") == true ? [] : Array(words.dropFirst()))
+          let host = words.first.flatMap { $0.hasPrefix("-") ? nil : $0 } ?? ""
           hostLines.append(try HostLine(name: host, options: options, line: index + 1))
           continue
         }
-        let options: EntryOptions = words.isEmpty ? defaults : try Self.options(defaults.words + words)
+        let options = words.isEmpty ? defaults : try Self.options(defaults.words + words)
         entries.append(ListEntry(url: url, options: options, line: index + 1))
       } catch let error as UsageError {
         throw FixtureError("\(Wording.printable(name)), line \(index + 1): \(error)")
@@ -62,7 +61,7 @@ package struct URLList: Sendable {
 
   /// Empty if the folder has none.
   init(in root: FixtureRoot) throws {
-    let path: String = root.path + "/" + FixturePath.list
+    let path = root.path + "/" + FixturePath.list
     try self.init(text: TextFile.read(path, limit: Self.sizeLimit) ?? "", name: path)
   }
 
@@ -70,9 +69,9 @@ package struct URLList: Sendable {
 
   /// The text with some lines replaced, or deleted by nil, and others added. Comments and order are kept.
   func text(replacing changes: [Int: String?], adding added: [String]) -> String {
-    let kept: [String] = lines.enumerated().compactMap { index, line in
+    let kept = lines.enumerated().compactMap { index, line in
       guard let change = changes[index + 1] else { return line }
-      let comment: String = (try? Self.split(line))?.comment ?? ""
+      let comment = (try? Self.split(line))?.comment ?? ""
       return change.map { $0 + (comment.isEmpty ? "" : "  " + comment) }
     }
     return (kept + added).map { $0 + lineEnding }.joined()
@@ -110,7 +109,7 @@ package struct URLList: Sendable {
       shell.rest = shell.rest[end...]
     }
     guard url.startsWithHTTPScheme || url.equalsIgnoringCase(HostLine.keyword) else {
-      let hint: String = url == "curl" ? "`fixture-fetch add --curl` reads a curl command." : "Start a comment with #."
+      let hint = url == "curl" ? "`fixture-fetch add --curl` reads a curl command." : "Start a comment with #."
       throw UsageError("it does not start with an http:// or https:// URL, or with @host. " + hint)
     }
     var words: [String] = []
@@ -134,9 +133,9 @@ struct ListEdits {
   /// The list's new text.
   /// - Parameter known: Lines whose keys have been worked out already.
   func applied(to list: URLList, known: [ListedURL], rules: KeyRules) throws -> String {
-    let byLine: [Int: ListedURL] = Dictionary(known.map { ($0.entry.line, $0) }) { first, _ in first }
+    let byLine = Dictionary(known.map { ($0.entry.line, $0) }) { first, _ in first }
     let hosts = HostOptions(list.hostLines)
-    let lines: [String: [ListEntry]] = try Dictionary(grouping: list.entries) { entry in
+    let lines = try Dictionary(grouping: list.entries) { entry in
       try (byLine[entry.line].flatMap { $0.entry == entry ? $0 : nil } ?? ListedURL(entry, hosts: hosts, rules: rules))
         .address.id
     }

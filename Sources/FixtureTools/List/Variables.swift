@@ -12,10 +12,10 @@ enum Variables {
     throws -> String
   {
     guard occur(in: text) else { return text }
-    let parts: [String] = text.components(separatedBy: "${")
-    var before: String = parts[0]
+    let parts = text.components(separatedBy: "${")
+    var before = parts[0]
     return try parts.dropFirst().reduce(into: parts[0]) { result, part in
-      let (name, rest): (String, String?) = part.cut(at: "}")
+      let (name, rest) = part.cut(at: "}")
       guard let rest, !name.isEmpty, name.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == .underscore }) else {
         throw UsageError("A variable is written ${NAME}, with letters, digits and _ only." + advice)
       }
@@ -36,8 +36,8 @@ struct URLTemplate {
   var query: String?
 
   init(_ text: String) {
-    let (start, query): (String, String?) = text.cut(at: "#").head.cut(at: "?")
-    let parts: [String] = start.pieces(separatedBy: "/", limit: 4)
+    let (start, query) = text.cut(at: "#").head.cut(at: "?")
+    let parts = start.pieces(separatedBy: "/", limit: 4)
     self.query = query
     guard parts.count > 2, let at = parts[2].lastIndex(of: "@") else {
       scheme = ""

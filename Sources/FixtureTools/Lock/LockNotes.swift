@@ -31,7 +31,7 @@ struct LockNotes: Sendable, Equatable {
   }
 
   var words: [String] {
-    let values: String? = volatileValues.map { text in
+    let values = volatileValues.map { text in
       Self.volatilePrefix + Array(text.utf8).percentEncoded { $1.isASCII && !"% ".utf8.contains($1) }
     }
     return [hasAllLinks ? Self.linksWord : nil, neededLogin ? Self.loginWord : nil, values].compactMap { $0 }

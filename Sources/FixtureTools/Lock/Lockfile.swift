@@ -28,11 +28,11 @@ struct Lockfile: Sendable, Equatable {
   }
 
   init(_ text: LockfileText, rules: KeyRules) throws {
-    let name: String = text.name
+    let name = text.name
     var spellings: [String: String] = [:]
     var owners: [String: (url: String, line: Int)] = [:]
     try text.forEachLine { line, words in
-      let first: String = words[0]
+      let first = words[0]
       let place: () -> String = { "\(Wording.printable(name)), line \(line)" }
       if first.equalsIgnoringCase("format"), words.count == 2, let stated = words[1].wholeNumber, stated >= 1 {
         guard stated <= Formats.current else {
@@ -48,7 +48,7 @@ struct Lockfile: Sendable, Equatable {
       } else if words.count == 3, words[1] == "-", let omission = Omission(word: words[2]) {
         omissions[Self.current(first, rules: rules)] = omission
       } else if let file = Self.file(from: words), words.count == 4 || LockNotes(words: words[4...]) != nil {
-        let url: String = Self.current(first, rules: rules)
+        let url = Self.current(first, rules: rules)
         if words.count > 4 { notes[url] = LockNotes(words: (notes[url]?.words ?? []) + words[4...]) }
         if rules.ignoresSomeParameters || url != first, spellings.updateValue(first, forKey: url) ?? first != first {
           merged.insert(url)
@@ -68,9 +68,9 @@ struct Lockfile: Sendable, Equatable {
   }
 
   var text: String {
-    var lines: [String] = omissions.map { "\($0.key) - \($0.value.word)\n" }
+    var lines = omissions.map { "\($0.key) - \($0.value.word)\n" }
     for (url, group) in files {
-      let more: String = notes[url]?.words.map { " " + $0 }.joined() ?? ""
+      let more = notes[url]?.words.map { " " + $0 }.joined() ?? ""
       lines += group.map {
         "\(url) \(LockfileText.word(for: $0.path)) sha256:\($0.hash) \($0.size)\($0.isSideFile ? "" : more)\n"
       }
@@ -96,7 +96,7 @@ struct Lockfile: Sendable, Equatable {
   /// Of each conflict, keeps the side that is on disk.
   mutating func settleConflicts(in root: FixtureRoot) {
     for url in conflicts.keys {
-      let present: [LockfileEntry] = files[url]?.filter { (try? $0.state(in: root)) == .intact } ?? []
+      let present = files[url]?.filter { (try? $0.state(in: root)) == .intact } ?? []
       if !present.isEmpty { files[url] = present }
     }
     conflicts = [:]
@@ -105,9 +105,9 @@ struct Lockfile: Sendable, Equatable {
   private mutating func add(
     _ file: LockfileEntry, for url: String, line: Int, owners: inout [String: (url: String, line: Int)]
   ) {
-    let group: [LockfileEntry] = files[url] ?? []
+    let group = files[url] ?? []
     guard !group.contains(file) else { return }
-    let rival: LockfileEntry? = file.isSideFile ? nil : group.first { !$0.isSideFile }
+    let rival = file.isSideFile ? nil : group.first { !$0.isSideFile }
     if let earlier = owners[file.path] ?? rival.flatMap({ owners[$0.path] }) { conflicts[url] = [earlier.line, line] }
     owners[file.path] = (url, line)
     files[url] = group.isEmpty ? [file] : (group + [file]).sorted { $0.path < $1.path }
@@ -130,9 +130,9 @@ struct Lockfile: Sendable, Equatable {
     guard kind == "sha256", let hash = digits, hash.utf8.count == 64, hash.consists(of: "0123456789abcdef") else {
       return nil
     }
-    let path: String = LockfileText.path(from: words[1])
+    let path = LockfileText.path(from: words[1])
     // A hidden name covers `.` and `..`, and keeps a lock from naming anything in `.git`.
-    let framed: String = "/" + path + "/"
+    let framed = "/" + path + "/"
     let staysInside = !framed.holds("/.") && !framed.holds("//")
     guard staysInside, !FixturePath.isControlFile(path) else { return nil }
     return LockfileEntry(path: path, hash: hash, size: size)

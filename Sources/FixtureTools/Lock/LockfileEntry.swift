@@ -19,7 +19,7 @@ struct LockfileEntry: Sendable, Equatable {
   /// Throws for a file that is there but cannot be read, such as a Git LFS pointer.
   func state(in root: FixtureRoot) throws -> State {
     guard let file = try OpenFile(ifPresent: root.path + "/" + path) else { return .missing }
-    let found: String = try ContentHash.of(file)
+    let found = try ContentHash.of(file)
     guard found != hash || file.size != size else { return .intact }
     if file.size < 1024 { try GitLFS.refusePointer(file.read(0..<file.size), name: file.path) }
     return .edited(hash: found)
@@ -38,7 +38,7 @@ package enum Omission: Error, Sendable, Equatable {
   case unlocked
 
   init?(word: String) {
-    let (kind, number): (String, String?) = word.cut(at: ":")
+    let (kind, number) = word.cut(at: ":")
     switch (kind, number?.wholeNumber.flatMap { $0 <= Lockfile.largestSize ? $0 : nil }) {
     case ("private", nil): self = .privateAddress
     case ("unlocked", nil): self = .unlocked

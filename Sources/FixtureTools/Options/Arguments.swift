@@ -35,10 +35,10 @@ package enum ByteCount {
     let digits: Substring = text.prefix { $0.isASCII && ($0.isNumber || $0 == ".") }
     var unit = String(text.dropFirst(digits.count)).trimmed.lowercased()
     if unit.hasSuffix("b") { unit.removeLast() }
-    let isBinary: Bool = unit.count == 2 && unit.hasSuffix("i")
+    let isBinary = unit.count == 2 && unit.hasSuffix("i")
     if isBinary { unit.removeLast() }
     guard let number = Double(digits), let power = ["", "k", "m", "g", "t"].firstIndex(of: unit) else { return nil }
-    let bytes: Double = (number * pow(isBinary ? 1024 : 1000, Double(power))).rounded()
+    let bytes = (number * pow(isBinary ? 1024 : 1000, Double(power))).rounded()
     return bytes >= 1 && bytes <= 1e15 ? Int(bytes) : nil
   }
 
@@ -61,13 +61,13 @@ package struct Arguments: Sendable {
 
   /// An error never quotes a value, which may be a secret.
   package init(_ words: [String], options: [Option]) throws {
-    var rest: ArraySlice<String> = words[...]
+    var rest = words[...]
     while let word = rest.popFirst() {
       if word == "--" {
         operands += rest
         break
       } else if word.hasPrefix("--") {
-        let (name, value): (String, String?) = word.cut(at: "=")
+        let (name, value) = word.cut(at: "=")
         guard let option = options.first(where: { $0.long == name }) else { throw Self.unknown(name, among: options) }
         try take(option, value: value, from: &rest)
       } else if word.hasPrefix("-") && word != "-" {
@@ -102,14 +102,14 @@ package struct Arguments: Sendable {
   }
 
   private mutating func takeShort(_ word: String, options: [Option], from rest: inout ArraySlice<String>) throws {
-    let doubled: String = "-" + word.cut(at: "=").head
+    let doubled = "-" + word.cut(at: "=").head
     if options.contains(where: { $0.long == doubled }) { throw Self.unknown(word.cut(at: "=").head, among: options) }
     var letters: Substring = word.dropFirst()
     while let letter = letters.popFirst() {
       guard let option = options.first(where: { $0.short == letter }) else {
         throw Self.unknown("-\(letter)", among: options)
       }
-      let isAttached: Bool = option.value != nil && !letters.isEmpty
+      let isAttached = option.value != nil && !letters.isEmpty
       try take(option, value: isAttached ? String(letters.drop { $0 == "=" }) : nil, from: &rest)
       if isAttached { return }
     }
@@ -128,12 +128,12 @@ package struct Arguments: Sendable {
   }
 
   private static func unknown(_ name: String, among options: [Option]) -> UsageError {
-    let shown: String = Wording.printable(String(name.prefix { !$0.isWhitespace }.prefix(40)))
-    let names: [String] = options.map(\.long)
+    let shown = Wording.printable(String(name.prefix { !$0.isWhitespace }.prefix(40)))
+    let names = options.map(\.long)
     if names.contains("--body"), name.hasPrefix("--data") || name == "--form" || name == "-F" {
       return UsageError("There is no option '\(shown)'. Send a body with --body, or paste a whole command into --curl.")
     }
-    let guess: String? = names.first { name.count > 3 && $0.hasPrefix(name) } ?? Wording.closest(to: name, in: names)
+    let guess = names.first { name.count > 3 && $0.hasPrefix(name) } ?? Wording.closest(to: name, in: names)
     return UsageError("There is no option '\(shown)'." + (guess.map { " Did you mean '\($0)'?" } ?? ""))
   }
 }

@@ -4,9 +4,9 @@ import LocalResourcesCore
 extension FixtureRoot {
   /// A command line for this folder that can be pasted into a shell.
   package func command(_ words: String...) -> String {
-    let here: String = FileManager.default.currentDirectoryPath + "/"
-    let folder: String = path.hasPrefix(here) ? String(path.dropFirst(here.count)) : path
-    let isDefault: Bool = folder == FixturePath.defaultRoot && Environment.process.fixturePaths.isEmpty
+    let here = FileManager.default.currentDirectoryPath + "/"
+    let folder = path.hasPrefix(here) ? String(path.dropFirst(here.count)) : path
+    let isDefault = folder == FixturePath.defaultRoot && Environment.process.fixturePaths.isEmpty
     return (["fixture-fetch"] + words + (isDefault ? [] : ["-d", folder])).map(Wording.shellWord).joined(separator: " ")
   }
 

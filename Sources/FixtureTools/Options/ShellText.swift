@@ -144,7 +144,7 @@ enum DollarQuote {
   /// `text` as one word, which reads back as it is.
   static func word(for text: String) -> String {
     guard Wording.printable(text) != text else { return Wording.shellWord(text) }
-    let pieces: [String] = text.unicodeScalars.map { scalar in
+    let pieces = text.unicodeScalars.map { scalar in
       if let letter = ("nrt\\'".unicodeScalars.first { letters[$0].map(Unicode.Scalar.init) == scalar }) {
         return "\\" + String(letter)
       }

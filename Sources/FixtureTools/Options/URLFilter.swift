@@ -35,8 +35,7 @@ package struct URLFilter: Sendable, Equatable {
 
   private static func url(_ url: NormalizedURL, matches patterns: [String]) -> Bool {
     guard !patterns.isEmpty else { return false }
-    let forms: [String] =
-      [url.description, url.path, url.leaf, url.origin.host] + names(of: url.origin).map { $0 + url.path }
+    let forms = [url.description, url.path, url.leaf, url.origin.host] + names(of: url.origin).map { $0 + url.path }
     return patterns.contains { pattern in forms.contains { $0.matches(glob: pattern) } }
   }
 

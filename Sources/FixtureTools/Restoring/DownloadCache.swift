@@ -12,7 +12,7 @@ package struct DownloadCache: Sendable {
     #if canImport(Darwin)
       let caches: String? = environment["HOME"].map { $0 + "/Library/Caches" }
     #else
-      let caches: String? =
+      let caches =
         environment["XDG_CACHE_HOME"].flatMap { $0.hasPrefix("/") ? $0 : nil }
         ?? environment["HOME"].map { $0 + "/.cache" }
     #endif
@@ -24,7 +24,7 @@ package struct DownloadCache: Sendable {
   func store(_ entries: [(file: LockfileEntry, isPrivate: Bool)], from root: FixtureRoot) -> String? {
     let failure: Synchronized<String?> = .init(nil)
     DispatchQueue.concurrentPerform(iterations: entries.count) { index in
-      let (file, isPrivate): (LockfileEntry, Bool) = entries[index]
+      let (file, isPrivate) = entries[index]
       guard failure.current == nil, !files.has(file) else { return }
       do {
         _ = try files.store(file, from: root.path + "/" + file.path, isPrivate: isPrivate)
@@ -78,7 +78,7 @@ struct HashFolder: Sendable {
   func stage(_ entry: LockfileEntry, with writer: FixtureWriter) throws -> Finding {
     guard let source = try? OpenFile(ifPresent: path + "/" + entry.hash) else { return .absent }
     guard source.size == entry.size else { return .damaged }
-    let copy: NewFile = try writer.stage(for: entry.path)
+    let copy = try writer.stage(for: entry.path)
     guard let hash = try? ContentHash.of(source, copyingTo: copy), hash == entry.hash, (try? copy.finish()) != nil
     else {
       copy.discard()
@@ -102,7 +102,7 @@ struct HashFolder: Sendable {
 
   /// Readers see the old file or all of the new one. `write` returns whether to keep what it wrote.
   static func replace(_ path: String, isPrivate: Bool, write: (NewFile) throws -> Bool) throws -> Bool {
-    let folder: String = path.parentPath
+    let folder = path.parentPath
     if FileStamp(path: folder) == nil { try FixtureWriter.createFolder(folder) }
     let draft = try NewFile(
       path: path + ".\(UInt64.random(in: 0 ... .max)).part", permissions: isPrivate ? 0o600 : 0o666)

@@ -53,7 +53,7 @@ final class Restorer: Sendable {
 
   private func fromMirror(_ entry: LockfileEntry) async throws -> NewFile? {
     guard let mirror, !state.current.isGivenUp else { return nil }
-    let finding: HashFolder.Finding =
+    let finding =
       try mirror.contains("://")
       ? await download(entry, from: mirror) : HashFolder(in: mirror).stage(entry, with: downloader.writer)
     switch finding {
@@ -83,7 +83,7 @@ final class Restorer: Sendable {
         try Task.checkCancellation()
         tries += 1
         guard tries <= downloader.options.retries, Failures.isPassing(error), !state.current.isGivenUp else {
-          let fault: String = Failures.describe(error, secrets: downloader.writer.rules.secrets)
+          let fault = Failures.describe(error, secrets: downloader.writer.rules.secrets)
           state.withLock { if !$0.isGivenUp { $0 = ($0.faults.union([fault]), true) } }
           return .absent
         }
@@ -96,20 +96,20 @@ final class Restorer: Sendable {
     let previous: Synchronized<Origin?> = .init(nil)
     let follower = RedirectFollower(secrets: downloader.writer.rules.secrets) { [network = downloader.network] hop in
       guard let origin = Origin(hop.url) else { throw URLError(.unsupportedURL) }
-      let referrer: Origin? = previous.current
+      let referrer = previous.current
       previous.withLock { $0 = origin }
       return .pending { try await network.send(hop, to: origin, referrer: referrer) }
     }
-    let reply: HTTPReply = try await follower.follow(HTTPRequest(url: url)).reply()
+    let reply = try await follower.follow(HTTPRequest(url: url)).reply()
     defer { reply.body.discard() }
     // A bucket that may not be listed answers 403 for what it lacks.
     guard ![403, 404, 410].contains(reply.status) else { return .absent }
     guard reply.status == 200 else { throw StatusFailure(status: reply.status) }
-    let file: NewFile = try downloader.writer.stage(for: entry.path)
+    let file = try downloader.writer.stage(for: entry.path)
     var isKept = false
     defer { if !isKept { file.discard() } }
     var hash = ContentHash()
-    let pieces: any BodyStream = reply.body.pieces()
+    let pieces = reply.body.pieces()
     while let piece = try await pieces.next() {
       try Task.checkCancellation()
       guard piece.count <= entry.size - file.size else { return .damaged }

@@ -25,8 +25,8 @@ final class ValidatorBook: Sendable {
   ///   - request: All that the stored files depend on, besides the server.
   ///   - hashes: Those of the body and the side file.
   func validator(for request: String, at origin: Origin, hashes: [String?]) -> Validator? {
-    let name: String = Self.digest(setting + request)
-    let line: String? = read.withLock { known in
+    let name = Self.digest(setting + request)
+    let line = read.withLock { known in
       if known[origin] == nil {
         known[origin] = Dictionary(lines(of: origin).map { ($0.cut(at: " ").head, $0) }) { _, last in last }
       }
@@ -38,7 +38,7 @@ final class ValidatorBook: Sendable {
   }
 
   func note(_ validator: Validator, for request: String, at origin: Origin, hashes: [String?]) {
-    let line: String = Self.line(for: validator, named: Self.digest(setting + request), hashes: hashes)
+    let line = Self.line(for: validator, named: Self.digest(setting + request), hashes: hashes)
     written.withLock { $0[origin, default: []].append(line) }
   }
 
@@ -46,7 +46,7 @@ final class ValidatorBook: Sendable {
   func save() {
     for (origin, new) in written.current {
       let names = Set(new.map { $0.cut(at: " ").head })
-      let all: [String] = lines(of: origin).filter { !names.contains($0.cut(at: " ").head) } + new
+      let all = lines(of: origin).filter { !names.contains($0.cut(at: " ").head) } + new
       _ = try? HashFolder.replace(path(of: origin), isPrivate: true) { file in
         try file.append(Data(all.suffix(Self.lineLimit).joined(separator: "\n").utf8))
         return true
@@ -61,7 +61,7 @@ final class ValidatorBook: Sendable {
   }
 
   private static func line(for validator: Validator, named name: String, hashes: [String?]) -> String {
-    let rest: String = validator.links + " " + validator.value
+    let rest = validator.links + " " + validator.value
     return name + " " + digest(name + rest + hashes.map { $0 ?? "-" }.joined()) + " " + rest
   }
 

@@ -21,22 +21,22 @@ struct CommandRun {
   static func perform(_ settings: Prefetcher, rules: KeyRules, _ body: (inout CommandRun) async throws -> Report)
     async throws -> Report
   {
-    let root: FixtureRoot = settings.root
-    let isNew: Bool = !root.exists
+    let root = settings.root
+    let isNew = !root.exists
     defer { if isNew { rmdir(root.path) } }
     // In a read-only folder the run is rehearsed, and fails only if it turns out to have something to write.
-    let isRehearsal: Bool = settings.isDryRun || (!isNew && access(root.path, W_OK) != 0)
+    let isRehearsal = settings.isDryRun || (!isNew && access(root.path, W_OK) != 0)
     if isRehearsal { try FixtureStore(roots: [root]).consistently {} }
-    let writer: FixtureWriter =
+    let writer =
       try isRehearsal ? FixtureWriter(rehearsingIn: root, rules: rules) : FixtureWriter(root: root, rules: rules)
     defer { writer.close() }
-    let work: WorkFolder? = isRehearsal ? nil : try await WorkFolder(in: root, progress: settings.progress)
+    let work = isRehearsal ? nil : try await WorkFolder(in: root, progress: settings.progress)
     var isFinished = false
     defer { work?.close(keepingDownloads: !isFinished) }
     // The command that this one waited for may have died half way through its commit.
     if work != nil { try FixtureStore(roots: [root]).consistently(repairs: true) {} }
     var run = try CommandRun(settings, writer: writer, partials: work?.path)
-    let report: Report = try await body(&run)
+    let report = try await body(&run)
     isFinished = report.failures.isEmpty && !report.interrupted
     return report
   }
@@ -57,23 +57,22 @@ struct CommandRun {
   func crawl(_ items: [CrawlItem], sending scope: UnsafeRequests.Scope, renewing renewed: Set<String> = []) async throws
     -> CrawlResult
   {
-    let unsafeRequests = UnsafeRequests(
-      settings.sendsUnsafe ? .all : scope, rehearsal: rehearsal, lock: lock)
+    let unsafeRequests = UnsafeRequests(settings.sendsUnsafe ? .all : scope, rehearsal: rehearsal, lock: lock)
     let downloader = try Downloader(
       options: settings.network, writer: writer, partials: partials, progress: settings.progress,
       unsafeRequests: unsafeRequests)
     let restorer = try Restorer(cache: settings.cache, mirror: settings.mirror, downloader: downloader)
-    let configuration: String? = try? TextFile.read(root.path + "/" + FixturePath.configuration, limit: 1 << 20)
-    let validators: ValidatorBook? = settings.cache.map {
+    let configuration = try? TextFile.read(root.path + "/" + FixturePath.configuration, limit: 1 << 20)
+    let validators = settings.cache.map {
       ValidatorBook(in: $0, setting: settings.network.userAgent + (configuration ?? ""))
     }
     let stored = StoredReplies(root: root, lock: lock, restorer: restorer, isForced: settings.isForced)
     let loader = ItemLoader(stored, rules: rules, downloader: downloader, validators: validators, renewing: renewed)
-    var result: CrawlResult = await Crawler.crawl(from: items, with: loader, progress: settings.progress)
+    var result = await Crawler.crawl(from: items, with: loader, progress: settings.progress)
     result.unsafeStatuses = unsafeRequests.statuses
     if !settings.isDryRun { validators?.save() }
     result.report.warnings += Self.warnings(ofTwinsIn: items.map(\.listed))
-    let mirror: String = rules.secrets.redact(link: URLTemplate(settings.mirror ?? "").withoutUser)
+    let mirror = rules.secrets.redact(link: URLTemplate(settings.mirror ?? "").withoutUser)
     result.report.warnings += restorer.mirrorFaults.map { Report.Remark(url: mirror, reason: "at this mirror, " + $0) }
     return result
   }
@@ -97,14 +96,14 @@ struct CommandRun {
   /// Where listed URLs lead, by the folder alone.
   func survey(_ targets: [ListedURL], readsEdits: Bool = false) async throws -> CrawlResult {
     let loader = ItemLoader(StoredReplies(root: root, lock: lock, readsEdits: readsEdits), rules: rules)
-    let result: CrawlResult = await Crawler.crawl(from: targets.map { CrawlItem($0, mode: .offline) }, with: loader)
+    let result = await Crawler.crawl(from: targets.map { CrawlItem($0, mode: .offline) }, with: loader)
     try Task.checkCancellation()
     return result
   }
 
   /// Commits what a crawl of the whole list brought. If that is nothing, it does not wait for the disk.
   mutating func store(_ crawl: CrawlResult, writesLock: Bool = true) throws -> Report {
-    var report: Report = crawl.report
+    var report = crawl.report
     report.unneeded = unneeded(after: crawl)
     let replies: some Collection<LoadedReply> = crawl.chains.lazy.flatMap(\.replies)
     if lock == found, replies.allSatisfy({ $0.fetched == nil && $0.restored.isEmpty }),
@@ -140,16 +139,16 @@ struct CommandRun {
     throws -> Report
   {
     settings.progress.update { $0.phase = .saving }
-    let update: FolderUpdate = try writer.commit { transaction in
+    let update = try writer.commit { transaction in
       guard try Lockfile(in: root, rules: rules) == found else {
         throw FixtureError("\(FixturePath.lock) was changed meanwhile, so nothing was written. Run the command again.")
       }
       var update = FolderUpdate(
         transaction: transaction, root: root, lock: lock, report: report, isForced: settings.isForced)
-      let edits: ListEdits = try change(&update)
+      let edits = try change(&update)
       if writesLock && update.lock != found { try update.saveLock() }
       if !edits.isEmpty {  // The list is read again, since a person may have edited it during a long download.
-        let text: String = try edits.applied(to: URLList(in: root), known: listed, rules: rules)
+        let text = try edits.applied(to: URLList(in: root), known: listed, rules: rules)
         try transaction.put(Data(text.utf8), at: FixturePath.list)
       }
       if writer.isRehearsal && !settings.isDryRun && !transaction.changedPaths.isEmpty {
@@ -164,14 +163,14 @@ struct CommandRun {
   /// The lock's spelling of URLs that a person gave. A URL stands for every request to it, and with its `#` for one.
   /// - Parameter prefersSafe: Whether a URL that has safe requests stands for those alone.
   func requests(named urls: [String], prefersSafe: Bool = false) throws -> Set<String> {
-    let safeListed: Set<String> = prefersSafe ? Set(listed.filter(\.address.isSafe).map(\.address.id)) : []
+    let safeListed = prefersSafe ? Set(listed.filter(\.address.isSafe).map(\.address.id)) : []
     let all: Set<String> = Set(listed.map(\.address.id)).union(lock.files.keys).union(lock.omissions.keys)
-    let byURL: [String: [String]] = urls.isEmpty ? [:] : Dictionary(grouping: all) { $0.cut(at: "#").head }
+    let byURL = urls.isEmpty ? [:] : Dictionary(grouping: all) { $0.cut(at: "#").head }
     return Set(
       try urls.flatMap { text in
-        let url: String = try ListedURL(ListEntry(url: text), rules: rules).address.id
-        let fragment: String = text.cut(at: "#").tail ?? ""
-        let exact: String = fragment == "GET" ? url : url + "#" + fragment
+        let url = try ListedURL(ListEntry(url: text), rules: rules).address.id
+        let fragment = text.cut(at: "#").tail ?? ""
+        let exact = fragment == "GET" ? url : url + "#" + fragment
         if all.contains(exact) { return [exact] }
         guard let requests = byURL[url], requests == [url] || fragment.isEmpty else {
           throw FixtureError(
@@ -212,7 +211,7 @@ final class WorkFolder: Sendable {
   }
 
   func close(keepingDownloads: Bool) {
-    let names: [String] = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
+    let names = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
     if !keepingDownloads || names.allSatisfy({ $0 == Self.ignoreFile }) {
       for name in names { unlink(path + "/" + name) }
       rmdir(path)

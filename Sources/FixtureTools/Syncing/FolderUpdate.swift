@@ -37,10 +37,10 @@ struct FolderUpdate {
 
   mutating func store(_ crawl: CrawlResult) throws {
     var seen: Set<String> = []
-    let all: [LoadedReply] = crawl.chains.flatMap(\.replies)
-    let fetched: [LoadedReply] = all.filter { $0.fetched != nil && seen.insert($0.address.id).inserted }
+    let all = crawl.chains.flatMap(\.replies)
+    let fetched = all.filter { $0.fetched != nil && seen.insert($0.address.id).inserted }
     // Names that differ only in case depend on which comes first, so the order is fixed.
-    let ordered: [LoadedReply] = fetched.sorted { strcmp($0.address.id, $1.address.id) < 0 }
+    let ordered = fetched.sorted { strcmp($0.address.id, $1.address.id) < 0 }
     let lockedAnew = Set(fetched.filter { $0.isRenewed || lock.files[$0.address.id] == nil }.map(\.address.id))
     var moves: [Move] = []
     for reply in ordered.filter({ lock.files[$0.address.id] != nil })
@@ -75,7 +75,7 @@ struct FolderUpdate {
   /// Returns whether the URL is gone from the lock.
   @discardableResult
   mutating func delete(_ url: String) throws -> Bool {
-    let files: [LockfileEntry] = lock.files[url] ?? []
+    let files = lock.files[url] ?? []
     if let edited = files.first(where: { !isExpendable($0) }) {
       report.failures.append(Report.Remark(url: url, reason: FixtureError(edited: edited.path).description))
       return false
@@ -105,7 +105,7 @@ struct FolderUpdate {
   }
 
   private mutating func note(_ url: String, _ change: (inout LockNotes) -> Void) {
-    var notes: LockNotes = lock.notes[url] ?? LockNotes()
+    var notes = lock.notes[url] ?? LockNotes()
     change(&notes)
     lock.notes[url] = notes == LockNotes() ? nil : notes
   }
@@ -135,28 +135,28 @@ struct FolderUpdate {
 
   /// Nil if there is nothing to do.
   private mutating func plan(_ reply: LoadedReply) throws -> Move? {
-    let old: [LockfileEntry] = lock.files[reply.address.id] ?? []
-    let wasFlat: Bool = old.first.map { !$0.path.contains("/") } ?? reply.isFlat
-    let isFlat: Bool = reply.isRenewed ? reply.isFlat : wasFlat
+    let old = lock.files[reply.address.id] ?? []
+    let wasFlat = old.first.map { !$0.path.contains("/") } ?? reply.isFlat
+    let isFlat = reply.isRenewed ? reply.isFlat : wasFlat
     guard let fetched = reply.fetched, !reply.isCurrent || isFlat != wasFlat else { return nil }
-    let key: RequestKey = reply.address.key
+    let key = reply.address.key
     let area: Transaction.Area = isFlat ? .flat : .hosts
     if isFlat {
-      let query: String = key.url.query.map(\.description).joined(separator: "&")
+      let query = key.url.query.map(\.description).joined(separator: "&")
       try claim("/\(key.url.leaf)?\(query)#\(reply.address.id.cut(at: "#").tail ?? "")", for: reply)
     }
-    let placement: Placement = try transaction.placement(of: fetched.reply, for: key, in: area)
+    let placement = try transaction.placement(of: fetched.reply, for: key, in: area)
     // What is restored goes where the lock says, whatever name it would be given today.
-    let path: String = (reply.isRenewed ? nil : old.first?.path) ?? placement.path
+    let path = (reply.isRenewed ? nil : old.first?.path) ?? placement.path
     var move = Move(
       reply: reply, body: fetched.reply.body, files: [LockfileEntry(path: path, hash: fetched.hash, size: reply.size)])
     for (name, contents) in placement.sideFiles.sorted(by: { $0.key < $1.key }) {
-      let side: String = path + name.dropFirst(placement.path.count)
+      let side = path + name.dropFirst(placement.path.count)
       move.sideFiles[side] = contents
       move.files.append(LockfileEntry(path: side, hash: ContentHash.of(contents), size: contents.count))
     }
-    let rivals: [FixtureFile] = try transaction.files(for: key, in: area)
-    let present: [String] = rivals.map { root.relativePath(of: $0.path) } + old.map(\.path)
+    let rivals = try transaction.files(for: key, in: area)
+    let present = rivals.map { root.relativePath(of: $0.path) } + old.map(\.path)
     move.deletions = Set(present).filter { path in !move.files.contains { $0.path == path } }.sorted()
     // A side file that a person put beside the old body would be left behind with no body.
     if let before = old.first?.path, before != path, !move.deletions.contains(before + FixtureName.headersSuffix) {
@@ -196,17 +196,17 @@ struct FolderUpdate {
   }
 
   private mutating func carryOut(_ move: Move) throws {
-    let url: String = move.reply.address.id
-    let body: LockfileEntry = move.files[0]
+    let url = move.reply.address.id
+    let body = move.files[0]
     for path in move.deletions { try transaction.delete(path) }
     try transaction.put(move.body, at: body.path)
     for (path, contents) in move.sideFiles { try transaction.put(contents, at: path) }
-    let old: [LockfileEntry]? = lock.files.updateValue(move.files, forKey: url)
+    let old = lock.files.updateValue(move.files, forKey: url)
     lock.omissions[url] = nil
     if old != move.files {
       report.blanked += (move.reply.fetched?.blankedNames ?? []).filter { !report.blanked.contains($0) }
     }
-    let moved: [String] = old?.first.flatMap { $0.path == body.path ? nil : ["it was \($0.path)"] } ?? []
+    let moved = old?.first.flatMap { $0.path == body.path ? nil : ["it was \($0.path)"] } ?? []
     report.changes.append(
       Report.Change(
         kind: old == nil ? .added : old == move.files ? .restored : .updated, url: url, file: body.path,

@@ -19,7 +19,7 @@ package struct MirrorExport: Sendable, Encodable {
     guard !(FixtureRoot(path: folder).path + "/").hasPrefix(root.path + "/") else {
       throw UsageError("A mirror inside the fixture folder would be taken for fixtures. Put it somewhere else.")
     }
-    let rules: KeyRules = try root.rulesForLock()
+    let rules = try root.rulesForLock()
     let lock = try Lockfile(in: root, rules: rules)
     try lock.refuseConflicts(in: root)
     let survey = await Crawler.crawl(

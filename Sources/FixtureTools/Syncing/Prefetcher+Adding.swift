@@ -3,29 +3,27 @@ import LocalResourcesCore
 
 extension Prefetcher {
   package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
-    let rules: KeyRules = try root.rulesForLock()
+    let rules = try root.rulesForLock()
     var concealer = Concealer(rules: rules)
     for entry in entries + lists.flatMap(\.entries) where !entry.options.headers.isEmpty {
       guard let listed = try? ListedURL(entry, rules: rules) else { continue }
       concealer.foresee(entry.options.headers, host: listed.address.key.url.origin.host)
     }
-    let oldHosts: [HostLine] = try URLList(in: root).hostLines
-    let newHosts: [HostLine] = try HostLine.merging(
-      lists.flatMap(\.hostLines).map { try concealer.conceal($0) }, into: oldHosts)
+    let oldHosts = try URLList(in: root).hostLines
+    let newHosts = try HostLine.merging(lists.flatMap(\.hostLines).map { try concealer.conceal($0) }, into: oldHosts)
     let hosts = HostOptions(oldHosts.filter { old in !newHosts.contains { $0.name == old.name } } + newHosts)
     let make: (ListEntry) throws -> ListedURL = { try ListedURL.concealing($0, hosts: hosts, with: &concealer) }
-    let (given, dropped): ([ListedURL], [Report.Remark]) = try withoutTwins(
-      entries.map(make) + lists.flatMap { try $0.targets(make) })
+    let (given, dropped) = try withoutTwins(entries.map(make) + lists.flatMap { try $0.targets(make) })
     // Only a secret that its looks give away, or that a header carries too, may be a variable in a path.
     for target in given where Wildcard.occurs(in: target.address.id) {
       _ = try target.liveAddress(environment: network.environment)
     }
     return try await CommandRun.perform(self, rules: rules) { run in
       try run.lock.refuseConflicts(in: root)
-      let listed: [String: ListedURL] = Dictionary(run.listed.map { ($0.address.id, $0) }) { first, _ in first }
+      let listed = Dictionary(run.listed.map { ($0.address.id, $0) }) { first, _ in first }
       var news: [ListedURL] = []
-      var warnings: [Report.Remark] = dropped
-      let items: [CrawlItem] = try given.map { typed in
+      var warnings = dropped
+      let items = try given.map { typed in
         guard let old = listed[typed.address.id] else {
           news.append(typed)
           return CrawlItem(typed, mode: .retrying)
@@ -36,7 +34,7 @@ extension Prefetcher {
         guard typed.entry.hasSecretThatMayBeData else { return CrawlItem(target, mode: .retrying) }
         guard !target.address.isSafe else { return CrawlItem(target, mode: .comparing) }
         if run.lock.files[target.address.id] != nil {
-          let reason: String =
+          let reason =
             "it is listed already, and may change something, so it was not sent to see whether this secret gives "
             + "another reply. If the value is data, list its name under \"keep\" in \(FixturePath.configuration)."
           warnings.append(Report.Remark(url: target.address.id, reason: reason))
@@ -45,11 +43,11 @@ extension Prefetcher {
       }
       let changed = Set(items.filter { $0.mode == .renewing }.map(\.address.id))
       let crawl = try await run.crawl(items, sending: .unlocked(orNamed: changed))
-      var report: Report = try run.commit(crawl.report) { update in
+      var report = try run.commit(crawl.report) { update in
         try update.store(crawl)
-        let stored: Set<String> = Set(crawl.chains.map(\.item.address.id)).subtracting(update.refused)
+        let stored = Set(crawl.chains.map(\.item.address.id)).subtracting(update.refused)
         news.removeAll { !stored.contains($0.address.id) }
-        let hostLines: [HostLine] = stored.isEmpty && !given.isEmpty ? [] : newHosts
+        let hostLines = stored.isEmpty && !given.isEmpty ? [] : newHosts
         update.report.variables = Set(news.flatMap(\.entry.secrets.keys) + hostLines.flatMap(\.secrets.keys)).sorted()
         return ListEdits(entries: news.map { ($0.address.id, $0.entry) }, hostLines: hostLines)
       }
@@ -64,8 +62,8 @@ extension Prefetcher {
   private func withoutTwins(_ targets: [ListedURL]) throws -> (kept: [ListedURL], dropped: [Report.Remark]) {
     var seen: [String: ListEntry] = [:]
     var dropped: [Report.Remark] = []
-    let kept: [ListedURL] = try targets.filter { target in
-      let entry: ListEntry = target.entry
+    let kept = try targets.filter { target in
+      let entry = target.entry
       guard let twin = seen[target.address.id] else {
         seen[target.address.id] = entry
         return true
@@ -89,26 +87,26 @@ extension Prefetcher {
 extension ListEntry {
   /// Whether a value was taken for a secret in the URL or the body, where it would otherwise choose the file.
   fileprivate var hasSecretThatMayBeData: Bool {
-    var text: String = URLTemplate(url).withoutUser
+    var text = URLTemplate(url).withoutUser
     if case .text(let body) = options.body { text += body }
     return secrets.keys.contains { text.contains("${\($0)}") }
   }
 
   /// Nil if nothing is lost with it. Its credentials must have been concealed.
   fileprivate func difference(from other: ListEntry) -> String? {
-    var own: EntryOptions = options
+    var own = options
     own.body = other.options.body
     guard own != other.options else {
       return Variables.occur(in: text) && text != other.text ? "with another secret" : nil
     }
     own.body = nil
     own.headers.removeAll(where: other.options.headers.contains)
-    let words: String = own.words.map(DollarQuote.word).joined(separator: " ")
+    let words = own.words.map(DollarQuote.word).joined(separator: " ")
     return words.isEmpty ? "with fewer options" : "with " + words
   }
   /// A request that is added again with no options, or with no credential, keeps those that it has.
   fileprivate func keepingWhatIsLeftOut(of old: ListEntry) -> ListEntry {
-    var entry: ListEntry = self
+    var entry = self
     var bare = EntryOptions()
     bare.method = options.method
     bare.body = options.body

@@ -29,7 +29,7 @@ package struct Prefetcher: Sendable {
       for id in run.listed.map(\.address.id) {
         if let status = crawl.unsafeStatuses[id] { crawl.omissions[id] = .status(status) }
       }
-      var report: Report = try run.store(crawl, writesLock: !isLocked)
+      var report = try run.store(crawl, writesLock: !isLocked)
       if isLocked {
         let reason = "it is locked, but the list does not lead to it. Run `\(root.command("prune"))`."
         report.failures += report.unneeded.map { Report.Remark(url: $0, reason: reason) }
@@ -41,16 +41,16 @@ package struct Prefetcher: Sendable {
   /// - Parameter urls: Listed or followed URLs, each with all that it leads to. None means the whole list.
   package func update(_ urls: [String] = []) async throws -> Report {
     try await inExistingFolder { run in
-      let named: Set<String> = try run.requests(named: urls, prefersSafe: !sendsUnsafe)
-      let spared: Set<String> = try run.requests(named: urls).subtracting(named)
-      let unsafeIDs: [String] = sendsUnsafe ? [] : run.listed.filter { !$0.address.isSafe }.map(\.address.id)
-      let unsent: [String] = Set(unsafeIDs).filter { named.isEmpty || spared.contains($0) }.sorted()
+      let named = try run.requests(named: urls, prefersSafe: !sendsUnsafe)
+      let spared = try run.requests(named: urls).subtracting(named)
+      let unsafeIDs = sendsUnsafe ? [] : run.listed.filter { !$0.address.isSafe }.map(\.address.id)
+      let unsent = Set(unsafeIDs).filter { named.isEmpty || spared.contains($0) }.sorted()
       try run.lock.refuseConflicts(in: root) { (named.isEmpty && !unsent.contains($0)) || named.contains($0) }
       run.lock.settleConflicts(in: root)
-      let crawl: CrawlResult = try await run.crawl(
+      let crawl = try await run.crawl(
         run.listed.map { CrawlItem($0, mode: named.isEmpty ? .renewing : .offline) },
         sending: .named(named), renewing: named)
-      var report: Report = try run.store(crawl)
+      var report = try run.store(crawl)
       report.heldBack += Set(unsent).subtracting(report.heldBack.map(\.url)).sorted().map {
         Report.Remark(
           url: $0, reason: "it may change something, so it was not sent. Give its URL with the # part, or --unsafe.")
@@ -77,16 +77,16 @@ extension Prefetcher {
   /// Takes URLs off the list, and deletes their own files. What they led to is left for ``prune()``.
   package func remove(_ urls: [String]) async throws -> Report {
     try await inExistingFolder { run in
-      let named: Set<String> = try run.requests(named: urls)
+      let named = try run.requests(named: urls)
       try run.lock.refuseConflicts(in: root) { named.contains($0) }
       run.lock.settleConflicts(in: root)
-      let going: [ListedURL] = run.listed.filter { named.contains($0.address.id) }
-      let own: CrawlResult = try await run.survey(going)
-      let rest: CrawlResult = try await run.survey(run.listed.filter { !named.contains($0.address.id) })
+      let going = run.listed.filter { named.contains($0.address.id) }
+      let own = try await run.survey(going)
+      let rest = try await run.survey(run.listed.filter { !named.contains($0.address.id) })
       var chains: [String: [String]] = [:]
       for (item, replies) in own.chains where item.isListed { chains[item.address.id] = replies.map(\.address.id) }
       let listed = Set(going.map(\.address.id))
-      var report: Report = try run.commit(Report()) { update in
+      var report = try run.commit(Report()) { update in
         var edits = ListEdits()
         for url in named.sorted() {
           if rest.reached.contains(url) {
@@ -98,7 +98,7 @@ extension Prefetcher {
               update.report.failures.append(remark)
             }
           }
-          let unwanted: [String] = (chains[url] ?? [url]).filter { !rest.reached.contains($0) }
+          let unwanted = (chains[url] ?? [url]).filter { !rest.reached.contains($0) }
           if try unwanted.reversed().allSatisfy({ try update.delete($0) }) && listed.contains(url) {
             edits.entries.append((url, nil))
           }
@@ -113,21 +113,20 @@ extension Prefetcher {
   /// Takes URLs off the list and the lock, with all that only they lead to, and leaves the files.
   package func unlock(_ urls: [String]) async throws -> Report {
     try await inExistingFolder { run in
-      var named: Set<String> = try run.requests(named: urls)
+      var named = try run.requests(named: urls)
       try run.lock.refuseConflicts(in: root) { named.contains($0) }
       run.lock.settleConflicts(in: root)
-      let before: CrawlResult = try await run.survey(run.listed, readsEdits: true)
+      let before = try await run.survey(run.listed, readsEdits: true)
       // A redirect is no use without what it leads to.
       for (item, replies) in before.chains where replies.contains(where: { named.contains($0.address.id) }) {
         named.insert(item.address.id)
       }
-      var afterwards: CommandRun = run
+      var afterwards = run
       for url in named { afterwards.lock.omissions[url] = .unlocked }
-      let after: CrawlResult = try await afterwards.survey(
-        run.listed.filter { !named.contains($0.address.id) }, readsEdits: true)
-      let dependents: Set<String> = before.reached.subtracting(after.reached)
+      let after = try await afterwards.survey(run.listed.filter { !named.contains($0.address.id) }, readsEdits: true)
+      let dependents = before.reached.subtracting(after.reached)
       if !dependents.isSubset(of: named) { try requireKnownLinks(in: after) }
-      let listed: [String] = run.listed.map(\.address.id).filter(named.contains)
+      let listed = run.listed.map(\.address.id).filter(named.contains)
       return try run.commit(Report()) { update in
         for url in named.union(dependents).sorted() { update.unlock(url, isLinked: after.reached.contains(url)) }
         return ListEdits(entries: listed.map { ($0, nil) })
@@ -143,9 +142,9 @@ extension Prefetcher {
         throw FixtureError(
           "There is no \(FixturePath.list), so every locked file would go. Restore it, or give --force.")
       }
-      let crawl: CrawlResult = try await run.survey(run.listed)
+      let crawl = try await run.survey(run.listed)
       try requireKnownLinks(in: crawl)
-      let unwanted: [String] = Set(run.lock.files.keys).union(run.lock.omissions.keys).subtracting(crawl.reached)
+      let unwanted = Set(run.lock.files.keys).union(run.lock.omissions.keys).subtracting(crawl.reached)
         .sorted()
       return try run.commit(Report()) { update in
         for url in unwanted { try update.delete(url) }

@@ -6,7 +6,7 @@ struct FolderSetUp: Sendable {
   private let target: FixtureRoot?
 
   init(_ given: [FixtureRoot], mode: FixtureMode, environment: Environment) throws {
-    let target: FixtureRoot? = mode.isRecording ? try Self.recordingRoot(among: given, environment: environment) : nil
+    let target = mode.isRecording ? try Self.recordingRoot(among: given, environment: environment) : nil
     if let missing = given.first(where: { $0 != target && !$0.exists }) {
       throw FixtureError(
         "There is no fixture folder at \(Wording.printable(missing.path)). Check the path, or start one with "
@@ -20,8 +20,8 @@ struct FolderSetUp: Sendable {
   /// For the scenario in `options`.
   func open(mode: FixtureMode, options: FixtureOptions) throws -> (FixtureStore, Recorder?) {
     let store = try FixtureStore(roots: roots, scenario: options.scenario, rules: options.rules, test: options.testName)
-    let isNamed: Bool = options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == options.scenario
-    let recorder: Recorder? = target.map { root in
+    let isNamed = options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == options.scenario
+    let recorder = target.map { root in
       Recorder(
         root: root, scenario: isNamed ? options.scenario : nil, store: store, replaces: mode == .rerecord,
         run: options.recordingRun)
@@ -33,9 +33,9 @@ struct FolderSetUp: Sendable {
   }
 
   private static func recordingRoot(among roots: [FixtureRoot], environment: Environment) throws -> FixtureRoot {
-    let candidates: [FixtureRoot] = roots + environment.fixturePaths.map { FixtureRoot(path: $0) }
+    let candidates = roots + environment.fixturePaths.map { FixtureRoot(path: $0) }
     guard let root = candidates.first(where: { !$0.isTopLevelOnly && !$0.isBuildProduct }) else {
-      let cause: String =
+      let cause =
         roots.first.map {
           "\(Wording.printable($0.path)) is a build product, where the next build would erase recordings."
         }
@@ -46,8 +46,8 @@ struct FolderSetUp: Sendable {
   }
 
   private static func unknownScenario(_ name: String, store: FixtureStore) -> FixtureError {
-    let folders: [String] = store.roots.filter { !$0.isTopLevelOnly }.map { $0.path + "/" + FixturePath.scenarios }
-    let known: [String] = store.scenarioNames
+    let folders = store.roots.filter { !$0.isTopLevelOnly }.map { $0.path + "/" + FixturePath.scenarios }
+    let known = store.scenarioNames
     return FixtureError(
       Wording.printable(
         "There is no scenario '\(name)' in \(folders.joined(separator: ", ")).\(Wording.suggestion(for: name, in: known)) "

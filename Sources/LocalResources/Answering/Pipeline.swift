@@ -25,7 +25,7 @@ final class Pipeline: Sendable {
 
   /// The stubs, faults and patches that never applied, though a request nearly fitted them, each explained.
   var unappliedScripts: [String] {
-    let secrets: Secrets = store.rules.secrets
+    let secrets = store.rules.secrets
     func explain<Value>(_ kind: String, in table: PatternTable<Value>) -> [String] {
       table.slips.map { slip in
         Wording.printable(
@@ -73,7 +73,7 @@ final class Pipeline: Sendable {
   }
 
   func setScenario(_ name: String?) throws {
-    let new: Stage = try makeStage(name)
+    let new = try makeStage(name)
     stage.withLock { $0 = new }
   }
 

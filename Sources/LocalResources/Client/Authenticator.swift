@@ -20,13 +20,12 @@ final class Authenticator: Sendable {
   /// The Authorization to try next, or nil to let the 401 stand.
   func authorization(for request: HTTPRequest, _ reply: HTTPReply, realm: String) async throws -> String? {
     guard let origin = Origin(request.url) else { return nil }
-    let space: URLProtectionSpace = protectionSpace(for: origin, realm: realm)
-    let failed: [URLCredential] = tried.current.filter { $0.space.host == space.host && $0.space.realm == realm }.map(
-      \.credential)
-    let proposed: URLCredential? = candidates(for: space, url: request.url).first { candidate in
+    let space = protectionSpace(for: origin, realm: realm)
+    let failed = tried.current.filter { $0.space.host == space.host && $0.space.realm == realm }.map(\.credential)
+    let proposed = candidates(for: space, url: request.url).first { candidate in
       !failed.contains { $0.user == candidate.user && $0.password == candidate.password }
     }
-    let answer: ChallengeAnswer = try await client.answer(
+    let answer = try await client.answer(
       URLAuthenticationChallenge(
         protectionSpace: space, proposedCredential: proposed, previousFailureCount: failed.count,
         failureResponse: try reply.response(for: request.url), error: nil, sender: ChallengeSender()))
@@ -56,12 +55,12 @@ final class Authenticator: Sendable {
   }
 
   private func candidates(for space: URLProtectionSpace, url: URL) -> [URLCredential] {
-    let inURL: URLCredential? = url.user(percentEncoded: false).map { user in
+    let inURL = url.user(percentEncoded: false).map { user in
       URLCredential(user: user, password: url.password(percentEncoded: false) ?? "", persistence: .none)
     }
-    let stored: [URLCredential] = storages.flatMap { storage in
-      let key: URLProtectionSpace = storage.key(for: space)
-      let all: [URLCredential] = (storage.credentials(for: key) ?? [:]).sorted { $0.key < $1.key }.map(\.value)
+    let stored = storages.flatMap { storage in
+      let key = storage.key(for: space)
+      let all = (storage.credentials(for: key) ?? [:]).sorted { $0.key < $1.key }.map(\.value)
       return (storage.defaultCredential(for: key).map { [$0] } ?? []) + all
     }
     return (inURL.map { [$0] } ?? []) + stored

@@ -63,13 +63,13 @@ struct SessionSettings: Sendable {
     _ configuration: URLSessionConfiguration, session: AnyObject, request: URLRequest,
     hasOwnTimeout: () throws -> Bool
   ) rethrows {
-    let perHost: Int = configuration.httpMaximumConnectionsPerHost
+    let perHost = configuration.httpMaximumConnectionsPerHost
     connectionLimit = perHost > 0 ? ConnectionLimit(session: ObjectIdentifier(session), perHost: perHost) : nil
     if let headers = configuration.httpAdditionalHeaders {
       additionalHeaders = HTTPHeaders(
         Dictionary(headers.map { ("\($0.key.base)", "\($0.value)") }) { first, _ in first })
     }
-    let handlesCookies: Bool = request.httpShouldHandleCookies
+    let handlesCookies = request.httpShouldHandleCookies
     cookies = configuration.httpCookieStorage.map { storage in
       CookieJar(
         storage: storage, sends: handlesCookies && configuration.httpShouldSetCookies,
@@ -79,8 +79,8 @@ struct SessionSettings: Sendable {
     sharesCookies = configuration.httpCookieStorage === HTTPCookieStorage.shared
     addsCookies = configuration.httpShouldSetCookies
     credentials = configuration.urlCredentialStorage
-    let own: TimeInterval = request.timeoutInterval
-    let shared: TimeInterval = configuration.timeoutIntervalForRequest
+    let own = request.timeoutInterval
+    let shared = configuration.timeoutIntervalForRequest
     timeouts = RequestRunner.Timeouts(
       idle: try own != 60 || own == shared || hasOwnTimeout() ? own : shared,
       total: configuration.timeoutIntervalForResource)
@@ -105,7 +105,7 @@ enum Upload: @unchecked Sendable {
     case .later(let supply): return try await supply().read(progress: progress)
     case .file(let url):
       do {
-        let file: OpenFile = try OpenFile.at(url.path)
+        let file = try OpenFile.at(url.path)
         return try file.contents(0..<file.size)
       } catch {
         throw URLError(FileStamp(path: url.path) == nil ? .fileDoesNotExist : .noPermissionsToReadFile, "\(error)")
@@ -127,7 +127,7 @@ enum Upload: @unchecked Sendable {
     let spool = Spool()
     var buffer = [UInt8](repeating: 0, count: 64 << 10)
     while !isCancelled() {
-      let count: Int = stream.read(&buffer, maxLength: buffer.count)
+      let count = stream.read(&buffer, maxLength: buffer.count)
       if count == 0 { break }
       guard count > 0 else {
         throw URLError(.requestBodyStreamExhausted, "The request's body stream could not be read.")

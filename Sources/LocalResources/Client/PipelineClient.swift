@@ -71,8 +71,8 @@ final class DirectLoader: ReplyReceiver {
     let loader = DirectLoader(runner: runner)
     do {
       try Task.checkCancellation()
-      let answer: Answer = client.answer(sending: Upload(request), in: runner, cookies: client.cookies) { body in
-        var whole: HTTPRequest = head
+      let answer = client.answer(sending: Upload(request), in: runner, cookies: client.cookies) { body in
+        var whole = head
         try whole.setBodyAsSessionsDo(body)
         whole.onProgress = runner.note
         return whole
@@ -95,7 +95,7 @@ final class DirectLoader: ReplyReceiver {
   }
 
   func take(_ reply: HTTPReply) async throws {
-    let body: Data = try await reply.body.collect()
+    let body = try await reply.body.collect()
     if runner.end() { result.fulfil((body, reply)) }
   }
 

@@ -71,7 +71,7 @@ extension TaskLoader: RedirectFollower.Delegate {
     -> HTTPRequest?
   {
     client.didSend(request.body.count, of: request.body.count)
-    let response: HTTPURLResponse = try client.response(from: reply, for: request.url)
+    let response = try client.response(from: reply, for: request.url)
     guard let chosen = try await runner.paused({ try await client.redirect(from: response, to: proposed.urlRequest) })
     else { return nil }
     var next = try HTTPRequest(chosen)
@@ -90,7 +90,7 @@ extension TaskLoader: RedirectFollower.Delegate {
 extension TaskLoader: ReplyReceiver {
   func takeAtOnce(_ reply: HTTPReply) throws -> Bool {
     guard case .data(let data) = reply.body, client.acceptsReplyAtOnce(sending: bodySize.current) else { return false }
-    let response: HTTPURLResponse = try client.response(from: reply, for: runner.url)
+    let response = try client.response(from: reply, for: runner.url)
     if runner.end() { client.finishAtOnce(response, body: data) }
     return true
   }
@@ -98,12 +98,12 @@ extension TaskLoader: ReplyReceiver {
   func take(_ reply: HTTPReply) async throws {
     authenticator.conclude(status: reply.status)
     client.didSend(bodySize.current, of: bodySize.current)
-    let response: HTTPURLResponse = try client.response(from: reply, for: runner.url)
+    let response = try client.response(from: reply, for: runner.url)
     if try await runner.paused({ try await client.receive(response) }) {
-      let pieces: any BodyStream = reply.body.pieces()
+      let pieces = reply.body.pieces()
       while let piece = try await pieces.next() { try await runner.paused { try await client.receive(piece) } }
     } else {
-      let whole: Data = try await reply.body.collect()
+      let whole = try await reply.body.collect()
       try await runner.paused { try await client.receive(whole) }
     }
     if runner.end() { client.finish(error: nil) }

@@ -16,7 +16,7 @@ final class LiveFetch: Sendable {
 
   func fetch(over transport: any Transport) async throws -> HTTPReply {
     try refuseBlankedSecret()
-    let whole: HTTPRequest = request.askingForWhole
+    let whole = request.askingForWhole
     do {
       return try await pass(on: transport.send(whole), isAsAsked: whole.headers == request.headers)
     } catch {
@@ -35,7 +35,7 @@ final class LiveFetch: Sendable {
   }
 
   private func pass(on live: HTTPReply, isAsAsked: Bool) async throws -> HTTPReply {
-    var reply: HTTPReply = live
+    var reply = live
     let head = HTTPReply(status: reply.status, headers: reply.headers)
     guard head.status != 407 else {
       reply.body.discard()
@@ -51,7 +51,7 @@ final class LiveFetch: Sendable {
     guard case .stream(let stream) = reply.body, head.status < 300, framing != nil || isAsAsked else {
       let watched = ObservedBody(
         reply.body.pieces(), onPiece: { [request] _ in request.onProgress?(.received) }, onEnd: { _ in })
-      let body: Data = try await ReplyBody.stream(watched).collect()
+      let body = try await ReplyBody.stream(watched).collect()
       try settle()
       try saver.save(head, body: body)
       reply.body = .data(body)
@@ -71,7 +71,7 @@ final class LiveFetch: Sendable {
         return try saver.save(head, body: spool.withLock { try $0.contents() })
       }
       warningOfErrors {
-        let received: Data = try spool.withLock { try $0.contents() }
+        let received = try spool.withLock { try $0.contents() }
         // An endless stream can only end with the client hanging up. Its whole events are a good recording.
         if cause.code == .cancelled, let length = framing?.ends(in: received).last {
           return try saver.save(head, body: received.prefix(length))
@@ -99,7 +99,7 @@ final class LiveFetch: Sendable {
 
   /// The server would refuse a token that came from a replayed file, and its refusal would be saved.
   private func refuseBlankedSecret() throws {
-    let texts: [String] = [request.url.absoluteString] + request.headers.fields.map(\.value)
+    let texts = [request.url.absoluteString] + request.headers.fields.map(\.value)
     guard
       texts.contains(where: { $0.contains(Secrets.placeholder) })
         || SecretValue.standIn(in: String(decoding: request.body.prefix(1 << 16), as: UTF8.self)) != nil

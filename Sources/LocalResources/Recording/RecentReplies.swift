@@ -28,7 +28,7 @@ struct RecentReplies {
   /// Puts a stand-in wherever these credentials were saved.
   func takeBack(_ secrets: [SentSecret], run: RecordingRun, rules: KeyRules) throws {
     for secret in secrets {
-      let spellings: [Data] = Set(secret.spellings).map { Data($0.utf8) }
+      let spellings = Set(secret.spellings).map { Data($0.utf8) }
       for path in saved.compactMap(\.path)
       where path.contains(NameText.canonical(secret.value)) && path.hasSuffix(FixtureName.headersSuffix) {
         let shown = String(path.dropLast(FixtureName.headersSuffix.count)).replacingAll(

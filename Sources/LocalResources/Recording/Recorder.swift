@@ -46,15 +46,15 @@ final class Recorder: Sendable {
 
   /// Learns the request's credentials, and takes them out of what has been saved already.
   func subject(of request: HTTPRequest, key: RequestKey) throws -> Subject {
-    let news: [SentSecret] = run.ledger.learn(RequestTraits(key, rules: store.rules, ledger: run.ledger).secrets)
+    let news = run.ledger.learn(RequestTraits(key, rules: store.rules, ledger: run.ledger).secrets)
     if !news.isEmpty { try run.saving.withLock { try $0.takeBack(news, run: run, rules: store.rules) } }
-    let replayed: HTTPRequest? = run.ledger.asOnReplay(request)
-    let patchPaths: [String] = key.patchPaths
-    var key: RequestKey = try replayed.map { try RequestKey($0, rules: store.rules) } ?? key
+    let replayed = run.ledger.asOnReplay(request)
+    let patchPaths = key.patchPaths
+    var key = try replayed.map { try RequestKey($0, rules: store.rules) } ?? key
     key.patchPaths = patchPaths
-    let query: String = store.rules.ignoresSomeParameters ? "" : (replayed ?? request).url.query ?? ""
+    let query = store.rules.ignoresSomeParameters ? "" : (replayed ?? request).url.query ?? ""
     key.hide(knownTo: run.ledger)
-    let path: String = key.url.path
+    let path = key.url.path
     key = try storedKey(for: key)
     let test: Transaction.Area? = store.testRoots.first.map { .test($0.path.lastComponent) }
     return Subject(
@@ -64,19 +64,19 @@ final class Recorder: Sendable {
   }
 
   func decide(on subject: Subject, continuesBody: Bool, identities: Identities) throws -> Decision {
-    var subject: Subject = subject
-    let key: RequestKey = subject.key
+    var subject = subject
+    let key = subject.key
     guard let all = try files(for: key) else { return .fetch(subject) }
-    let chosen: Match? = try store.choose(from: all, for: key, identities: identities)
+    let chosen = try store.choose(from: all, for: key, identities: identities)
     guard all.tier == .url, all.files[0].method == key.method,
       scenario != nil || !store.scenarioRoots.contains(all.root)
     else {
       return chosen.map(Decision.replay) ?? .fetch(subject)
     }
-    let variants: [Variant] = try Variant.all(in: all.files, for: key)
-    let fitting: Variant? = Variant.fitting(subject.traits, among: variants)
-    let answering: Variant? = fitting ?? variants.first { !$0.isRecorded && $0.files[0] === chosen?.files[0] }
-    let isDue: Bool = try answering.map { try replaces && isReplaceable($0, in: all.root) } ?? true
+    let variants = try Variant.all(in: all.files, for: key)
+    let fitting = Variant.fitting(subject.traits, among: variants)
+    let answering = fitting ?? variants.first { !$0.isRecorded && $0.files[0] === chosen?.files[0] }
+    let isDue = try answering.map { try replaces && isReplaceable($0, in: all.root) } ?? true
     if store.roots.contains(all.root) {
       // What other tests have recorded may hold their state, so this test records its own.
       if subject.mayBeShared && !MediaType.isMedia(extension: all.files[0].name.ext) {
@@ -104,13 +104,13 @@ final class Recorder: Sendable {
 
   /// A file that is locked, or that a person has scripted, is not the recorder's to replace.
   func isReplaceable(_ variant: Variant, in root: FixtureRoot) throws -> Bool {
-    let locked: Set<String> = try lockedFiles.withLock { known in
-      let files: Set<String> = try known[root] ?? LockfileText(in: root.path).lockedPaths
+    let locked = try lockedFiles.withLock { known in
+      let files = try known[root] ?? LockfileText(in: root.path).lockedPaths
       known[root] = files
       return files
     }
     return try variant.files.allSatisfy { file in
-      let isRecordedFailure: Bool =
+      let isRecordedFailure =
         variant.isRecorded && file.path.contains("/\(FixturePath.tests)/") && FileStamp(path: file.path)?.size == 0
       return try !locked.contains(root.relativePath(of: file.path))
         && (isRecordedFailure || !file.sideFile().isScripted)
@@ -119,10 +119,10 @@ final class Recorder: Sendable {
 
   /// Under the host's alias and the configuration's wildcards, unless the request has files of its own.
   private func storedKey(for key: RequestKey) throws -> RequestKey {
-    let general: RequestKey? = key.generalized(by: store.rules)
+    let general = key.generalized(by: store.rules)
     guard key.alias != nil || general != nil else { return key }
-    let found: Match? = try files(for: key)
-    let named: RequestKey = found?.tier == .url ? key : general ?? key
+    let found = try files(for: key)
+    let named = found?.tier == .url ? key : general ?? key
     return found?.isAliased == false ? named : named.aliased ?? named
   }
 
@@ -135,8 +135,8 @@ final class Recorder: Sendable {
 
   private func isFetched(_ variant: Variant, for subject: Subject, isDue: Bool, continuesBody: Bool) -> Bool {
     guard variant.isRecorded, let conditions = variant.conditions else { return isDue }
-    let tapeID: RecordingRun.TapeID = subject.tapeID(for: conditions)
-    let passwords: [RequestTraits.Credential] = variant.isRefusal ? [] : subject.traits.passwords
+    let tapeID = subject.tapeID(for: conditions)
+    let passwords = variant.isRefusal ? [] : subject.traits.passwords
     return run.tapes.withLock { tapes in
       guard let tape = tapes[tapeID] else { return isDue || !passwords.isEmpty }
       if tape.isUnfitForLiveUse || (!passwords.isEmpty && !tape.passwords.contains(passwords)) { return true }
@@ -149,7 +149,7 @@ final class Recorder: Sendable {
 
 extension Recorder.Subject {
   fileprivate var forAnyBody: Self {
-    var general: RequestKey = key
+    var general = key
     general.body = .any
     return Self(key: general, traits: traits, unmarked: unmarked, root: root, area: area)
   }

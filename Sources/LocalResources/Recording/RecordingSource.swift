@@ -10,7 +10,7 @@ struct RecordingSource: AnswerSource {
   func offer(for request: KeyedRequest) throws -> Offer? {
     guard request.purpose == .load else { return nil }
     var due: Recorder.Subject?
-    let replayed: Offer? = try files.offer(for: request) { _ in
+    let replayed = try files.offer(for: request) { _ in
       guard request.key.patchPaths.allSatisfy(recorder.recordsApart(from:)) else { return nil }
       let asked = try recorder.subject(of: request.http, key: request.key)
       switch try recorder.decide(

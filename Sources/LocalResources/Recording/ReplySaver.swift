@@ -12,9 +12,9 @@ struct ReplySaver: Sendable {
   private var rules: KeyRules { recorder.store.rules }
 
   func save(failure: URLError.Code) throws {
-    let line: String = ReplyScript.line(for: failure)
+    let line = ReplyScript.line(for: failure)
     if subject.isPerTest { return try save(HTTPReply(status: 200), body: Data(), failure: line) }
-    let path: String = FixturePath.preferred(
+    let path = FixturePath.preferred(
       for: subject.key.url, name: FixtureName(key: subject.key, contentType: "application/json"))
     run.warnOnce(
       "\(subject.key) got no reply, so nothing was recorded. To replay that, create \(subject.area.prefix)\(path) and, beside it, "
@@ -22,8 +22,8 @@ struct ReplySaver: Sendable {
   }
 
   func save(_ head: HTTPReply, body: Data, failure: String? = nil) throws {
-    var subject: Recorder.Subject = subject
-    let isMedia: Bool = MediaType.isMedia(extension: MediaType.fileExtension(for: head.headers["Content-Type"]))
+    var subject = subject
+    let isMedia = MediaType.isMedia(extension: MediaType.fileExtension(for: head.headers["Content-Type"]))
     if subject.mayBeShared && isMedia && head.status == 200 && subject.key.method == "GET" { subject.area = .hosts }
     try run.saving.withLock { recent in
       let writer = try FixtureWriter(root: subject.root, rules: rules, isDurable: false)

@@ -27,8 +27,8 @@ struct VariantEditor {
     self.writer = writer
     self.transaction = transaction
     stored = try Variant.all(in: transaction.files(for: subject.key, in: subject.area), for: subject.key)
-    let passwords: [RequestTraits.Credential] = subject.traits.passwords
-    var fitting: Variant? = Variant.fitting(subject.traits, among: stored)
+    let passwords = subject.traits.passwords
+    var fitting = Variant.fitting(subject.traits, among: stored)
     // An accepted reply fits any password. A refusal belongs to it only if the same password was accepted before.
     if let conditions = fitting?.conditions, fitting?.isRefusal == false, Conditions.isRefusal(head.status),
       !passwords.isEmpty,
@@ -36,10 +36,10 @@ struct VariantEditor {
     {
       fitting = nil
     }
-    let varying: [String] = Conditions.varying(in: head.headers) + stored.flatMap { $0.conditions?.headerNames ?? [] }
-    let id: RecordingRun.TapeID = subject.tapeID(
+    let varying = Conditions.varying(in: head.headers) + stored.flatMap { $0.conditions?.headerNames ?? [] }
+    let id = subject.tapeID(
       for: fitting?.conditions ?? Conditions(subject.traits, status: head.status, varying: varying))
-    let known: RecordingRun.Tape? = recorder.run.tapes.withLock { $0[id] }
+    let known = recorder.run.tapes.withLock { $0[id] }
     self.id = id
     own = fitting
     isFirstInRun = known == nil
@@ -47,7 +47,7 @@ struct VariantEditor {
   }
 
   mutating func add(_ head: HTTPReply, body: Data, failure: String?) throws {
-    let clean: (headers: HTTPHeaders, body: Data) = run.ledger.redact(
+    let clean = run.ledger.redact(
       head.headers, body: body, urlExtension: subject.key.url.fileExtension, fixture: label,
       secrets: writer.rules.secrets)
     var reply = StagedReply(
@@ -72,7 +72,7 @@ struct VariantEditor {
     if own == nil && !tape.files.isEmpty || tape.owner != recorder.id {
       tape = RecordingRun.Tape(owner: recorder.id, passwords: tape.passwords)
     }
-    let placed: [Placement] = try tape.files.isEmpty ? start(with: reply) : append(reply)
+    let placed = try tape.files.isEmpty ? start(with: reply) : append(reply)
     tape.headers = subject.key.headers
     tape.unmarked = subject.unmarked
     guard let last = placed.last else { return }
@@ -86,7 +86,7 @@ struct VariantEditor {
   mutating func finish(remembering recent: inout RecentReplies) {
     tape.files = tape.files.map { ($0.path, $0.stamp ?? FileStamp(path: $0.path)) }
     run.tapes.withLock { [tape] tapes in
-      let hadReaders: Bool = tapes[id]?.hasOtherReaders == true
+      let hadReaders = tapes[id]?.hasOtherReaders == true
       tapes[id] = tape
       if hadReaders { tapes[id]?.hasOtherReaders = true }
     }
@@ -100,38 +100,38 @@ struct VariantEditor {
 
   private mutating func start(with reply: StagedReply) throws -> [Placement] {
     // Tokens are renewed between runs. Without this, each run would add its own copy of every reply.
-    let twins: [Variant] = stored.filter { variant in
+    let twins = stored.filter { variant in
       guard variant.isRecorded, let conditions = variant.conditions, conditions.differOnlyInTokens(from: id.conditions)
       else { return false }
-      let other: RecordingRun.TapeID = subject.tapeID(for: conditions)
+      let other = subject.tapeID(for: conditions)
       return variant.isRefusal == Conditions.isRefusal(reply.status) && run.tapes.withLock { $0[other] == nil }
     }
-    var replies: [StagedReply] = [reply]
+    var replies = [reply]
     if !recorder.replaces, stored.count == 1, stored[0].files.count == 1, tape.repeats > 0 || !twins.isEmpty {
       guard let sequence = try continuation(of: stored[0].files[0], with: reply) else { return [] }
       replies = sequence
     }
     let outdated = Set(subject.outdated.map(\.path))
-    let replaced: Variant? =
+    let replaced =
       try own ?? stored.first { !$0.isRecorded && outdated.contains($0.files[0].path) }
       ?? twins.first(where: isOutdated)
     let storedPaths = Set(stored.flatMap(\.files).map(\.path))
-    let renamed: [FixtureFile] = subject.outdated.filter {
+    let renamed = subject.outdated.filter {
       !storedPaths.contains($0.path) && FileStamp(path: $0.path) != nil
         && $0.path.hasPrefix(subject.root.path + "/" + subject.area.prefix)
     }
-    let number: Int = replaced?.number ?? (stored.map(\.number).max() ?? 0) + 1
+    let number = replaced?.number ?? (stored.map(\.number).max() ?? 0) + 1
     guard number <= FixtureName.variantLimit else { throw tooMany("variants", limit: FixtureName.variantLimit) }
-    var conditions: Conditions = id.conditions
+    var conditions = id.conditions
     if conditions.marksHeader && !Conditions.isRefusal(replies[0].status) {
       conditions.earlierRefusals = playback.identities.refusals(of: subject.key)
     }
     replies[0].conditions = conditions
     try transaction.delete((replaced?.files ?? []) + renamed)
-    let placed: [Placement] = try transaction.place(
+    let placed = try transaction.place(
       replies, for: subject.key, in: subject.area, variant: number, summary: run.ledger.withoutKnownValues)
-    let verb: String = transaction.changedPaths.isEmpty ? "unchanged" : replaced == nil ? "recorded" : "replaced"
-    let aside: String = own == nil && replaced?.isRecorded == true ? ", which was for another credential" : ""
+    let verb = transaction.changedPaths.isEmpty ? "unchanged" : replaced == nil ? "recorded" : "replaced"
+    let aside = own == nil && replaced?.isRecorded == true ? ", which was for another credential" : ""
     news =
       renamed.map { "removed \($0.path), which has a new name" } + [
         "\(verb) \(subject.root.path)/\(placed[0].path)\(aside)"
@@ -142,10 +142,10 @@ struct VariantEditor {
 
   private mutating func append(_ reply: StagedReply) throws -> [Placement] {
     guard let own, let last = own.files.last, let replies = try continuation(of: last, with: reply) else { return [] }
-    let placed: [Placement] = try transaction.place(
+    let placed = try transaction.place(
       replies, for: subject.key, in: subject.area, variant: own.number, from: own.files.count + 1)
     news = placed.suffix(1).map { "recorded \(subject.root.path)/\($0.path)" }
-    let names: [String] = Set((tape.headers.fields + subject.key.headers.fields).map { $0.name.lowercased() }).sorted()
+    let names = Set((tape.headers.fields + subject.key.headers.fields).map { $0.name.lowercased() }).sorted()
       .filter { name in
         Conditions.mayDecide(header: name) && !writer.rules.secrets.isSecret(header: name)
           && tape.headers.values(name) != subject.key.headers.values(name)
@@ -157,7 +157,7 @@ struct VariantEditor {
       )
     }
     if !subject.isPerTest && (tape.hasOtherReaders || tape.passwords.count > 1 || tape.unmarked != subject.unmarked) {
-      let cause: String =
+      let cause =
         tape.hasOtherReaders
         ? "another test has used its earlier replies"
         : "only a password, a cookie, a signature or a wildcard's value tells its requests apart"
@@ -182,11 +182,11 @@ struct VariantEditor {
 
   /// The reply is another test's to record, or an earlier run's. This test must still get on replay what it gets now.
   private func check(_ reply: StagedReply, against variant: Variant) throws {
-    let file: FixtureFile = variant.files[
+    let file = variant.files[
       playback.positions.next(in: variant.files[0].path, count: variant.files.count)]
     guard try !reply.isAlike(file) else { return }
-    let status: Int = try file.sideFile().status
-    let advice: String =
+    let status = try file.sideFile().status
+    let advice =
       subject.isPerTest || tape.owner == nil && recorder.store.rules.recordsPerTest
       ? "Use FIXTURES_MODE=rerecord." : ReplySaver.perTestAdvice
     guard status == reply.status else {

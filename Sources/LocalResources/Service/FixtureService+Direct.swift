@@ -6,7 +6,7 @@ extension FixtureService {
   /// - Throws: `URLError`.
   public func data(for request: URLRequest) async throws -> (Data, HTTPURLResponse) {
     guard let url = request.url else { throw URLError(.badURL, "The request has no URL.") }
-    let (body, head): DirectLoader.Loaded = try await DirectLoader.load(request, by: client)
+    let (body, head) = try await DirectLoader.load(request, by: client)
     #if canImport(FoundationNetworking)
       return (body, try Internals.shared.response(from: head, for: url))
     #else
@@ -22,17 +22,17 @@ extension FixtureService {
   public func decode<Value: Decodable>(_ type: Value.Type, from path: String, decoder: JSONDecoder = JSONDecoder())
     throws -> Value
   {
-    let store: FixtureStore = pipeline.store
-    let match: Match = try store.file(at: path)
-    let file: FixtureFile = match.files[0]
+    let store = pipeline.store
+    let match = try store.file(at: path)
+    let file = match.files[0]
     try pipeline.files.usage.note(file.path, in: match.root, of: store)
-    let loaded: LoadedFixture = try store.consistently { try file.load() }
+    let loaded = try store.consistently { try file.load() }
     guard loaded.recipe?.isPatch != true else {
       throw FixtureError("\(Wording.printable(file.path)) is a patch. Request its URL, and decode the reply.")
     }
     let values = TemplateValues(
       request: HTTPRequest(url: URL(fileURLWithPath: "/")), path: [:], now: pipeline.files.now)
-    let body: Data = try (loaded.recipe?.reply(with: values) ?? loaded.reply).body.stored()
+    let body = try (loaded.recipe?.reply(with: values) ?? loaded.reply).body.stored()
     return try decoder.decode(type, from: Data(TextFile.decode(body, name: file.path).utf8), name: file.path)
   }
 

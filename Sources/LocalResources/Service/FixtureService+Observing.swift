@@ -14,9 +14,9 @@ extension FixtureService {
   ///
   /// For a whole test run, set `FIXTURES_USAGE` and use `fixture-fetch list --unused`.
   public func unusedFixtures() throws -> [URL] {
-    let used: Set<String> = pipeline.files.usage.paths
-    let entries: [FixtureEntry] = try pipeline.store.allRoots.flatMap { try $0.entries() }
-    let paths: [String] = entries.filter { ($0.scenario ?? $0.test) == nil }.map(\.file.path)
+    let used = pipeline.files.usage.paths
+    let entries = try pipeline.store.allRoots.flatMap { try $0.entries() }
+    let paths = entries.filter { ($0.scenario ?? $0.test) == nil }.map(\.file.path)
     return paths.filter { !used.contains($0) }.map { URL(fileURLWithPath: $0, isDirectory: false) }
   }
 

@@ -78,7 +78,7 @@ extension FixtureService {
   public func goOffline() -> Registration {
     var offline: Fault = .error(.notConnectedToInternet)
     offline.isImmediate = true
-    let registration: Registration = inject(offline)
+    let registration = inject(offline)
     for runner in client.running.runners { runner.abort(URLError(.networkConnectionLost)) }
     return registration
   }

@@ -66,7 +66,7 @@ extension FixtureService {
   ///   - scenario: A folder in `scenarios/` to search first.
   @discardableResult
   public static func preview(bundle: Bundle? = nil, scenario: String? = nil) -> FixtureService {
-    let service: FixtureService = forPreview(bundle: bundle, scenario: scenario, environment: .process)
+    let service = forPreview(bundle: bundle, scenario: scenario, environment: .process)
     service.install(allSessions: true)
     return service
   }

@@ -49,7 +49,7 @@ public final class FixtureService: Sendable {
   package convenience init(mode: FixtureMode, options: FixtureOptions, roots: (FixtureMode) throws -> [FixtureRoot])
     throws
   {
-    let mode: FixtureMode = try mode.overridden(by: options)
+    let mode = try mode.overridden(by: options)
     try AllSessions.enable(if: AllSessions.isOnEverywhere)
     self.init(PipelineClient(try Pipeline(roots: roots(mode), mode: mode, options: options)))
   }

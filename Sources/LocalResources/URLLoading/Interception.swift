@@ -41,10 +41,10 @@ enum SharedSession {
 
   /// Removing the result puts the shared cookies back as they are now.
   static func preserveCookies() -> Registration {
-    let before: [HTTPCookie] = HTTPCookieStorage.shared.cookies ?? []
+    let before = HTTPCookieStorage.shared.cookies ?? []
     return Registration {
       let storage: HTTPCookieStorage = .shared
-      let after: [HTTPCookie] = storage.cookies ?? []
+      let after = storage.cookies ?? []
       for cookie in after where !before.contains(cookie) { storage.deleteCookie(cookie) }
       for cookie in before where !after.contains(cookie) { storage.setCookie(cookie) }
     }

@@ -63,10 +63,10 @@ struct ScopeTable {
     var admitted: [Promise<Void>] = []
     var index = 0
     while index < waiting.count {
-      let scope: Scope = waiting[index].scope
-      let isNested: Bool = scope.parent != nil && open.contains(where: scope.isWithin)
+      let scope = waiting[index].scope
+      let isNested = scope.parent != nil && open.contains(where: scope.isWithin)
       // A nested scope that waits for other tests must not hold up what those tests need in order to end.
-      let isNext: Bool = scope.isExclusive ? index == 0 : waiting[..<index].allSatisfy { $0.scope.parent != nil }
+      let isNext = scope.isExclusive ? index == 0 : waiting[..<index].allSatisfy { $0.scope.parent != nil }
       guard isNested || isNext, open.allSatisfy({ mayOpen(scope, beside: $0, isNested: isNested) }) else {
         index += 1
         continue

@@ -101,7 +101,7 @@ struct LandingTracker {
     case .json, .jsonLines, .events: for byte in text.utf8 { passJSON(byte) }
     case .html, .xml:
       text.withCString { start in
-        var cursor: UnsafePointer<CChar> = start
+        var cursor = start
         while cursor.pointee != 0 { cursor += passMarkup(at: cursor) }
       }
     case .plain, .code, .header, .location: break
@@ -120,7 +120,7 @@ struct LandingTracker {
     case .events where !lineIsJSON: return .line
     case .json, .jsonLines, .events: return isInString ? .jsonString : .jsonValue
     case .html, .xml:
-      let isCode: Bool =
+      let isCode =
         attribute.starts(with: "on".utf8) || ["style", "srcdoc"].contains { attribute.elementsEqual($0.utf8) }
       if markup == .text { return .markup }
       if case .tag(quote: .some) = markup, language == .xml || !isCode { return .markup }
@@ -151,7 +151,7 @@ struct LandingTracker {
     let byte = UInt8(bitPattern: cursor.pointee)
     switch markup {
     case .text where byte == .lessThan:
-      let raw: (start: String, end: String)? = (language == .html ? Self.rawInHTML : Self.rawInXML).first {
+      let raw = (language == .html ? Self.rawInHTML : Self.rawInXML).first {
         Self.isNext($0.start, at: cursor)
       }
       markup = raw.map { .raw(until: $0.end) } ?? .tag(quote: nil)
@@ -175,7 +175,7 @@ struct LandingTracker {
   }
 
   private static func isNext(_ word: String, at cursor: UnsafePointer<CChar>) -> Bool {
-    let length: Int = word.utf8.count
+    let length = word.utf8.count
     return strncasecmp(cursor, word, length) == 0
       && !(word.utf8.last?.isLetter == true && UInt8(bitPattern: cursor[length]).isLetterOrDigit)
   }

@@ -14,8 +14,8 @@ package enum Placeholder {
   /// Whether a PNG is what the request wants, by its extension or else its `Accept`. Nil if neither says.
   package static func isWanted(by key: RequestKey) -> Bool? {
     guard key.method == "GET" || key.method == "HEAD" else { return false }
-    let accepted: [String] = MediaType.ranges(inAccept: key.headers["Accept"] ?? "*/*")
-    let takesImages: Bool = accepted.contains { $0 == "*/*" || ($0.hasPrefix("image/") && $0 != "image/svg+xml") }
+    let accepted = MediaType.ranges(inAccept: key.headers["Accept"] ?? "*/*")
+    let takesImages = accepted.contains { $0 == "*/*" || ($0.hasPrefix("image/") && $0 != "image/svg+xml") }
     guard takesImages else { return false }
     let prefersJSON = !accepted[0].hasPrefix("image/") && accepted.contains { $0.contains("json") }
     guard !prefersJSON else { return false }
@@ -31,14 +31,14 @@ package enum Placeholder {
         "\(key) does not ask for a picture, so a placeholder cannot answer it. Give it a stub or a file.")
     }
     // The key has lost its ignored parameters, and sizes are often among them.
-    let (width, height): (Int, Int) = size(in: key.fullURL ?? key.url)
+    let (width, height) = size(in: key.fullURL ?? key.url)
     guard width <= sideLimit, height <= sideLimit else {
       throw FixtureError("\(key) asks for a side over \(sideLimit) pixels, too long for a placeholder. Give it a file.")
     }
-    var url: NormalizedURL = (key.aliased ?? key).url
+    var url = (key.aliased ?? key).url
     url.query.removeAll { (widthNames + heightNames + sideNames).contains($0.name.lowercased()) }
     // A loopback server has another port in every run.
-    let seed: UInt64 = Digest.spread(url.origin.host + url.path + "?" + QueryItem.text(of: url.query))
+    let seed = Digest.spread(url.origin.host + url.path + "?" + QueryItem.text(of: url.query))
     var reply = HTTPReply(status: 200, headers: ["Content-Type": "image/png"])
     reply.replaceBody(with: try picture(width: width, height: height, seed: seed))
     return reply
@@ -52,7 +52,7 @@ package enum Placeholder {
     for text in url.query.compactMap(\.value) + [url.leaf] + url.folders.reversed() {
       for word in NameText.decoded(text).lowercased().split(whereSeparator: { !$0.isLetter && !$0.isNumber }) {
         // Apple's artwork ends in `600x600bb`, but a random name may well look like that.
-        let (left, right): (String, String?) = String(word).cut(at: "x")
+        let (left, right) = String(word).cut(at: "x")
         let digits: Substring = right?.prefix(while: \.isNumber) ?? ""
         guard let width = left.wholeNumber, let height = Int(digits), min(width, height) > 0 else { continue }
         let ending = right?.dropFirst(digits.count) ?? ""
@@ -60,7 +60,7 @@ package enum Placeholder {
         if ending.isEmpty || isArtwork { return (width, height) }
       }
     }
-    let side: Int = number(sideNames) ?? defaultSide
+    let side = number(sideNames) ?? defaultSide
     return (side, side)
   }
 
@@ -110,7 +110,7 @@ package enum Placeholder {
   /// In whole numbers, so that every machine agrees.
   private static func colour(hue: Int, from low: Int, to high: Int) -> [UInt8] {
     [0, 120, 240].map { (peak: Int) in
-      let distance: Int = min(abs(hue - peak), 360 - abs(hue - peak))
+      let distance = min(abs(hue - peak), 360 - abs(hue - peak))
       return UInt8(low + (high - low) * max(0, min(60, 120 - distance)) / 60)
     }
   }

@@ -25,7 +25,7 @@ package struct ReplyPatch: Sendable {
       guard original.status < 300 || status != nil else { return original }
       throw FixtureError("\(name) cannot be applied to \(Wording.printable(source ?? "the reply")): \(error)")
     }
-    var reply: HTTPReply = original
+    var reply = original
     reply.status = status ?? reply.status
     reply.headers["Last-Modified"] = nil
     reply.replaceBody(with: Data(tree.text.utf8))

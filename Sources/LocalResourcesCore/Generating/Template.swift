@@ -20,12 +20,12 @@ struct Template: Sendable {
   /// - Parameter name: What to call the file in an error.
   init(_ text: String, language: TemplateLanguage, name: String, firstLine: Int = 1) throws {
     var tracker = LandingTracker(language)
-    var line: Int = firstLine
+    var line = firstLine
     try text.withCString { start in
-      var cursor: UnsafePointer<CChar> = start
+      var cursor = start
       while true {
         let open: UnsafePointer<CChar> = UnsafePointer(strstr(cursor, "{{")) ?? cursor + strlen(cursor)
-        let isEscape: Bool = strncmp(open, "{{{{", 4) == 0
+        let isEscape = strncmp(open, "{{{{", 4) == 0
         let literal = String(bytes: cursor, count: open - cursor + (isEscape ? 2 : 0))
         texts[slots.count] += literal
         tracker.pass(literal)
@@ -46,7 +46,7 @@ struct Template: Sendable {
         slots.append(
           try Self.prefixingErrors(with: place) {
             let source = try TemplateSource(words)
-            let landing: Landing = try tracker.landing(for: source, isFirst: open == start, isLast: cursor.pointee == 0)
+            let landing = try tracker.landing(for: source, isFirst: open == start, isLast: cursor.pointee == 0)
             return Slot(source: source, landing: landing, place: place)
           })
         texts.append("")
@@ -59,7 +59,7 @@ struct Template: Sendable {
   func sample(_ value: String) -> String { texts.joined(separator: value) }
 
   func filled(with values: TemplateValues) throws -> String {
-    var result: String = texts[0]
+    var result = texts[0]
     for (slot, text) in zip(slots, texts.dropFirst()) {
       try Self.prefixingErrors(with: slot.place) {
         result += try slot.landing.spelling(of: values.value(of: slot.source)) + text
@@ -83,7 +83,7 @@ struct Template: Sendable {
   private func checkJSON(_ language: TemplateLanguage, name: String) throws {
     guard language == .json || language == .jsonLines, !sample("0").trimmed.isEmpty else { return }
     for value in ["\"\"", "0"] {
-      let text: String = zip(slots, texts.dropFirst()).reduce(into: texts[0]) {
+      let text = zip(slots, texts.dropFirst()).reduce(into: texts[0]) {
         $0 += ($1.0.landing == .jsonValue ? value : " ") + $1.1
       }
       for (index, document) in (language == .json ? [text] : TextFile.lines(of: text)).enumerated()

@@ -10,8 +10,8 @@ enum TemplateSource: Sendable {
 
   /// - Throws: The rest of a sentence that begins with the slot.
   init(_ slot: String) throws {
-    let words: String = slot.trimmed
-    let (kind, name): (String, String?) = words.cut(at: ".")
+    let words = slot.trimmed
+    let (kind, name) = words.cut(at: ".")
     switch (kind, name) {
     case _ where words.hasPrefix("now") && words.utf8.dropFirst(3).first?.isLetter != true:
       self = .now(try TemplateTime(String(words.dropFirst(3))))
@@ -60,8 +60,8 @@ package final class TemplateValues {
       return .text(value)
     case .query(let name): return .text(try Self.need(query[name], "parameter", named: name, among: query))
     case .header(let name):
-      let values: [String] = request.headers.values(name)
-      let value: String? = values.isEmpty ? nil : values.joined(separator: ", ")
+      let values = request.headers.values(name)
+      let value = values.isEmpty ? nil : values.joined(separator: ", ")
       return .text(try Self.need(value, "header", named: name, among: request.headers.joined))
     case .body(let steps): return try field(at: steps)
     }
@@ -77,12 +77,12 @@ package final class TemplateValues {
       guard request.headers["Content-Type"].map(MediaType.essence) == HTTPRequest.formType else {
         throw FixtureError("cannot be filled: the request's body is neither JSON nor a URL-encoded form. \(Self.mend)")
       }
-      let name: String = steps.joined(separator: ".")
+      let name = steps.joined(separator: ".")
       return .text(try Self.need(form[name], "form field", named: name, among: form))
     }
     for (depth, step) in steps.enumerated() {
       guard let inner = tree[step] else {
-        let place: String = (["body"] + steps[..<depth]).joined(separator: ".")
+        let place = (["body"] + steps[..<depth]).joined(separator: ".")
         throw FixtureError(
           Wording.printable("cannot be filled: the request's \(place) \(tree.lack(of: step)) \(Self.mend)"))
       }
@@ -97,7 +97,7 @@ package final class TemplateValues {
     -> String
   {
     if let value { return value }
-    let hint: String = Wording.suggestion(for: name, in: Array(all.keys.sorted().prefix(1000)))
+    let hint = Wording.suggestion(for: name, in: Array(all.keys.sorted().prefix(1000)))
     throw FixtureError(Wording.printable("cannot be filled: the request has no \(kind) \(name).\(hint) \(mend)"))
   }
 

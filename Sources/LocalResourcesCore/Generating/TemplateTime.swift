@@ -18,9 +18,9 @@ package struct TemplateTime: Sendable {
 
   /// - Throws: The rest of a sentence that begins with the slot.
   init(_ words: String) throws {
-    var rest: String = words.trimmed
+    var rest = words.trimmed
     while let sign = rest.utf8.first, sign == .plus || sign == .hyphen {
-      let (word, tail): (String, String?) = rest.cut(at: " ")
+      let (word, tail) = rest.cut(at: " ")
       let digits: Substring = word.dropFirst().prefix { $0.isASCII && $0.isNumber }
       guard let count = Double(digits), let unit = Self.units[String(word.dropFirst(digits.count + 1))] else {
         throw FixtureError(
@@ -41,7 +41,7 @@ package struct TemplateTime: Sendable {
   package static func fixed(by environment: Environment) throws -> Date? {
     guard let text = environment[variable]?.trimmed else { return nil }
     if let seconds = text.wholeNumber, seconds >= 100_000_000 { return Date(timeIntervalSince1970: Double(seconds)) }
-    let whole: String = text.utf8.count == 10 ? text + "T00:00:00Z" : text
+    let whole = text.utf8.count == 10 ? text + "T00:00:00Z" : text
     // The parser passes over what follows a time, and takes the 31st of February for a day in March.
     let form = #"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)$"#
     let midnight = String(whole.prefix(10)) + "T00:00:00Z"
@@ -57,7 +57,7 @@ package struct TemplateTime: Sendable {
 
   func value(at now: Date) throws -> TemplateValues.Value {
     // To the microsecond, or 0.123 would be read back as 0.122999.
-    let seconds: Double = now.timeIntervalSince1970 + offset + 5e-7
+    let seconds = now.timeIntervalSince1970 + offset + 5e-7
     guard Self.range.contains(seconds) else {
       throw FixtureError("is not in the years 1000 to 9999. Use a smaller offset.")
     }

@@ -149,12 +149,12 @@ extension HTTPReply {
   /// The reply with its `Content-Encoding` undone.
   package func decoded() throws -> HTTPReply {
     guard headers["Content-Encoding"] != nil else { return self }
-    let codings: [ContentCoding] = ContentCoding.list(in: headers)
+    let codings = ContentCoding.list(in: headers)
     guard codings.count <= Self.codingLimit else {
       body.discard()
       throw URLError(.cannotDecodeContentData, "The body is compressed more than \(Self.codingLimit) times.")
     }
-    var reply: HTTPReply = self
+    var reply = self
     reply.headers["Content-Encoding"] = nil
     if !codings.isEmpty { reply.headers["Content-Length"] = nil }
     guard body.length != 0 else { return reply }

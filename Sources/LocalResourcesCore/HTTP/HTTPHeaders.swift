@@ -25,7 +25,7 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
     }
 
     package func with(value: String) -> Field {
-      var field: Field = self
+      var field = self
       field.value = value
       return field
     }
@@ -76,12 +76,12 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
   // A plain loop that compares lengths first: this runs a dozen times a request, mostly in unoptimised builds.
   package func firstIndex(of name: String) -> Int? {
-    let count: Int = fields.count
+    let count = fields.count
     guard count > 0 else { return nil }
-    let length: Int = name.utf8.count
+    let length = name.utf8.count
     var index = 0
     while index < count {
-      let other: String = fields[index].name
+      let other = fields[index].name
       if other.utf8.count == length && (other == name || strcasecmp(other, name) == 0) { return index }
       index += 1
     }
@@ -103,8 +103,8 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
     var result: [String: String] = [:]
     var spellings: [String: String] = [:]
     for field in fields {
-      let folded: String = field.name.lowercased()
-      let name: String = spellings[folded] ?? field.name
+      let folded = field.name.lowercased()
+      let name = spellings[folded] ?? field.name
       spellings[folded] = name
       result[name] = result[name].map { $0 + ", " + field.value } ?? field.value
     }
@@ -115,7 +115,7 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
   package static func parameter(_ name: String, in header: String) -> String? {
     var rest: Substring = header[...]
     while let found = rest.range(of: name + "=", options: .caseInsensitive) {
-      let startsWord: Bool = rest[..<found.lowerBound].last.map { " ;,\t".contains($0) } ?? true
+      let startsWord = rest[..<found.lowerBound].last.map { " ;,\t".contains($0) } ?? true
       rest = rest[found.upperBound...]
       guard startsWord else { continue }
       return String(rest.first == "\"" ? rest.dropFirst().prefix { $0 != "\"" } : rest.prefix { !" ;,".contains($0) })

@@ -45,7 +45,7 @@ package struct HTTPRequest: Sendable {
   }
 
   package var urlRequest: URLRequest {
-    var request: URLRequest = settings ?? URLRequest(url: url)
+    var request = settings ?? URLRequest(url: url)
     request.url = url
     request.httpMethod = method
     for name in (request.allHTTPHeaderFields ?? [:]).keys { request.setValue(nil, forHTTPHeaderField: name) }
@@ -67,7 +67,7 @@ package struct HTTPRequest: Sendable {
   /// The same request without its range and its conditions, so that the reply is a whole one.
   package var askingForWhole: HTTPRequest {
     guard isSafe else { return self }
-    var whole: HTTPRequest = self
+    var whole = self
     whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
     return whole
   }

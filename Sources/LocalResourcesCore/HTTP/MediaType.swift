@@ -103,13 +103,13 @@ package enum MediaType {
 
   /// The type that a body's first bytes give away.
   package static func sniff(_ body: Data) -> String? {
-    let start: [UInt8] = Array(body.prefix(16))
+    let start = Array(body.prefix(16))
     return type(forExtension: signatures.first { start.dropFirst($0.offset).starts(with: $0.bytes) }?.ext)
   }
 
   /// An object, or a list of objects or strings. A bracket alone starts many a log file.
   static func startsLikeJSON(_ body: Data) -> Bool {
-    let start: [UInt8] = Array(body.prefix(64).filter { !$0.isSpace && $0.isASCII }.prefix(2))
+    let start = Array(body.prefix(64).filter { !$0.isSpace && $0.isASCII }.prefix(2))
     return ["{\"", "[{", "[\""].contains { start.elementsEqual($0.utf8) }
   }
 
@@ -126,9 +126,9 @@ package enum MediaType {
   /// The extension for what a document really is. Servers often give playlists and JSON a vague type, so then the first
   /// bytes and the URL's extension decide.
   package static func documentExtension(contentType: String?, urlExtension: String?, start: Data) -> String {
-    let stated: String = fileExtension(for: contentType)
-    let sniffed: String = fileExtension(for: sniff(start))
-    let isVague: Bool = stated == "bin" || stated == "txt"
+    let stated = fileExtension(for: contentType)
+    let sniffed = fileExtension(for: sniff(start))
+    let isVague = stated == "bin" || stated == "txt"
     if sniffed == "m3u8" { return sniffed }
     // PHP calls everything HTML unless it is told otherwise.
     if (isVague || stated == "html") && startsLikeJSON(start) { return "json" }

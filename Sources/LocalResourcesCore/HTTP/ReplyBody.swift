@@ -70,8 +70,8 @@ private final class SlicedBody: BodyStream {
 
   func next() async throws -> Data? {
     try Task.checkCancellation()
-    let part: Range<Int> = offset.withLock { offset in
-      let start: Int = offset
+    let part = offset.withLock { offset in
+      let start = offset
       offset = min(start + Self.pieceSize, body.length ?? 0)
       return start..<offset
     }
@@ -145,7 +145,7 @@ package enum EventFraming: Sendable {
       var lineIsEmpty = true
       var eventIsEmpty = true
       while index < bytes.count {
-        let byte: UInt8 = base[index]
+        let byte = base[index]
         index += 1
         guard byte == .lineFeed || byte == .carriageReturn else {
           lineIsEmpty = false

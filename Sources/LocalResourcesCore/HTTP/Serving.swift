@@ -5,13 +5,13 @@ extension HTTPReply {
   /// preconditions (RFC 9110, sections 13 and 14).
   package func served(to request: HTTPRequest) -> HTTPReply {
     guard let length = body.length else { return self }
-    var reply: HTTPReply = self
+    var reply = self
     guard Self.allowsBody(status: status) else {
       reply.body = .data(Data())
       return reply
     }
-    let isHead: Bool = request.method == "HEAD"
-    let isEventStream: Bool = EventFraming(contentType: headers["Content-Type"]) != nil
+    let isHead = request.method == "HEAD"
+    let isEventStream = EventFraming(contentType: headers["Content-Type"]) != nil
     // A reply recorded for HEAD has no body, only the length that the server gave.
     let statesLength = isHead && length == 0 && headers["Content-Length"] != nil
     if !isEventStream && !statesLength { reply.headers["Content-Length"] = String(length) }
@@ -96,7 +96,7 @@ enum ByteRange {
   case last(Int)
 
   init?(header: String) {
-    let (unit, span): (String, String?) = header.cut(at: "=")
+    let (unit, span) = header.cut(at: "=")
     guard unit.trimmed.equalsIgnoringCase("bytes"), let (first, tail) = span?.trimmed.cut(at: "-"), let last = tail,
       (first + last).utf8.allSatisfy(\.isDigit), !(first + last).isEmpty
     else { return nil }

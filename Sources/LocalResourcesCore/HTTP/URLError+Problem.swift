@@ -37,7 +37,7 @@ extension URLError {
 
   /// The same error with its `failingURL`. Errors get printed, so pass a redacted one.
   package func failing(at url: String) -> URLError {
-    var details: [String: Any] = userInfo
+    var details = userInfo
     details[NSURLErrorFailingURLErrorKey] = URL(string: url)
     return URLError(code, userInfo: details)
   }

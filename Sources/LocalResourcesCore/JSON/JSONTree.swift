@@ -164,7 +164,7 @@ package struct JSONPointer: Sendable, Hashable, CustomStringConvertible {
   package init(steps: [String] = []) { self.steps = steps }
 
   package init(_ text: String) throws {
-    let pieces: [String] = text.pieces(separatedBy: "/")
+    let pieces = text.pieces(separatedBy: "/")
     guard pieces[0].isEmpty, pieces.count <= JSONScanner.depthLimit else {
       throw FixtureError("'\(Wording.printable(text))' is not a JSON Pointer. Write it as in /posts/0/title.")
     }
@@ -186,7 +186,7 @@ extension JSONTree {
   /// - Throws: Where the pointer goes astray, and what is there instead.
   package mutating func set(_ value: JSONTree?, at pointer: JSONPointer, mayAdd: Bool = false) throws {
     var child = value
-    var parents: [JSONTree] = [self]
+    var parents = [self]
     for (depth, step) in pointer.steps.enumerated() {
       let parent = parents[depth]
       let isLast = depth == pointer.steps.count - 1
@@ -220,8 +220,8 @@ extension JSONTree {
     case .scalar: return "is neither an object nor an array."
     case .array(let elements): return "has \(Wording.counted(elements.count, "element")), counted from 0."
     case .object(let members):
-      let keys: [String] = members.prefix(1000).map(\.key)
-      let hint: String = Wording.suggestion(for: step, in: keys)
+      let keys = members.prefix(1000).map(\.key)
+      let hint = Wording.suggestion(for: step, in: keys)
       return "has no '\(step)'."
         + (hint.isEmpty && !keys.isEmpty ? " It has \(keys.prefix(12).joined(separator: ", "))." : hint)
     }

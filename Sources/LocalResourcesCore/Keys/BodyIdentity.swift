@@ -63,7 +63,7 @@ package final class BodyIdentity: Sendable {
     guard request.method == "POST", !request.body.isEmpty, rules.matchHeaders.contains("content-type"),
       request.headers["Content-Type"] ?? HTTPRequest.formType == HTTPRequest.formType
     else { return nil }
-    var typed: HTTPRequest = request
+    var typed = request
     typed.headers["Content-Type"] = HTTPRequest.formType
     return typed
   }

@@ -21,7 +21,7 @@ struct CanonicalBody {
   init(_ body: Data, headers: HTTPHeaders, rules: KeyRules) {
     self.rules = rules
     guard !body.isEmpty else { return }
-    let plain: Data = Self.decompressed(body, headers: headers) ?? body
+    let plain = Self.decompressed(body, headers: headers) ?? body
     isRewritten = plain.count != body.count
     guard let structured = read(plain, contentType: headers["Content-Type"], depth: 0) else {
       text = Data(Self.opaque(plain).utf8)
@@ -37,8 +37,8 @@ struct CanonicalBody {
 
   /// Compressing the same bytes twice need not give the same result: gzip writes the time.
   private static func decompressed(_ body: Data, headers: HTTPHeaders) -> Data? {
-    let stated: [ContentCoding] = ContentCoding.list(in: headers)
-    let codings: [ContentCoding] = stated.isEmpty && ContentCoding.hasGzipSignature(body) ? [.gzip] : stated
+    let stated = ContentCoding.list(in: headers)
+    let codings = stated.isEmpty && ContentCoding.hasGzipSignature(body) ? [.gzip] : stated
     return codings.suffix(2).reversed().reduce(body) { data, coding in
       data.flatMap { coding.decode($0, limit: parsingLimit) }
     }
@@ -101,7 +101,7 @@ struct CanonicalBody {
   private mutating func blankingTheRest(of structured: Data) -> Data {
     let search = SecretSearch(secrets: rules.secrets, isRequest: true)
     var found: [(name: String, value: String)] = []
-    let clean: Data = search.redact(structured) { finding, value in
+    let clean = search.redact(structured) { finding, value in
       if finding.kind == .text && value != Secrets.placeholder {
         found.append((finding.name, SecretValue.unescaped(value)))
       }
@@ -113,9 +113,9 @@ struct CanonicalBody {
   }
 
   private mutating func form(_ sent: [QueryItem]) -> String {
-    let isGrant: Bool = sent.contains { $0.name == "grant_type" || $0.name == "client_secret" }
+    let isGrant = sent.contains { $0.name == "grant_type" || $0.name == "client_secret" }
     let items: [QueryItem] = sent.compactMap { item in
-      let name: String = NameText.decoded(item.name)
+      let name = NameText.decoded(item.name)
       if rules.ignoresField(name, path: name) { return nil }
       if rules.secrets.isSecret(field: name, inGrant: isGrant) {
         note([(name, NameText.decoded(item.value ?? ""))])

@@ -16,7 +16,7 @@ struct CanonicalXML {
 
   /// Nil unless `body` is XML in UTF-8 whose tags all close.
   static func text(of body: Data, rules: KeyRules) -> Data? {
-    let start: Data = body.prefix(64).dropFirst(body.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)
+    let start = body.prefix(64).dropFirst(body.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)
     guard start.first(where: { !$0.isSpace }) == .lessThan, !body.contains(0),
       String(data: body, encoding: .utf8) != nil
     else { return nil }
@@ -55,7 +55,7 @@ struct CanonicalXML {
   }
 
   private mutating func openElement() -> Bool {
-    let name: String = take(until: Self.space + "/>")
+    let name = take(until: Self.space + "/>")
     guard !name.isEmpty, open.count < Self.depthLimit else { return false }
     open.append(name)
     if isIgnored([]) { ignoredFrom = min(ignoredFrom, open.count) }
@@ -63,18 +63,18 @@ struct CanonicalXML {
     while true {
       index = source.index(after: Self.space, from: index)
       if source.bytes[index] == .greaterThan || source.has("/>", at: index) { break }
-      let key: String = take(until: Self.space + "=>")
+      let key = take(until: Self.space + "=>")
       index = source.index(after: Self.space + "=", from: index)
-      let quote: UInt8 = source.bytes[index]
+      let quote = source.bytes[index]
       guard quote == .quote || quote == .apostrophe else { return false }
       index += 1
-      let value: String = take(until: quote == .quote ? "\"" : "'")
+      let value = take(until: quote == .quote ? "\"" : "'")
       guard index < source.count else { return false }
       index += 1
       if !isIgnored([key]) { attributes.append(" \(key)=\"\(Self.escaped(Self.unescaped(value)))\"") }
     }
     write("<" + name + attributes.sorted().joined() + ">")
-    let isEmpty: Bool = source.bytes[index] == .slash
+    let isEmpty = source.bytes[index] == .slash
     index += isEmpty ? 2 : 1
     if isEmpty { closeElement() }
     return true
@@ -98,21 +98,21 @@ struct CanonicalXML {
   private mutating func write(_ text: String) { if open.count < ignoredFrom { result += text } }
 
   private mutating func take(until stops: String) -> String {
-    let start: Int = index
+    let start = index
     index = source.index(ofAny: stops, from: index)
     return source.string(start..<index)
   }
 
   private static func unescaped(_ text: String) -> String {
     guard text.holds("&") else { return text }
-    let named: [String: String] = ["amp": "&", "lt": "<", "gt": ">", "quot": "\"", "apos": "'"]
-    let pieces: [String] = text.pieces(separatedBy: "&")
+    let named = ["amp": "&", "lt": "<", "gt": ">", "quot": "\"", "apos": "'"]
+    let pieces = text.pieces(separatedBy: "&")
     return pieces.dropFirst().reduce(into: pieces[0]) { result, piece in
-      let (name, rest): (String, String?) = piece.cut(at: ";")
-      let number: UInt32? =
+      let (name, rest) = piece.cut(at: ";")
+      let number =
         name.hasPrefix("#x")
         ? UInt32(name.dropFirst(2), radix: 16) : name.hasPrefix("#") ? UInt32(name.dropFirst()) : nil
-      let character: String? = named[name] ?? number.flatMap(Unicode.Scalar.init).map(String.init)
+      let character = named[name] ?? number.flatMap(Unicode.Scalar.init).map(String.init)
       if let character, let rest { result += character + rest } else { result += "&" + piece }
     }
   }

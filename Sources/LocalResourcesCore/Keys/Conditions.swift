@@ -53,8 +53,8 @@ package struct Conditions: Sendable, Hashable {
 
   /// Where the value that they name stands among the request's: 0 if it is the whole header, and else from 1.
   func place(ofHeader name: String, in request: RequestTraits) -> Int? {
-    let sent: String = request.value(ofHeader: name) ?? ""
-    let wanted: String = headers[name] ?? ""
+    let sent = request.value(ofHeader: name) ?? ""
+    let wanted = headers[name] ?? ""
     // What was blanked cannot be compared.
     if sent == wanted || (!sent.isEmpty && wanted.contains(Secrets.placeholder)) { return 0 }
     return sent.pieces(separatedBy: ",").firstIndex { wanted.equalsIgnoringCase($0.cut(at: ";").head.trimmed) }.map {
@@ -66,7 +66,7 @@ package struct Conditions: Sendable, Hashable {
   func credential(lackedBy request: RequestTraits) -> String? {
     guard hasCredential == true else { return nil }
     // An empty value is a credential only where it may have been recorded as one.
-    let sent: [String] = request.secrets.filter { !$0.value.isEmpty || marks[$0.slot] == "" }.map(\.slot)
+    let sent = request.secrets.filter { !$0.value.isEmpty || marks[$0.slot] == "" }.map(\.slot)
     // Cookies come and go, and a body or a path is part of the key, so any credential stands in for those.
     let lacking: String? = marks.keys.filter { slot in
       sent.isEmpty || (!sent.contains(slot) && (slot.hasPrefix("header ") || slot.hasPrefix("query ")))
@@ -105,14 +105,14 @@ package struct Conditions: Sendable, Hashable {
   package func mayBeMistaken(for other: Conditions) -> Bool {
     headers == other.headers && Set(marks.keys) == Set(other.marks.keys)
       && marks.contains { slot, mark in
-        let pair: [String] = [mark, other.marks[slot] ?? ""]
+        let pair = [mark, other.marks[slot] ?? ""]
         return pair[0] != pair[1] && !pair.contains("") && pair.contains { SecretValue.standIn(in: $0) == nil }
       }
   }
 
   var lines: [String] {
-    var lines: [String] = headers.sorted { $0.key < $1.key }.map { name, value in
-      let spelled: String = name.pieces(separatedBy: "-").map(\.capitalized).joined(separator: "-")
+    var lines = headers.sorted { $0.key < $1.key }.map { name, value in
+      let spelled = name.pieces(separatedBy: "-").map(\.capitalized).joined(separator: "-")
       return value.isEmpty ? "no " + spelled : spelled + ": " + value
     }
     if let hasCredential, marks.isEmpty { lines.append(hasCredential ? "any credential" : "no credential") }
@@ -121,8 +121,8 @@ package struct Conditions: Sendable, Hashable {
   }
 
   mutating func read(_ line: String) throws {
-    let words: [String] = line.split(whereSeparator: \.isWhitespace).map(String.init)
-    let verb: String = words.first?.lowercased() ?? ""
+    let words = line.split(whereSeparator: \.isWhitespace).map(String.init)
+    let verb = words.first?.lowercased() ?? ""
     if let field = HTTPHeaders.Field(line: line) {
       headers[field.name.lowercased()] = RequestTraits.spelling(of: field.value) ?? ""
     } else if words.count == 2, verb == "no" || verb == "any", words[1].lowercased().hasPrefix("credential") {
@@ -168,17 +168,17 @@ package struct RequestTraits: Sendable {
     func standIn(_ name: String, _ value: String) -> String? {
       SecretValue.standIn(in: ledger?.standIn(for: SecretValue.unescaped(value), named: name) ?? value)
     }
-    let host: String = key.url.origin.host
-    let inHeaders: [SentSecret] = SentSecret.all(in: key.headers, secrets: rules.secrets) { standIn($0, $1) != nil }
+    let host = key.url.origin.host
+    let inHeaders = SentSecret.all(in: key.headers, secrets: rules.secrets) { standIn($0, $1) != nil }
     self.rules = rules
     self.ledger = ledger
     headers = key.headers
     secrets = inHeaders + key.urlSecrets + key.body.secrets
     credentials = Dictionary(grouping: secrets, by: \.slot).sorted { $0.key < $1.key }.map { slot, group in
-      let marks: [String] = group.filter { $0.kind != .signature && !$0.value.isEmpty }.map { secret in
+      let marks = group.filter { $0.kind != .signature && !$0.value.isEmpty }.map { secret in
         standIn(secret.name, secret.value) ?? Digest.mark(of: "\(host) \(slot) \(secret.value)")
       }
-      let mark: String? = marks.count > 1 ? Digest.mark(of: marks.joined()) : marks.first
+      let mark = marks.count > 1 ? Digest.mark(of: marks.joined()) : marks.first
       guard case .password(let user) = group[0].kind, mark.flatMap(SecretValue.standIn(in:)) == nil else {
         return Credential(slot: slot, mark: mark, userMark: nil, isPassword: false)
       }
@@ -192,13 +192,13 @@ package struct RequestTraits: Sendable {
 
   /// In the one spelling that conditions are compared in. Nil for a header that is absent, or asks for anything.
   func value(ofHeader name: String) -> String? {
-    let values: [String] = headers.values(name).map { rules.secrets.redactWholly(HTTPHeaders.Field(name, $0)).value }
-    let text: String = values.joined(separator: ",")
+    let values = headers.values(name).map { rules.secrets.redactWholly(HTTPHeaders.Field(name, $0)).value }
+    let text = values.joined(separator: ",")
     return Self.spelling(of: ledger?.withoutKnownValues(text) ?? text)
   }
 
   static func spelling(of value: String) -> String? {
-    let text: String = value.pieces(separatedBy: ",").map(\.trimmed).joined(separator: ", ")
+    let text = value.pieces(separatedBy: ",").map(\.trimmed).joined(separator: ", ")
     return text.isEmpty || text == "*/*" ? nil : text
   }
 

@@ -38,8 +38,8 @@ package struct FixtureName: Hashable, Sendable {
 
   /// Every name means something: one with no method in it is plain.
   package init(reading name: String) {
-    let (stem, suffix): (String, String?) = NameText.splitExtension(name)
-    let pieces: [String] = !stem.holds("~") ? [] : stem.pieces(separatedBy: "~")
+    let (stem, suffix) = NameText.splitExtension(name)
+    let pieces = !stem.holds("~") ? [] : stem.pieces(separatedBy: "~")
     guard pieces.count > 1,
       let marker = pieces.indices.dropFirst().first(where: { Self.method(marked: pieces[$0]) != nil })
     else {
@@ -50,7 +50,7 @@ package struct FixtureName: Hashable, Sendable {
     text = Wildcard.canonical(pieces[..<marker].joined(separator: "~"))
     method = Self.method(marked: pieces[marker])
     ext = suffix?.lowercased()
-    var rest: ArraySlice<String> = pieces[(marker + 1)...]
+    var rest = pieces[(marker + 1)...]
     if let number = rest.last?.wholeNumber, number >= 1 {
       position = number
       rest.removeLast()
@@ -80,9 +80,9 @@ package struct FixtureName: Hashable, Sendable {
   }
 
   func spelled(escaping: NameText.Escaping = .none) -> String {
-    var pieces: [String] = [NameText.spelled(text, escaping: escaping)]
+    var pieces = [NameText.spelled(text, escaping: escaping)]
     guard let method else { return pieces[0] }
-    let isCommon: Bool = Self.methods.contains(method)
+    let isCommon = Self.methods.contains(method)
     pieces.append(
       isCommon ? method : Self.otherMethod + NameText.spelled(NameText.canonical(method), escaping: escaping))
     pieces += query.map { Self.spelled($0, escaping: escaping) }
@@ -97,9 +97,9 @@ package struct FixtureName: Hashable, Sendable {
   }
 
   private static func spelled(_ item: QueryItem, escaping: NameText.Escaping) -> String {
-    let name: String = NameText.spelled(item.name, escaping: escaping).replacingAll("=", with: "%3D")
+    let name = NameText.spelled(item.name, escaping: escaping).replacingAll("=", with: "%3D")
     if let value = item.value { return name + "=" + NameText.spelled(value, escaping: escaping) }
-    let isMistakable: Bool = name.utf8.first == .atSign || name.utf8.allSatisfy(\.isDigit)
+    let isMistakable = name.utf8.first == .atSign || name.utf8.allSatisfy(\.isDigit)
     return isMistakable ? NameText.escapingFirstByte(name) : name
   }
 
@@ -115,7 +115,7 @@ package struct FixtureName: Hashable, Sendable {
       body = .empty
       return true
     }
-    let parts: [String] = String(piece.dropFirst()).pieces(separatedBy: "-")
+    let parts = String(piece.dropFirst()).pieces(separatedBy: "-")
     guard let digest = parts.last, Digest.isDigest(digest) else { return false }
     body = .digest(digest.lowercased())
     label = parts.count > 1 ? parts.dropLast().joined(separator: "-") : nil
@@ -152,7 +152,7 @@ package enum FixturePath {
   /// The dot of an extension is escaped, so that the folder `three.js` can stand beside the file.
   static func folderName(for segment: String, escaping: NameText.Escaping = .none) -> String {
     guard !segment.isEmpty else { return "%" }
-    let (stem, ext): (String, String?) = NameText.splitExtension(NameText.spelled(segment, escaping: escaping))
+    let (stem, ext) = NameText.splitExtension(NameText.spelled(segment, escaping: escaping))
     return ext.map { stem + "%2E" + $0 } ?? stem
   }
 
@@ -161,14 +161,14 @@ package enum FixturePath {
   /// The folder in `~tests` for a test. A name that is long, or has more than plain characters, ends in its digest.
   package static func folderName(forTest name: String) -> String {
     let words: [Substring] = name.split { !$0.isASCII || !($0.isLetter || $0.isNumber || $0 == "_" || $0 == ".") }
-    let plain: String = NameText.spelled(String(words.joined(separator: "-").prefix(testNameLimit)))
+    let plain = NameText.spelled(String(words.joined(separator: "-").prefix(testNameLimit)))
     return plain == name ? name : plain + "-" + Digest.of(name).suffix(8)
   }
 
   /// The path for `name` in an empty folder, where nothing can clash with it.
   package static func preferred(for url: NormalizedURL, name: FixtureName) -> String {
-    let folders: [String] = [url.origin.folderName] + url.folders.map { folderName(for: $0) }
-    let path: String = (folders + [name.spelled()]).joined(separator: "/")
+    let folders = [url.origin.folderName] + url.folders.map { folderName(for: $0) }
+    let path = (folders + [name.spelled()]).joined(separator: "/")
     return path.utf8.count <= lengthLimit(for: path) ? path : longPath(for: url, name: name)
   }
 
@@ -176,12 +176,12 @@ package enum FixturePath {
   static func lengthLimit(for path: String) -> Int { Wildcard.occurs(in: path) ? 240 : lengthLimit }
 
   static func longPath(for url: NormalizedURL, name: FixtureName) -> String {
-    var short: FixtureName = name
+    var short = name
     short.text = Digest.of(url.description)
     short.method = name.method ?? "GET"
     short.query = []
-    let path: String = long + "/" + short.spelled(escaping: .capitals)
-    let inHost: String = url.origin.folderName + "/" + path
+    let path = long + "/" + short.spelled(escaping: .capitals)
+    let inHost = url.origin.folderName + "/" + path
     return inHost.utf8.count <= lengthLimit ? inHost : path
   }
 }

@@ -10,7 +10,7 @@ package struct GraphQLDocument {
 
   /// Nil if `source` does not look like GraphQL: a field called "query" is as often a search term.
   init?(_ source: String, secrets: Secrets) {
-    var tokens: [String] = Self.tokens(of: Array(source.utf8))
+    var tokens = Self.tokens(of: Array(source.utf8))
     guard let first = tokens.first, first == "{" || first == "fragment" || Self.operations.contains(first),
       tokens.last == "}"
     else { return nil }
@@ -42,7 +42,7 @@ package struct GraphQLDocument {
     var tokens: [String] = []
     var index = 0
     while index < bytes.count {
-      let start: Int = index
+      let start = index
       index += 1
       if bytes[start].isSpace || bytes[start] == .comma { continue }
       if bytes[start] == .numberSign {

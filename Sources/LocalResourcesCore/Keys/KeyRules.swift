@@ -65,7 +65,7 @@ package final class KeyRules: Sendable {
   func significant(_ query: [QueryItem], keepingIgnored: Bool = false, found: (QueryItem) -> Void = { _ in })
     -> [QueryItem]
   {
-    let isSigned: Bool = query.contains { secrets.isSignature($0.name) }
+    let isSigned = query.contains { secrets.isSignature($0.name) }
     return query.compactMap { item in
       if secrets.isSecret(parameter: item.name, value: item.value, inSignedURL: isSigned) {
         if (!isSigned || secrets.isSecret(field: item.name)) && !ignoresParameter(item.name) { found(item) }

@@ -66,8 +66,8 @@ struct HostAliases: Sendable, Equatable {
   private var aliases: [Alias] = []
 
   mutating func add(_ pattern: String, for target: String, at place: String) throws {
-    let host: String = pattern.trimmed.lowercased()
-    let whole: String = target.contains("://") ? target.trimmed : "https://" + target.trimmed
+    let host = pattern.trimmed.lowercased()
+    let whole = target.contains("://") ? target.trimmed : "https://" + target.trimmed
     guard !host.isEmpty, !host.contains("/"), host.utf8.allSatisfy(\.isASCII), !whole.contains("*"),
       let url = URL(string: whole).flatMap(NormalizedURL.init),
       url.path == "/", url.query.isEmpty
@@ -89,9 +89,9 @@ struct HostAliases: Sendable, Equatable {
 
   func refuseLoops() throws {
     for alias in aliases {
-      let (steps, isLoop): ([Alias], Bool) = chain(from: alias.target)
+      let (steps, isLoop) = chain(from: alias.target)
       guard isLoop else { continue }
-      let hosts: String = ([alias.target] + steps.map(\.target)).map(\.host).joined(separator: " -> ")
+      let hosts = ([alias.target] + steps.map(\.target)).map(\.host).joined(separator: " -> ")
       throw FixtureError("\(steps[0].place): the aliases go round in a loop, \(hosts). Remove one of them.")
     }
   }
@@ -100,7 +100,7 @@ struct HostAliases: Sendable, Equatable {
   private func chain(from origin: Origin) -> (steps: [Alias], isLoop: Bool) {
     var steps: [Alias] = []
     var seen: Set<Origin> = [origin]
-    var current: Origin = origin
+    var current = origin
     while let step = aliases.first(where: { current.matches(glob: $0.pattern) }), step.target != current {
       steps.append(step)
       guard seen.insert(step.target).inserted else { return (steps, true) }
@@ -119,8 +119,8 @@ struct WildcardRoute: Sendable, Equatable {
 
   /// - Parameter place: The file and line, for an error.
   init(_ text: String, at place: String) throws {
-    let (location, items): (String, String?) = text.trimmed.cut(at: "?")
-    let (host, path): (String, String?) = (location.components(separatedBy: "://").last ?? "").cut(at: "/")
+    let (location, items) = text.trimmed.cut(at: "?")
+    let (host, path) = (location.components(separatedBy: "://").last ?? "").cut(at: "/")
     self.host = host.isEmpty ? nil : host.lowercased()
     segments = (path ?? "").pieces(separatedBy: "/").map(Wildcard.canonical)
     query = (items?.pieces(separatedBy: "&") ?? []).map { QueryItem($0, isName: true) }
@@ -137,7 +137,7 @@ struct WildcardRoute: Sendable, Equatable {
     guard host.map({ url.origin.matches(glob: $0) || alias?.matches(glob: $0) == true }) ?? true,
       segments.elementsEqual(url.folders + [url.leaf], by: Wildcard.matches)
     else { return nil }
-    var general: NormalizedURL = url
+    var general = url
     general.folders = segments.dropLast()
     general.leaf = segments[segments.count - 1]
     general.query = url.query.map { item in query.first { Wildcard.matches([$0], [item]) } ?? item }

@@ -67,9 +67,9 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
 
   // libc does the scanning, because it is fast in unoptimised builds too.
   private init?(text: UnsafePointer<CChar>) {
-    let isSecure: Bool = strncasecmp(text, "https://", 8) == 0
+    let isSecure = strncasecmp(text, "https://", 8) == 0
     guard isSecure || strncasecmp(text, "http://", 7) == 0 else { return nil }
-    var cursor: UnsafePointer<CChar> = text + (isSecure ? 8 : 7)
+    var cursor = text + (isSecure ? 8 : 7)
     var length = Int(strcspn(cursor, "@/?#"))
     while cursor[length] == .atSign {
       cursor += length + 1
@@ -80,7 +80,7 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
     cursor += length
     while cursor.pointee == .slash {
       length = Int(strcspn(cursor + 1, "/?#"))
-      let segment: String = NameText.canonical(String(bytes: cursor + 1, count: length))
+      let segment = NameText.canonical(String(bytes: cursor + 1, count: length))
       cursor += length + 1
       if segment == ".." {
         _ = folders.popLast()

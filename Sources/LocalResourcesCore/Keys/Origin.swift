@@ -13,12 +13,12 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
   ]
 
   init?(isSecure: Bool, host: String, port: Int?) {
-    let port: Int = port ?? (isSecure ? 443 : 80)
+    let port = port ?? (isSecure ? 443 : 80)
     guard !host.isEmpty, port <= 65535 else { return nil }
     self.isSecure = isSecure
     self.port = port
     if host.utf8.first == .openBracket, host.utf8.last == .closeBracket {
-      let address: String = Self.folded(String(decoding: host.utf8.dropFirst().dropLast(), as: UTF8.self))
+      let address = Self.folded(String(decoding: host.utf8.dropFirst().dropLast(), as: UTF8.self))
       self.host = "[" + address.replacingAll("%3A", with: ":") + "]"
     } else {
       self.host = Self.folded(host)
@@ -35,7 +35,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
       self.init(isSecure: isSecure, host: authority, port: nil)
       return
     }
-    let (host, digits): (String, String) = authority.withCString {
+    let (host, digits) = authority.withCString {
       (String(bytes: $0, count: colon), String(cString: $0 + colon + 1))
     }
     guard digits.isEmpty || digits.wholeNumber != nil else { return nil }
@@ -49,20 +49,20 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
 
   /// Nil for a folder of loose files.
   package init?(folderName: String) {
-    let (name, suffix): (String, String?) = folderName.cut(at: "~")
+    let (name, suffix) = folderName.cut(at: "~")
     guard let suffix = suffix?.lowercased() else {
       self.init(isSecure: true, host: name, port: nil)
       guard hasBareName else { return nil }
       return
     }
-    let isSecure: Bool = suffix.hasPrefix("https")
-    let digits: String = isSecure ? String(suffix.dropFirst(5)) : suffix
+    let isSecure = suffix.hasPrefix("https")
+    let digits = isSecure ? String(suffix.dropFirst(5)) : suffix
     guard digits.wholeNumber != nil || (isSecure && digits.isEmpty) else { return nil }
     self.init(isSecure: isSecure, host: name, port: Int(digits))
   }
 
   package var folderName: String {
-    let name: String = NameText.spelled(host.pieces(separatedBy: ":").joined(separator: "%3A"))
+    let name = NameText.spelled(host.pieces(separatedBy: ":").joined(separator: "%3A"))
     guard isSecure else { return "\(name)~\(port)" }
     guard port == 443 else { return "\(name)~https\(port)" }
     // Finder and Xcode treat a folder named *.app as a program.
@@ -82,7 +82,7 @@ package struct Origin: Hashable, Sendable, CustomStringConvertible {
 
   private var hasBareName: Bool {
     if host == "localhost" { return true }
-    let labels: [String] = host.pieces(separatedBy: ".")
+    let labels = host.pieces(separatedBy: ".")
     let isPlain = host.consists(of: "abcdefghijklmnopqrstuvwxyz0123456789.-_") && !labels.contains("")
     guard isPlain, labels.count > 1, let last = labels.last else { return false }
     if labels.count == 4 && labels.allSatisfy({ ($0.wholeNumber ?? 256) < 256 }) { return true }

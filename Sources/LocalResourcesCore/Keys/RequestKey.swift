@@ -33,7 +33,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// The key of a file that answers any body, as prefetched files do.
   package init(method: String = "GET", url: URL, headers: HTTPHeaders = HTTPHeaders(), rules: KeyRules) throws {
     guard let normalized = NormalizedURL(url) else {
-      let shown: String = Wording.printable(rules.secrets.redact(url))
+      let shown = Wording.printable(rules.secrets.redact(url))
       throw URLError(.unsupportedURL, "\(shown) is not an http or https URL with a host.")
     }
     guard method == "GET" || (method.utf8.count <= 32 && HTTPHeaders.isToken(method)) else {
@@ -43,7 +43,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     self.url = normalized
     self.headers = headers
     alias = rules.aliases.target(of: normalized.origin)
-    let hidesPath: Bool = hideSecretsInPath(rules.secrets)
+    let hidesPath = hideSecretsInPath(rules.secrets)
     hasPlainQuery = normalized.query.isEmpty || rules.isPlain(normalized.query)
     guard hidesPath || !hasPlainQuery else { return }
     reduceQuery(by: rules)
@@ -55,7 +55,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// The key of the same request to the ``alias``.
   package var aliased: RequestKey? {
     guard let alias else { return nil }
-    var key: RequestKey = self
+    var key = self
     key.alias = nil
     key.url.origin = alias
     for index in formerURLs.indices { key.formerURLs[index].origin = alias }
@@ -66,7 +66,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// The key of the files with wildcards that the configuration records it under, if it names any.
   package func generalized(by rules: KeyRules) -> RequestKey? {
     guard let general = rules.wildcards.lazy.compactMap({ $0.applied(to: url, alias: alias) }).first else { return nil }
-    var key: RequestKey = self
+    var key = self
     key.url = general
     key.formerURLs = []
     key.fullURL = nil
@@ -75,7 +75,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
 
   /// This key, for a request that has another's secrets in its URL, and these headers.
   package func carrying(secretsOf other: RequestKey, headers: HTTPHeaders = HTTPHeaders()) -> RequestKey {
-    var key: RequestKey = self
+    var key = self
     key.urlSecrets = other.urlSecrets
     key.headers = headers
     return key
@@ -102,9 +102,9 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// Puts a wildcard in place of each credential that is known by its value alone.
   package mutating func hide(knownTo ledger: SecretLedger) {
     for value in ledger.knownValues(in: NameText.decoded(url.description)) {
-      let spelled: String = NameText.canonical(value)
+      let spelled = NameText.canonical(value)
       func hidden(_ text: String) -> String { text.replacingAll(spelled, with: Wildcard.secret) }
-      let before: NormalizedURL = url
+      let before = url
       url.folders = url.folders.map(hidden)
       url.leaf = hidden(url.leaf)
       url.query = url.query.map { QueryItem(name: $0.name, value: $0.value.map(hidden)) }
@@ -129,7 +129,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   /// Returns whether there were any.
   private mutating func hideSecretsInPath(_ secrets: Secrets) -> Bool {
     guard Secrets.mayHaveShape(url.leaf) || url.folders.contains(where: Secrets.mayHaveShape) else { return false }
-    let (path, found): (String, [String]) = secrets.withWildcards(url.path)
+    let (path, found) = secrets.withWildcards(url.path)
     guard !found.isEmpty else { return false }
     url.folders = Array(path.pieces(separatedBy: "/").dropFirst())
     url.leaf = url.folders.removeLast()
@@ -138,11 +138,11 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   }
 
   private mutating func reduceQuery(by rules: KeyRules) {
-    let sent: [QueryItem] = url.query
+    let sent = url.query
     var found: [QueryItem] = []
     func withWildcards(_ item: QueryItem) -> QueryItem {
       guard let value = item.value, Secrets.mayHaveShape(value), !rules.secrets.isKept(item.name) else { return item }
-      let (text, values): (String, [String]) = rules.secrets.withWildcards(value)
+      let (text, values) = rules.secrets.withWildcards(value)
       found += values.map { QueryItem(name: item.name, value: $0) }
       return QueryItem(name: item.name, value: text)
     }

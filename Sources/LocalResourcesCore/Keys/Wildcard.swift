@@ -11,9 +11,9 @@ package enum Wildcard {
   /// Canonical text for a piece of a name, with its wildcards left as they are.
   static func canonical(_ name: String) -> String {
     guard occurs(in: name) else { return NameText.canonical(name) }
-    let pieces: [String] = name.pieces(separatedBy: "{")
+    let pieces = name.pieces(separatedBy: "{")
     return pieces.dropFirst().reduce(NameText.canonical(pieces[0])) { result, piece in
-      let (word, rest): (String, String?) = piece.cut(at: "}")
+      let (word, rest) = piece.cut(at: "}")
       guard let rest, !word.isEmpty, word.utf8.allSatisfy({ $0.isLetterOrDigit || $0 == .underscore || $0 == .hyphen })
       else {
         return result + NameText.canonical("{" + piece)
@@ -26,18 +26,18 @@ package enum Wildcard {
 
   /// Each wildcard takes as little as it can, which never loses a match and never has to go back. Nil if there is none.
   static func values(of pattern: String, in text: String) -> [(name: String, value: String)]? {
-    let literals: [String] = literals(of: pattern)
+    let literals = literals(of: pattern)
     guard literals.count > 1, let last = literals.last else { return pattern == text ? [] : nil }
     guard text.hasPrefix(literals[0]), text.hasSuffix(last) else { return nil }
     return text.withCString { start in
-      let end: Int = strlen(start) - last.utf8.count
-      var done: Int = literals[0].utf8.count
+      let end = strlen(start) - last.utf8.count
+      var done = literals[0].utf8.count
       var values: [String] = []
       func splitsEscape(at index: Int) -> Bool {
         memchr(start + max(index - 2, 0), .percent, min(index, 2)) != nil
       }
       for literal in literals.dropFirst().dropLast() {
-        var next: Int = done
+        var next = done
         repeat {
           guard next < end, let found = UnsafePointer(strstr(start + next + 1, literal)) else { return nil }
           next = found - start
@@ -61,7 +61,7 @@ package enum Wildcard {
 
   /// Higher is more literal: by the text before the first wildcard, then by all the text.
   static func rank(of pattern: String) -> [Int] {
-    let literals: [String] = literals(of: pattern)
+    let literals = literals(of: pattern)
     return literals.count == 1 ? [.max, .max] : [literals[0].utf8.count, literals.joined().utf8.count]
   }
 
@@ -90,7 +90,7 @@ struct WildcardSet: Sendable {
 
   init(_ patterns: some Sequence<String>) {
     for pattern in Set(patterns) where Wildcard.occurs(in: pattern) {
-      let literals: [String] = Wildcard.literals(of: pattern)
+      let literals = Wildcard.literals(of: pattern)
       let length: (start: Int, end: Int) = (literals[0].utf8.count, literals[literals.count - 1].utf8.count)
       if !lengths.contains(where: { $0 == length }) { lengths.append(length) }
       entries[literals[0] + "/" + literals[literals.count - 1], default: []].append(
@@ -101,11 +101,11 @@ struct WildcardSet: Sendable {
   /// The patterns that match `segment`, and how literal each is.
   func matching(_ segment: String) -> [(pattern: String, rank: [Int])] {
     var found: [(pattern: String, rank: [Int])] = []
-    let count: Int = segment.utf8.count
+    let count = segment.utf8.count
     // An end could be the digits of an escape.
     let hasEscape = strpbrk(segment, "%") != nil
     for (start, end) in lengths where start + end < count {
-      let ends: String = segment.withCString {
+      let ends = segment.withCString {
         String(bytes: $0, count: start) + "/" + String(cString: $0 + count - end)
       }
       for entry in entries[ends] ?? [] where entry.pattern != segment {

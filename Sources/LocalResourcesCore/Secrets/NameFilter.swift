@@ -52,7 +52,7 @@ final class HarmlessNames {
   deinit { slots.deallocate() }
 
   func contains(_ name: UnsafePointer<UInt8>, count: Int) -> Bool {
-    let known: (start: UnsafePointer<UInt8>?, count: Int) = slots[Self.slot(name, count)]
+    let known = slots[Self.slot(name, count)]
     guard known.count == count, let start = known.start else { return false }
     return memcmp(start, name, count) == 0
   }

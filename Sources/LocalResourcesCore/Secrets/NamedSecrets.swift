@@ -44,9 +44,9 @@ final class NamedSecrets {
       var index = 0
       while true {
         index += Int(truncatingIfNeeded: strcspn(text.characters + index, triggers))
-        let byte: UInt8 = bytes[index]
+        let byte = bytes[index]
         if byte == 0 { return }
-        let next: Int = byte == .colon ? colon(at: index) : byte == .equals ? equals(at: index) : element(at: index)
+        let next = byte == .colon ? colon(at: index) : byte == .equals ? equals(at: index) : element(at: index)
         index = next > index ? next : index + 1
       }
     }
@@ -55,14 +55,14 @@ final class NamedSecrets {
   // Each of these returns where to go on from, or 0 for the next byte.
 
   private func colon(at index: Int) -> Int {
-    let next: Int = index + 1
+    let next = index + 1
     if bytes[next] == .slash || bytes[next] == .backslash, let login = text.userInfo(afterColon: next) {
       findings.append(Finding(range: login, name: "userinfo", kind: .userInfo))
       return login.upperBound
     }
     guard let range = name(before: index) else { return 0 }
-    let isQuoted: Bool = bytes[range.upperBound] != .colon && !bytes[range.upperBound].isSpace
-    let start: Int = isQuoted ? text.index(after: " \t\r\n", from: index + 1) : text.skipSpace(from: index + 1)
+    let isQuoted = bytes[range.upperBound] != .colon && !bytes[range.upperBound].isSpace
+    let start = isQuoted ? text.index(after: " \t\r\n", from: index + 1) : text.skipSpace(from: index + 1)
     guard let (name, verdict) = judge(range, valueAt: start) else { return 0 }
     if let value = text.quoted(at: start) { return add(value, name, verdict) }
     guard isQuoted else { return text.startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
@@ -73,19 +73,19 @@ final class NamedSecrets {
   }
 
   private func equals(at index: Int) -> Int {
-    let start: Int = text.skipSpace(from: index + 1)
-    let isQuoted: Bool = bytes[start] == .quote || bytes[start] == .apostrophe || bytes[start] == .backslash
+    let start = text.skipSpace(from: index + 1)
+    let isQuoted = bytes[start] == .quote || bytes[start] == .apostrophe || bytes[start] == .backslash
     guard let range = name(before: index) else { return isQuoted ? 0 : escapedValue(from: index + 1) }
     if isQuoted {
       guard let (name, verdict) = judge(range, valueAt: start), let value = text.quoted(at: start) else { return 0 }
       return add(value, name, verdict)
     }
-    let lead: UInt8 = range.lowerBound == 0 ? .lineFeed : bytes[range.lowerBound - 1]
+    let lead = range.lowerBound == 0 ? .lineFeed : bytes[range.lowerBound - 1]
     if lead == .questionMark || lead == .numberSign || lead == .lineFeed {
       signingDetails = []
       isQuerySigned = false
     }
-    let isParameter: Bool = "?#&;\n".utf8.contains(lead) || text.has("\\u0026", at: range.lowerBound - 6)
+    let isParameter = "?#&;\n".utf8.contains(lead) || text.has("\\u0026", at: range.lowerBound - 6)
     guard isParameter, start == index + 1, bytes[range.upperBound] == .equals else {
       guard text.startsLine(range.lowerBound), let (name, verdict) = judge(range, valueAt: start) else { return 0 }
       return line(from: start, name, verdict)
@@ -94,16 +94,16 @@ final class NamedSecrets {
   }
 
   private func element(at index: Int) -> Int {
-    var start: Int = index + 1
-    var end: Int = start
+    var start = index + 1
+    var end = start
     while end - index < Self.nameLimit && (isInName(bytes[end]) || bytes[end] == .colon) {
       end += 1
       if bytes[end - 1] == .colon { start = end }
     }
     guard end > start, announced != nil || filter.mayMatter(bytes + start, count: end - start) else { return 0 }
-    let close: Int = text.index(ofAny: "<>", from: end)
+    let close = text.index(ofAny: "<>", from: end)
     guard bytes[close] == .greaterThan, bytes[close - 1] != .slash else { return 0 }
-    var value: Range<Int> = close + 1..<text.index(ofAny: "<", from: close + 1)
+    var value = close + 1..<text.index(ofAny: "<", from: close + 1)
     if value.isEmpty, close >= cdataEnd, text.has("<![CDATA[", at: close + 1) {
       cdataEnd = text.index(of: "]]>", from: close + 10) ?? text.count
       value = close + 10..<cdataEnd
@@ -117,15 +117,15 @@ final class NamedSecrets {
 
   /// The name before a `:` or `=`, if it may be one that matters.
   private func name(before index: Int) -> Range<Int>? {
-    var end: Int = index
+    var end = index
     while end > 0 && index - end < 64 && bytes[end - 1].isSpace { end -= 1 }
-    let isQuoted: Bool = end > 0 && (bytes[end - 1] == .quote || bytes[end - 1] == .apostrophe)
+    let isQuoted = end > 0 && (bytes[end - 1] == .quote || bytes[end - 1] == .apostrophe)
     if isQuoted {
       end -= 1
       while end > 0 && index - end < 72 && bytes[end - 1] == .backslash { end -= 1 }
     }
-    var start: Int = end
-    let first: Int = end > Self.nameLimit ? end - Self.nameLimit : 0
+    var start = end
+    let first = end > Self.nameLimit ? end - Self.nameLimit : 0
     while start > first, isInName(bytes[start - 1]) || (isQuoted && bytes[start - 1] == .space) { start -= 1 }
     if start > 0 && bytes[start - 1] == .backslash { start = min(end, start + (text.has("u0026", at: start) ? 5 : 1)) }
     guard start < end, filter.mayMatter(bytes + start, count: end - start) else { return nil }
@@ -146,7 +146,7 @@ final class NamedSecrets {
 
   /// Nil for a name that holds no secret. A `value` takes the name that was announced just before it.
   private func judge(_ range: Range<Int>, valueAt start: Int = 0, value: Range<Int>? = nil) -> (String, NameVerdict)? {
-    let isAnnouncement: Bool = text.equals(range, "name") || text.equals(range, "key")
+    let isAnnouncement = text.equals(range, "name") || text.equals(range, "key")
     if isAnnouncement {
       announced = nil
       if let given = value ?? text.quoted(at: start), given.count > 0, given.count <= Self.nameLimit,
@@ -154,11 +154,11 @@ final class NamedSecrets {
       {
         announced = (text.string(given), given.upperBound)
       }
-      let own: NameVerdict = search.secrets.verdict(text.equals(range, "key") ? "key" : "name")
+      let own = search.secrets.verdict(text.equals(range, "key") ? "key" : "name")
       if own == .key && range.lowerBound < keyHolderEnd && !search.isRequest { return ("key", .key) }
       if own != .listed { return nil }
     }
-    var name: String = text.string(range)
+    var name = text.string(range)
     if !isAnnouncement, let (given, end) = announced {
       if range.lowerBound - end > 100 {
         announced = nil
@@ -170,7 +170,7 @@ final class NamedSecrets {
       }
     }
     if text.equals(range, "card") && bytes[start] == .openBrace { announced = (name, start) }
-    let verdict: NameVerdict = search.secrets.verdict(name)
+    let verdict = search.secrets.verdict(name)
     if verdict.holdsSecretAnywhere || verdict == .kept { return (name, verdict) }
     return !search.isRequest && SecretNames.mayHoldKey(name) ? (name, .key) : nil
   }
@@ -178,10 +178,10 @@ final class NamedSecrets {
   // MARK: Values
 
   private func list(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {
-    var index: Int = start
+    var index = start
     while let value = text.quoted(at: text.index(after: " \t\r\n,", from: index)) {
       _ = add(value, name, verdict, isInList: true)
-      let quote: Int = text.index(after: "\\", from: value.upperBound)
+      let quote = text.index(after: "\\", from: value.upperBound)
       guard bytes[quote] != 0 else { break }
       index = quote + 1
     }
@@ -189,10 +189,10 @@ final class NamedSecrets {
   }
 
   private func number(at start: Int, after nameRange: Range<Int>, _ name: String, _ verdict: NameVerdict) -> Int {
-    let end: Int = text.index(after: "0123456789", from: start)
+    let end = text.index(after: "0123456789", from: start)
     let isWholeNumber = end > start && bytes[end] != .dot && !bytes[end].isLetter
     guard verdict != .kept, verdict != .key, isWholeNumber, !text.equals(start..<end, "0") else { return 0 }
-    let isShortCode: Bool =
+    let isShortCode =
       verdict == .password && !name.equalsIgnoringCase("pass") && end - start >= 3
       && !text.isAmongNumbers(nameRange.lowerBound..<end)
     if search.isRequest || verdict == .listed || isShortCode || end - start >= SecretValue.searchedLength {
@@ -203,18 +203,18 @@ final class NamedSecrets {
 
   /// The rest of a line of YAML, of a header, or of a file of settings. Prose is not taken for a secret.
   private func line(from start: Int, _ name: String, _ verdict: NameVerdict) -> Int {
-    let value: Range<Int> = text.withoutScheme(text.trimmed(start..<text.index(ofAny: "\r\n\"<\\", from: start)))
+    let value = text.withoutScheme(text.trimmed(start..<text.index(ofAny: "\r\n\"<\\", from: start)))
     guard !text.hasSpace(value) else { return 0 }
     return add(value, name, verdict)
   }
 
   private func add(_ whole: Range<Int>, _ name: String, _ verdict: NameVerdict, isInList: Bool = false) -> Int {
-    let range: Range<Int> = text.withoutScheme(whole)
+    let range = text.withoutScheme(whole)
     guard verdict != .kept else {
       kept.append(range)
       return range.upperBound
     }
-    let value: String = text.string(range)
+    let value = text.string(range)
     guard
       search.isRequest || search.sent[value] != nil
         || SecretValue.mayBeCredential(value, named: name, verdict: verdict, isInList: isInList)
@@ -226,18 +226,17 @@ final class NamedSecrets {
   // MARK: Links
 
   private func parameter(_ name: String, from start: Int) -> Int {
-    let verdict: NameVerdict = search.secrets.verdict(name)
+    let verdict = search.secrets.verdict(name)
     guard verdict != .open else { return 0 }
     if start > lastParameterEnd { lastParameterEnd = text.parameterEnd(from: start) }
-    let range: Range<Int> = start..<lastParameterEnd
-    let value: String = text.string(range.prefix(Self.nameLimit))
+    let range = start..<lastParameterEnd
+    let value = text.string(range.prefix(Self.nameLimit))
     if verdict == .kept { kept.append(range) }
     // A template's hole is no secret.
     guard !range.isEmpty, !value.hasPrefix("{"), !value.hasPrefix("${"),
       search.secrets.isSecret(parameter: name, value: value, inSignedURL: true)
     else { return 0 }
-    let isSigning: Bool =
-      [.signature, .signingParameter, .signingDetail].contains(verdict) || SecretNames.isNonce(name)
+    let isSigning = [.signature, .signingParameter, .signingDetail].contains(verdict) || SecretNames.isNonce(name)
     let finding = Finding(range: range, name: name, kind: isSigning ? .signature : .text)
     isQuerySigned = isQuerySigned || verdict == .signature
     if verdict == .signingDetail { signingDetails.append(finding) } else { findings.append(finding) }
@@ -253,7 +252,7 @@ final class NamedSecrets {
     guard start >= unescapedUntil, findings.last?.range.lowerBound != start, kept.last?.lowerBound != start else {
       return 0
     }
-    var end: Int = start
+    var end = start
     var hasEscape = false
     while isInName(bytes[end]) || bytes[end] == .plus || bytes[end] == .slash || bytes[end] == .comma {
       hasEscape = hasEscape || bytes[end] == .percent
@@ -261,7 +260,7 @@ final class NamedSecrets {
     }
     guard hasEscape else { return 0 }
     unescapedUntil = end
-    let value: String = text.string(start..<end)
+    let value = text.string(start..<end)
     guard let (clean, name) = search.redact(escaped: value), clean != NameText.canonical(value) else { return 0 }
     findings.append(Finding(range: start..<end, name: name, kind: .escaped(clean)))
     return end

@@ -11,7 +11,7 @@ final class ScannedText {
     count = text.count
     let copy: UnsafeMutableRawPointer = .allocate(byteCount: count + 1, alignment: 1)
     if let start = text.baseAddress { memcpy(copy, start, count) }
-    var cursor: UnsafeMutableRawPointer = copy
+    var cursor = copy
     while let found = memchr(cursor, 0, copy + count - cursor) {
       found.storeBytes(of: .space, as: UInt8.self)
       cursor = found
@@ -45,7 +45,7 @@ final class ScannedText {
   /// - Parameter visit: Is told where `word` starts, and returns where to look on from.
   func forEach(_ word: String, _ visit: (Int) -> Int) {
     // A credential can hold a NUL, where libc would stop comparing.
-    let word: String = strlen(word) == word.utf8.count ? word : word.pieces(separatedBy: "\0").joined(separator: " ")
+    let word = strlen(word) == word.utf8.count ? word : word.pieces(separatedBy: "\0").joined(separator: " ")
     var start = 0
     while start < count, let found = index(of: word, from: start) { start = max(visit(found), found + 1) }
   }
@@ -63,12 +63,12 @@ extension ScannedText {
 
   /// What is inside the quotes. In JSON that is itself inside a string, the quotes are escaped.
   func quoted(at start: Int) -> Range<Int>? {
-    var open: Int = start
+    var open = start
     while bytes[open] == .backslash && open - start < Self.escapeLimit { open += 1 }
-    let quote: UInt8 = bytes[open]
+    let quote = bytes[open]
     guard quote == .quote || quote == .apostrophe else { return nil }
-    let depth: Int = open - start
-    var index: Int = open + 1
+    let depth = open - start
+    var index = open + 1
     var backslashes = 0
     while bytes[index] != 0 && bytes[index] != .lineFeed {
       if bytes[index] == quote && backslashes % (2 * depth + 2) <= depth { break }
@@ -80,7 +80,7 @@ extension ScannedText {
 
   /// `start` itself if no list or object opens there.
   func end(ofContainerAt start: Int) -> Int {
-    var index: Int = start
+    var index = start
     var depth = 0
     while bytes[index] != 0 {
       if let string = quoted(at: index) {
@@ -96,9 +96,9 @@ extension ScannedText {
 
   /// In a tokenizer's vocabulary every word has a number, `password` too.
   func isAmongNumbers(_ member: Range<Int>) -> Bool {
-    let before: Range<Int> = max(0, member.lowerBound - 24)..<member.lowerBound
+    let before = max(0, member.lowerBound - 24)..<member.lowerBound
     let previous: UInt8? = string(before).utf8.last { !" \t\r\n,\"\\".utf8.contains($0) }
-    let after: String = string(member.upperBound..<min(count, member.upperBound + 64))
+    let after = string(member.upperBound..<min(count, member.upperBound + 64))
     return previous?.isDigit == true && after.hasPrefix(",")
       && after.cut(at: ":").tail?.trimmed.utf8.first?.isDigit == true
   }
@@ -111,11 +111,13 @@ extension ScannedText {
     return value.dropFirst(scheme.utf8.count)
   }
 
-  func hasSpace(_ range: Range<Int>) -> Bool { memchr(bytes + range.lowerBound, Int32(UInt8.space), range.count) != nil }
+  func hasSpace(_ range: Range<Int>) -> Bool {
+    memchr(bytes + range.lowerBound, Int32(UInt8.space), range.count) != nil
+  }
 
   /// In JSON a link's slashes and equals signs may be escaped.
   func parameterEnd(from start: Int) -> Int {
-    var end: Int = index(ofAny: Self.linkEnds + "&#?\\", from: start)
+    var end = index(ofAny: Self.linkEnds + "&#?\\", from: start)
     while has("\\/", at: end) || has("\\u003", at: end) {
       end = index(ofAny: Self.linkEnds + "&#?\\", from: end + 1)
     }
@@ -124,22 +126,22 @@ extension ScannedText {
 
   /// The `user:password@` of a URL whose scheme ends here.
   func userInfo(afterColon start: Int) -> Range<Int>? {
-    let first: Int = start + (bytes[start] == .slash ? 2 : 4)
+    let first = start + (bytes[start] == .slash ? 2 : 4)
     guard bytes[start] == .slash ? bytes[start + 1] == .slash : has("\\/\\/", at: start) else { return nil }
-    var end: Int = first
+    var end = first
     while bytes[end].isLetterOrDigit || bytes[end] == .dot { end += 1 }
     guard bytes[end] != .slash else { return nil }
-    let authority: Range<Int> = first..<index(ofAny: Self.linkEnds + "/?#\\", from: end)
+    let authority = first..<index(ofAny: Self.linkEnds + "/?#\\", from: end)
     guard let at = authority.last(where: { bytes[$0] == .atSign }) else { return nil }
-    let (user, password): (String, String?) = string(first..<at).cut(at: ":")
+    let (user, password) = string(first..<at).cut(at: ":")
     // A link may be followed by an email address in a list, and the user of `ssh://git@…` is no secret.
-    let isHTTP: Bool = string(max(0, start - 6)..<start).lowercased().contains("http")
+    let isHTTP = string(max(0, start - 6)..<start).lowercased().contains("http")
     guard strpbrk(user, ",;|") == nil, isHTTP || password != nil else { return nil }
     return first..<at + 1
   }
 
   func startsLine(_ index: Int) -> Bool {
-    var start: Int = index
+    var start = index
     while start > 0 && index - start < 40 && bytes[start - 1] == .space { start -= 1 }
     return start == 0 || bytes[start - 1] == .lineFeed || has("\\n", at: start - 2)
   }
@@ -147,7 +149,7 @@ extension ScannedText {
   func skipSpace(from start: Int) -> Int { bytes[start] > .space ? start : index(after: " \t", from: start) }
 
   func trimmed(_ range: Range<Int>) -> Range<Int> {
-    var result: Range<Int> = range
+    var result = range
     while !result.isEmpty && bytes[result.lowerBound].isSpace { result = result.dropFirst() }
     while !result.isEmpty && bytes[result.upperBound - 1].isSpace { result = result.dropLast() }
     return result

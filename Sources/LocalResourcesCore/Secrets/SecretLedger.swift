@@ -43,7 +43,7 @@ package final class SecretLedger: Sendable {
         if secret.place == .query || secret.place == .body { state.noteBlanked(secret.name) }
         state.upcoming.remove(secret.value)
         guard secret.kind != .signature, secret.isSearched, state.known[secret.value] == nil else { return false }
-        let isNews: Bool = secret.spellings.map { state.know($0, as: secret.name) }[0]
+        let isNews = secret.spellings.map { state.know($0, as: secret.name) }[0]
         return isNews && secret.value.utf8.count >= SecretValue.searchedLength
       }
     }
@@ -51,7 +51,7 @@ package final class SecretLedger: Sendable {
 
   /// For a capture, where a reply may hand out under a harmless name what a later request sends as a credential.
   package func foresee(_ sent: [SentSecret]) {
-    let news: [SentSecret] = learn(sent.filter { secret in state.withLock { $0.known[secret.value] == nil } })
+    let news = learn(sent.filter { secret in state.withLock { $0.known[secret.value] == nil } })
     state.withLock { $0.upcoming.formUnion(news.map(\.value)) }
   }
 
@@ -62,13 +62,13 @@ package final class SecretLedger: Sendable {
 
   /// `text` as the app will send it on replay.
   package func withStandIns(_ text: Data) -> Data {
-    let (known, standIns): ([String: String], [String: String]) = state.withLock { ($0.known, $0.standIns) }
+    let (known, standIns) = state.withLock { ($0.known, $0.standIns) }
     guard !standIns.isEmpty, text.count >= SecretValue.searchedLength else { return text }
-    let scanned: ScannedText = text.withUnsafeBytes(ScannedText.init)
+    let scanned = text.withUnsafeBytes(ScannedText.init)
     var edits: [ByteEdit] = []
     for value in known.keys where value.utf8.count >= SecretValue.searchedLength {
       scanned.forEach(value) { start in
-        let range: Range<Int> = start..<start + value.utf8.count
+        let range = start..<start + value.utf8.count
         if let standIn = standIns[SecretValue.unescaped(value)] { edits.append(ByteEdit(range, standIn)) }
         return range.upperBound
       }
@@ -81,7 +81,7 @@ package final class SecretLedger: Sendable {
   package func asOnReplay(_ request: HTTPRequest) -> HTTPRequest? {
     func translated(_ text: String) -> String { String(decoding: withStandIns(Data(text.utf8)), as: UTF8.self) }
     guard state.withLock({ !$0.standIns.isEmpty }) else { return nil }
-    var result: HTTPRequest = request
+    var result = request
     result.url = URL(string: translated(request.url.absoluteString)) ?? request.url
     result.headers = HTTPHeaders(request.headers.fields.map { HTTPHeaders.Field($0.name, translated($0.value)) })
     if request.body.count <= Self.translatedLimit { result.body = withStandIns(request.body) }
@@ -128,14 +128,14 @@ package final class SecretLedger: Sendable {
       return HTTPHeaders(
         headers.fields.map { secrets.redact($0, value: hide) { search.redact($0, replacement: hide) } })
     }
-    let knownBefore: Int = state.withLock { $0.knownOrder.endIndex }
-    let cleanHeaders: HTTPHeaders = redact(headers)
+    let knownBefore = state.withLock { $0.knownOrder.endIndex }
+    let cleanHeaders = redact(headers)
     guard var search = secrets.search(for: body, contentType: headers["Content-Type"], urlExtension: urlExtension)
     else {
       return (cleanHeaders, body)
     }
     search.sent = state.withLock { $0.known }
-    let cleanBody: Data = search.redact(body, replacement: hide)
+    let cleanBody = search.redact(body, replacement: hide)
     guard state.withLock({ $0.knownOrder.endIndex }) != knownBefore else { return (cleanHeaders, cleanBody) }
     // What was found by its name in one place may stand in another under none.
     search.sent = state.withLock { $0.known }
@@ -153,7 +153,7 @@ package final class SecretLedger: Sendable {
   /// Says what was blanked, with the line that would undo it.
   package static func notice(ofBlanking names: some Collection<String>) -> String? {
     guard !names.isEmpty else { return nil }
-    let shown: [String] = names.sorted().prefix(20).map { Wording.printable(NameText.decoded($0)) }
+    let shown = names.sorted().prefix(20).map { Wording.printable(NameText.decoded($0)) }
     return
       "blanked \(shown.joined(separator: ", "))\(names.count > 20 ? " and more" : ""). To store what is no secret, put "
       + "\"keep\": [\(shown.map(JSONScanner.quoted).joined(separator: ", "))] in fixtures.config.json."
@@ -162,13 +162,13 @@ package final class SecretLedger: Sendable {
   private func replacement(
     for escaped: String, named name: String, label: String?, isSearched: Bool = true, adoptsKnown: Bool = false
   ) -> String {
-    let value: String = SecretValue.unescaped(escaped)
-    let entry: String = Self.entry(for: value, named: name)
-    let claims: String = SecretValue.claims(ofJWT: escaped) ?? ""
+    let value = SecretValue.unescaped(escaped)
+    let entry = Self.entry(for: value, named: name)
+    let claims = SecretValue.claims(ofJWT: escaped) ?? ""
     return state.withLock { state in
       state.noteBlanked(name)
       if let known = state.standIns[entry] { return known }
-      let wasSent: Bool =
+      let wasSent =
         state.known[value] != nil && !state.upcoming.contains(value) && value.utf8.count >= SecretValue.searchedLength
       if isSearched && value.utf8.count >= SecretValue.searchedLength {
         let secret = SentSecret(place: .body, name: name, value: value)
@@ -178,10 +178,10 @@ package final class SecretLedger: Sendable {
         return claims + Secrets.placeholder
       }
       let marks: some Sequence<String> = (0..<8).lazy.map { Digest.mark(of: "\($0) \(label)") }
-      let mark: String = marks.first { state.usedNames[$0] ?? label == label } ?? Digest.mark(of: label)
+      let mark = marks.first { state.usedNames[$0] ?? label == label } ?? Digest.mark(of: label)
       state.usedNames[mark] = label
       // Padded, a JWT's signature is still base64.
-      let standIn: String = claims + SecretValue.standInPrefix + mark + (claims.isEmpty ? "" : "000")
+      let standIn = claims + SecretValue.standInPrefix + mark + (claims.isEmpty ? "" : "000")
       state.standIns[entry] = standIn
       return standIn
     }

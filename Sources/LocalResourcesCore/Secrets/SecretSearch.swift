@@ -17,11 +17,11 @@ struct SecretSearch {
   /// Replaces each secret and leaves every other byte where it was, so that a recording still looks like the original.
   /// - Parameter replacement: Is given each finding and its text, in order.
   func redact(_ data: Data, replacement: (Finding, String) -> String) -> Data {
-    let text: ScannedText = data.withUnsafeBytes(ScannedText.init)
+    let text = data.withUnsafeBytes(ScannedText.init)
     var result = Data()
     var done = 0
     for finding in findings(in: text) {
-      let value: String = text.string(finding.range)
+      let value = text.string(finding.range)
       guard isRequest || !SecretValue.isBlanked(value) else { continue }
       result.append(data[data.startIndex + done..<data.startIndex + finding.range.lowerBound])
       result.append(contentsOf: replacement(finding, value).utf8)
@@ -53,10 +53,10 @@ struct SecretSearch {
     guard depth < Self.nestingLimit, value.holds("%"), let text = value.removingPercentEncoding else {
       return nil
     }
-    var inner: SecretSearch = self
+    var inner = self
     inner.depth += 1
     var name: String?
-    let clean: String = inner.redact(text) { finding, value in
+    let clean = inner.redact(text) { finding, value in
       name = name ?? finding.name
       return inner.blank(finding, value)
     }
@@ -67,14 +67,14 @@ struct SecretSearch {
   func findings(in text: ScannedText) -> [Finding] {
     let named = NamedSecrets(in: text, search: self)
     if readsNames { named.scan() }
-    var all: [Finding] = named.findings + SecretShapes.find(in: text)
+    var all = named.findings + SecretShapes.find(in: text)
     for (value, name) in sent where value.utf8.count >= SecretValue.searchedLength {
       text.forEach(value) { start in
         all.append(Finding(range: start..<start + value.utf8.count, name: name))
         return start + value.utf8.count
       }
     }
-    var kept: ArraySlice<Range<Int>> = named.kept.sorted { $0.lowerBound < $1.lowerBound }[...]
+    var kept = named.kept.sorted { $0.lowerBound < $1.lowerBound }[...]
     var result: [Finding] = []
     // Of two that start together, the longer comes first.
     all.sort { ($0.range.lowerBound, $1.range.upperBound) < ($1.range.lowerBound, $0.range.upperBound) }

@@ -53,10 +53,10 @@ struct SecretShapes {
   private mutating func findKeys(_ prefix: String, length: ClosedRange<Int>, characters: String) {
     text.forEach(prefix) { [text] start in
       guard startsWord(start) else { return start }
-      let tail: Int = start + prefix.utf8.count
-      let end: Int = text.index(after: characters, from: tail)
+      let tail = start + prefix.utf8.count
+      let end = text.index(after: characters, from: tail)
       guard length.contains(end - tail) else { return end }
-      let isAmazons: Bool = length.upperBound == 16 && text.index(after: Self.capitalsAndDigits, from: tail) == end
+      let isAmazons = length.upperBound == 16 && text.index(after: Self.capitalsAndDigits, from: tail) == end
       if isAmazons || (length.upperBound > 16 && isRandom(tail..<end)) {
         findings.append(Finding(range: start..<end, name: prefix))
       }
@@ -67,12 +67,12 @@ struct SecretShapes {
   private mutating func findJWTs() {
     text.forEach("eyJ") { [text] start in
       guard startsWord(start) else { return start }
-      var end: Int = text.index(after: Self.keyCharacters, from: start)
-      let headerEnd: Int = end
+      var end = text.index(after: Self.keyCharacters, from: start)
+      let headerEnd = end
       var dots = 0
       // An encrypted one has five parts.
       while dots < 4 && text.bytes[end] == .dot {
-        let next: Int = text.index(after: Self.keyCharacters, from: end + 1)
+        let next = text.index(after: Self.keyCharacters, from: end + 1)
         if dots >= 2 && next - end < 16 { break }
         end = next
         dots += 1
@@ -84,7 +84,7 @@ struct SecretShapes {
 
   private mutating func findBearers() {
     text.forEach("Bearer ") { [text] start in
-      let value: Range<Int> = start + 7..<text.index(after: Self.keyCharacters + ".~+/=", from: start + 7)
+      let value = start + 7..<text.index(after: Self.keyCharacters + ".~+/=", from: start + 7)
       if value.count >= Self.shortest && isRandom(value) {
         findings.append(Finding(range: value, name: "Authorization"))
       }
@@ -95,7 +95,7 @@ struct SecretShapes {
   /// These are known by their end: `-us12`.
   private mutating func findMailchimpKeys() {
     text.forEach("-us") { [text] hyphen in
-      let end: Int = text.index(after: "0123456789", from: hyphen + 3)
+      let end = text.index(after: "0123456789", from: hyphen + 3)
       if hyphen >= 32, end > hyphen + 3, startsWord(hyphen - 32),
         text.index(after: Self.hexDigits, from: hyphen - 32) == hyphen
       {
@@ -107,11 +107,11 @@ struct SecretShapes {
 
   private mutating func findPrivateKeys() {
     text.forEach("-----BEGIN ") { [text] start in
-      let labelEnd: Int = text.index(after: Self.capitalsAndDigits + " ", from: start + 11)
+      let labelEnd = text.index(after: Self.capitalsAndDigits + " ", from: start + 11)
       guard text.string(start..<labelEnd).contains("PRIVATE KEY"), text.has("-----", at: labelEnd) else {
         return labelEnd
       }
-      var end: Int = text.index(ofAny: "\"'<>`-", from: labelEnd + 5)
+      var end = text.index(ofAny: "\"'<>`-", from: labelEnd + 5)
       while text.bytes[end] == .hyphen && !text.has("-----", at: end) {
         end = text.index(ofAny: "\"'<>`-", from: end + 1)
       }
@@ -129,13 +129,13 @@ struct SecretShapes {
   private mutating func findWebhooks() {
     for lead in ["/hook", "/webhook", "/IncomingWebhook", "/services/T", "/services\\/T"] {
       text.forEach(lead) { [text] start in
-        var cursor: Int = text.index(after: Self.lettersAndDigits, from: start + lead.utf8.count)
+        var cursor = text.index(after: Self.lettersAndDigits, from: start + lead.utf8.count)
         for _ in 0..<3 {
-          let slash: Int = text.bytes[cursor] == .backslash ? cursor + 1 : cursor
+          let slash = text.bytes[cursor] == .backslash ? cursor + 1 : cursor
           guard text.bytes[slash] == .slash else { break }
           cursor = text.index(after: Self.keyCharacters, from: slash + 1)
           guard cursor - slash > 20, text.bytes[cursor] != .dot else { continue }
-          let segment: String.UTF8View = text.string(slash + 1..<cursor).utf8
+          let segment = text.string(slash + 1..<cursor).utf8
           // An identifier has one case, or a prefix such as `we_`.
           let hasBothCases = segment.contains(where: \.isCapital) && segment.contains { $0.isLetter && !$0.isCapital }
           let isIdentifier = !hasBothCases || text.has("we_", at: slash + 1) || text.has("wh_", at: slash + 1)
@@ -151,10 +151,10 @@ struct SecretShapes {
   private mutating func findBots() {
     for lead in [":AA", "%3AAA"] {
       text.forEach(lead) { [text] colon in
-        var start: Int = colon
+        var start = colon
         while start > 0 && colon - start < 16 && text.bytes[start - 1].isDigit { start -= 1 }
         guard colon - start >= 5 else { return colon }
-        let end: Int = text.index(after: Self.keyCharacters, from: colon + lead.utf8.count)
+        let end = text.index(after: Self.keyCharacters, from: colon + lead.utf8.count)
         if (30...40).contains(end - colon - lead.utf8.count) {
           findings.append(Finding(range: start..<end, name: "bot"))
         }

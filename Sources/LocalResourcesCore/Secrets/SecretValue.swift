@@ -30,14 +30,14 @@ package enum SecretValue {
 
   /// Unlike a country's, a coupon's or an error's code.
   static func isOAuthCode(_ value: String) -> Bool {
-    let bytes: String.UTF8View = value.utf8
+    let bytes = value.utf8
     return value.hasPrefix(Secrets.placeholder)
       || (bytes.count >= 16 && bytes.contains(where: \.isDigit) && bytes.contains { $0.isLetter && !$0.isCapital })
   }
 
   /// Whether a reply's field with such a name can hold such a credential, and not a label, a message or a piece of text.
   static func mayBeCredential(_ value: String, named name: String, verdict: NameVerdict, isInList: Bool) -> Bool {
-    let isTemplate: Bool = (value.hasPrefix("{") || value.hasPrefix("${")) && value.hasSuffix("}")
+    let isTemplate = (value.hasPrefix("{") || value.hasPrefix("${")) && value.hasSuffix("}")
     guard let first = value.utf8.first, !isTemplate, first != .slash || !name.equalsIgnoringCase("pwd") else {
       return false
     }
@@ -56,7 +56,7 @@ package enum SecretValue {
   /// The value that the app will hold: with JSON's, XML's and a URL's escapes undone.
   static func unescaped(_ value: String) -> String {
     guard strpbrk(value, "\\%&") != nil else { return value }
-    let escapes: [(String, String)] = [
+    let escapes = [
       ("\\/", "/"), ("\\u002B", "+"), ("\\u002b", "+"), ("\\u003d", "="), ("\\u003D", "="), ("&amp;", "&"),
     ]
     return NameText.decoded(escapes.reduce(value) { $0.replacingAll($1.0, with: $1.1) })
@@ -65,7 +65,7 @@ package enum SecretValue {
   /// All of a JWT but its signature, or nil for any other value.
   static func claims(ofJWT value: String) -> String? {
     guard value.hasPrefix("eyJ") else { return nil }
-    let parts: [String] = value.pieces(separatedBy: ".", limit: 3)
+    let parts = value.pieces(separatedBy: ".", limit: 3)
     return parts.count == 3 ? parts[0] + "." + parts[1] + "." : nil
   }
 
@@ -88,7 +88,7 @@ package enum SecretValue {
     guard left != right else { return true }
     let placeholder = Data(Secrets.placeholder.utf8)
     guard left.range(of: placeholder) != nil, right.range(of: placeholder) != nil else { return false }
-    let plain: [String] = [left, right].map { text in
+    let plain = [left, right].map { text in
       String(decoding: text, as: UTF8.self).replacingOccurrences(
         of: standInPrefix + "[0-9a-f]{4}(000)?", with: Secrets.placeholder, options: .regularExpression)
     }
@@ -107,22 +107,22 @@ package enum SecretValue {
   }
 
   private static func isWord(_ bytes: [UInt8]) -> Bool {
-    let isCasedAsWord: Bool = bytes.allSatisfy(\.isCapital) || !bytes.dropFirst().contains(where: \.isCapital)
-    let consonantRuns: [ArraySlice<UInt8>] = bytes.split { "aeiouyAEIOUY".utf8.contains($0) }
+    let isCasedAsWord = bytes.allSatisfy(\.isCapital) || !bytes.dropFirst().contains(where: \.isCapital)
+    let consonantRuns = bytes.split { "aeiouyAEIOUY".utf8.contains($0) }
     return bytes.count <= 20 && bytes.allSatisfy(\.isLetter) && isCasedAsWord
       && consonantRuns.allSatisfy { $0.count < 5 }
   }
 
   /// `Password`, `Mot de passe`, or the `is too short` in a list of errors.
   private static func isLabel(_ value: String, isInList: Bool) -> Bool {
-    let isForeign: Bool = !value.utf8.allSatisfy(\.isASCII) || value.contains("\\u")
-    let startsAsSentence: Bool = value.utf8.first?.isCapital == true
+    let isForeign = !value.utf8.allSatisfy(\.isASCII) || value.contains("\\u")
+    let startsAsSentence = value.utf8.first?.isCapital == true
     if value.utf8.contains(.space) {
       return (startsAsSentence && !value.utf8.contains(where: \.isDigit)) || value.lowercased().contains("password")
         || value.contains("characters") || isForeign || isInList
         || [" is ", "must ", "be ", "required"].contains { value.contains($0) }
     }
-    let letters: String = value.replacingOccurrences(
+    let letters = value.replacingOccurrences(
       of: #"\\u[0-9a-fA-F]{4}|[^ -~]|[:?.]$"#, with: "", options: .regularExpression)
     return (startsAsSentence || isForeign) && (letters.isEmpty || isWord(Array(letters.utf8)))
   }

@@ -22,7 +22,7 @@ package final class Secrets: Sendable {
   /// For a field of a request's JSON, form or multipart body. Its value plays no part, so that a dummy matches.
   /// - Parameter inGrant: Whether the body asks an OAuth server for a token.
   package func isSecret(field name: String, inGrant: Bool = false) -> Bool {
-    let verdict: NameVerdict = verdict(name)
+    let verdict = verdict(name)
     return verdict.holdsSecretAnywhere || (inGrant && verdict == .code)
   }
 
@@ -39,7 +39,7 @@ package final class Secrets: Sendable {
 
   package func isSecret(header name: String) -> Bool {
     if name.equalsIgnoringCase("Cookie") || name.equalsIgnoringCase("Set-Cookie") { return !isKept(name) }
-    let verdict: NameVerdict = verdict(name)
+    let verdict = verdict(name)
     // In a body such a name is often a record's, as in `game_session_id`.
     if verdict == .open { return SecretNames.lettersAndDigits(of: name).hasSuffix("sessionid") }
     return verdict.holdsSecretAnywhere || verdict == .signature
@@ -55,7 +55,7 @@ package final class Secrets: Sendable {
     memo.withLock { memo in
       if let known = memo[name] { return known }
       if memo.count >= Self.memoLimit { memo.removeAll() }
-      let verdict: NameVerdict = judge(NameText.decoded(name))
+      let verdict = judge(NameText.decoded(name))
       memo[name] = verdict
       return verdict
     }
@@ -107,16 +107,16 @@ extension Secrets {
   func blank(_ field: HTTPHeaders.Field, with blank: (_ name: String, _ value: String) -> String) -> HTTPHeaders.Field {
     // An empty value deletes the cookie, and must go on doing so.
     func redact(cookie: String) -> String {
-      let (name, value): (String, String?) = cookie.cut(at: "=")
+      let (name, value) = cookie.cut(at: "=")
       guard let value else { return cookie.trimmed.isEmpty ? cookie : Self.placeholder }
       return value.isEmpty || isKept(name.trimmed) ? cookie : name + "=" + blank(name.trimmed, value)
     }
-    var parts: [String] = field.value.pieces(separatedBy: ";")
+    var parts = field.value.pieces(separatedBy: ";")
     switch field.name.lowercased() {
     case "cookie": parts = parts.map(redact(cookie:))
     case "set-cookie": parts[0] = redact(cookie: parts[0])
     case "authorization", "proxy-authorization":
-      let (scheme, credential): (String, String?) = field.value.cut(at: " ")
+      let (scheme, credential) = field.value.cut(at: " ")
       parts = [credential.map { scheme + " " + blank(field.name, $0) } ?? blank(field.name, field.value)]
     default: parts = [blank(field.name, field.value)]
     }
@@ -126,8 +126,8 @@ extension Secrets {
   /// Whether a body is text to search for secrets.
   package static func isText(contentType: String?, urlExtension: String?, start: Data) -> Bool {
     if isDocument(contentType: contentType, urlExtension: urlExtension, start: start) { return true }
-    let hasNoControls: Bool = start.prefix(512).allSatisfy { $0 >= .space || $0.isSpace }
-    let ext: String = MediaType.fileExtension(for: contentType)
+    let hasNoControls = start.prefix(512).allSatisfy { $0 >= .space || $0.isSpace }
+    let ext = MediaType.fileExtension(for: contentType)
     return hasNoControls && ["bin", "js", "svg", "yaml"].contains(ext)
       && MediaType.kind(ofExtension: urlExtension) != .video
   }
@@ -146,7 +146,7 @@ extension Secrets {
   /// Nil for a body that is not searched.
   func search(for body: Data, contentType: String?, urlExtension: String?) -> SecretSearch? {
     guard Self.isText(contentType: contentType, urlExtension: urlExtension, start: body) else { return nil }
-    let ext: String = MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: body)
+    let ext = MediaType.documentExtension(contentType: contentType, urlExtension: urlExtension, start: body)
     return SecretSearch(secrets: self, readsNames: MediaType.kind(ofExtension: ext) != .script)
   }
 
@@ -156,9 +156,8 @@ extension Secrets {
 
   /// The first secret that is still in a body.
   package func firstSecret(in body: Data, contentType: String?, urlExtension: String?) -> Sighting? {
-    let text: ScannedText = body.withUnsafeBytes(ScannedText.init)
-    let findings: [Finding] =
-      search(for: body, contentType: contentType, urlExtension: urlExtension)?.findings(in: text) ?? []
+    let text = body.withUnsafeBytes(ScannedText.init)
+    let findings = search(for: body, contentType: contentType, urlExtension: urlExtension)?.findings(in: text) ?? []
     return findings.first { !SecretValue.isBlanked(text.string($0.range)) }.map { finding in
       Sighting(name: finding.name, line: body.prefix(finding.range.lowerBound).count { $0 == .lineFeed } + 1)
     }
@@ -184,14 +183,14 @@ extension Secrets {
 
   /// A quick test of a path segment, which most fail.
   static func mayHaveShape(_ segment: String) -> Bool {
-    let length: Int = segment.utf8.count
+    let length = segment.utf8.count
     return length >= SecretShapes.shortest || (length >= placeholder.utf8.count && segment.holds(placeholder))
   }
 
   /// A path or a parameter's value with a wildcard for each secret that its looks give away or that has been blanked, and those secrets.
   package func withWildcards(_ text: String) -> (text: String, secrets: [String]) {
     var found: [String] = []
-    let result: String = replacingShapes(in: text) { value in
+    let result = replacingShapes(in: text) { value in
       found.append(value)
       return "{secret}"
     }

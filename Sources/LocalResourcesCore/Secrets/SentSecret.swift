@@ -36,7 +36,7 @@ extension SentSecret {
     guard !SecretNames.isNonce(name) else { return nil }
     self.init(place: place, name: name, value: value)
     isSearched = place != .cookie || Self.isWorthSearching(value, named: name, secrets: secrets)
-    let verdict: NameVerdict = secrets.verdict(name)
+    let verdict = secrets.verdict(name)
     let isGuessable = value.utf8.count < 16 && !SecretValue.isBlanked(value)
     if verdict == .password || (verdict == .listed && isGuessable) { kind = .password(user: nil) }
   }
@@ -63,8 +63,7 @@ extension SentSecret {
       case "authorization": return authorization(field.value, secrets: secrets).map { [$0] } ?? []
       case "cookie":
         return field.value.pieces(separatedBy: ";").map { $0.trimmed.cut(at: "=") }.compactMap { name, value in
-          let isSession: Bool =
-            secrets.isSecret(field: name) || sessionWords.contains { name.lowercased().contains($0) }
+          let isSession = secrets.isSecret(field: name) || sessionWords.contains { name.lowercased().contains($0) }
           guard let value, !secrets.isKept(name), isSession || isHandedOut(name, value) else { return nil }
           return SentSecret(SecretValue.unescaped(value), named: name, in: .cookie, secrets: secrets)
         }
@@ -75,7 +74,7 @@ extension SentSecret {
 
   /// The ways in which it may come back in a reply.
   package var spellings: [String] {
-    var plain: [String] = [value]
+    var plain = [value]
     if case .password(_?) = kind, let (user, password) = Self.basicLogin(value) {
       // Some APIs take their key as the user.
       plain += (password.map { [$0] } ?? []) + (SecretValue.looksRandom(user) && !user.contains("@") ? [user] : [])
@@ -91,12 +90,12 @@ extension SentSecret {
   }
 
   private static func authorization(_ header: String, secrets: Secrets) -> SentSecret? {
-    let (scheme, credential): (String, String?) = header.cut(at: " ")
-    let isBare: Bool = credential == nil && !["bearer", "basic", "token"].contains(scheme.lowercased())
+    let (scheme, credential) = header.cut(at: " ")
+    let isBare = credential == nil && !["bearer", "basic", "token"].contains(scheme.lowercased())
     var secret = SentSecret(
       isBare ? header : credential?.trimmed ?? "", named: "Authorization", in: .header, secrets: secrets)
     if scheme.equalsIgnoringCase("Basic") {
-      let login: (user: String, password: String?)? = basicLogin(credential?.trimmed ?? "")
+      let login = basicLogin(credential?.trimmed ?? "")
       secret?.kind = .password(user: login?.user ?? "")
     } else if !isBare && signingSchemes.contains(where: scheme.lowercased().hasPrefix)
       && credential?.dropLast(2).contains(where: "=:".contains) == true

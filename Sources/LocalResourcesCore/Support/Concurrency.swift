@@ -60,7 +60,7 @@ package final class Promise<Value: Sendable>: Sendable {
   package func value() async throws -> Value {
     try await withTaskCancellationHandler {
       try await withCheckedThrowingContinuation { continuation in
-        let early: Result<Value, any Error>? = state.withLock { state in
+        let early = state.withLock { state in
           if state.result == nil { state.waiter = continuation }
           return state.result
         }

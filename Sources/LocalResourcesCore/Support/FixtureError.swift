@@ -43,7 +43,7 @@ package enum Wording {
 
   /// `text` as one word of a POSIX shell command.
   package static func shellWord(_ text: String) -> String {
-    let isBare: Bool = !text.isEmpty && text.utf8.allSatisfy { $0.isLetterOrDigit || "-_./:@+,=".utf8.contains($0) }
+    let isBare = !text.isEmpty && text.utf8.allSatisfy { $0.isLetterOrDigit || "-_./:@+,=".utf8.contains($0) }
     return isBare ? text : "'" + printable(text).replacingAll("'", with: "'\\''") + "'"
   }
 
@@ -73,10 +73,10 @@ package enum Wording {
   private static func distance(_ left: [UInt8], _ right: [UInt8]) -> Int {
     var row: [Int] = Array(0...right.count)
     for (leftIndex, leftByte) in left.enumerated() {
-      var diagonal: Int = row[0]
+      var diagonal = row[0]
       row[0] = leftIndex + 1
       for (index, rightByte) in right.enumerated() {
-        let cost: Int = min(row[index] + 1, row[index + 1] + 1, diagonal + (leftByte == rightByte ? 0 : 1))
+        let cost = min(row[index] + 1, row[index + 1] + 1, diagonal + (leftByte == rightByte ? 0 : 1))
         diagonal = row[index + 1]
         row[index + 1] = cost
       }

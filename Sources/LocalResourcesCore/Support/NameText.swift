@@ -137,7 +137,7 @@ enum Digest {
 
   /// A number whose top bits depend on all of `text`. FNV alone leaves the last bytes out of them.
   static func spread(_ text: String) -> UInt64 {
-    let hash: UInt64 = hash(Data(text.utf8))
+    let hash = hash(Data(text.utf8))
     return (hash ^ (hash >> 32)) &* 0x9E37_79B9_7F4A_7C15
   }
 
@@ -147,7 +147,7 @@ enum Digest {
     data.withUnsafeBytes { (bytes: UnsafeRawBufferPointer) in
       var hash: UInt64 = 0xcbf2_9ce4_8422_2325
       guard let start = bytes.baseAddress?.assumingMemoryBound(to: UInt8.self) else { return hash }
-      let count: Int = bytes.count
+      let count = bytes.count
       var index = 0
       while index < count {
         hash = (hash ^ UInt64(start[index])) &* 0x100_0000_01b3

@@ -22,7 +22,7 @@ package final class NewFile: @unchecked Sendable {
   /// For one of many slow writers, which use ``appendAndClose(_:)``.
   package static func closedTemporary(ext: String = "tmp") throws -> NewFile {
     try Descriptors.briefly {
-      let file: NewFile = try temporary(ext: ext)
+      let file = try temporary(ext: ext)
       try file.finish()
       return file
     }
@@ -46,7 +46,7 @@ package final class NewFile: @unchecked Sendable {
       guard let base = bytes.baseAddress else { return }
       var done = 0
       while done < bytes.count {
-        let wrote: Int = write(descriptor, base + done, min(bytes.count - done, 1 << 30))
+        let wrote = write(descriptor, base + done, min(bytes.count - done, 1 << 30))
         if wrote < 0 && errno == EINTR { continue }
         guard wrote > 0 else { throw FixtureError(cannot: "write", path) }
         done += wrote
@@ -140,7 +140,7 @@ enum Disk {
   }
 
   private static func withDescriptor(of path: String, _ use: (Int32) -> Int32) {
-    let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC)
+    let descriptor = open(path, O_RDONLY | O_CLOEXEC)
     guard descriptor >= 0 else { return }
     _ = use(descriptor)
     close(descriptor)
@@ -148,11 +148,11 @@ enum Disk {
 
   static func haveSameContents(_ left: String, _ right: String) throws -> Bool {
     guard let second = try OpenFile(ifPresent: right) else { return false }
-    let first: OpenFile = try OpenFile.at(left)
+    let first = try OpenFile.at(left)
     let step = 1 << 20
     return try first.size == second.size
       && stride(from: 0, to: first.size, by: step).allSatisfy { start in
-        let part: Range<Int> = start..<min(start + step, first.size)
+        let part = start..<min(start + step, first.size)
         return try first.read(part) == second.read(part)
       }
   }

@@ -18,9 +18,9 @@ package final class OpenFile: Sendable {
 
   package init?(ifPresent path: String) throws {
     // Without O_NONBLOCK, opening a named pipe would hang.
-    let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+    let descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
     guard descriptor >= 0 else {
-      let code: Int32 = errno
+      let code = errno
       // A broken link is a fault. A regular file can only have been put there since, by another process.
       let isAbsent = code == ENOENT && FileStamp(path: path, followingLinks: false)?.isRegular != false
       if isAbsent || code == ENOTDIR { return nil }
@@ -60,13 +60,13 @@ package final class OpenFile: Sendable {
 
   package func read(_ range: Range<Int>) throws -> Data {
     guard let descriptor else { return try reopening { try $0.read(range) } }
-    let count: Int = range.upperBound - range.lowerBound
+    let count = range.upperBound - range.lowerBound
     guard count > 0 else { return Data() }
     guard let buffer = malloc(count) else { throw FixtureError(cannot: "read", path, code: ENOMEM) }
     var done = 0
     defer { if done < count { free(buffer) } }
     while done < count {
-      let got: Int = pread(descriptor, buffer + done, count - done, off_t(range.lowerBound + done))
+      let got = pread(descriptor, buffer + done, count - done, off_t(range.lowerBound + done))
       if got < 0 && errno == EINTR { continue }
       if got < 0 { throw FixtureError(cannot: "read", path) }
       if got == 0 { throw changed }
@@ -79,7 +79,7 @@ package final class OpenFile: Sendable {
   /// Like `read`, but the bytes are those that the file had when it was opened, and a large range is mapped from a copy if there is room for one.
   package func contents(_ range: Range<Int>) throws -> Data {
     guard let descriptor else { return try reopening { try $0.contents(range) } }
-    let data: Data = try (range.count > Self.mappingThreshold ? try? mappedCopy(of: range) : nil) ?? read(range)
+    let data = try (range.count > Self.mappingThreshold ? try? mappedCopy(of: range) : nil) ?? read(range)
     guard hasSameContents(FileStamp(descriptor: descriptor)) else { throw changed }
     return data
   }
@@ -95,7 +95,7 @@ package final class OpenFile: Sendable {
   }
 
   private func mappedCopy(of range: Range<Int>) throws -> Data {
-    let copy: NewFile = try NewFile.temporary()
+    let copy = try NewFile.temporary()
     defer { copy.discard() }
     for start in stride(from: range.lowerBound, to: range.upperBound, by: 1 << 20) {
       try copy.append(read(start..<min(start + 1 << 20, range.upperBound)))
@@ -148,8 +148,8 @@ package struct FileStamp: Equatable, Sendable {
       let modification: timespec = status.st_mtimespec
       let change: timespec = status.st_ctimespec
     #else
-      let modification: timespec = status.st_mtim
-      let change: timespec = status.st_ctim
+      let modification = status.st_mtim
+      let change = status.st_ctim
     #endif
     device = UInt64(truncatingIfNeeded: status.st_dev)
     inode = UInt64(status.st_ino)
@@ -175,7 +175,7 @@ package struct FileStamp: Equatable, Sendable {
 
   /// Dates a folder a moment back, to a time that no later change can give it. Nil where times are too coarse for that.
   static func settling(_ path: String) -> FileStamp? {
-    let moment: Int64 = (now - 50_000_000) | 1
+    let moment = (now - 50_000_000) | 1
     let time = timespec(tv_sec: Int(moment / 1_000_000_000), tv_nsec: Int(moment % 1_000_000_000))
     guard utimensat(AT_FDCWD, path, [time, time], 0) == 0, let stamp = FileStamp(path: path) else { return nil }
     return stamp.modified == moment ? stamp : nil
@@ -192,7 +192,7 @@ package struct FileStamp: Equatable, Sendable {
   /// tick look like one.
   func isSettled(at moment: Int64) -> Bool {
     let tick: Int64 = changed % 1_000_000_000 == 0 ? 2_000_000_000 : 20_000_000
-    let age: Int64 = moment &- changed
+    let age = moment &- changed
     return age > tick || age < -1_000_000_000
   }
 }

@@ -60,7 +60,7 @@ extension String {
   /// Whether the text fits `pattern`, in which `*` stands for any run of characters.
   package func matches(glob pattern: String) -> Bool {
     guard pattern.holds("*") else { return self == pattern }
-    var escaped: String = pattern
+    var escaped = pattern
     for special in ["\\", "[", "?"] { escaped = escaped.replacingAll(special, with: "\\" + special) }
     return fnmatch(escaped, self, 0) == 0
   }
@@ -92,12 +92,12 @@ extension String {
 
   /// `a` for `a/b`, `/` for `/a`, and nothing for `a`.
   package var parentPath: String {
-    let end: Index = endOfName(before: lastComponentRange.lowerBound)
+    let end = endOfName(before: lastComponentRange.lowerBound)
     return end == startIndex && utf8.first == .slash ? "/" : String(decoding: utf8[..<end], as: UTF8.self)
   }
 
   private var lastComponentRange: Range<Index> {
-    let end: Index = endOfName(before: endIndex)
+    let end = endOfName(before: endIndex)
     return (utf8[..<end].lastIndex(of: .slash).map(utf8.index(after:)) ?? startIndex)..<end
   }
 

@@ -29,11 +29,11 @@ package final class FixtureWriter: Sendable {
   /// - Parameter isDurable: Whether commits must also survive a power cut, at the price of waiting for the disk.
   package init(root: FixtureRoot, rules: KeyRules, isDurable: Bool = true) throws {
     try Self.createFolder(root.path)
-    let staging: String = root.path + "/" + FixturePath.stagingPrefix + UUID().uuidString
+    let staging = root.path + "/" + FixturePath.stagingPrefix + UUID().uuidString
     stagingLock = try FolderLock.withWritersTurn(in: root.path) {
       for name in (try? FileManager.default.contentsOfDirectory(atPath: root.path)) ?? []
       where name.hasPrefix(FixturePath.stagingPrefix) {
-        let path: String = root.path + "/" + name
+        let path = root.path + "/" + name
         if (try? FolderLock.attempt(path)) != nil { try? FileManager.default.removeItem(atPath: path) }
       }
       try Self.createFolder(staging)
@@ -69,7 +69,7 @@ package final class FixtureWriter: Sendable {
   /// A new file that a transaction can move into place.
   /// - Parameter destination: Where it is likely to go, relative to the root.
   package func stage(for destination: String? = nil) throws -> NewFile {
-    let number: Int = counter.withLock { count in
+    let number = counter.withLock { count in
       count += 1
       return count
     }
@@ -78,7 +78,7 @@ package final class FixtureWriter: Sendable {
   }
 
   package func stage(_ data: Data, for destination: String? = nil) throws -> NewFile {
-    let file: NewFile = try stage(for: destination)
+    let file = try stage(for: destination)
     try file.append(data)
     try file.finish()
     return file
@@ -96,14 +96,14 @@ package final class FixtureWriter: Sendable {
     defer { flusher.sync {} }
     return try FolderLock.withWritersTurn(in: root.path) {
       let transaction = Transaction(writer: self)
-      let value: Value = try change(transaction)
+      let value = try change(transaction)
       if !transaction.plan.steps.isEmpty {
         if let attributes = try newAttributes(for: transaction.plan) {
           try transaction.put(attributes, at: Self.attributesName)
         }
-        let shortened: CommitPlan? = try newFolders?.shortening(transaction.plan)
-        let plan: CommitPlan = shortened ?? transaction.plan
-        let staged: NewFile = try stage(plan.encoded)
+        let shortened = try newFolders?.shortening(transaction.plan)
+        let plan = shortened ?? transaction.plan
+        let staged = try stage(plan.encoded)
         flusher.sync {}
         if isDurable { Disk.flushFiles(in: staging) }
         let write: () throws -> Void = { [self] in
@@ -139,24 +139,23 @@ package final class FixtureWriter: Sendable {
   /// Only a new folder or a first lock gets the lines, so that deleting them is respected. Lines already there stay.
   private func newAttributes(for plan: CommitPlan) throws -> Data? {
     if plan.steps[FixturePath.lock] == nil || FileStamp(path: root.path + "/" + FixturePath.lock) != nil {
-      let top: Listing? = try ListingCache.shared.listing(at: root.path)
-      let isNew: Bool = top.map { $0.folders.isEmpty && $0.fileNames.allSatisfy(FixturePath.isControlFile) } ?? true
+      let top = try ListingCache.shared.listing(at: root.path)
+      let isNew = top.map { $0.folders.isEmpty && $0.fileNames.allSatisfy(FixturePath.isControlFile) } ?? true
       guard isNew, FileStamp(path: root.path + "/" + Self.attributesName) == nil else { return nil }
     }
-    let own: Data =
-      try OpenFile(ifPresent: root.path + "/" + Self.attributesName).map { try $0.read(0..<$0.size) } ?? Data()
-    let present: [String] = TextFile.lines(of: String(decoding: own, as: UTF8.self)).map(\.trimmed)
-    let missing: String = TextFile.lines(of: Self.attributes).filter { !present.contains($0) }.map { $0 + "\n" }
+    let own = try OpenFile(ifPresent: root.path + "/" + Self.attributesName).map { try $0.read(0..<$0.size) } ?? Data()
+    let present = TextFile.lines(of: String(decoding: own, as: UTF8.self)).map(\.trimmed)
+    let missing = TextFile.lines(of: Self.attributes).filter { !present.contains($0) }.map { $0 + "\n" }
       .joined()
     return missing.isEmpty ? nil : own + Data(((own.last ?? .lineFeed) == .lineFeed ? missing : "\n" + missing).utf8)
   }
 
   package static func createFolder(_ path: String) throws {
     if mkdir(path, 0o777) == 0 || FileStamp(path: path)?.isFolder == true { return }
-    let parent: String = path.parentPath
+    let parent = path.parentPath
     if FileStamp(path: parent) == nil && !parent.isEmpty && parent != path { try createFolder(parent) }
     guard mkdir(path, 0o777) == 0 else {
-      let code: Int32 = errno
+      let code = errno
       if FileStamp(path: path)?.isFolder == true { return }
       throw FixtureError(cannot: "create the folder", path, code: code)
     }
@@ -187,8 +186,8 @@ private final class StagedFolders: Sendable {
   func stage(at destination: String) -> NewFile? {
     guard let slash = destination.utf8.lastIndex(of: .slash) else { return nil }
     let folder = String(destination[..<slash])
-    let isNew: Bool = state.withLock { state in
-      let outermost: String? = state.outermost[folder] ?? prepare(folder, spellings: &state.spellings)
+    let isNew = state.withLock { state in
+      let outermost = state.outermost[folder] ?? prepare(folder, spellings: &state.spellings)
       state.outermost[folder] = .some(outermost)
       if let outermost { state.files[outermost, default: []].insert(destination) }
       return outermost != nil
@@ -198,10 +197,10 @@ private final class StagedFolders: Sendable {
 
   /// The plan with one step for each new folder, or nil if it has none.
   func shortening(_ original: CommitPlan) throws -> CommitPlan? {
-    let groups: [String: Set<String>] = state.current.files
+    let groups = state.current.files
     guard !groups.isEmpty else { return nil }
-    let prefix: String = root.relativePath(of: path) + "/"
-    var plan: CommitPlan = original
+    let prefix = root.relativePath(of: path) + "/"
+    var plan = original
     lazy var sources = Set(original.steps.values)
     var destinations: [String: [String]] = [:]
     for (destination, source) in plan.steps where !source.isEmpty {
@@ -232,7 +231,7 @@ private final class StagedFolders: Sendable {
   }
 
   private func prepare(_ folder: String, spellings: inout [String: String]) -> String? {
-    let folders: [String] = Self.folders(of: folder + "/")
+    let folders = Self.folders(of: folder + "/")
     guard FixturePath.staysInside(folder), folders.allSatisfy({ spellings[$0.lowercased()] ?? $0 == $0 }),
       let outermost = folders.first(where: { FileStamp(path: root.path + "/" + $0, followingLinks: false) == nil }),
       (try? FixtureWriter.createFolder(path + "/" + folder)) != nil

@@ -54,7 +54,7 @@ package final class Transaction {
     summary: (String) -> String = { $0 }
   ) throws -> [Placement] {
     try replies.enumerated().map { offset, reply in
-      let placement: Placement = try placement(
+      let placement = try placement(
         of: reply, for: key, in: area, variant: variant, position: first + offset, summary: summary)
       for suffix in [FixtureName.headersSuffix, FixtureName.requestSuffix] { try delete(placement.path + suffix) }
       try put(reply.body, at: placement.path)
@@ -88,10 +88,10 @@ package final class Transaction {
     -> Placement
   {
     let name = FixtureName(key: key, variant: variant, position: position, contentType: reply.headers["Content-Type"])
-    let path: String = try chooser.path(for: name, key: key, in: area)
+    let path = try chooser.path(for: name, key: key, in: area)
     var sideFiles: [String: Data] = [:]
     sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(for: key, named: name, rules: writer.rules)
-    let hasDigest: Bool = (name.body != .any && name.body != .empty) || path.contains(FixturePath.long + "/")
+    let hasDigest = (name.body != .any && name.body != .empty) || path.contains(FixturePath.long + "/")
     if hasDigest && position == 1 {
       sideFiles[path + FixtureName.requestSuffix] = Data(summary("\(key)\n" + key.body.summary).utf8)
     }
@@ -102,7 +102,7 @@ package final class Transaction {
   package func put(_ file: NewFile, at path: String) throws {
     try Self.check(path)
     try file.finish()
-    let isUnchanged: Bool = (try? Disk.haveSameContents(file.path, writer.root.path + "/" + path)) == true
+    let isUnchanged = (try? Disk.haveSameContents(file.path, writer.root.path + "/" + path)) == true
     plan.steps[path] = isUnchanged ? nil : writer.root.relativePath(of: file.path)
   }
 
@@ -164,20 +164,20 @@ package struct PathChooser {
       return root.relativePath(of: same.path)
     }
     guard area != .flat else { return try flatPath(for: name, key: key) }
-    let base: String = area.prefix
+    let base = area.prefix
     var long: String { base + FixturePath.longPath(for: key.url, name: name) }
     guard strstr(FixturePath.preferred(for: key.url, name: name), FixturePath.long + "/") == nil else { return long }
-    let top: Listing? = try folder(at: base).listing
-    let host: String? = try top?.hostPaths(cache: .shared)[key.url.origin]?.map(\.lastComponent)
+    let top = try folder(at: base).listing
+    let host = try top?.hostPaths(cache: .shared)[key.url.origin]?.map(\.lastComponent)
       .first { Origin(folderName: $0) == key.url.origin && top?.folders.contains($0) == true }
-    var path: String = base + (host ?? key.url.origin.folderName) + "/"
+    var path = base + (host ?? key.url.origin.folderName) + "/"
     for segment in key.url.folders { path += try folderName(for: segment, in: path) + "/" }
     path += try reserve(in: path) { name.spelled(escaping: $0) }
     return path.utf8.count - base.utf8.count <= FixturePath.lengthLimit(for: path) ? path : long
   }
 
   private mutating func flatPath(for name: FixtureName, key: RequestKey) throws -> String {
-    var name: FixtureName = name
+    var name = name
     if FixturePath.isControlFile(name.text) { name.method = key.method }
     guard !name.text.isEmpty, name.spelled().utf8.count <= FixturePath.lengthLimit else {
       throw FixtureError("\(key.url) has no last component that could name a loose file. Store it in its host folder.")
@@ -186,20 +186,20 @@ package struct PathChooser {
   }
 
   private mutating func folderName(for segment: String, in path: String) throws -> String {
-    let parent: Folder = try folder(at: path)
-    let stored: [String] = parent.listing?.folderPaths(for: segment).map(\.lastComponent) ?? []
+    let parent = try folder(at: path)
+    let stored = parent.listing?.folderPaths(for: segment).map(\.lastComponent) ?? []
     if let known = parent.newFolders[segment] ?? stored.first(where: { $0 != FixturePath.long }) { return known }
-    let name: String = try reserve(in: path) { FixturePath.folderName(for: segment, escaping: $0) }
+    let name = try reserve(in: path) { FixturePath.folderName(for: segment, escaping: $0) }
     parent.newFolders[segment] = name
     return name
   }
 
   /// The least escaped spelling that clashes with nothing.
   private mutating func reserve(in path: String, spelling: (NameText.Escaping) -> String) throws -> String {
-    let parent: Folder = try folder(at: path)
+    let parent = try folder(at: path)
     for escaping in NameText.Escaping.allCases {
-      let name: String = spelling(escaping)
-      let folded: String = name.lowercased()
+      let name = spelling(escaping)
+      let folded = name.lowercased()
       if parent.listing?.hasName(folded: folded) != true && parent.foldedNames.insert(folded).inserted { return name }
     }
     throw FixtureError(

@@ -38,7 +38,7 @@ package final class RedirectFollower: Sendable {
   private func follow(_ request: HTTPRequest, hops: Int) -> Answer {
     Answer { try answer(cookies?.addingCookies(to: request) ?? request) }.then { [self] reply in
       cookies?.store(from: reply, for: request.url)
-      var reply: HTTPReply = reply
+      var reply = reply
       if hops > 0 { reply.redirectedURL = request.url }
       guard reply.status >= 300 && reply.status <= 401 else { return .ready(reply) }
       do {
@@ -64,7 +64,7 @@ package final class RedirectFollower: Sendable {
       return .ready(reply)
     }
     return asking(after: reply, hops: hops) {
-      var next: HTTPRequest = request
+      var next = request
       guard let authorization = try await delegate.authorization(after: reply, to: request, realm: realm) else {
         return nil
       }
@@ -96,10 +96,10 @@ package final class RedirectFollower: Sendable {
   private static func redirected(_ request: HTTPRequest, by reply: HTTPReply, secrets: Secrets) throws -> HTTPRequest? {
     guard let location = reply.redirectLocation else { return nil }
     guard let url = URL(string: location, relativeTo: request.url)?.absoluteURL, let origin = Origin(url) else {
-      let shown: String = Wording.printable(secrets.redact(link: location))
+      let shown = Wording.printable(secrets.redact(link: location))
       throw URLError(.unsupportedURL, "A redirect leads to \(shown), which is not an http or https URL.")
     }
-    var next: HTTPRequest = request
+    var next = request
     next.url = url
     if reply.status == 303 ? request.method != "HEAD" : reply.status <= 302 && request.method == "POST" {
       next.method = "GET"
@@ -116,7 +116,7 @@ package final class RedirectFollower: Sendable {
   }
 
   private static func basicRealm(in headers: HTTPHeaders) -> String? {
-    let offers: String = ", " + headers.values("WWW-Authenticate").joined(separator: ", ")
+    let offers = ", " + headers.values("WWW-Authenticate").joined(separator: ", ")
     guard let basic = offers.range(of: #",\s*Basic\b"#, options: [.regularExpression, .caseInsensitive]) else {
       return nil
     }

@@ -47,7 +47,7 @@ package final class RequestRunner: Sendable {
 
   /// Hands the reply to `receiver`: at once if it is ready and the receiver will have it so, else from a task.
   package func run(_ answer: Answer, for receiver: any ReplyReceiver, timeouts: Timeouts = Timeouts()) {
-    let earlierAbort: URLError? = state.withLock { state in
+    let earlierAbort = state.withLock { state in
       if !state.isOver { state.receiver = receiver }
       return state.abortedBy
     }
@@ -67,7 +67,7 @@ package final class RequestRunner: Sendable {
       state.timer = startTimer(timeouts)
       state.task = Background.run { [self] in
         do {
-          var reply: HTTPReply = try await answer.reply()
+          var reply = try await answer.reply()
           reply.body = watch(reply.body)
           try await receiver.take(reply)
         } catch {
@@ -89,7 +89,7 @@ package final class RequestRunner: Sendable {
 
   /// `observer` learns of a failure before the caller does. It takes the place of the one for the hop before.
   package func observeFailure(_ observer: @escaping @Sendable (URLError) -> Void) {
-    let cause: URLError? = state.withLock { state in
+    let cause = state.withLock { state in
       state.observer = observer
       return state.abortedBy
     }
@@ -107,7 +107,7 @@ package final class RequestRunner: Sendable {
   private func watch(_ body: ReplyBody) -> ReplyBody {
     touch()
     guard case .stream(let stream) = body else { return body }
-    let cause: URLError? = state.withLock { state in
+    let cause = state.withLock { state in
       if !state.isOver { state.body = stream }
       return state.abortedBy
     }
@@ -150,12 +150,12 @@ package final class RequestRunner: Sendable {
   private func startTimer(_ timeouts: Timeouts) -> (any DispatchSourceTimer)? {
     guard timeouts.idle > 0 || timeouts.total > 0 else { return nil }
     let limit: (TimeInterval) -> TimeInterval = { $0 > 0 ? min($0, Self.longest) : Self.longest }
-    let idle: TimeInterval = limit(timeouts.idle)
+    let idle = limit(timeouts.idle)
     let deadline: DispatchTime = .now() + limit(timeouts.total)
-    let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: Self.timerQueue)
+    let timer = DispatchSource.makeTimerSource(queue: Self.timerQueue)
     timer.setEventHandler { [self] in
-      let isDue: Bool = state.withLock { state in
-        let due: DispatchTime = min(deadline, (state.pauses > 0 ? .now() : state.lastSign) + idle)
+      let isDue = state.withLock { state in
+        let due = min(deadline, (state.pauses > 0 ? .now() : state.lastSign) + idle)
         state.timer?.schedule(deadline: due)
         return due <= .now()
       }
@@ -214,7 +214,7 @@ package final class RunningRequests: Sendable {
 
   /// Returns whether there was a whole `quiet` period with nothing loading, before `timeout`.
   package func waitUntilIdle(quiet: Duration, timeout: Duration) async throws -> Bool {
-    let start: UInt64 = DispatchTime.now().uptimeNanoseconds
+    let start = DispatchTime.now().uptimeNanoseconds
     return try await Polling.wait(timeout: timeout + quiet) { hasBeenIdle(for: quiet, since: start) }
   }
 }

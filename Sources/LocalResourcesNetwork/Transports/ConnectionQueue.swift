@@ -51,14 +51,14 @@ struct ConnectionQueue<Transfer> {
   }
 
   private mutating func advanceAll(after lane: Lane, change: (inout Traffic) -> Void) -> [Transfer] {
-    var admitted: [Transfer] = advance(lane, change: change)
+    var admitted = advance(lane, change: change)
     while connections < total && !starved.isEmpty { admitted += advance(starved.removeFirst()) { _ in } }
     return admitted
   }
 
   private mutating func advance(_ lane: Lane, change: (inout Traffic) -> Void) -> [Transfer] {
-    var state: Traffic = traffic.removeValue(forKey: lane) ?? Traffic()
-    let others: Int = connections - state.connections
+    var state = traffic.removeValue(forKey: lane) ?? Traffic()
+    let others = connections - state.connections
     var hasRoom: Bool { state.isMultiplexed || state.running.count < lane.limit?.perHost ?? .max }
     var admitted: [Transfer] = []
     change(&state)

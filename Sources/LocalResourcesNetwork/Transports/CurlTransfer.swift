@@ -73,9 +73,9 @@
       if addressCounts.refused > 0 && addressCounts.admitted == 0 {
         return URLError(.dataNotAllowed, "The host's address is not allowed.")
       }
-      let tunnelStatus: Int = ccurl_tunnel_status(easy)
+      let tunnelStatus = ccurl_tunnel_status(easy)
       guard tunnelStatus < 300 else {
-        let fix: String = tunnelStatus == 407 ? "Give it a login, as in http://user:password@proxy" : "Check its rules"
+        let fix = tunnelStatus == 407 ? "Give it a login, as in http://user:password@proxy" : "Check its rules"
         return URLError(.cannotConnectToHost, "The proxy answered \(tunnelStatus) when asked for a tunnel. \(fix).")
       }
       // libcurl takes a connection that closes inside the headers for a whole reply.
@@ -121,12 +121,12 @@
     }
 
     private func setMethodAndHeaders() {
-      var lines: [String] = request.headers.fields.filter {
+      var lines = request.headers.fields.filter {
         !Self.ownHeaders.contains(where: $0.name.equalsIgnoringCase)
       }
       .map { $0.value.isEmpty ? $0.name + ";" : $0.name + ": " + $0.value }
       // A part of an encoded body cannot be decoded.
-      let wantsIdentity: Bool = request.headers["Range"] != nil || request.headers["Accept-Encoding"] == "identity"
+      let wantsIdentity = request.headers["Range"] != nil || request.headers["Accept-Encoding"] == "identity"
       lines.append("Accept-Encoding: " + (wantsIdentity ? "identity" : ContentCoding.accepted))
       if request.method == "HEAD" {
         ccurl_set_long(easy, ccurl_OPT_NOBODY, 1)
@@ -171,7 +171,7 @@
       headerBytes += bytes.count
       guard headerBytes <= Self.headerLimit else { return false }
       guard !isHeadComplete, let start = bytes.baseAddress?.assumingMemoryBound(to: CChar.self) else { return true }
-      var length: Int = bytes.count
+      var length = bytes.count
       while length > 0 && UInt8(bitPattern: start[length - 1]).isSpace { length -= 1 }
       if length == 0 {
         isHeadComplete = head.status >= 200
@@ -196,9 +196,9 @@
     }
 
     private func sendBody(into buffer: UnsafeMutableRawBufferPointer) -> Int {
-      let count: Int = min(buffer.count, request.body.count - sent)
+      let count = min(buffer.count, request.body.count - sent)
       guard count > 0 else { return 0 }
-      let start: Int = request.body.startIndex + sent
+      let start = request.body.startIndex + sent
       request.body.copyBytes(to: buffer, from: start..<start + count)
       sent += count
       request.onProgress?(.sent(sent))

@@ -18,7 +18,7 @@
           .badURL, "The header '\(Wording.printable(field.name))' holds a line break or is misnamed. Correct it.")
       }
       try Task.checkCancellation()
-      let id: Int = loop.newID()
+      let id = loop.newID()
       let incoming = IncomingReply(
         resume: { [loop] in loop.send(.resume(id)) }, abort: { [loop] in loop.send(.abort(id)) })
       loop.send(.start(CurlLoop.Job(id: id, request: request, options: options, incoming: incoming)))
@@ -91,13 +91,13 @@
       sigaddset(&brokenPipe, SIGPIPE)
       pthread_sigmask(SIG_BLOCK, &brokenPipe, nil)
       // A connection takes up to three descriptors while its name is resolved, and the app needs some too.
-      let total: Int = max(sysconf(Int32(_SC_OPEN_MAX)) / 5, 8)
+      let total = max(sysconf(Int32(_SC_OPEN_MAX)) / 5, 8)
       ccurl_multi_set_long(multi, ccurl_MOPT_MAX_TOTAL_CONNECTIONS, total)
       queue.total = total
       // Otherwise the cache shrinks with the number of transfers, and a burst closes its own connections.
       ccurl_multi_set_long(multi, ccurl_MOPT_MAXCONNECTS, 128)
       while true {
-        let commands: [Command] = inbox.withLock { inbox in
+        let commands = inbox.withLock { inbox in
           defer { inbox.commands = [] }
           return inbox.commands
         }
@@ -190,7 +190,7 @@
     ]
 
     init(curl code: CURLcode, detail: String) {
-      var mapped: Code = Self.curlCodes.first { $0.1.contains(code) }?.0 ?? .unknown
+      var mapped = Self.curlCodes.first { $0.1.contains(code) }?.0 ?? .unknown
       if mapped == .serverCertificateUntrusted && detail.contains("expired") { mapped = .serverCertificateHasBadDate }
       // libcurl has one code for a scheme that it lacks and for a reply that is not HTTP.
       if mapped == .unsupportedURL && detail.contains("HTTP") { mapped = .badServerResponse }

@@ -15,7 +15,7 @@ package enum Relay {
   private static let problemHeader: String = "Fixture-Problem"
 
   static func wrap(_ request: HTTPRequest, to address: URL, token: String) -> HTTPRequest {
-    var headers: HTTPHeaders = head(line: request.method + " " + request.url.absoluteString, request.headers)
+    var headers = head(line: request.method + " " + request.url.absoluteString, request.headers)
     headers[tokenHeader] = token
     var wrapped = HTTPRequest(method: "POST", url: address, headers: headers, body: request.body)
     wrapped.onProgress = request.onProgress
@@ -23,7 +23,7 @@ package enum Relay {
   }
 
   package static func request(headers: HTTPHeaders, body: Data) -> HTTPRequest? {
-    let (method, link): (String, String?) = (headers[lineHeader] ?? "").cut(at: " ")
+    let (method, link) = (headers[lineHeader] ?? "").cut(at: " ")
     return link.flatMap { URL(string: $0) }.map {
       HTTPRequest(method: method, url: $0, headers: fields(in: headers), body: body)
     }
@@ -48,7 +48,7 @@ package enum Relay {
   }
 
   static func reply(in wrapped: HTTPReply) async throws -> HTTPReply {
-    let (word, code): (String, String?) = (wrapped.headers[lineHeader] ?? "").cut(at: " ")
+    let (word, code) = (wrapped.headers[lineHeader] ?? "").cut(at: " ")
     guard let status = word.wholeNumber else {
       let message = String(decoding: try await wrapped.body.collect(), as: UTF8.self)
       guard let code = code.flatMap({ Int($0) }).flatMap(URLError.Code.init(rawValue:)) else {
@@ -61,20 +61,19 @@ package enum Relay {
         ? URLError(code)
         : URLError(code, message, problem: wrapped.headers[problemHeader].flatMap(URLError.Problem.init))
     }
-    let body: ReplyBody =
-      wrapped.headers[framedHeader] == nil ? wrapped.body : .stream(UnframingBody(wrapped.body.pieces()))
+    let body = wrapped.headers[framedHeader] == nil ? wrapped.body : .stream(UnframingBody(wrapped.body.pieces()))
     return HTTPReply(status: status, headers: fields(in: wrapped.headers), body: body)
   }
 
   private static func head(line: String, _ headers: HTTPHeaders) -> HTTPHeaders {
-    let text: String = headers.fields.map { $0.name + "\0" + $0.value + "\0" }.joined()
+    let text = headers.fields.map { $0.name + "\0" + $0.value + "\0" }.joined()
     return [
       lineHeader: line, fieldHeader: Data(text.utf8).base64EncodedString(), "Content-Type": "application/octet-stream",
     ]
   }
 
   private static func fields(in wrapper: HTTPHeaders) -> HTTPHeaders {
-    let words: [String] = String(decoding: Data(base64Encoded: wrapper[fieldHeader] ?? "") ?? Data(), as: UTF8.self)
+    let words = String(decoding: Data(base64Encoded: wrapper[fieldHeader] ?? "") ?? Data(), as: UTF8.self)
       .pieces(separatedBy: "\0")
     return HTTPHeaders(stride(from: 1, to: words.count, by: 2).map { HTTPHeaders.Field(words[$0 - 1], words[$0]) })
   }

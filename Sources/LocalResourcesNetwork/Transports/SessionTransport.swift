@@ -68,7 +68,7 @@ final class SessionRelay: NSObject, URLSessionDataDelegate, Sendable {
     handlers.withLock { $0[task.taskIdentifier] = handler }
     defer { handlers.withLock { $0[task.taskIdentifier] = nil } }
     task.resume()
-    var reply: HTTPReply = try await incoming.reply()
+    var reply = try await incoming.reply()
     reply.forgetEncoding()
     return reply
   }
@@ -145,7 +145,7 @@ extension HTTPReply {
     // Foundation joins repeats with commas. Only a comma before `name=` starts a cookie; the one in a date does not.
     guard let cookies = headers["Set-Cookie"] else { return }
     headers["Set-Cookie"] = nil
-    let lines: String = cookies.replacingOccurrences(of: ", (?=[^ ;,=]+=)", with: "\n", options: .regularExpression)
+    let lines = cookies.replacingOccurrences(of: ", (?=[^ ;,=]+=)", with: "\n", options: .regularExpression)
     for line in lines.pieces(separatedBy: "\n") { headers.append("Set-Cookie", line) }
   }
 }

@@ -130,7 +130,7 @@ final class IncomingReply: BodyStream {
   // MARK: The reader's side
 
   func reply() async throws -> HTTPReply {
-    var reply: HTTPReply = try await stoppingOnError { try await head.value() }
+    var reply = try await stoppingOnError { try await head.value() }
     reply.body = state.withLock { state in
       if case .success = state.end { .data(state.buffer) } else { .stream(self) }
     }
@@ -140,8 +140,8 @@ final class IncomingReply: BodyStream {
   func next() async throws -> Data? {
     while true {
       let arrival = Promise<Void>()
-      let taken: State = state.withLock { state in
-        let taken: State = state
+      let taken = state.withLock { state in
+        let taken = state
         state.buffer = Data()
         state.isPaused = false
         if taken.buffer.isEmpty { state.reader = arrival }

@@ -41,7 +41,7 @@ struct AccessPolicy: Sendable {
 
   /// What a request with no token gets. A browser brings it in a URL once, and is given a cookie.
   func challenge(_ request: IncomingRequest) -> HTTPReply {
-    let (path, query): (String, String?) = request.target.cut(at: "?")
+    let (path, query) = request.target.cut(at: "?")
     guard isToken(query.flatMap(Self.value(in:))), path.hasPrefix("/"), !path.hasPrefix("//") else {
       return Refusal(
         403,
@@ -57,7 +57,7 @@ struct AccessPolicy: Sendable {
   func removeToken(from headers: inout HTTPHeaders) {
     headers[Relay.tokenHeader] = nil
     guard needsToken else { return }
-    let others: [String] = Self.cookies(in: headers).filter { Self.value(in: $0) == nil }
+    let others = Self.cookies(in: headers).filter { Self.value(in: $0) == nil }
     headers["Cookie"] = others.isEmpty ? nil : others.joined(separator: "; ")
   }
 

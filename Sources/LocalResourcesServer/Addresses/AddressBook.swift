@@ -18,7 +18,7 @@ final class AddressBook: Sendable {
   init(gateway: ServerGateway, root: URL?, fetched: [URL], port: Int) throws {
     self.gateway = gateway
     self.port = port
-    let root: Origin? = try root.map { try Self.origin(named: $0.absoluteString) }
+    let root = try root.map { try Self.origin(named: $0.absoluteString) }
     let fetched = Set(try fetched.map { try Self.origin(named: $0.absoluteString) })
     self.root = root
     self.fetched = fetched
@@ -31,8 +31,8 @@ final class AddressBook: Sendable {
   /// Reads an origin that the user gave.
   static func origin(named text: String) throws -> Origin {
     guard let (origin, path) = split(text), path == "/" else {
-      let shown: String = Wording.printable(KeyRules().secrets.redact(link: text))
-      let example: String = split(text)?.origin.description ?? "https://api.example.com"
+      let shown = Wording.printable(KeyRules().secrets.redact(link: text))
+      let example = split(text)?.origin.description ?? "https://api.example.com"
       throw FixtureError("'\(shown)' is not an origin. Give a scheme and a host with no path, as in \(example)")
     }
     return origin

@@ -40,15 +40,15 @@ final class ControlRoutes: Sendable {
 
   /// - Parameter target: What follows `/~control/`.
   func reply(to request: IncomingRequest, at target: String) async -> HTTPReply {
-    let (path, query): (String, String?) = target.cut(at: "?")
-    let (first, name): (String, String?) = path.cut(at: "/")
-    let route: String = first + (name == nil ? "" : "/")
+    let (path, query) = target.cut(at: "?")
+    let (first, name) = path.cut(at: "/")
+    let route = first + (name == nil ? "" : "/")
     guard let method = Self.methods[route], name?.isEmpty != true else {
       return Self.reply(
         for: Refusal(404, "There is no such route. \(AddressBook.controlPath)/openapi.json describes them."))
     }
     guard request.method == method else {
-      var reply: HTTPReply = Self.reply(for: Refusal(405, "This route takes \(method)."))
+      var reply = Self.reply(for: Refusal(405, "This route takes \(method)."))
       reply.headers["Allow"] = method
       return reply
     }
@@ -67,7 +67,7 @@ final class ControlRoutes: Sendable {
       return HTTPReply(
         status: 200, headers: ["Content-Type": "application/json"], body: .data(Data(ControlDescription.text.utf8)))
     case "requests":
-      let patterns: [RequestPattern] = try Self.parameters(in: query, names: ["pattern"])[0].map { RequestPattern($0) }
+      let patterns = try Self.parameters(in: query, names: ["pattern"])[0].map { RequestPattern($0) }
       return Self.json(gateway.service.journal.filter { patterns.allSatisfy($0.matches) }.map(row))
     case "idle": try await waitUntilIdle(query)
     case "reset": try reset()
@@ -89,7 +89,7 @@ final class ControlRoutes: Sendable {
   }
 
   private func waitUntilIdle(_ query: String) async throws {
-    let given: [[String]] = try Self.parameters(in: query, names: ["after", "timeout"])
+    let given = try Self.parameters(in: query, names: ["after", "timeout"])
     guard let seconds = Double(given[1].last ?? "10"), (0...600).contains(seconds) else {
       throw Refusal(400, "timeout must be from 0 to 600 seconds.")
     }
@@ -101,7 +101,7 @@ final class ControlRoutes: Sendable {
   }
 
   private func reset() throws {
-    let old: Added = added.withLock { added in
+    let old = added.withLock { added in
       defer { added = Added(lastID: added.lastID) }
       return added
     }
@@ -119,7 +119,7 @@ final class ControlRoutes: Sendable {
   private func setScenario(_ order: Order) throws {
     guard order.raw("name") != nil else { throw Refusal(400, "\"name\" is missing. Give a scenario's name, or null.") }
     let name: String? = try order.value("name", "a string or null")
-    let before: String? = gateway.scenario
+    let before = gateway.scenario
     do { try gateway.service.setScenario(name) } catch let error as FixtureError {
       throw Refusal(404, error.description)
     }
@@ -127,7 +127,7 @@ final class ControlRoutes: Sendable {
   }
 
   private func addStub(_ order: Order) throws -> String {
-    let pattern: RequestPattern = try order.pattern()
+    let pattern = try order.pattern()
     let status: Int? = try order.value("status", "a whole number")
     let headers: [String: String]? = try order.value("headers", "an object of strings")
     guard (200...999).contains(status ?? 200), HTTPHeaders(headers ?? [:]).fields.allSatisfy(\.isValid) else {
@@ -156,7 +156,7 @@ final class ControlRoutes: Sendable {
   }
 
   private func addFault(_ order: Order) throws {
-    let pattern: RequestPattern = try order.pattern(default: "*")
+    let pattern = try order.pattern(default: "*")
     let times: Int? = try order.value("times", "a whole number")
     let lines: [HTTPHeaders.Field] = try Self.faultKeys.compactMap { key in
       let text: String? = try order.value(key, "a string, spelt as in a side file")

@@ -22,7 +22,7 @@ struct FixtureRow {
 
   /// - Parameter isInForce: False in a scenario that was not named.
   init(_ entry: FixtureEntry, isInForce: Bool, imagePrefix: String, addresses: AddressBook) {
-    let name: FixtureName = entry.file.name
+    let name = entry.file.name
     file = entry.relativePath
     fixture = entry.file
     ext = name.ext
@@ -30,10 +30,10 @@ struct FixtureRow {
     group =
       (entry.scenario.map { "Scenario \($0): " } ?? entry.test.map { "Test \($0): " } ?? "")
       + (entry.origin?.description ?? "Loose files")
-    let query: String = name.query.isEmpty ? "" : "?" + name.query.map(\.description).joined(separator: "&")
-    let escapedFile: String = file.addingPercentEncoding(withAllowedCharacters: Self.pathCharacters) ?? ""
-    let place: String? = entry.url.map { addresses.localPath($0.path + query, of: $0.origin) }
-    let isLoose: Bool = entry.origin == nil && !entry.isLong
+    let query = name.query.isEmpty ? "" : "?" + name.query.map(\.description).joined(separator: "&")
+    let escapedFile = file.addingPercentEncoding(withAllowedCharacters: Self.pathCharacters) ?? ""
+    let place = entry.url.map { addresses.localPath($0.path + query, of: $0.origin) }
+    let isLoose = entry.origin == nil && !entry.isLong
     // A wildcard stands for no one URL.
     link =
       isInForce && method == nil && !Wildcard.occurs(in: file)
@@ -49,7 +49,7 @@ struct FixtureRow {
     var result: [FixtureRow] = []
     var places: [String: Int] = [:]
     for row in rows {
-      let stream: String? = row.ext.flatMap {
+      let stream = row.ext.flatMap {
         segmentExtensions.contains($0) ? row.file.parentPath + "/" + $0 : nil
       }
       if let place = stream.flatMap({ places[$0] }) {
@@ -65,7 +65,7 @@ struct FixtureRow {
   /// This reads the disk, so it is left until a row is shown.
   var facts: String {
     guard segments == 1 else { return "the first of \(segments) segments" }
-    let status: String? = (try? fixture.sideFile()).map {
+    let status = (try? fixture.sideFile()).map {
       (($0.status == 200 ? [] : ["status \($0.status)"]) + $0.features.map(\.rawValue)).joined(separator: " · ")
     }
     return [status ?? "bad side file", size, file.pieces(separatedBy: "/").last ?? ""].filter { !$0.isEmpty }.joined(

@@ -20,15 +20,14 @@ struct IndexPage {
   let fixtures: [FixtureRow]
 
   var requestList: Markup {
-    let shown: [RequestRow] = requests.filter { fits($0.searchText) }
+    let shown = requests.filter { fits($0.searchText) }
     return
       "\(shown.isEmpty ? note(requests.isEmpty ? "None yet. They appear here as they come." : "None matches.") : nil)<ul class=\"requests\">\(shown.map(item))</ul>"
   }
 
   var html: Markup {
-    let found: [FixtureRow] =
-      filter.isEmpty ? FixtureRow.foldingSegments(fixtures) : fixtures.filter { fits($0.searchText) }
-    let groups: [String: [FixtureRow]] = Dictionary(grouping: found.prefix(Self.rowLimit), by: \.group)
+    let found = filter.isEmpty ? FixtureRow.foldingSegments(fixtures) : fixtures.filter { fits($0.searchText) }
+    let groups = Dictionary(grouping: found.prefix(Self.rowLimit), by: \.group)
     // Hosts by name, then loose files, then scenarios.
     let order: (String) -> String = { $0.hasPrefix("http") ? "0\($0.cut(at: "/").tail ?? "") \($0)" : "1" + $0 }
     let names: [String] = groups.keys.sorted { order($0) < order($1) }
@@ -108,7 +107,7 @@ struct IndexPage {
     let picture: Markup =
       row.thumbnail.map { "<img src=\"\(text: $0)\" alt=\"\" loading=\"lazy\">" }
       ?? "<span class=\"kind\">\(text: row.ext ?? "file")</span>"
-    let label: String = (row.method.map { $0 + " " } ?? "") + row.title
+    let label = (row.method.map { $0 + " " } ?? "") + row.title
     let title: Markup =
       row.link.map { "<a href=\"\(text: $0)\"><code>\(text: label)</code></a>" } ?? "<code>\(text: label)</code>"
     return """

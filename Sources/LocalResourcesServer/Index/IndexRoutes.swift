@@ -11,11 +11,11 @@ struct IndexRoutes {
   private var roots: [FixtureRoot] { gateway.roots }
 
   func reply(at target: String) throws -> HTTPReply {
-    let (path, query): (String, String?) = target.cut(at: "?")
+    let (path, query) = target.cut(at: "?")
     if path.hasPrefix(Self.imagePrefix) { return try image(at: String(path.dropFirst(Self.imagePrefix.count))) }
     let filter = query?.formFields.first { $0.name == "q" }?.value.trimmed ?? ""
-    let nonce: String = UUID().uuidString
-    let isUpdate: Bool = path == IndexPage.requestsPath
+    let nonce = UUID().uuidString
+    let isUpdate = path == IndexPage.requestsPath
     let page = IndexPage(
       mode: gateway.service.mode, folders: roots.map(\.path), scenarios: gateway.scenarioNames,
       scenario: gateway.scenario, filter: filter,
@@ -29,7 +29,7 @@ struct IndexRoutes {
   }
 
   private func fixtures() throws -> [FixtureRow] {
-    let inForce: [String] = gateway.scenarioRoots.map { $0.path + "/" }
+    let inForce = gateway.scenarioRoots.map { $0.path + "/" }
     return try roots.enumerated().flatMap { number, root in
       try root.entries().map { entry in
         FixtureRow(
@@ -43,9 +43,9 @@ struct IndexRoutes {
   /// Straight from the file: through the pipeline, a look at the page would move sequences on and fill the journal.
   /// - Parameter name: The number of a root, a slash, and a path in that root.
   private func image(at name: String) throws -> HTTPReply {
-    let (number, rest): (String, String?) = name.cut(at: "/")
-    let path: String = NameText.decoded(rest ?? "")
-    let ext: String? = NameText.splitExtension(path).ext?.lowercased()
+    let (number, rest) = name.cut(at: "/")
+    let path = NameText.decoded(rest ?? "")
+    let ext = NameText.splitExtension(path).ext?.lowercased()
     guard let index = number.wholeNumber, index < roots.count, FixturePath.staysInside(path),
       !path.pieces(separatedBy: "/").contains(where: { $0.utf8.first == .dot }),
       MediaType.kind(ofExtension: ext) == .image, let type = MediaType.type(forExtension: ext),

@@ -22,7 +22,7 @@ struct RequestRow {
   static func recent(in gateway: ServerGateway) -> [RequestRow] {
     var rows: [RequestRow] = []
     var places: [[String]: Int] = [:]
-    var room: [Bool: Int] = [true: problemLimit, false: answeredLimit]
+    var room = [true: problemLimit, false: answeredLimit]
     for entry in gateway.service.journal.reversed() {
       let (outcome, isProblem): (String, Bool) =
         switch entry.outcome {
@@ -32,7 +32,7 @@ struct RequestRow {
         case .missed: ("miss", entry.key.url.leaf != "favicon.ico")
         case .failed(let code): code == .cancelled ? ("cancelled", false) : ("failed", true)
         }
-      let identity: [String] = [entry.key.description, outcome]
+      let identity = [entry.key.description, outcome]
       if let place = places[identity] {
         rows[place].count += 1
       } else if room[isProblem] != 0 {
@@ -51,14 +51,16 @@ struct RequestRow {
 
   /// The journal keeps no explanation, so a miss is looked up again, which also shows whether it has been put right.
   private static func notes(on entry: JournalEntry, gateway: ServerGateway) -> [String] {
-    let file: String? = gateway.relativePath(of: entry)
-    let source: String = [entry.how(afterTier: " tier"), file].compactMap { $0 }.joined(separator: ": ")
+    let file = gateway.relativePath(of: entry)
+    let source = [entry.how(afterTier: " tier"), file].compactMap { $0 }.joined(separator: ": ")
     guard entry.outcome == .missed || entry.outcome == .failed(.cannotOpenFile) else {
       guard case .failed(let code) = entry.outcome, code != .cancelled else { return [source] }
       return ["URLError \(code.rawValue). " + source]
     }
     do {
-      guard let match = try gateway.look(at: entry.sent).matches.first else { return ["Answered now by a stub or a placeholder"] }
+      guard let match = try gateway.look(at: entry.sent).matches.first else {
+        return ["Answered now by a stub or a placeholder"]
+      }
       for file in match.files { _ = try file.load() }
       return ["Answered now by " + match.root.relativePath(of: match.files[0].path)]
     } catch let error as URLError where error.isFixtureMiss {

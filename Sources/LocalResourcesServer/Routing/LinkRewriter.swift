@@ -21,7 +21,7 @@ struct LinkRewriter: Sendable {
   /// For a whole reply from a stub or a file.
   @Sendable
   func rewrite(stored original: HTTPReply) throws -> HTTPReply {
-    var reply: HTTPReply = rewritingHeaders(of: original)
+    var reply = rewritingHeaders(of: original)
     guard let length = reply.body.length, length > 0 else { return reply }
     let start: Data
     switch reply.body {
@@ -31,7 +31,7 @@ struct LinkRewriter: Sendable {
     }
     guard let format = format(of: reply, start: start), isReadable(size: length) else { return reply }
     guard length <= Self.promptLimit else { return rewritingLater(reply, as: format) }
-    var whole: Data = start
+    var whole = start
     if case .file(let file, let range) = reply.body { whole = try file.read(range) }
     guard let changed = rewrite(whole, as: format, type: reply.headers["Content-Type"]) else { return reply }
     reply.body = .data(changed)
@@ -44,7 +44,7 @@ struct LinkRewriter: Sendable {
 
   /// For a reply from the network, to which the request's range has been applied already.
   func rewrite(fetched original: HTTPReply) -> HTTPReply {
-    var reply: HTTPReply = rewritingHeaders(of: original)
+    var reply = rewritingHeaders(of: original)
     guard let format = format(of: reply, start: Data()) else { return reply }
     guard reply.body.length != 0 else {
       // A HEAD would state the length from before the links are changed.
@@ -69,7 +69,7 @@ struct LinkRewriter: Sendable {
     let document = LinkedDocument(body, format: format, contentType: type, url: url, findsImplied: false)
     if format != .script, format != .html, let gap = document.found.gaps.first { report(gap: gap) }
     // An app joins a path in JSON to a base URL of its own.
-    let base: Origin? = format == .json ? nil : document.base == url ? origin : Origin(document.base)
+    let base = format == .json ? nil : document.base == url ? origin : Origin(document.base)
     return document.replacingLinks { link in
       local(link.text, base: link.base.flatMap(Origin.init) ?? (link.role == .base ? origin : base))
     }
@@ -81,7 +81,7 @@ struct LinkRewriter: Sendable {
   }
 
   private func report(gap: String) {
-    let name: String = origin.description + KeyRules().secrets.redact(link: url.path)
+    let name = origin.description + KeyRules().secrets.redact(link: url.path)
     onGap?(Wording.printable("Links in \(name) may still lead to the real server: \(gap)."))
   }
 
@@ -97,22 +97,22 @@ struct LinkRewriter: Sendable {
   }
 
   private func rewritingLater(_ original: HTTPReply, as format: LinkFormat) -> HTTPReply {
-    var reply: HTTPReply = original
+    var reply = original
     for name in ["Content-Length", "ETag", "Accept-Ranges"] { reply.headers[name] = nil }
-    let type: String? = original.headers["Content-Type"]
+    let type = original.headers["Content-Type"]
     reply.body = .stream(WholeBody(original.body) { rewrite($0, as: format, type: type) ?? $0 })
     return reply
   }
 
   private func rewritingHeaders(of original: HTTPReply) -> HTTPReply {
-    var reply: HTTPReply = original
+    var reply = original
     reply.headers.fields = original.headers.fields.compactMap { field in
       // It names the real hosts, and would forbid the links that now lead here.
       if field.name.equalsIgnoringCase("Content-Security-Policy") { return nil }
       if field.name.equalsIgnoringCase("Set-Cookie") {
         return isProxied ? field : field.with(value: local(cookie: field.value))
       }
-      let edits: [ByteEdit] = HeaderLinks.find(in: field).compactMap { link in
+      let edits = HeaderLinks.find(in: field).compactMap { link in
         local(link.text, base: origin).map { ByteEdit(link.range, $0) }
       }
       guard !edits.isEmpty else { return field }
@@ -141,9 +141,9 @@ struct LinkRewriter: Sendable {
   private func local(cookie: String) -> String {
     // Browsers take a name such as `__Host-id` only with the attributes that it came with.
     guard !cookie.hasPrefix("__Host-"), !cookie.hasPrefix("__Secure-") else { return cookie }
-    let parts: [String] = cookie.pieces(separatedBy: ";").map(\.trimmed)
+    let parts = cookie.pieces(separatedBy: ";").map(\.trimmed)
     let attributes: [String] = parts.dropFirst().compactMap { attribute in
-      let (name, value): (String, String?) = attribute.cut(at: "=")
+      let (name, value) = attribute.cut(at: "=")
       switch name.lowercased() {
       case "domain", "secure", "samesite", "partitioned": return nil
       case "path" where value?.hasPrefix("/") == true: return "Path=" + addresses.localPath(value ?? "/", of: origin)
@@ -166,7 +166,7 @@ private final class WholeBody: BodyStream {
 
   func next() async throws -> Data? {
     guard let change = change.withLock({ $0.take() }) else { return nil }
-    let whole: Data = change(try await source.collect())
+    let whole = change(try await source.collect())
     return whole.isEmpty ? nil : whole
   }
 

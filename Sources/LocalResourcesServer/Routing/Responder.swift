@@ -114,7 +114,7 @@ final class Responder: Sendable {
       guard rest.utf8.first == .slash else { return redirect(to: addresses.prefix(of: origin) + "/" + rest) }
       return .remote(origin, path: rest, isProxied: false)
     }
-    let bare: String = path.cut(at: "?").head
+    let bare = path.cut(at: "?").head
     if (bare + "/").hasPrefix(AddressBook.indexPath + "/") { return .index(path: path) }
     if (bare + "/").hasPrefix(AddressBook.controlPath + "/") { return route(order: path, request) }
     if let root = addresses.root { return .remote(root, path: path, isProxied: false) }
@@ -150,17 +150,17 @@ final class Responder: Sendable {
     _ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool, in runner: RequestRunner
   ) -> Answer {
     var request = HTTPRequest(method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
-    let dropped: [String] = incoming.connectionOptions + ["Host", "Expect"]
+    let dropped = incoming.connectionOptions + ["Host", "Expect"]
     request.headers.fields.removeAll {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
     }
     access.removeToken(from: &request.headers)
-    let mayFetch: Bool = gateway.service.mode != .offline && addresses.fetched.contains(origin)
+    let mayFetch = gateway.service.mode != .offline && addresses.fetched.contains(origin)
     guard rewritesLinks else {
       return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, _ in reply.showingEdits }
     }
 
-    let host: String? = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
+    let host = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
     let rewriter = LinkRewriter(
       addresses: addresses, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
       origin: origin, isProxied: isProxied, onGap: onFailure)
@@ -174,7 +174,7 @@ extension HTTPReply {
   /// Recorded validators would go on saying "not modified" after the file is edited, so the file's own replace them.
   fileprivate var showingEdits: HTTPReply {
     guard let fileTag else { return self }
-    var reply: HTTPReply = self
+    var reply = self
     reply.headers["ETag"] = "\"\(fileTag)\""
     reply.headers["Last-Modified"] = nil
     return reply
@@ -206,7 +206,7 @@ final class Exchange: Sendable {
 
   /// `reply` with the headers that are the server's own business.
   func finished(_ reply: HTTPReply) -> HTTPReply {
-    var reply: HTTPReply = reply
+    var reply = reply
     // Or a browser might go on showing a file that has been edited.
     if reply.headers["Cache-Control"]?.contains("no-store") != true { reply.headers["Cache-Control"] = "no-cache" }
     if kind == .plain || kind == .proxied {

@@ -53,7 +53,7 @@ final class Connection: @unchecked Sendable {
 
   /// Reading goes on during a reply, to notice a client that hangs up, but only as far as one more head.
   var wait: pollfd {
-    let reads: Bool = !hasInputEnded && (phase == .lingering || parser.unreadCount <= context.limits.headSize)
+    let reads = !hasInputEnded && (phase == .lingering || parser.unreadCount <= context.limits.headSize)
     return pollfd(
       fd: socket.descriptor, events: Int16((reads ? POLLIN : 0) | (outbox.isEmpty ? 0 : POLLOUT)), revents: 0)
   }
@@ -68,7 +68,7 @@ final class Connection: @unchecked Sendable {
   }
 
   func enforceTimeLimits() {
-    let quiet: Duration = lastProgress.duration(to: context.now)
+    let quiet = lastProgress.duration(to: context.now)
     if phase == .reading && parser.isInRequest {
       guard quiet > context.limits.idleTime || headDeadline.map({ context.now > $0 }) == true else { return }
       refuse(Refusal(408, "The request did not arrive in time. Send it whole, without pauses."))
@@ -146,7 +146,7 @@ final class Connection: @unchecked Sendable {
   private func stream(_ piece: Data?) {
     phase = piece == nil ? .finishing : .streaming
     lastProgress = context.now
-    let data: Data = piece ?? Data()
+    let data = piece ?? Data()
     switch framing {
     case .noBody: break
     case .untilClose: outbox.add(.data(data))
@@ -162,7 +162,7 @@ final class Connection: @unchecked Sendable {
 
   private func fail(_ error: URLError) {
     guard phase == .awaitingReply, let exchange else { return close() }
-    let reply: HTTPReply = exchange.reply(for: error)
+    let reply = exchange.reply(for: error)
     begin(reply, endsConnection: reply.body.length == nil)
   }
 
@@ -199,9 +199,9 @@ final class Connection: @unchecked Sendable {
   }
 
   private func relay(_ original: HTTPReply, for exchange: Exchange) async throws {
-    var reply: HTTPReply = original
+    var reply = original
     // A client may hang up once it has the last byte. The stream must have ended by then, or it would not be recorded.
-    var remaining: Int = reply.statedLength ?? .max
+    var remaining = reply.statedLength ?? .max
     let sendsNoBody = remaining == 0 || exchange.request.method == "HEAD" || !HTTPReply.allowsBody(status: reply.status)
     if reply.body.length == nil && sendsNoBody {
       _ = try await reply.body.collect()

@@ -123,7 +123,7 @@ final class ServerContext {
 
   func readClocks() {
     now = .now
-    let second: time_t = time(nil)
+    let second = time(nil)
     if second != dateSecond {
       dateSecond = second
       date = HTTPDate.text(of: Date(timeIntervalSince1970: TimeInterval(second)))

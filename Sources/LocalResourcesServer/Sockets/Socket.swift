@@ -32,7 +32,7 @@ struct Socket {
 
   /// - Parameter port: Zero for any that is free.
   static func listening(on host: String, port: UInt16) throws -> (socket: Socket, port: Int) {
-    let descriptor: Int32 = socket(AF_INET, streamType, 0)
+    let descriptor = socket(AF_INET, streamType, 0)
     guard descriptor >= 0 else { throw FixtureError(cannot: "open", "a socket") }
     let listener = Socket(descriptor)
     if port != 0 { listener.turnOn(SO_REUSEADDR, level: SOL_SOCKET) }
@@ -41,7 +41,7 @@ struct Socket {
     address.sin_port = port.bigEndian
     address.sin_addr.s_addr = inet_addr(host)
     var length = socklen_t(MemoryLayout<sockaddr_in>.size)
-    let isListening: Bool = withUnsafeMutablePointer(to: &address) { pointer in
+    let isListening = withUnsafeMutablePointer(to: &address) { pointer in
       pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) {
         bind(descriptor, $0, length) == 0 && listen(descriptor, 1024) == 0 && getsockname(descriptor, $0, &length) == 0
       }
@@ -57,13 +57,13 @@ struct Socket {
 
   /// Nil, with `errno` set, if no client is waiting or none can be taken.
   func nextClient() -> Socket? {
-    let client: Int32 = accept(descriptor, nil, nil)
+    let client = accept(descriptor, nil, nil)
     return client < 0 ? nil : Socket(client)
   }
 
   /// How many bytes were read, perhaps none yet. Nil once the client has stopped sending.
   func receive(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
-    let count: Int = recv(descriptor, buffer.baseAddress, buffer.count, 0)
+    let count = recv(descriptor, buffer.baseAddress, buffer.count, 0)
     return count == 0 ? nil : Self.progress(count)
   }
 

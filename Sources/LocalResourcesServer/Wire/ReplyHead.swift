@@ -19,7 +19,7 @@ struct ReplyHead {
 
   /// - Parameter request: Nil if it could not be read, and the connection must close.
   init(_ reply: HTTPReply, to request: IncomingRequest?, date: String) {
-    var length: Int? = reply.body.length ?? reply.statedLength
+    var length = reply.body.length ?? reply.statedLength
     if !HTTPReply.allowsBody(status: reply.status) {
       framing = .noBody
       length = nil

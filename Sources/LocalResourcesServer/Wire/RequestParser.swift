@@ -60,14 +60,14 @@ struct RequestParser {
         }
       case .body(let remaining, let isChunk):
         guard input.count > 0 else { return nil }
-        let piece: Data = input.take(upTo: remaining)
+        let piece = input.take(upTo: remaining)
         try store { try $0.append(piece) }
         state =
           piece.count < remaining
           ? .body(remaining: remaining - piece.count, isChunk: isChunk) : isChunk ? .chunkEnd : .complete
       case .chunkSize:
         guard let line = try line(orRefuse: 400) else { return nil }
-        let digits: String = String(decoding: line, as: UTF8.self).cut(at: ";").head.trimmed
+        let digits = String(decoding: line, as: UTF8.self).cut(at: ";").head.trimmed
         guard digits.utf8.allSatisfy({ $0.hexValue != nil }), !digits.isEmpty else {
           throw Refusal(400, "A chunk does not begin with its size in hexadecimal.")
         }
@@ -80,7 +80,7 @@ struct RequestParser {
         guard let line = try line(orRefuse: 431) else { return nil }
         if line.isEmpty { state = .complete } else { _ = try field(in: line) }
       case .complete:
-        var whole: IncomingRequest = request
+        var whole = request
         if body != nil { whole.body = try store { try $0.contents() } }
         state = .requestLine
         body = nil
@@ -92,7 +92,7 @@ struct RequestParser {
   }
 
   private mutating func line(orRefuse status: Int) throws(Refusal) -> [UInt8]? {
-    let before: Int = input.count
+    let before = input.count
     let line = input.takeLine()
     lineBytes += before - input.count
     guard lineBytes + (line == nil ? input.count : 0) <= limits.headSize else {
@@ -146,7 +146,7 @@ struct RequestParser {
   }
 
   private mutating func store<Value>(_ use: (Spool) throws -> Value) throws(Refusal) -> Value {
-    let spool: Spool = body ?? Spool()
+    let spool = body ?? Spool()
     body = spool
     do { return try use(spool) } catch { throw Refusal(507, "\(error)") }
   }

@@ -16,18 +16,18 @@ extension Command {
       ("add https://api.example.com/me -H 'X-Api-Key: ${KEY}'", "With a secret from the environment"),
     ]
   ) { invocation in
-    let arguments: Arguments = invocation.arguments
+    let arguments = invocation.arguments
     let options = try EntryOptions(arguments, file: contents)
-    let pasted: [CurlCommand] = try arguments.values(.curl).flatMap { value in
-      let source: String? = value == "-" ? value : value.hasPrefix("@") ? String(value.dropFirst()) : nil
+    let pasted = try arguments.values(.curl).flatMap { value in
+      let source = value == "-" ? value : value.hasPrefix("@") ? String(value.dropFirst()) : nil
       return try CurlCommand.all(in: source.map(text) ?? value, options: options, file: contents)
     }
     for note in Set(pasted.flatMap(\.notes)).sorted() { invocation.console.warn(note) }
-    let entries: [ListEntry] =
+    let entries =
       arguments.operands.filter { $0 != "-" }.map { ListEntry(url: $0, options: options) } + pasted.flatMap(\.entries)
-    var sources: [String] = arguments.values(.input) + arguments.operands.filter { $0 == "-" }
+    var sources = arguments.values(.input) + arguments.operands.filter { $0 == "-" }
     if entries.isEmpty && sources.isEmpty && isatty(STDIN_FILENO) == 0 { sources = ["-"] }
-    let lists: [URLList] = try sources.map { try URLList(text: text(of: $0), name: name(of: $0), defaults: options) }
+    let lists = try sources.map { try URLList(text: text(of: $0), name: name(of: $0), defaults: options) }
     guard !entries.isEmpty || lists.contains(where: { !$0.isEmpty }) else {
       try options.refuseIdleOptions(among: options)
       throw UsageError("Give at least one URL: as an argument, with -i FILE, or on standard input.")
@@ -43,13 +43,13 @@ extension Command {
 
   /// It reads in pieces, so that a pipe will do.
   private static func contents(of source: String) throws -> Data {
-    let descriptor: Int32 = source == "-" ? STDIN_FILENO : open(source, O_RDONLY | O_CLOEXEC)
+    let descriptor = source == "-" ? STDIN_FILENO : open(source, O_RDONLY | O_CLOEXEC)
     guard descriptor >= 0 else { throw FixtureError(cannot: "read", source) }
     defer { if source != "-" { close(descriptor) } }
     var contents = Data()
     var buffer: [UInt8] = Array(repeating: 0, count: 64 << 10)
     while contents.count <= URLList.sizeLimit {
-      let count: Int = read(descriptor, &buffer, buffer.count)
+      let count = read(descriptor, &buffer, buffer.count)
       if count == 0 { return contents }
       if count < 0 && errno != EINTR { throw FixtureError(cannot: "read", source) }
       contents.append(buffer, count: max(count, 0))

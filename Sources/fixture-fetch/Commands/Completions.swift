@@ -35,12 +35,12 @@ private enum Shell: String, CaseIterable {
 
   private static func bash(_ commands: [Command]) -> String {
     let taking: ((String) -> Bool) -> String = { isKind in
-      let options: [Option] = commands.flatMap(\.allOptions).filter { $0.value.map(isKind) ?? false }
+      let options = commands.flatMap(\.allOptions).filter { $0.value.map(isKind) ?? false }
       return Set(options.flatMap(\.spellings)).sorted().joined(separator: "|")
     }
-    let cases: [String] = commands.map { command in
-      let words: [String] = command.allOptions.map(\.long) + (command.operands == "SHELL" ? [names] : [])
-      let files: String = command.operands.hasPrefix("FILE") ? "; [[ $current == -* ]] || kind=-f" : ""
+    let cases = commands.map { command in
+      let words = command.allOptions.map(\.long) + (command.operands == "SHELL" ? [names] : [])
+      let files = command.operands.hasPrefix("FILE") ? "; [[ $current == -* ]] || kind=-f" : ""
       return "    \(command.name)) words='\(words.joined(separator: " "))'\(files) ;;"
     }
     return """
@@ -66,13 +66,13 @@ private enum Shell: String, CaseIterable {
     let action: (String) -> String = {
       $0 == "DIR" ? "_files -/" : $0.hasPrefix("FILE") ? "_files" : $0 == "SHELL" ? "(\(names))" : " "
     }
-    let cases: [String] = commands.map { command in
-      let options: [String] = command.allOptions.flatMap { option in
-        let help: String = option.help.map { "[]:".contains($0) ? "\\\($0)" : "\($0)" }.joined()
+    let cases = commands.map { command in
+      let options = command.allOptions.flatMap { option in
+        let help = option.help.map { "[]:".contains($0) ? "\\\($0)" : "\($0)" }.joined()
         return option.spellings.map { "*\($0)[\(help)]" + (option.value.map { ":\($0):\(action($0))" } ?? "") }
       }
-      let operands: [String] = command.operands.isEmpty ? [] : ["*:argument:\(action(command.operands))"]
-      let specifications: String = (options + operands).map(Wording.shellWord).joined(separator: " \\\n      ")
+      let operands = command.operands.isEmpty ? [] : ["*:argument:\(action(command.operands))"]
+      let specifications = (options + operands).map(Wording.shellWord).joined(separator: " \\\n      ")
       return "    \(command.name)) _arguments \(specifications) ;;"
     }
     return """
@@ -92,17 +92,17 @@ private enum Shell: String, CaseIterable {
   }
 
   private static func fish(_ commands: [Command]) -> String {
-    var lines: [String] = ["-f", "-n __fish_use_subcommand -l version", "-n __fish_use_subcommand -l help"]
+    var lines = ["-f", "-n __fish_use_subcommand -l version", "-n __fish_use_subcommand -l help"]
     for command in commands {
       let within = "-n '__fish_seen_subcommand_from \(command.name)'"
       lines.append("-n __fish_use_subcommand -a \(command.name) -d \(Wording.shellWord(command.summary))")
       if command.operands.hasPrefix("FILE") { lines.append(within + " -F") }
       if command.operands == "SHELL" { lines.append(within + " -a '\(names)'") }
       lines += command.allOptions.map { option in
-        let value: String =
+        let value =
           option.value.map { $0 == "DIR" ? " -x -a '(__fish_complete_directories)'" : $0 == "FILE" ? " -r -F" : " -x" }
           ?? ""
-        let short: String = option.short.map { " -s \($0)" } ?? ""
+        let short = option.short.map { " -s \($0)" } ?? ""
         return "\(within) -l \(option.name)\(short)\(value) -d \(Wording.shellWord(option.help))"
       }
     }

@@ -11,21 +11,20 @@ extension Command {
       ("import capture.har --host api.example.com --exclude '/metrics/*'", "Only the API, less its metrics"),
     ]
   ) { invocation in
-    let arguments: Arguments = invocation.arguments
-    let console: Console = invocation.console
+    let arguments = invocation.arguments
+    let console = invocation.console
     var job = try HARImport(into: invocation.root, scenario: arguments.value(.intoScenario))
     job.filter = URLFilter(arguments)
     job.replaces = arguments.has(.replace)
     job.isDryRun = arguments.has(.dryRun)
-    let outcome: HARImport.Outcome = try job.run(HARFile(path: arguments.operands[0]))
-    let rows: [ImportedEntry] = outcome.rows
+    let outcome = try job.run(HARFile(path: arguments.operands[0]))
+    let rows = outcome.rows
     for row in rows where row.skip != .filtered {
       guard let reason = row.reason else { continue }
-      let line: String = Wording.printable(
-        "entry \(row.entry), \("\(row.method) \(row.url.prefix(200))".trimmed): \(reason)")
+      let line = Wording.printable("entry \(row.entry), \("\(row.method) \(row.url.prefix(200))".trimmed): \(reason)")
       if row.skip == .exists { console.error(line) } else { console.note(line, label: "skipped", colour: .yellow) }
     }
-    let written: [String] = rows.filter { $0.outcome == .imported || $0.outcome == .replaced }.compactMap(\.file)
+    let written = rows.filter { $0.outcome == .imported || $0.outcome == .replaced }.compactMap(\.file)
     if arguments.has(.json) {
       try console.output(json: rows)
     } else if !written.isEmpty {
@@ -43,7 +42,7 @@ extension Command {
       (rows.count { $0.skip == .filtered }, "filtered out"),
       (rows.count { $0.skip != nil && $0.skip != .filtered }, "skipped"),
     ]
-    let details: String = counts.filter { $0.count > 0 }.map { "\($0.count) \($0.word)" }.joined(separator: ", ")
+    let details = counts.filter { $0.count > 0 }.map { "\($0.count) \($0.word)" }.joined(separator: ", ")
     return
       "\(isDryRun ? "Would import" : "Imported") \(written) of \(rows.count) \(rows.count == 1 ? "entry" : "entries")"
       + " into \(Wording.printable(root.path))" + (details.isEmpty ? "." : " (\(details)).")

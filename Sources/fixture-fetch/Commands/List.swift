@@ -10,26 +10,24 @@ extension Command {
       ("list --unused --usage used.log", "What no test asked for, after a run with FIXTURES_USAGE=used.log"),
     ]
   ) { invocation in
-    let arguments: Arguments = invocation.arguments
-    let console: Console = invocation.console
-    let log: String? =
-      arguments.value(.usage) ?? (arguments.has(.unused) ? Environment.process[UsageLog.variable] : nil)
+    let arguments = invocation.arguments
+    let console = invocation.console
+    let log = arguments.value(.usage) ?? (arguments.has(.unused) ? Environment.process[UsageLog.variable] : nil)
     guard log != nil || !arguments.has(.unused) else {
       throw UsageError("--unused needs the log of a test run. Set \(UsageLog.variable) for both, or give --usage FILE.")
     }
-    let items: [Inventory.Item] = try Inventory.items(in: invocation.root, unusedIn: log)
+    let items = try Inventory.items(in: invocation.root, unusedIn: log)
     if arguments.has(.json) {
       try console.output(json: items)
     } else if !items.isEmpty {
-      let rows: [[String]] = items.map { item in
-        let features: String? =
-          item.features.isEmpty ? nil : "(\(item.features.map(\.rawValue).joined(separator: ", ")))"
-        let request: String = [item.method, item.url ?? "(by name)", features].compactMap { $0 }.joined(separator: " ")
+      let rows = items.map { item in
+        let features = item.features.isEmpty ? nil : "(\(item.features.map(\.rawValue).joined(separator: ", ")))"
+        let request = [item.method, item.url ?? "(by name)", features].compactMap { $0 }.joined(separator: " ")
         return [Wording.printable(item.file), ByteCount.text(item.size), item.locked ? "locked" : "-", request]
       }
       try console.output(Console.columns(rows).joined(separator: "\n"))
     }
-    let size: String = ByteCount.text(items.reduce(0) { $0 + $1.size })
+    let size = ByteCount.text(items.reduce(0) { $0 + $1.size })
     console.note("\(Wording.counted(items.count, log == nil ? "fixture" : "unused fixture")), \(size)")
     return .success
   }
@@ -49,9 +47,9 @@ extension Command {
       (#"which https://api.example.com/users -X POST --body '{"name":"A"}'"#, "For a method and a body"),
     ]
   ) { invocation in
-    let arguments: Arguments = invocation.arguments
-    let console: Console = invocation.console
-    let fields: [HTTPHeaders.Field] = arguments.values(.requestHeader).compactMap(HTTPHeaders.Field.init(line:))
+    let arguments = invocation.arguments
+    let console = invocation.console
+    let fields = arguments.values(.requestHeader).compactMap(HTTPHeaders.Field.init(line:))
     guard fields.count == arguments.values(.requestHeader).count else { throw UsageError("-H takes 'Name: value'.") }
     let request = HTTPRequest(
       method: arguments.value(.method)?.uppercased() ?? (arguments.has(.body) ? "POST" : "GET"),
@@ -67,7 +65,7 @@ extension Command {
       if !found.files.isEmpty {
         try console.output((found.files + found.under).map(Wording.printable).joined(separator: "\n"))
       }
-      var facts: [String?] = [found.tier.map { $0 + " tier" }] + found.features.map(\.rawValue)
+      var facts = [found.tier.map { $0 + " tier" }] + found.features.map(\.rawValue)
       facts += [found.status.map { "status \($0)" }, found.location.map { "leads to " + $0 } ?? found.contentType]
       console.note(facts.compactMap { $0 }.joined(separator: ", "))
     }
@@ -119,21 +117,20 @@ extension Command {
     name: "verify", summary: "Check the files against the lock, and look for clashes and secrets", options: [.json],
     examples: [("verify", "In CI, with no network")]
   ) { invocation in
-    let console: Console = invocation.console
-    let result: Verification = try await Verification.verify(invocation.root)
+    let console = invocation.console
+    let result = try await Verification.verify(invocation.root)
     if invocation.arguments.has(.json) { try console.output(json: result) }
-    let unlocked: [Verification.Problem] = result.problems.filter { $0.kind == .unlocked }
-    let remarks: [(String, String)] = result.problems.filter { $0.kind != .unlocked }.map {
+    let unlocked = result.problems.filter { $0.kind == .unlocked }
+    let remarks = result.problems.filter { $0.kind != .unlocked }.map {
       (Wording.printable($0.file), $0.message)
     }
     for line in LikeMessages.lines(remarks, noun: "file") { console.error(line) }
     if let first = unlocked.first {
-      let more: String =
-        unlocked.count > 1 ? " The same goes for \(Wording.counted(unlocked.count - 1, "more URL"))." : ""
+      let more = unlocked.count > 1 ? " The same goes for \(Wording.counted(unlocked.count - 1, "more URL"))." : ""
       console.error("\(first.file): \(first.message)\(more)")
     }
     for advice in result.advice { console.remark(advice) }
-    let verdict: String = result.problems.isEmpty ? "no problems" : Wording.counted(result.problems.count, "problem")
+    let verdict = result.problems.isEmpty ? "no problems" : Wording.counted(result.problems.count, "problem")
     console.note(
       "Checked \(Wording.counted(result.fixtures, "fixture")) and \(Wording.counted(result.locked, "locked file")): \(verdict)"
     )

@@ -7,8 +7,8 @@ extension Command {
     operandCount: 1...1, options: [.includePrivate, .noCache, .json],
     examples: [("mirror ../fixture-mirror", "Then `sync --mirror ../fixture-mirror` needs no origin")]
   ) { invocation in
-    let console: Console = invocation.console
-    let cache: DownloadCache? = invocation.arguments.has(.noCache) ? nil : DownloadCache(environment: .process)
+    let console = invocation.console
+    let cache = invocation.arguments.has(.noCache) ? nil : DownloadCache(environment: .process)
     let result = try await MirrorExport.run(
       from: invocation.root, to: invocation.arguments.operands[0], cache: cache,
       includesPrivate: invocation.arguments.has(.includePrivate))
@@ -46,8 +46,8 @@ extension Command {
     switch invocation.arguments.operands[0] {
     case "dir": try invocation.console.output(cache.path)
     case "clean":
-      let isDryRun: Bool = invocation.arguments.has(.dryRun)
-      let (files, bytes): (Int, Int) = try cache.clean(isDryRun: isDryRun)
+      let isDryRun = invocation.arguments.has(.dryRun)
+      let (files, bytes) = try cache.clean(isDryRun: isDryRun)
       invocation.console.note(
         "\(isDryRun ? "Would delete" : "Deleted") \(Wording.counted(files, "file")) (\(ByteCount.text(bytes))) from \(cache.path)"
       )

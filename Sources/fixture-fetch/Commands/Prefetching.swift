@@ -16,11 +16,11 @@ extension Invocation {
     prefetcher.onlyChecks = onlyChecks
     prefetcher.isDryRun = onlyChecks || arguments.has(.dryRun)
     let display = ProgressDisplay(of: prefetcher.progress, console: console)
-    let task: Task<Report, any Error> = try Interruption.cancelling { [prefetcher] in try await work(prefetcher) }
-    let result: Result<Report, any Error> = await task.result
+    let task = try Interruption.cancelling { [prefetcher] in try await work(prefetcher) }
+    let result = await task.result
     display.stop()
     if case .failure(let error) = result, error is CancellationError { return .interrupted }
-    let report: Report = try result.get()
+    let report = try result.get()
     if arguments.has(.json) { try console.output(json: report) }
     ReportPrinter(report: report, console: console, root: root, isDryRun: prefetcher.isDryRun).print(
       traffic: display.traffic)

@@ -12,10 +12,10 @@ extension Command {
       ("serve --origin https://api.example.com --mode record", "Fetch and save what is missing, from there only"),
     ]
   ) { invocation in
-    let arguments: Arguments = invocation.arguments
-    let console: Console = invocation.console
-    var options: FixtureServer.Options = try serverOptions(arguments)
-    let mode: FixtureMode = try asUsage { try FixtureMode(word: arguments.value(.mode) ?? "offline", source: "--mode") }
+    let arguments = invocation.arguments
+    let console = invocation.console
+    var options = try serverOptions(arguments)
+    let mode = try asUsage { try FixtureMode(word: arguments.value(.mode) ?? "offline", source: "--mode") }
     if mode != .offline && options.fetchedOrigins.isEmpty {
       throw UsageError(
         "--mode \(mode.rawValue) needs to know where it may fetch from. Add --origin URL or --fetch URL.")
@@ -28,12 +28,11 @@ extension Command {
     }
     options.onFailure = { console.warn($0.cut(at: "\n").head) }
     raiseDescriptorLimit()
-    let running: Task<Void, any Error> = try Interruption.cancelling { try await Promise<Void>().value() }
+    let running = try Interruption.cancelling { try await Promise<Void>().value() }
     let server = try FixtureServer(fixtures, options: options)
     try console.output(server.url.absoluteString)
-    let named: String = options.fetchedOrigins.compactMap(Origin.init).map(\.description).joined(separator: ", ")
-    let reach: String =
-      fixtures.mode == .offline || named.isEmpty ? "offline" : "\(fixtures.mode.rawValue) for \(named)"
+    let named = options.fetchedOrigins.compactMap(Origin.init).map(\.description).joined(separator: ", ")
+    let reach = fixtures.mode == .offline || named.isEmpty ? "offline" : "\(fixtures.mode.rawValue) for \(named)"
     console.note("Serving \(invocation.roots.map(\.path).joined(separator: ", ")), \(reach).")
     console.note("Fixtures and requests are shown at \(server.url)/~index. Ctrl-C stops.")
     if let token = server.requiredToken {
@@ -48,7 +47,7 @@ extension Command {
 
   private static func serverOptions(_ arguments: Arguments) throws -> FixtureServer.Options {
     try asUsage {
-      let origin: URL? = try arguments.value(.origin).map { try URL(typed: $0) }
+      let origin = try arguments.value(.origin).map { try URL(typed: $0) }
       var options = FixtureServer.Options(
         port: UInt16(try arguments.number(.port, in: 0...65535) ?? 0), origin: origin,
         fetchedOrigins: try (origin.map { [$0] } ?? []) + arguments.values(.fetch).map { try URL(typed: $0) },

@@ -38,13 +38,13 @@ struct Console: Sendable {
   func status(_ text: String) {
     guard Self.isInteractive && !isQuiet else { return }
     var size = winsize()
-    let width: Int = ioctl(STDERR_FILENO, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
+    let width = ioctl(STDERR_FILENO, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : 80
     _ = Self.send("\r" + Wording.printable(text).prefix(width - 1) + "\u{1B}[K", to: STDERR_FILENO)
   }
 
   /// Rows with their cells lined up. A very long cell pushes only its own row.
   static func columns(_ rows: [[String]]) -> [String] {
-    let widths: [Int] = (rows.first ?? []).indices.map { column in
+    let widths = (rows.first ?? []).indices.map { column in
       rows.lazy.map { $0[column].count }.filter { $0 <= 72 }.max() ?? 0
     }
     return rows.map { row in
@@ -59,7 +59,7 @@ struct Console: Sendable {
   }
 
   private func say(_ text: String, label: String?, colour: Colour) {
-    let lead: String = label.map { (Self.usesColour ? "\u{1B}[\(colour.rawValue)m\($0)\u{1B}[0m" : $0) + " " } ?? ""
+    let lead = label.map { (Self.usesColour ? "\u{1B}[\(colour.rawValue)m\($0)\u{1B}[0m" : $0) + " " } ?? ""
     _ = Self.send((Self.isInteractive ? "\r\u{1B}[K" : "") + lead + Self.printable(text) + "\n", to: STDERR_FILENO)
   }
 
@@ -71,7 +71,7 @@ struct Console: Sendable {
     text.withCString { start in
       var done = 0
       while done < text.utf8.count {
-        let wrote: Int = Foundation.write(descriptor, start + done, text.utf8.count - done)
+        let wrote = Foundation.write(descriptor, start + done, text.utf8.count - done)
         if wrote < 0 && errno != EINTR && errno != EAGAIN { return false }
         done += max(wrote, 0)
       }
@@ -96,7 +96,7 @@ enum LikeMessages {
   static func lines(_ remarks: [(subject: String, message: String)], noun: String, limit: Int = exampleLimit)
     -> [String]
   {
-    var groups: [String: [String]] = Dictionary(grouping: remarks, by: \.message).mapValues { $0.map(\.subject) }
+    var groups = Dictionary(grouping: remarks, by: \.message).mapValues { $0.map(\.subject) }
     return remarks.compactMap { subject, message in
       guard let subjects = groups.removeValue(forKey: message) else { return nil }
       guard subjects.count > 1 else { return "\(subject): \(message)" }

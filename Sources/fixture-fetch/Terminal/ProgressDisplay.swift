@@ -27,7 +27,7 @@ final class ProgressDisplay: Sendable {
     self.progress = progress
     self.console = console
     state.withLock { state in
-      let timer: any DispatchSourceTimer = DispatchSource.makeTimerSource(queue: .global())
+      let timer = DispatchSource.makeTimerSource(queue: .global())
       timer.setEventHandler { [self] in draw() }
       timer.schedule(deadline: .now() + 0.1, repeating: 0.1)
       timer.activate()
@@ -42,8 +42,8 @@ final class ProgressDisplay: Sendable {
 
   /// `2.4 MB in 1.3 s`, or nil if nothing came.
   var traffic: String? {
-    let bytes: Int = progress.current.bytes
-    let tenths: Int = max(Int(elapsed * 10), 1)
+    let bytes = progress.current.bytes
+    let tenths = max(Int(elapsed * 10), 1)
     return bytes == 0 ? nil : "\(ByteCount.text(bytes)) in \(tenths / 10).\(tenths % 10) s"
   }
 
@@ -52,14 +52,14 @@ final class ProgressDisplay: Sendable {
   private func draw() {
     state.withLock { state in
       guard state.timer != nil else { return }
-      let counts: FetchProgress.Counts = progress.current
-      let now: Double = elapsed
+      let counts = progress.current
+      let now = elapsed
       if counts.phase == .waiting {
         if !state.hasSaidWaiting { console.note("Waiting for another fixture-fetch to finish in this folder") }
         state.hasSaidWaiting = true
         return
       }
-      let line: String = Self.line(counts, since: state.samples[0], now: now)
+      let line = Self.line(counts, since: state.samples[0], now: now)
       state.samples = state.samples.suffix(30) + [(now, counts.bytes, counts.done)]
       if Console.isInteractive {
         console.status(Self.bar(counts) + " " + line)
@@ -71,11 +71,11 @@ final class ProgressDisplay: Sendable {
   }
 
   private static func line(_ counts: FetchProgress.Counts, since oldest: Sample, now: Double) -> String {
-    let seconds: Double = max(now - oldest.time, 0.01)
+    let seconds = max(now - oldest.time, 0.01)
     let speed = Int(Double(counts.bytes - oldest.bytes) / seconds)
-    let isFetching: Bool = counts.phase == .fetching
-    let whole: String = counts.awaitedBytes > 0 ? " of " + ByteCount.text(counts.bytes + counts.awaitedBytes) : ""
-    let parts: [String?] = [
+    let isFetching = counts.phase == .fetching
+    let whole = counts.awaitedBytes > 0 ? " of " + ByteCount.text(counts.bytes + counts.awaitedBytes) : ""
+    let parts = [
       "\(counts.done)/\(counts.total) URLs", ByteCount.text(counts.bytes) + whole,
       counts.phase == .saving ? "saving" : ByteCount.text(speed) + "/s",
       isFetching ? timeLeft(counts, since: oldest, seconds: seconds) : nil,
@@ -90,7 +90,7 @@ final class ProgressDisplay: Sendable {
     let measures: [(left: Int, gained: Int)] = [
       (counts.total - counts.done, counts.done - oldest.done), (counts.awaitedBytes, counts.bytes - oldest.bytes),
     ]
-    let estimates: [Double] = measures.filter { $0.left > 0 && $0.gained > 0 }.map {
+    let estimates = measures.filter { $0.left > 0 && $0.gained > 0 }.map {
       Double($0.left) / Double($0.gained) * seconds
     }
     guard let left = estimates.max().map({ Int(min($0, 1e9).rounded(.up)) }) else { return nil }
@@ -101,8 +101,8 @@ final class ProgressDisplay: Sendable {
   private static func bar(_ counts: FetchProgress.Counts) -> String {
     let byCount = Double(counts.done) / Double(max(counts.total, 1))
     let byBytes = Double(counts.bytes) / Double(max(counts.bytes + counts.awaitedBytes, 1))
-    let isByBytes: Bool = counts.awaitedBytes > 0 && counts.total - counts.done <= 4
-    let filled: Int = min(Int((isByBytes ? byBytes : byCount) * Double(barWidth)), barWidth)
+    let isByBytes = counts.awaitedBytes > 0 && counts.total - counts.done <= 4
+    let filled = min(Int((isByBytes ? byBytes : byCount) * Double(barWidth)), barWidth)
     return "[" + String(repeating: "#", count: filled) + String(repeating: "-", count: barWidth - filled) + "]"
   }
 }

@@ -20,7 +20,7 @@ struct ReportPrinter {
     printHeldBack()
     for line in LikeMessages.lines(otherFailures.map { ($0.url, $0.reason) }, noun: "URL") { console.error(line) }
     if !report.variables.isEmpty {
-      let names: String = report.variables.joined(separator: ", ")
+      let names = report.variables.joined(separator: ", ")
       console.remark(
         "Secrets \(isDryRun ? "would be" : "are") listed as variables. To fetch again, set \(names).")
     }
@@ -57,15 +57,15 @@ struct ReportPrinter {
   }
 
   private var summary: String {
-    let changes: [String] = Report.Change.Kind.allCases.compactMap { kind in
-      let count: Int = report.changes.count { $0.kind == kind }
+    let changes = Report.Change.Kind.allCases.compactMap { kind in
+      let count = report.changes.count { $0.kind == kind }
       return count == 0 ? nil : isDryRun ? "\(label(for: kind)) \(count)" : "\(count) \(label(for: kind))"
     }
-    let others: [(Int, String)] = [
+    let others = [
       (report.unchanged, "unchanged"), (report.leftOut.count, "left out"), (report.heldBack.count, "held back"),
       (otherFailures.count, "failed"),
     ]
-    let text: String = (changes + others.filter { $0.0 > 0 }.map { "\($0) \($1)" }).joined(separator: ", ")
+    let text = (changes + others.filter { $0.0 > 0 }.map { "\($0) \($1)" }).joined(separator: ", ")
     if report.interrupted {
       return "Interrupted\(text.isEmpty ? "" : " with " + text). Run the command again to finish"
     }
@@ -92,7 +92,7 @@ struct ReportPrinter {
         plain += 1
         if Console.isInteractive && plain > Self.terminalLimit { continue }
       }
-      let details: String = LikeMessages.shortened(change.details.map(Wording.printable), to: Self.detailLimit)
+      let details = LikeMessages.shortened(change.details.map(Wording.printable), to: Self.detailLimit)
       console.note(
         Wording.printable(change.file) + details, label: label(for: change.kind),
         colour: change.kind == .removed ? .red : change.kind == .updated ? .yellow : .green)
@@ -102,7 +102,7 @@ struct ReportPrinter {
 
   private func printLeftOut() {
     for (reason, group) in Dictionary(grouping: report.leftOut, by: \.reason).sorted(by: { $0.key < $1.key }) {
-      let examples: String = LikeMessages.shortened(group.map(\.url), to: LikeMessages.exampleLimit)
+      let examples = LikeMessages.shortened(group.map(\.url), to: LikeMessages.exampleLimit)
       console.note("\(Wording.counted(group.count, "link")): \(reason)\(examples)", label: "left out", colour: .yellow)
     }
   }

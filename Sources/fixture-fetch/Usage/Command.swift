@@ -38,7 +38,7 @@ struct Invocation: Sendable {
       )
     }
     guard command.operandCount.contains(arguments.operands.count) else {
-      let wanted: String = command.operands.isEmpty ? "only options" : command.operands
+      let wanted = command.operands.isEmpty ? "only options" : command.operands
       throw UsageError(
         "`\(command.name)` takes \(wanted), and was given \(Wording.counted(arguments.operands.count, "word")).")
     }
@@ -46,7 +46,7 @@ struct Invocation: Sendable {
 
   /// `--dir`; else all of `FIXTURES_PATH`; else `Fixtures`.
   var roots: [FixtureRoot] {
-    let paths: [String] = arguments.value(.directory).map { [$0] } ?? Environment.process.fixturePaths
+    let paths = arguments.value(.directory).map { [$0] } ?? Environment.process.fixturePaths
     return (paths.isEmpty ? [FixturePath.defaultRoot] : paths).map { FixtureRoot(path: $0) }
   }
 

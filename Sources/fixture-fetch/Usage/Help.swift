@@ -42,7 +42,7 @@ enum Help {
   }
 
   private static func table(_ rows: [(String, String)]) -> String {
-    let indent: Int = (rows.map(\.0.count).max() ?? 0) + 4
+    let indent = (rows.map(\.0.count).max() ?? 0) + 4
     return rows.map { name, help in
       wrapped(help, after: ("  " + name).padding(toLength: indent, withPad: " ", startingAt: 0), indent: indent)
     }
@@ -51,7 +51,7 @@ enum Help {
 
   /// Breaks between words, so that the terminal need not break inside one.
   private static func wrapped(_ text: String, after lead: String, indent: Int, ending: String = "") -> String {
-    var lines: [String] = [lead]
+    var lines = [lead]
     var isEmpty = true
     for word in words(of: text, keepsQuotes: !ending.isEmpty) {
       if !isEmpty && lines[lines.count - 1].count + 1 + word.count + ending.count > width {

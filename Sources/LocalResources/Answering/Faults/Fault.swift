@@ -43,7 +43,7 @@ public struct Fault: Sendable {
   /// Waits add up. For the rest, `other` wins.
   func adding(_ other: Fault) -> Fault {
     if isImmediate || other.isImmediate { return isImmediate ? self : other }
-    var sum: Fault = self
+    var sum = self
     sum.script.add(other.script)
     sum.gates += other.gates
     return sum
@@ -86,7 +86,7 @@ public final class Gate: Sendable {
 
   func pass() async throws {
     let opening = Promise<Void>()
-    let isOpen: Bool = state.withLock { state in
+    let isOpen = state.withLock { state in
       state.arrivals += 1
       state.held[ObjectIdentifier(opening)] = opening
       return state.isOpen

@@ -9,7 +9,7 @@ final class FaultPlayer: Sendable {
 
   func gate(named name: String) -> Gate {
     gates.withLock { gates in
-      let gate: Gate = gates[name] ?? Gate()
+      let gate = gates[name] ?? Gate()
       gates[name] = gate
       return gate
     }
@@ -24,21 +24,21 @@ final class FaultPlayer: Sendable {
       if let delay = fault.script.delay { try await clock.sleep(for: delay) }
       if fault.script.hangs { try await Promise<Void>().value() }
       if let code = fault.script.error, fault.script.cut == nil { throw URLError(code) }
-      let reply: HTTPReply = try await source().reply()
+      let reply = try await source().reply()
       return fault.script.shapesBody ? shape(reply, by: fault) : reply
     }
   }
 
   /// A stored reply as it should arrive: after its fault, and an event at a time if it is a stream.
   func replay(_ reply: HTTPReply, fault: Fault?) -> Answer {
-    let isStream: Bool = reply.body.length != 0 && EventFraming(contentType: reply.headers["Content-Type"]) != nil
+    let isStream = reply.body.length != 0 && EventFraming(contentType: reply.headers["Content-Type"]) != nil
     guard isStream || fault != nil else { return .ready(reply) }
-    let paced: HTTPReply = isStream && fault?.script.shapesBody != true ? shape(reply, by: Fault()) : reply
+    let paced = isStream && fault?.script.shapesBody != true ? shape(reply, by: Fault()) : reply
     return fault.map { play($0) { .ready(paced) } } ?? .ready(paced)
   }
 
   private func shape(_ reply: HTTPReply, by fault: Fault) -> HTTPReply {
-    var shaped: HTTPReply = reply
+    var shaped = reply
     let framing = EventFraming(contentType: reply.headers["Content-Type"])
     shaped.body = .stream(ShapedBody(reply.body.pieces(), framing: framing, script: fault.script, clock: clock))
     return shaped
@@ -91,7 +91,7 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
       current = event
       sentEvents += 1
     }
-    let size: Int = min(current.count, allowance, script.bytesPerSecond.map { max(1, $0 / 20) } ?? .max)
+    let size = min(current.count, allowance, script.bytesPerSecond.map { max(1, $0 / 20) } ?? .max)
     if let rate = script.bytesPerSecond { try await clock.sleep(for: .seconds(size) / rate) }
     defer { current = current.dropFirst(size) }
     sentBytes += size
@@ -107,7 +107,7 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
         return unsplit.isEmpty ? nil : unsplit
       }
       unsplit.append(piece)
-      var ends: [Int] =
+      var ends =
         framing?.ends(in: unsplit) ?? Array(stride(from: Self.pieceSize, to: unsplit.count, by: Self.pieceSize))
       if framing == nil || (ends.isEmpty && unsplit.count > Self.eventLimit) { ends.append(unsplit.count) }
       queue = zip([0] + ends, ends).map { unsplit[unsplit.startIndex + $0..<unsplit.startIndex + $1] }[...]

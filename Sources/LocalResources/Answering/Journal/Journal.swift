@@ -68,8 +68,8 @@ final class Journal: Sendable {
   var problems: [URLError] { state.withLock { $0.problems } }
 
   func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
-    var sent: HTTPRequest = request
-    var key: RequestKey = key
+    var sent = request
+    var key = key
     sent.onProgress = nil
     sent.sendAsItsSession = nil
     key.body = .any
@@ -125,7 +125,7 @@ final class Journal: Sendable {
 
   func noteIfProblem(_ error: URLError) {
     guard error.problem != nil else { return }
-    let isNew: Bool = state.withLock { state in
+    let isNew = state.withLock { state in
       // Misses may be allowed, and must not crowd out the rest.
       guard state.problems.count < Self.problemLimit * (error.problem == .miss ? 1 : 2) else { return false }
       state.repeats[error.message, default: 0] += 1
@@ -147,19 +147,19 @@ final class Journal: Sendable {
       close(line, with: .success(reply.status))
       return reply
     }
-    var tracked: HTTPReply = reply
+    var tracked = reply
     tracked.body = .stream(ObservedBody(stream) { [self] end in close(line, with: end.map { reply.status }) })
     return tracked
   }
 
   private func close(_ line: Line, with result: Result<Int, URLError>, isFinal: Bool = false) {
     let outcome: JournalEntry.Outcome
-    let observer: (@Sendable (URLError) -> Void)? = line.state.withLock { $0.observer.take() }
+    let observer = line.state.withLock { $0.observer.take() }
     switch result {
     case .success(let status): outcome = .replied(status: status)
     case .failure(let error):
       outcome = error.problem == .miss ? .missed : .failed(error.code)
-      let isCounted: Bool =
+      let isCounted =
         outcome == .missed
         && line.state.withLock { state in
           defer { state.miss = error.message }
@@ -168,7 +168,7 @@ final class Journal: Sendable {
       if !isCounted { noteIfProblem(error) }
       observer?(error)
     }
-    let isNews: Bool = line.state.withLock { state in
+    let isNews = line.state.withLock { state in
       guard isFinal || !state.entry.isFinal else { return false }
       defer {
         state.entry.outcome = outcome
@@ -229,10 +229,10 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
 
   /// The body as it is matched, with secrets blanked: text with no known structure is only described.
   package var shownBody: String {
-    var bare: HTTPRequest = sent
+    var bare = sent
     bare.headers.fields.removeAll { !$0.name.lowercased().hasPrefix("content-") }
     // The summary starts with the matched headers, if any, and a blank line.
-    let lines: [String] = ((try? RequestKey(bare, rules: rules).body.summary) ?? "").pieces(separatedBy: "\n")
+    let lines = ((try? RequestKey(bare, rules: rules).body.summary) ?? "").pieces(separatedBy: "\n")
     return lines.drop { !$0.isEmpty }.joined(separator: "\n").trimmed
   }
 
@@ -245,7 +245,7 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
       case .missed: "miss"
       case .failed(let code): "failed with URLError \(code.rawValue)"
       }
-    let source: [String] = [how(), path.map(Wording.printable)].compactMap { $0 }
+    let source = [how(), path.map(Wording.printable)].compactMap { $0 }
     return "\(sent.method) \(shownURL) -> \(end)" + (source.isEmpty ? "" : " (\(source.joined(separator: ": ")))")
   }
 

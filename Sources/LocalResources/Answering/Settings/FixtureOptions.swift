@@ -55,7 +55,7 @@ public enum FixtureMode: String, Sendable, CaseIterable {
   /// - Parameter source: Where the word came from, for the error.
   package init(word: String, source: String) throws {
     guard let mode = FixtureMode(rawValue: word.trimmed.lowercased()) else {
-      let names: [String] = Self.allCases.map(\.rawValue)
+      let names = Self.allCases.map(\.rawValue)
       throw FixtureError(
         "\(source) is '\(Wording.printable(word))', which is no mode.\(Wording.suggestion(for: word, in: names)) "
           + "Use one of \(names.joined(separator: ", ")).")

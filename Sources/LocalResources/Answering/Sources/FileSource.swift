@@ -98,7 +98,7 @@ final class Usage: Sendable {
 
   func note(_ path: String, in root: FixtureRoot, of store: FixtureStore) throws {
     guard used.withLock({ $0.insert(path).inserted }), let log else { return }
-    let base: FixtureRoot = store.roots.contains(root) ? root : FixtureRoot(path: root.path + "/../..")
+    let base = store.roots.contains(root) ? root : FixtureRoot(path: root.path + "/../..")
     try log.add(base.relativePath(of: path))
   }
 }

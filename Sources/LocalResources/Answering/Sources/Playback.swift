@@ -21,10 +21,10 @@ final class SequencePositions: Sendable {
     -> Int
   {
     guard count > 1 else { return 0 }
-    let continuesBody: Bool = request?.continuesBody == true
-    let name: String = sequence()
+    let continuesBody = request?.continuesBody == true
+    let name = sequence()
     return served.withLock { served in
-      let done: Int = served[name] ?? 0
+      let done = served[name] ?? 0
       if !continuesBody && !isPeek { served[name] = min(done + 1, count) }
       return min(continuesBody ? max(done - 1, 0) : done, count - 1)
     }

@@ -37,13 +37,13 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   /// Reads a pattern.
   public init(_ pattern: String) {
     text = pattern
-    var target: String = pattern.trimmed
-    let (first, rest): (String, String?) = target.cut(at: " ")
+    var target = pattern.trimmed
+    let (first, rest) = target.cut(at: " ")
     if !first.isEmpty && first.utf8.allSatisfy({ $0.isCapital || ($0.isLetter && rest != nil) }) {
       method = first.uppercased()
       target = rest?.trimmed ?? "*"
     }
-    let (location, items): (String, String?) = target.cut(at: "#").head.cut(at: "?")
+    let (location, items) = target.cut(at: "#").head.cut(at: "?")
     query = (items?.pieces(separatedBy: "&") ?? []).filter { !$0.isEmpty }.map { QueryItem($0).withSpaces }
       .map { QueryItem(name: $0.name, value: $0.value.map(Self.glob(canonical:))) }
     read(location)
@@ -72,20 +72,20 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   /// There is none if it names no path, as `*.png` and `/**` do not.
   var landmarks: [String] {
     let named = isForPictures ? [] : globs.filter { $0.contains { $0 != "*" } }
-    let literal: [String] = named.filter { !$0.contains("*") }
+    let literal = named.filter { !$0.contains("*") }
     return literal.isEmpty && !named.isEmpty ? [""] : literal
   }
 
   /// Whether the request has its method, and a path that ends in its own, give or take a trailing slash.
   func nearlyMatches(_ key: RequestKey) -> Bool {
     guard method == nil || method == key.method, let segments else { return false }
-    let path: [String] = key.url.folders + (key.url.leaf.isEmpty ? [] : [key.url.leaf])
+    let path = key.url.folders + (key.url.leaf.isEmpty ? [] : [key.url.leaf])
     return [path, path + [""]].contains { Self.match([.anyDepth] + segments, to: $0) != nil }
   }
 
   /// The same, less the requests for data.
   var forPictures: RequestPattern {
-    var pattern: RequestPattern = self
+    var pattern = self
     pattern.isForPictures = true
     return pattern
   }
@@ -105,18 +105,18 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   }
 
   private mutating func read(_ location: String) {
-    var rest: String = location
+    var rest = location
     for scheme in ["https://", "http://"] where rest.lowercased().hasPrefix(scheme) {
       isSecure = scheme == "https://"
       rest = String(rest.dropFirst(scheme.count))
     }
-    let (authority, path): (String, String?) = rest.cut(at: "/")
+    let (authority, path) = rest.cut(at: "/")
     guard path != nil || isSecure != nil || authority.contains(":") else {
       word = authority.isEmpty ? nil : Self.glob(canonical: NameText.canonical(authority))
       return
     }
-    let isAnyPort: Bool = authority.hasSuffix(":*")
-    let named: String = isAnyPort ? String(authority.dropLast(2)) : authority
+    let isAnyPort = authority.hasSuffix(":*")
+    let named = isAnyPort ? String(authority.dropLast(2)) : authority
     if let origin = Origin(isSecure: isSecure ?? true, authority: named) {
       host = Self.glob(canonical: origin.host)
       if !isAnyPort && (isSecure != nil || named.hasSuffix(":\(origin.port)")) { port = origin.port }
@@ -124,7 +124,7 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
       host = authority
     }
     guard path != nil || isSecure != nil else { return }
-    let pieces: [String] = (path ?? "").pieces(separatedBy: "/")
+    let pieces = (path ?? "").pieces(separatedBy: "/")
     segments = pieces.map { piece in
       if piece == "**" { return .anyDepth }
       return piece.hasPrefix(":")

@@ -31,8 +31,8 @@ extension StubReply {
       if let written = value as? Data ?? (value as? String).map({ Data($0.utf8) }), opensContainer(written) {
         return try checked(written)
       }
-      let forModels: JSONEncoder = encoder ?? .sorting(dates: dates ?? .deferredToDate)
-      let forDates: JSONEncoder = encoder ?? .sorting(dates: dates ?? .iso8601)
+      let forModels = encoder ?? .sorting(dates: dates ?? .deferredToDate)
+      let forDates = encoder ?? .sorting(dates: dates ?? .iso8601)
       return Data(try JSONTree(encoding: value) { try ($0 is Date ? forDates : forModels).encode($0) }.text.utf8)
     }
   }

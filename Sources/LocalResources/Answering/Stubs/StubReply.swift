@@ -33,7 +33,7 @@ public struct StubReply: Sendable {
 
   /// Server-sent events, one for each string, which arrive one at a time.
   public static func events(_ events: [String]) -> StubReply {
-    let text: String = events.map { event in
+    let text = events.map { event in
       (event.isEmpty ? [""] : TextFile.lines(of: event)).map { "data: \($0)\n" }.joined() + "\n"
     }.joined()
     return data(Data(text.utf8), contentType: "text/event-stream")
@@ -51,8 +51,8 @@ public struct StubReply: Sendable {
   public static func chunks(
     data pieces: [Data], contentType: String? = nil, status: Int = 200, headers: [String: String] = [:]
   ) -> StubReply {
-    let type: String = contentType ?? pieces.first.flatMap(MediaType.sniff) ?? MediaType.unknown
-    let empty: StubReply = make(Data(), contentType: type, status: status, headers: headers)
+    let type = contentType ?? pieces.first.flatMap(MediaType.sniff) ?? MediaType.unknown
+    let empty = make(Data(), contentType: type, status: status, headers: headers)
     guard case .reply(let head) = empty.content, HTTPReply.allowsBody(status: status) else { return empty }
     return StubReply(content: .chunks(head: head, pieces))
   }

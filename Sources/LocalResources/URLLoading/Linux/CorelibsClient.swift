@@ -17,7 +17,7 @@
     static func make(
       for urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals
     ) -> CorelibsClient? {
-      let state: URLSessionTask.State = EarlyStart.state(of: task)
+      let state = EarlyStart.state(of: task)
       guard state == .running || state == .suspended else {
         // Foundation is about to fail the task itself.
         (try? internals.essentials.get())?.completesInline[task] = false
@@ -33,7 +33,7 @@
     }
 
     private init(_ urlProtocol: URLProtocol, task: URLSessionTask, internals: Internals) throws {
-      let request: URLRequest = urlProtocol.request
+      let request = urlProtocol.request
       self.request = request
       guarded = try TaskGuard(urlProtocol, task: task, internals: internals)
       session = try guarded.fields.session(of: task)
@@ -50,7 +50,7 @@
     func stopped() -> Stop { guarded.stopped() }
 
     func upload() throws -> Upload {
-      let upload: Upload = try body()
+      let upload = try body()
       if case .data(let data) = upload, data.isEmpty { return upload }
       _ = try guarded.internals.uploadCounters.get()
       return upload
@@ -60,7 +60,7 @@
       guard let upload = task as? URLSessionUploadTask else { return Upload(request) }
       if let known = try guarded.internals.body(of: upload) { return known }
       return .later { [self] in
-        let stream: Upload? = try await ask(otherwise: nil) { delegate, reply in
+        let stream = try await ask(otherwise: nil) { delegate, reply in
           delegate.urlSession(self.session, task: self.task) { reply($0.map(Upload.stream)) }
         }
         return stream ?? Upload(request)
@@ -78,7 +78,7 @@
     func finishAtOnce(_ response: HTTPURLResponse, body: Data) {
       guarded.run { [guarded] own in
         guard let own else { return }
-        let response: HTTPURLResponse = UnchallengedResponse.wrapping(response)
+        let response = UnchallengedResponse.wrapping(response)
         guarded.note(response, received: Int64(body.count))
         guarded.completeProgress(bytes: Int64(body.count))
         own.client?.urlProtocol(own, didReceive: response, cacheStoragePolicy: .notAllowed)
@@ -104,7 +104,7 @@
 
     /// `wasRedirectedTo` is a `fatalError` here, so the load follows by itself.
     func redirect(from response: HTTPURLResponse, to request: URLRequest) async throws -> URLRequest? {
-      let chosen: URLRequest? = try await ask(otherwise: request) { [self] delegate, reply in
+      let chosen = try await ask(otherwise: request) { [self] delegate, reply in
         delegate.urlSession(
           session, task: task, willPerformHTTPRedirection: response, newRequest: request, completionHandler: reply)
       }
@@ -120,8 +120,8 @@
 
     /// The client would throw the delegate's disposition away, so the delegate is told from here.
     func receive(_ response: HTTPURLResponse) async throws -> Bool {
-      let response: HTTPURLResponse = UnchallengedResponse.wrapping(response)
-      let caller: Caller = try await guarded.call { [self] _ in
+      let response = UnchallengedResponse.wrapping(response)
+      let caller = try await guarded.call { [self] _ in
         guarded.note(response)
         return try self.caller()
       }
@@ -142,8 +142,8 @@
 
     func receive(_ piece: Data) async throws {
       try download.withLock { file in try Self.writingDownload { try file?.appendAndClose(piece) } }
-      let (caller, total): (Caller, Int64) = try await guarded.call { [self] own in
-        let total: Int64 = guarded.note(received: piece.count)
+      let (caller, total) = try await guarded.call { [self] own in
+        let total = guarded.note(received: piece.count)
         guarded.updateProgress()
         // For a download task `didLoad` traps.
         if task is URLSessionDataTask { own.client?.urlProtocol(own, didLoad: piece) }
@@ -186,7 +186,7 @@
 
     /// On the task's queue.
     private func caller() throws -> Caller {
-      let caller: Caller = try knownCaller ?? guarded.internals.caller(of: task, in: session)
+      let caller = try knownCaller ?? guarded.internals.caller(of: task, in: session)
       knownCaller = caller
       return caller
     }

@@ -52,8 +52,8 @@
 
     /// Found by trying it on a class of our own.
     private static func slot() -> Int? {
-      let accepting: UnsafeMutablePointer<UInt> = words(of: Accepting.self)
-      let sizes: UnsafePointer<UInt32> = UnsafeRawPointer(accepting + sizeWord).assumingMemoryBound(to: UInt32.self)
+      let accepting = words(of: Accepting.self)
+      let sizes = UnsafeRawPointer(accepting + sizeWord).assumingMemoryBound(to: UInt32.self)
       guard MemoryLayout<UInt>.size == 8, sizes[0] > sizes[1], case let count = Int(sizes[0] - sizes[1]) / 8,
         (firstMember..<512).contains(count)
       else { return nil }
@@ -62,7 +62,7 @@
 
     /// Puts the word back unless the class then declines.
     private static func replace(_ slot: Int, in words: UnsafeMutablePointer<UInt>) -> Bool {
-      let before: UInt = words[slot]
+      let before = words[slot]
       words[slot] = Self.words(of: Declining.self)[slot]
       if accepts(words) { words[slot] = before }
       return words[slot] != before

@@ -65,7 +65,7 @@
       knownBody = Result { try task.opaqueField(.knownBody) }
       properties = Result { try FieldTable(hiding: hidden).opaqueField(.properties) }
       callers = Result {
-        let registry: OpaqueField<URLSession> = try session.opaqueField(.registry)
+        let registry = try session.opaqueField(.registry)
         guard registry.type is AnyClass else { throw PrivateName.registry.absence }
         return (registry, try FieldTable(registry.type, hiding: hidden).opaqueField(.behaviours))
       }
@@ -107,7 +107,7 @@
     }
 
     func setDownloadedFile(_ url: URL, on urlProtocol: URLProtocol) throws {
-      let properties: OpaqueField<URLProtocol> = try properties.get()
+      let properties = try properties.get()
       guard
         let updated = (properties[urlProtocol] as? any PrivatelyTyped)?.setting(url, forRawKey: try word(.downloadKey)),
         properties.replace(in: urlProtocol, with: updated)

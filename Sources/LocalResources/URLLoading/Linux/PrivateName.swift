@@ -84,7 +84,7 @@
       self.hidden = hidden
       for index in 0..<reflectedFieldCount(type) {
         var metadata = ReflectedField()
-        let fieldType: Any.Type = reflectedFieldType(type, index, &metadata)
+        let fieldType = reflectedFieldType(type, index, &metadata)
         defer { metadata.free?(metadata.name) }
         guard let name = metadata.name, metadata.isStrong else { continue }
         fields[String(cString: name)] = (reflectedFieldOffset(type, index), fieldType)
@@ -92,7 +92,7 @@
     }
 
     func field<Value>(_ name: PrivateName) throws -> PrivateField<Owner, Value> {
-      let found: OpaqueField<Owner> = try opaqueField(name)
+      let found = try opaqueField(name)
       guard found.type == Value.self else { throw name.absence }
       return PrivateField(offset: found.offset)
     }

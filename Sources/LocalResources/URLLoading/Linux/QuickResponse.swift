@@ -27,8 +27,8 @@
 
     /// Nil for what is too rare to be worth it: a repeated name, or a suggested file name.
     func make(url: URL, status: Int, headers: HTTPHeaders) -> HTTPURLResponse? {
-      let count: Int = headers.fields.count
-      let names: [String] = spelling(of: headers, url: url)
+      let count = headers.fields.count
+      let names = spelling(of: headers, url: url)
       guard names.count == count,
         let response = HTTPURLResponse(url: url, statusCode: status, httpVersion: nil, headerFields: nil)
       else { return nil }
@@ -54,7 +54,7 @@
       return spellings.withLock { known in
         if let names = known[list] { return names }
         if known.count >= Self.memoLimit { known = [:] }
-        let isRare: Bool = headers.joined.count < headers.fields.count || headers["Content-Disposition"] != nil
+        let isRare = headers.joined.count < headers.fields.count || headers["Content-Disposition"] != nil
         known[list] =
           isRare
           ? [] : headers.fields.compactMap { Self.ask([$0.name: ""], url: url).flatMap { fields[$0].keys.first } }
@@ -66,7 +66,7 @@
       contentTypes.withLock { known in
         if let type = known[text] { return type }
         if known.count >= Self.memoLimit { known = [:] }
-        let sample: HTTPURLResponse? = Self.ask(["Content-Type": text], url: url)
+        let sample = Self.ask(["Content-Type": text], url: url)
         let type: ContentType = (sample?.mimeType, sample?.textEncodingName)
         known[text] = type
         return type

@@ -35,13 +35,13 @@
     // MARK: On the task's queue
 
     func run(_ step: @escaping @Sendable (URLProtocol?) -> Void) {
-      let state: URLSessionTask.State = EarlyStart.state(of: task)
+      let state = EarlyStart.state(of: task)
       guard urlProtocol != nil, state == .running || state == .suspended else { return step(nil) }
       if state == .suspended || !whileSuspended.isEmpty { whileSuspended.append(step) } else { step(urlProtocol) }
     }
 
     func resumed() {
-      let steps: [@Sendable (URLProtocol?) -> Void] = whileSuspended
+      let steps = whileSuspended
       whileSuspended = []
       for step in steps { run(step) }
     }
@@ -84,7 +84,7 @@
     }
 
     func note(currentRequest request: URLRequest) throws {
-      let field: PrivateField<URLSessionTask, URLRequest?> = try internals.currentRequest.get()
+      let field = try internals.currentRequest.get()
       fields.stateQueue[task].sync { field[task] = request }
     }
 
@@ -105,9 +105,9 @@
     }
 
     func updateProgress() {
-      let done: Int64 = task.countOfBytesSent + task.countOfBytesReceived
-      let expected: Int64 = task.countOfBytesExpectedToReceive
-      let (sum, overflowed): (Int64, Bool) = expected.addingReportingOverflow(task.countOfBytesExpectedToSend)
+      let done = task.countOfBytesSent + task.countOfBytesReceived
+      let expected = task.countOfBytesExpectedToReceive
+      let (sum, overflowed) = expected.addingReportingOverflow(task.countOfBytesExpectedToSend)
       setProgress(done, of: expected < 0 || overflowed ? -1 : max(sum, done))
     }
 
@@ -115,7 +115,7 @@
     func completeProgress(bytes: Int64) { setProgress(max(bytes, 1), of: max(bytes, 1)) }
 
     private func setProgress(_ done: Int64, of total: Int64) {
-      let progress: Progress = task.progress
+      let progress = task.progress
       if progress.totalUnitCount != total { progress.totalUnitCount = total }
       progress.completedUnitCount = done
     }
@@ -144,7 +144,7 @@
         case .success(let essentials) = internals.essentials,
         essentials.completesInline[task], task.state == .running, let lock = internals.protocolLock?[task]
       else { return .declined }
-      let wasFree: Bool = lock.try()
+      let wasFree = lock.try()
       lock.unlock()
       guard !wasFree else { return .declined }
       current = ObjectIdentifier(task)
@@ -165,7 +165,7 @@
 
     static func wrapping(_ response: HTTPURLResponse) -> HTTPURLResponse {
       guard response.statusCode == 401, let url = response.url else { return response }
-      var fields: [String: String] = response.allHeaderFields as? [String: String] ?? [:]
+      var fields = response.allHeaderFields as? [String: String] ?? [:]
       for (name, value) in fields where name.equalsIgnoringCase("WWW-Authenticate") { fields[name] = readable(value) }
       return UnchallengedResponse(url: url, statusCode: 401, httpVersion: "HTTP/1.1", headerFields: fields) ?? response
     }

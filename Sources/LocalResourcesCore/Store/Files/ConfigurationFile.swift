@@ -16,9 +16,9 @@ enum ConfigurationFile {
 
   /// The defaults if `root` has no such file.
   static func rules(in root: String) throws -> MatchingRules {
-    let path: String = root + "/" + FixturePath.configuration
+    let path = root + "/" + FixturePath.configuration
     guard let text = try TextFile.read(path, limit: sizeLimit), !text.trimmed.isEmpty else { return MatchingRules() }
-    let name: String = Wording.printable(path)
+    let name = Wording.printable(path)
     var rules = MatchingRules()
     let settings: [String: Any]
     do {
@@ -27,7 +27,7 @@ enum ConfigurationFile {
     } catch let error as FixtureError {
       throw FixtureError("\(name): \(error)")
     }
-    let lines: [String] = TextFile.lines(of: text)
+    let lines = TextFile.lines(of: text)
     func place(of words: String) -> String {
       lines.firstIndex { $0.holds(words) }.map { "\(name), line \($0 + 1)" } ?? name
     }
@@ -42,15 +42,15 @@ enum ConfigurationFile {
 
   /// The file's text with the present format stated, and all else as it was. Nil if it says so already.
   static func marked(in root: String) throws -> String? {
-    let text: String = try TextFile.read(root + "/" + FixturePath.configuration, limit: sizeLimit) ?? ""
-    let settings: [String: Any] = text.trimmed.isEmpty ? [:] : try object(from: text)
+    let text = try TextFile.read(root + "/" + FixturePath.configuration, limit: sizeLimit) ?? ""
+    let settings = text.trimmed.isEmpty ? [:] : try object(from: text)
     let line = "\"format\": \(format)"
     guard settings["format"] as? Int ?? 0 < format else { return nil }
     if settings.keys.allSatisfy({ $0 == "format" }) { return "{\n  \(line)\n}\n" }
     if let stated = text.range(of: #""format"\s*:\s*[0-9.]+"#, options: .regularExpression) {
       return text.replacingCharacters(in: stated, with: line)
     }
-    let (before, after): (String, String?) = text.cut(at: "{")
+    let (before, after) = text.cut(at: "{")
     return before + "{" + (after ?? "").prefix(while: \.isWhitespace) + line + "," + (after ?? "")
   }
 
@@ -76,15 +76,14 @@ enum ConfigurationFile {
       case "recordings": rules.recordsPerTest = try isWord("per-test", or: "shared")
       case "placeholders": rules.usesPlaceholders = try need(value as? Bool, toBe: "true or false")
       case "aliases":
-        let aliases: [String: String] = try need(
-          value as? [String: String], toBe: #"an object, such as {"a.test": "b.test"}"#)
+        let aliases = try need(value as? [String: String], toBe: #"an object, such as {"a.test": "b.test"}"#)
         _ = try need(aliases.count <= aliasLimit ? aliases : nil, toBe: "no more than \(aliasLimit). Use * in a host")
       case "wildcards":
-        let paths: [String] = try need(value as? [String], toBe: #"a list of paths, such as ["/receipts/{id}.txt"]"#)
+        let paths = try need(value as? [String], toBe: #"a list of paths, such as ["/receipts/{id}.txt"]"#)
         _ = try need(paths.count <= wildcardLimit ? paths : nil, toBe: "no more than \(wildcardLimit)")
       default:
         guard let list = lists[key] else {
-          let known: [String] = (lists.keys + otherKeys).sorted()
+          let known = (lists.keys + otherKeys).sorted()
           throw FixtureError(
             "unknown key \"\(Wording.printable(key))\".\(Wording.suggestion(for: key, in: known)) "
               + "The keys are \(known.joined(separator: ", ")).")
@@ -99,7 +98,7 @@ enum ConfigurationFile {
     do {
       parsed = try JSONSerialization.jsonObject(with: Data(text.utf8))
     } catch {
-      let cause: String = (error as NSError).userInfo[NSDebugDescriptionErrorKey] as? String ?? ""
+      let cause = (error as NSError).userInfo[NSDebugDescriptionErrorKey] as? String ?? ""
       throw FixtureError("it is not valid JSON. \(Wording.printable(cause)) Use straight quotes, and no comments.")
     }
     guard let object = parsed as? [String: Any] else {

@@ -24,9 +24,9 @@ package final class FixtureFile: Sendable {
   /// What the wildcards in its path stand for in a URL that it answers, decoded.
   package func wildcardValues(in asked: URL) -> [String: String] {
     guard let url = NormalizedURL(asked) else { return [:] }
-    let folders: [String] = path.pieces(separatedBy: "/").dropLast().suffix(url.folders.count)
+    let folders = path.pieces(separatedBy: "/").dropLast().suffix(url.folders.count)
       .map(FixturePath.segment(ofFolder:))
-    let pairs: [(name: String, value: String)] = zip(folders + [name.text], url.folders + [url.leaf]).flatMap {
+    let pairs = zip(folders + [name.text], url.folders + [url.leaf]).flatMap {
       Wildcard.values(of: $0, in: $1) ?? []
     }
     return Dictionary(pairs.map { ($0.name, NameText.decoded($0.value)) }) { _, last in last }
@@ -64,15 +64,15 @@ extension FixtureFile {
   }
 
   private func read(urlExtension: String?) throws -> (LoadedFixture, FileStamp) {
-    let file: OpenFile = try OpenFile.at(path)
-    let side: SideFile = try sideFile()
+    let file = try OpenFile.at(path)
+    let side = try sideFile()
     guard side.status >= 200 else {
       throw FixtureError(
         "\(Wording.printable(sidePath ?? path)) ends on status \(side.status), which is no reply. Use 200 or more.")
     }
     var reply = HTTPReply(status: side.status, headers: side.headers, body: .data(Data()))
     if file.size <= Self.readLimit {
-      let data: Data = try file.read(0..<file.size)
+      let data = try file.read(0..<file.size)
       try GitLFS.refusePointer(data, name: path)
       reply.body = .data(data)
     } else {
@@ -80,7 +80,7 @@ extension FixtureFile {
       reply.body = .file(side.features.isEmpty ? file.forLater() : file, 0..<file.size)
     }
     if side.headers["Content-Type"] == nil && HTTPReply.allowsBody(status: side.status) {
-      let type: String = try MediaType.implied(fileExtension: name.ext, urlExtension: urlExtension) {
+      let type = try MediaType.implied(fileExtension: name.ext, urlExtension: urlExtension) {
         try file.read(0..<min(file.size, 16))
       }
       reply.headers.append("Content-Type", type)
@@ -93,7 +93,7 @@ extension FixtureFile {
       if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
       if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
     }
-    let recipe: Recipe? = try Recipe(self, side: side, reply: reply)
+    let recipe = try Recipe(self, side: side, reply: reply)
     return (LoadedFixture(reply: reply, script: side.script, conditions: side.conditions, recipe: recipe), file.stamp)
   }
 }

@@ -40,10 +40,10 @@ enum FixtureTree {
     var seen = Set(FileStamp(path: top.path).map { [[$0.device, $0.inode]] } ?? [])
     var next = 0
     while next < found.count {
-      let (parent, segments): (Listing, [String]) = found[next]
+      let (parent, segments) = found[next]
       next += 1
       for name in parent.folders where !segments.isEmpty || enters(name) {
-        let path: String = parent.path + "/" + name
+        let path = parent.path + "/" + name
         guard segments.count < depthLimit else {
           throw FixtureError("\(Wording.printable(path)) is more than \(depthLimit) folders deep. Move it up.")
         }
@@ -97,11 +97,11 @@ extension FixtureRoot {
   private func entries(below folder: String, scenario: String? = nil, test: String? = nil) throws -> [FixtureEntry] {
     guard let top = try ListingCache.shared.listing(at: folder) else { return [] }
     var entries: [FixtureEntry] = []
-    let loose: [(listing: Listing, segments: [String])] = try FixtureTree.walk(top) {
+    let loose = try FixtureTree.walk(top) {
       !isTopLevelOnly && ($0 == FixturePath.long || FixtureTree.holdsLooseFiles(topLevelFolder: $0))
     }
     for (listing, _) in loose {
-      let isLong: Bool = listing.path == top.path + "/" + FixturePath.long
+      let isLong = listing.path == top.path + "/" + FixturePath.long
       entries += listing.files.filter { !FixturePath.isControlFile($0.name.text) || $0.name.method != nil }
         .map {
           FixtureEntry(file: $0, root: self, origin: nil, url: nil, isLong: isLong, scenario: scenario, test: test)
@@ -110,10 +110,9 @@ extension FixtureRoot {
     for (origin, paths) in isTopLevelOnly ? [:] : try top.hostPaths(cache: .shared) {
       for host in try paths.compactMap(ListingCache.shared.listing(at:)) {
         for (listing, segments) in try FixtureTree.walk(host, enters: { _ in true }) {
-          let isLong: Bool = listing.path == host.path + "/" + FixturePath.long
+          let isLong = listing.path == host.path + "/" + FixturePath.long
           entries += listing.files.map { file in
-            let url = NormalizedURL(
-              origin: origin, folders: segments, leaf: file.name.text, query: file.name.query)
+            let url = NormalizedURL(origin: origin, folders: segments, leaf: file.name.text, query: file.name.query)
             return FixtureEntry(
               file: file, root: self, origin: origin, url: isLong ? nil : url, isLong: isLong, scenario: scenario,
               test: test)

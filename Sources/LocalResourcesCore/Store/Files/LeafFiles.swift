@@ -24,7 +24,7 @@ final class LeafFiles: Sendable {
       byQuery = Dictionary(grouping: files) { $0.name.query }
       byBody = byQuery?.filter { $0.value.count > 8 }.mapValues { Dictionary(grouping: $0) { $0.name.body } }
       parameters = Array(Dictionary(files.flatMap(\.name.query).map { ($0.name, $0) }) { first, _ in first }.values)
-      let byPlaces: [[Bool]: [FixtureFile]] = Dictionary(grouping: files) {
+      let byPlaces = Dictionary(grouping: files) {
         $0.name.query.map { Wildcard.occurs(in: $0.value ?? "") }
       }
       byWildQuery = byPlaces.filter { $0.key.contains(true) }.reduce(into: [:]) { index, group in

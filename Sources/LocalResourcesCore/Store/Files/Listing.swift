@@ -120,7 +120,7 @@ final class Listing: Sendable {
 
   /// For a root: the path of each host folder. Tempura's are two deep, and can change without this listing.
   func hostPaths(cache: ListingCache) throws -> [Origin: [String]] {
-    var hosts: [Origin: [String]] = memo.withLock { memo in
+    var hosts = memo.withLock { memo in
       if let known = memo.hosts { return known }
       var hosts: [Origin: [String]] = [:]
       for name in folders {

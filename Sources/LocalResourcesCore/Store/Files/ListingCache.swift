@@ -21,9 +21,9 @@ final class ListingCache: Sendable {
       throw FixtureError(cannot: "list", path)
     }
     guard stamp.isFolder else { return nil }
-    let known: Entry? = entries.withLock { $0[path] }
+    let known = entries.withLock { $0[path] }
     if let known, known.isSettled, known.stamp == stamp { return known.listing }
-    let isSettled: Bool = stamp.isSettled(at: FileStamp.now)
+    let isSettled = stamp.isSettled(at: FileStamp.now)
     var listing = try Listing(path: path)
     // Keeping the old object keeps what has been worked out from it.
     if let known, known.listing.hasSameNames(as: listing) { listing = known.listing }
@@ -37,8 +37,8 @@ final class ListingCache: Sendable {
   /// Runs `write`, which only adds `names` to a folder, and keeps that folder's listing current. Reading it again would
   /// make each recording cost more than the last.
   func adding(_ names: [String], to path: String, write: () throws -> Void) throws {
-    let known: Entry? = entries.withLock { $0[path] }
-    let wasCurrent: Bool = known?.isSettled == true && known?.stamp == FileStamp(path: path)
+    let known = entries.withLock { $0[path] }
+    let wasCurrent = known?.isSettled == true && known?.stamp == FileStamp(path: path)
     try write()
     guard let stamp = FileStamp.settling(path),
       let listing = known.flatMap({ wasCurrent ? Listing($0.listing, adding: names) : nil })
@@ -54,10 +54,10 @@ final class ListingCache: Sendable {
 
   /// The folders below `hosts` that stand for a path.
   func listings(below hosts: [Listing], folders: [String]) throws -> [Listing] {
-    var level: [Listing] = hosts
+    var level = hosts
     var depth = 0
     while depth < folders.count && level.count > 0 {
-      let segment: String = folders[depth]
+      let segment = folders[depth]
       level = try listings(
         at: level.count == 1 ? level[0].folderPaths(for: segment) : level.flatMap { $0.folderPaths(for: segment) })
       depth += 1

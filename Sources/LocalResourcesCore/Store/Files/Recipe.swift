@@ -19,14 +19,14 @@ package final class Recipe: Sendable {
   /// Nil for an ordinary fixture. Throws on every fault that shows without a request.
   init?(_ file: FixtureFile, side: SideFile, reply: HTTPReply) throws {
     guard side.isTemplate || side.isPatch else { return nil }
-    let name: String = Wording.printable(file.path)
-    let type: String? = reply.headers["Content-Type"]
+    let name = Wording.printable(file.path)
+    let type = reply.headers["Content-Type"]
     var stated = HTTPReply(status: side.status, headers: side.headers, body: reply.body)
-    let ext: String = MediaType.fileExtension(for: type)
+    let ext = MediaType.fileExtension(for: type)
     if MediaType.isMedia(extension: ext) && ext != "svg" && !side.isPatch {
       body = nil
     } else {
-      let text: String = try Self.text(of: reply, in: file)
+      let text = try Self.text(of: reply, in: file)
       stated.body = .data(Data(text.utf8))
       if !side.isTemplate { _ = try JSONTree(Data(text.utf8), name: name) }
       let language: TemplateLanguage = side.isPatch ? .json : .init(contentType: type, text: text)
@@ -34,8 +34,8 @@ package final class Recipe: Sendable {
     }
     var headers: [Int: Template] = [:]
     for (index, field) in side.headers.fields.enumerated() where side.isTemplate && field.value.contains("{{") {
-      let sideName: String = Wording.printable(file.sidePath ?? file.path)
-      let line: Int = side.linesWithSlots[field.value] ?? 1
+      let sideName = Wording.printable(file.sidePath ?? file.path)
+      let line = side.linesWithSlots[field.value] ?? 1
       guard !field.name.equalsIgnoringCase("Content-Type") else {
         throw FixtureError("\(sideName), line \(line): the Content-Type decides how slots are escaped. Write it out.")
       }
@@ -78,7 +78,7 @@ package final class Recipe: Sendable {
   }
 
   private static func text(of reply: HTTPReply, in file: FixtureFile) throws -> String {
-    let name: String = Wording.printable(file.path)
+    let name = Wording.printable(file.path)
     guard reply.body.length ?? 0 <= Template.sizeLimit else {
       throw FixtureError(
         "\(name) is over \(Template.sizeLimit) bytes, the limit for a template or a patch. Shorten it.")
@@ -91,8 +91,8 @@ package final class Recipe: Sendable {
   }
 
   private func reply(filling fill: (Template) throws -> String) rethrows -> HTTPReply {
-    var reply: HTTPReply = stated
-    let headers: HTTPHeaders = try statedHeaders(filling: fill)
+    var reply = stated
+    let headers = try statedHeaders(filling: fill)
     reply.headers = headers
     reply.headers["Content-Type"] = reply.headers["Content-Type"] ?? contentType
     if let body { reply.replaceBody(with: Data(try fill(body).utf8)) }

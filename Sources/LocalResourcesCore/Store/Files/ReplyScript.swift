@@ -78,7 +78,7 @@ extension ReplyScript {
 
   /// Reads a `Fixture-*` line of a side file.
   package init(line field: HTTPHeaders.Field) throws {
-    let value: String = field.value.lowercased()
+    let value = field.value.lowercased()
     func need<Value>(_ read: Value?, example: @autoclosure () -> String) throws -> Value {
       guard let read else {
         throw FixtureError("\(field.name) cannot be '\(Wording.printable(field.value))'. Write \(example()).")
@@ -93,7 +93,7 @@ extension ReplyScript {
     case "fixture-interval":
       interval = .seconds(try need(Self.amount(value, units: Self.seconds), example: "50ms or 1.5s"))
     case "fixture-bandwidth":
-      let rate: Double? = value.hasSuffix("/s") ? Self.amount(String(value.dropLast(2)), units: Self.bytes) : nil
+      let rate = value.hasSuffix("/s") ? Self.amount(String(value.dropLast(2)), units: Self.bytes) : nil
       bytesPerSecond = Int(try need(rate.flatMap { $0 >= 1 ? $0 : nil }, example: "50KB/s"))
     case "fixture-cut":
       let events: Cut? = Self.amount(value, units: ["event": 1, "events": 1]).map { .events(Int($0)) }
@@ -101,8 +101,8 @@ extension ReplyScript {
       cut = try need(events ?? bytes, example: "100 bytes or 3 events")
     case "fixture-gate": gateNames = [try need(value.isEmpty ? nil : field.value, example: "a name")]
     case "fixture-error":
-      let named: URLError.Code? = Self.errorNames.first { $0.key.equalsIgnoringCase(value) }?.value
-      let numbered: URLError.Code? = Int(value).flatMap { $0 < 0 ? URLError.Code(rawValue: $0) : nil }
+      let named = Self.errorNames.first { $0.key.equalsIgnoringCase(value) }?.value
+      let numbered = Int(value).flatMap { $0 < 0 ? URLError.Code(rawValue: $0) : nil }
       var likely: String { Wording.closest(to: value, in: Self.errorNames.keys.sorted()) ?? "timedOut" }
       error = try need(named ?? numbered, example: "the name or number of a URLError code, such as \(likely)")
     default:

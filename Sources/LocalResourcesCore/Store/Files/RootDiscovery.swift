@@ -14,7 +14,7 @@ package enum RootDiscovery {
 
   /// Like ``foundRoots(environment:isRecording:)``, but finding none is an error that says where it looked.
   package static func defaultRoots(environment: Environment, isRecording: Bool) throws -> [FixtureRoot] {
-    let roots: [FixtureRoot] = try foundRoots(environment: environment, isRecording: isRecording)
+    let roots = try foundRoots(environment: environment, isRecording: isRecording)
     guard roots.isEmpty else { return roots }
     let local = FixtureRoot(path: folderName)
     throw FixtureError(
@@ -34,8 +34,8 @@ package enum RootDiscovery {
   /// `.process` moves every file to the top, where it would answer for every host. A lock or a `~GET` file gives it away.
   private static func refuseFlattened(_ path: String) throws {
     guard let listing = try ListingCache.shared.listing(at: path) else { return }
-    let strayed: String? = try LockfileText(in: path).lockedPaths.sorted().first { file in
-      let parts: [String] = file.pieces(separatedBy: "/")
+    let strayed = try LockfileText(in: path).lockedPaths.sorted().first { file in
+      let parts = file.pieces(separatedBy: "/")
       return parts.count > 1 && !listing.folders.contains(parts[0])
     }
     guard let sign = strayed ?? listing.leafFiles(of: "")?.files.first?.path else { return }
@@ -67,11 +67,10 @@ enum BundleLayout {
 
   /// Those with no resources are left out, so that finding nothing is noticed.
   static func resourceFolders(of loaded: [String]) -> [String] {
-    let bundles: [String] = loaded.flatMap { path -> [String] in
+    let bundles = loaded.flatMap { path -> [String] in
       guard (productEndings + [".bundle"]).contains(where: path.hasSuffix) else { return resourceBundles(in: path) }
       // SwiftPM leaves resource bundles beside a test bundle, where Xcode copies them into it.
-      let beside: [String] =
-        path.hasSuffix(".xctest") ? resourceBundles(in: path.parentPath) : []
+      let beside = path.hasSuffix(".xctest") ? resourceBundles(in: path.parentPath) : []
       return [path] + resourceBundles(in: resourceFolder(of: path)) + beside
     }
     var names: Set<String> = []
@@ -86,13 +85,13 @@ enum BundleLayout {
 
   /// A Mac's bundles have a folder for them, and other systems' are flat.
   private static func resourceFolder(of bundle: String) -> String {
-    let deep: String = bundle + "/Contents/Resources"
+    let deep = bundle + "/Contents/Resources"
     return FileStamp(path: deep)?.isFolder == true ? deep : bundle
   }
 
   private static func hasResources(_ bundle: String) -> Bool {
     guard let top = listing(at: resourceFolder(of: bundle)) else { return false }
-    let executable: String = bundle.lastComponent.pieces(separatedBy: ".").dropLast().joined(separator: ".")
+    let executable = bundle.lastComponent.pieces(separatedBy: ".").dropLast().joined(separator: ".")
     return top.folders.contains(FixturePath.defaultRoot)
       || top.fileNames.contains { $0 != executable && !boilerplate.contains($0) }
   }

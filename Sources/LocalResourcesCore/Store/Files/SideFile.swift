@@ -57,7 +57,7 @@ package struct SideFile: Sendable {
 
   /// An empty side file if there is none at `path`.
   package init(contentsOf path: String) throws {
-    let data: Data = try TextFile.contents(of: path, limit: Self.sizeLimit) ?? Data()
+    let data = try TextFile.contents(of: path, limit: Self.sizeLimit) ?? Data()
     let (text, isLegacy) = try SideFileEncoding.decode(data, name: path)
     try self.init(text: text, name: path)
     if isLegacy { for index in headers.fields.indices { headers.fields[index].isLegacy = true } }
@@ -86,7 +86,7 @@ package struct SideFile: Sendable {
   ) {
     self.status = status
     for field in headers.fields where field.isValid {
-      let name: String = field.name.lowercased()
+      let name = field.name.lowercased()
       let isKept: Bool =
         switch (name, detail) {
         case ("content-type", .all): field.value != impliedType
@@ -97,7 +97,7 @@ package struct SideFile: Sendable {
         default: detail.mayKeep(name) && !Self.isVolatile(name)
         }
       guard isKept else { continue }
-      let value: String = name == "set-cookie" ? Self.withoutFutureExpiry(field.value) : field.value
+      let value = name == "set-cookie" ? Self.withoutFutureExpiry(field.value) : field.value
       self.headers.fields.append(redact(field.with(value: value)))
     }
   }
@@ -108,22 +108,21 @@ package struct SideFile: Sendable {
   /// The text, with each header in the bytes that it came in.
   var data: Data? {
     guard headers.fields.contains(where: \.isLegacy) else { return text.map { Data($0.utf8) } }
-    var spelled: SideFile = self
+    var spelled = self
     spelled.headers.fields = headers.fields.map { $0.with(value: Windows1252.decode($0.valueBytes)) }
     return spelled.text.map { Data(Windows1252.encode($0)) }
   }
 
   /// Nil if there is nothing to say.
   var text: String? {
-    let statesStatus: Bool = status != 200 || headers["Status"] != nil
-    var lines: [String] =
-      (statesStatus ? ["HTTP/1.1 \(status)"] : []) + headers.fields.map { "\($0.name): \($0.value)" }
+    let statesStatus = status != 200 || headers["Status"] != nil
+    var lines = (statesStatus ? ["HTTP/1.1 \(status)"] : []) + headers.fields.map { "\($0.name): \($0.value)" }
     lines += (conditions?.lines ?? []).map { "\(Conditions.headerName): \($0)" } + (failure.map { [$0] } ?? [])
     return lines.isEmpty ? nil : lines.joined(separator: "\n") + "\n"
   }
 
   private mutating func read(_ raw: String) throws {
-    let line: String = raw.trimmed
+    let line = raw.trimmed
     guard !line.isEmpty, !line.hasPrefix("#") else { return }
     if line.uppercased().hasPrefix("HTTP/") {
       let words: [Substring] = line.split { $0.isWhitespace }
@@ -188,9 +187,9 @@ package struct SideFile: Sendable {
 
   /// A stored date would pass, and the cookie would stop working. A date already past deletes a cookie, and stays.
   private static func withoutFutureExpiry(_ cookie: String) -> String {
-    let parts: [String] = cookie.pieces(separatedBy: ";")
-    let attributes: [String] = parts.dropFirst().filter { attribute in
-      let (name, value): (String, String?) = attribute.trimmed.cut(at: "=")
+    let parts = cookie.pieces(separatedBy: ";")
+    let attributes = parts.dropFirst().filter { attribute in
+      let (name, value) = attribute.trimmed.cut(at: "=")
       return !name.equalsIgnoringCase("expires") || value.flatMap(HTTPDate.parse).map { $0 < Date() } ?? true
     }
     return (parts.prefix(1) + attributes).joined(separator: ";")

@@ -11,8 +11,8 @@ package struct UsageLog: Sendable {
 
   /// - Parameter file: Relative to its root, because tests often read a bundled copy of the folder.
   package func add(_ file: String) throws {
-    let line: String = Wording.printable(file) + "\n"
-    let descriptor: Int32 = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0o666)
+    let line = Wording.printable(file) + "\n"
+    let descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0o666)
     defer { if descriptor >= 0 { close(descriptor) } }
     guard descriptor >= 0, write(descriptor, line, line.utf8.count) == line.utf8.count else {
       throw FixtureError(cannot: "add to \(Self.variable),", path)

@@ -9,7 +9,7 @@ struct CommitPlan {
 
   /// A writer locks its plan from before it is published until it has been carried out.
   static func isAbandoned(in root: String) -> Bool {
-    let path: String = root + "/" + fileName
+    let path = root + "/" + fileName
     guard FileStamp(path: path) != nil, let lock = try? FolderLock.attempt(path, isExclusive: false) else {
       return false
     }
@@ -20,11 +20,11 @@ struct CommitPlan {
   /// The caller holds the root's lock.
   static func finishAbandoned(in root: String) throws {
     guard isAbandoned(in: root), let file = try OpenFile(ifPresent: root + "/" + fileName) else { return }
-    let words: [String] = String(decoding: try file.read(0..<file.size), as: UTF8.self).pieces(separatedBy: "\0")
+    let words = String(decoding: try file.read(0..<file.size), as: UTF8.self).pieces(separatedBy: "\0")
     var plan = CommitPlan()
     for index in stride(from: 0, to: words.count - 1, by: 2) {
-      let destination: String = words[index]
-      let source: String = words[index + 1]
+      let destination = words[index]
+      let source = words[index + 1]
       guard FixturePath.staysInside(destination),
         source.isEmpty || (FixturePath.staysInside(source) && source.hasPrefix(FixturePath.stagingPrefix))
       else {
@@ -41,11 +41,11 @@ struct CommitPlan {
   /// - Parameter staged: A file that holds ``encoded``.
   func carryOut(in root: String, staged: String, isDurable: Bool) throws {
     try prepareFolders(in: root)
-    let claim: FolderLock? = try FolderLock.attempt(staged)
+    let claim = try FolderLock.attempt(staged)
     defer { claim?.release() }
     guard rename(staged, root + "/" + Self.fileName) == 0 else { throw FixtureError(cannot: "write to", root) }
     if isDurable { Disk.flushNames(in: root) }
-    let lock: FolderLock = try FolderLock.forRenaming(root)
+    let lock = try FolderLock.forRenaming(root)
     // The claim goes first, so that no reader takes a plan that failed half way for one that has yet to start.
     defer {
       claim?.release()
@@ -58,7 +58,7 @@ struct CommitPlan {
   private func prepareFolders(in root: String) throws {
     var checked: Set<String> = []
     for (destination, source) in steps {
-      var path: String = root
+      var path = root
       for folder in destination.pieces(separatedBy: "/").dropLast() {
         path += "/" + folder
         guard !checked.contains(path) else { continue }
@@ -75,7 +75,7 @@ struct CommitPlan {
         }
         checked.insert(path)
       }
-      let parent: String = path
+      let parent = path
       let stamp = FileStamp(path: root + "/" + destination, followingLinks: false)
       // A staged folder that is gone has been moved already.
       if stamp?.isFolder == true && (source.isEmpty || FileStamp(path: root + "/" + source) != nil) {
@@ -90,8 +90,8 @@ struct CommitPlan {
   /// Safe to repeat: a staged file that is gone has been moved already.
   private func apply(in root: String) throws {
     for (destination, source) in steps {
-      let path: String = root + "/" + destination
-      let status: Int32 = source.isEmpty ? unlink(path) : rename(root + "/" + source, path)
+      let path = root + "/" + destination
+      let status = source.isEmpty ? unlink(path) : rename(root + "/" + source, path)
       if status != 0 && errno != ENOENT { throw FixtureError(cannot: "replace", path) }
     }
     for (destination, source) in steps where source.isEmpty {

@@ -22,7 +22,7 @@ package final class FolderLock: Sendable {
 
   /// Nil if someone else holds the lock.
   static func attempt(_ path: String, isExclusive: Bool = true) throws -> FolderLock? {
-    let descriptor: Int32 = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+    let descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
     guard descriptor >= 0 else { throw FixtureError(cannot: "open", path) }
     let lock = FolderLock(descriptor: descriptor)
     // A file system without locks fails in another way, and is used without them.
@@ -45,8 +45,8 @@ package final class FolderLock: Sendable {
 
   /// Runs `work` while no other writer is at work in `root`, after finishing what an interrupted one left.
   static func withWritersTurn<Value>(in root: String, _ work: () throws -> Value) throws -> Value {
-    let path: String = root + "/.fixtures-turn"
-    let turn: FolderLock = try wait(for: root) { try attemptCreating(path) }
+    let path = root + "/.fixtures-turn"
+    let turn = try wait(for: root) { try attemptCreating(path) }
     defer {
       rmdir(path)
       turn.release()
@@ -57,7 +57,7 @@ package final class FolderLock: Sendable {
 
   /// Keeps readers out, and finishes what an interrupted writer left.
   static func forRenaming(_ root: String) throws -> FolderLock {
-    let lock: FolderLock = try wait(for: root) { try attempt(root) }
+    let lock = try wait(for: root) { try attempt(root) }
     // Readers take an unchanged root for proof that nothing below it has changed.
     futimens(lock.descriptor, nil)
     try CommitPlan.finishAbandoned(in: root)
@@ -67,7 +67,7 @@ package final class FolderLock: Sendable {
   /// Nil if there is no such folder.
   static func forReading(_ root: String, repairs: Bool) throws -> FolderLock? {
     guard FileStamp(path: root) != nil else { return nil }
-    let lock: FolderLock = try wait(for: root) { try attempt(root, isExclusive: false) }
+    let lock = try wait(for: root) { try attempt(root, isExclusive: false) }
     guard CommitPlan.isAbandoned(in: root) else { return lock }
     lock.release()
     guard repairs else {

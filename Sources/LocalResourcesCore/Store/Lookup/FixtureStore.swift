@@ -56,7 +56,7 @@ package final class FixtureStore: Sendable {
         $0.adding(try ConfigurationFile.rules(in: $1.path))
       })
     try self.rules.aliases.refuseLoops()
-    let folder: String? = self.rules.recordsPerTest ? try test().map(FixturePath.folderName(forTest:)) : nil
+    let folder = self.rules.recordsPerTest ? try test().map(FixturePath.folderName(forTest:)) : nil
     testRoots = folder.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.test(name) } } ?? []
   }
 
@@ -86,8 +86,8 @@ package final class FixtureStore: Sendable {
   /// Narrows the files of all the key's variants to those of the one that answers.
   package func choose(from all: Match?, for key: RequestKey, identities: Identities) throws -> Match? {
     guard let all, all.files.count > 1 || all.files[0].sidePath != nil else { return all }
-    let variants: [Variant] = try Variant.all(in: all.files, for: key)
-    var key: RequestKey = all.isAliased ? key.aliased ?? key : key
+    let variants = try Variant.all(in: all.files, for: key)
+    var key = all.isAliased ? key.aliased ?? key : key
     if all.isForSecret { key.noteSecrets(matchedBy: all.files[0].name, inFolder: all.files[0].path.parentPath) }
     let isOwn = !testRoots.isEmpty && testRoots.contains(all.root)
     let chosen = VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn)
@@ -126,14 +126,14 @@ package final class FixtureStore: Sendable {
 
   /// The first root's file at a relative path.
   package func file(at path: String) throws -> Match {
-    let searched: [FixtureRoot] = scenarioRoots + roots
+    let searched = scenarioRoots + roots
     guard FixturePath.staysInside(path),
       let root = searched.first(where: { FileStamp(path: $0.path + "/" + path) != nil })
     else {
-      let folders: String = searched.map(\.path).joined(separator: ", ")
+      let folders = searched.map(\.path).joined(separator: ", ")
       throw FixtureError(Wording.printable("There is no fixture at \(path). Give a path inside one of: \(folders)"))
     }
-    let full: String = root.path + "/" + path
+    let full = root.path + "/" + path
     let name = FixtureName(reading: path.lastComponent)
     let file = FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix)
     return Match(tier: .stub, root: root, files: [file])
@@ -160,7 +160,7 @@ package final class FixtureStore: Sendable {
     }
     guard mayBeLoose, let wanted = LooseLookup(key, rules: rules) else { return nil }
     // A bare stem is a guess, which must not keep a real reply from being recorded. A scenario's is meant.
-    let triesStems: Bool = !isRecording || wanted.hasExtension || roots == scenarioRoots
+    let triesStems = !isRecording || wanted.hasExtension || roots == scenarioRoots
     return try loose(wanted, in: lookups, triesStems: triesStems)
   }
 
@@ -173,7 +173,7 @@ package final class FixtureStore: Sendable {
       if let match = try first(.url, { try $0.byMeaning(key) }) { return match }
       if !rules.isExact, let match = try first(.path, { try $0.byPath(key) }) { return match }
     }
-    let match: Match? = try first(.path) { try $0.byWildcard(key) }
+    let match = try first(.path) { try $0.byWildcard(key) }
     return isRecording && match?.isForSecret == true ? nil : match
   }
 
@@ -213,16 +213,16 @@ extension FixtureStore {
   package func consistently<Value>(repairs: Bool, withTops read: (Tops) throws -> Value) throws -> Value {
     if let before = quiet.current {
       do {
-        let value: Value = try read(before.tops)
+        let value = try read(before.tops)
         if isUnchanged(since: before) { return value }
       } catch {
         if isUnchanged(since: before) { throw error }
       }
     }
-    let locks: [FolderLock] = try roots.compactMap { try FolderLock.forReading($0.path, repairs: repairs) }
+    let locks = try roots.compactMap { try FolderLock.forReading($0.path, repairs: repairs) }
     defer { for lock in locks { lock.release() } }
-    let now: Int64 = FileStamp.now
-    let stamps: [FileStamp?] = roots.map { FileStamp(path: $0.path) }
+    let now = FileStamp.now
+    let stamps = roots.map { FileStamp(path: $0.path) }
     let tops = Tops(listings: try listings(of: roots))
     quiet.withLock {
       $0 = stamps.allSatisfy { $0?.isSettled(at: now) ?? true } ? Quiet(stamps: stamps, tops: tops) : nil

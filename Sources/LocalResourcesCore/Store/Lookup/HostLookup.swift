@@ -14,14 +14,13 @@ final class HostLookup {
     init(_ url: NormalizedURL, below top: Listing) throws {
       self.url = url
       hosts = try ListingCache.shared.hostListings(in: top, origin: url.origin)
-      let listings: [Listing] =
-        hosts.count == 0 ? [] : try ListingCache.shared.listings(below: hosts, folders: url.folders)
+      let listings = hosts.count == 0 ? [] : try ListingCache.shared.listings(below: hosts, folders: url.folders)
       if listings.count == 1, let only = listings[0].leafFiles(of: url.leaf) {
         leaves = [only]
       } else {
         leaves = listings.count < 2 ? [] : listings.compactMap { $0.leafFiles(of: url.leaf) }
       }
-      let mayHaveLong: Bool = top.hasLongFolder || hosts.count > 1 || (hosts.count == 1 && hosts[0].hasLongFolder)
+      let mayHaveLong = top.hasLongFolder || hosts.count > 1 || (hosts.count == 1 && hosts[0].hasLongFolder)
       longParents = mayHaveLong ? (hosts + [top]).filter(\.hasLongFolder) : []
     }
   }
@@ -51,7 +50,7 @@ final class HostLookup {
         found.append(former)
       }
     }
-    let all: [[FixtureFile]] = found.compactMap { $0 }
+    let all = found.compactMap { $0 }
     return all.first { $0[0].name.body != .any } ?? all.first
   }
 
@@ -66,7 +65,7 @@ final class HostLookup {
     guard !key.hasPlainQuery, key.url.query.contains(where: { strpbrk($0.value ?? "", "%+") != nil }) else {
       return nil
     }
-    let plus: [QueryItem] = key.url.query.map {
+    let plus = key.url.query.map {
       QueryItem(name: $0.name, value: $0.value?.replacingAll("%20", with: "+"))
     }
     // A `~long` name cannot be read back, so the usual spellings are tried.
@@ -85,7 +84,7 @@ final class HostLookup {
   {
     try run(
       WildcardLookup(url: url) { leaves, isLiteral in
-        let files: [FixtureFile] = isLiteral ? [] : leaves.flatMap(\.files).filter(isWanted)
+        let files = isLiteral ? [] : leaves.flatMap(\.files).filter(isWanted)
         return files.isEmpty ? nil : files
       })
   }
@@ -120,7 +119,7 @@ final class HostLookup {
 
   /// The files for a path and query, whatever their method. Those for other bodies may be left out.
   func files(for url: NormalizedURL, body: BodyIdentity) throws -> [FixtureFile] {
-    let place: Place = try place(of: url)
+    let place = try place(of: url)
     let files =
       place.leaves.count == 1
       ? place.leaves[0].files(with: url.query, body: body, rules: rules)
@@ -138,8 +137,8 @@ final class HostLookup {
     guard url.query.count > 0 else { return nil }
     let all = try files(for: url.with(query: []), body: key.body)
     guard all.count > 0 else { return nil }
-    let leaves: [LeafFiles] = try leafFiles(of: url)
-    let siblings: [QueryItem] = leaves.count == 1 ? leaves[0].parameters : leaves.flatMap(\.parameters)
+    let leaves = try leafFiles(of: url)
+    let siblings = leaves.count == 1 ? leaves[0].parameters : leaves.flatMap(\.parameters)
     func mayAnswer(_ file: FixtureFile) -> Bool {
       MediaType.kind(ofExtension: file.name.ext) != .data
         && QuerySelection.objection(to: url.query, by: file, siblings: siblings) == nil
@@ -158,10 +157,10 @@ final class HostLookup {
 
   /// Those of a URL's files that are for the request's method and body.
   static func select(from all: [FixtureFile], for key: RequestKey) -> [FixtureFile]? {
-    let files: [FixtureFile] = key.patchPaths.count == 0 ? all : all.filter { !key.patchPaths.contains($0.path) }
+    let files = key.patchPaths.count == 0 ? all : all.filter { !key.patchPaths.contains($0.path) }
     if files.count == 0 { return nil }
     if files.count == 1 && files[0].method == key.method, case .any = files[0].name.body { return files }
-    var chosen: [FixtureFile] = files.filter { $0.method == key.method }.answering(key.body)
+    var chosen = files.filter { $0.method == key.method }.answering(key.body)
     if chosen.isEmpty && key.method == "HEAD" { chosen = files.filter { $0.method == "GET" }.answering(key.body) }
     return chosen.isEmpty ? nil : chosen
   }
@@ -172,7 +171,7 @@ extension NormalizedURL {
   fileprivate var otherSpellings: [NormalizedURL] {
     guard !origin.isSecure || leaf.isEmpty else { return [] }
     let leaves = leaf.isEmpty ? ["", "index.html"] : [leaf]
-    let all: [NormalizedURL] = [origin, origin.upgraded].compactMap { $0 }.flatMap { origin in
+    let all = [origin, origin.upgraded].compactMap { $0 }.flatMap { origin in
       leaves.map { NormalizedURL(origin: origin, folders: folders, leaf: $0, query: query) }
     }
     return Array(all.dropFirst())
@@ -199,14 +198,14 @@ struct WildcardLookup {
   /// - Parameter level: Folders that are equally literal, `depth` segments below the host.
   func files(in level: [Listing], depth: Int = 0, isLiteral: Bool = true) throws -> [FixtureFile]? {
     guard level.count > 0 else { return nil }
-    let isLeaf: Bool = depth == url.folders.count
-    let segment: String = isLeaf ? url.leaf : url.folders[depth]
+    let isLeaf = depth == url.folders.count
+    let segment = isLeaf ? url.leaf : url.folders[depth]
     func follow(_ choices: [Choice], isLiteral: Bool) throws -> [FixtureFile]? {
       guard isLeaf else {
-        let paths: [String] = choices.flatMap { $0.listing.folderPaths(for: $0.name) }
+        let paths = choices.flatMap { $0.listing.folderPaths(for: $0.name) }
         return try files(in: ListingCache.shared.listings(at: paths), depth: depth + 1, isLiteral: isLiteral)
       }
-      let leaves: [LeafFiles] = choices.compactMap { $0.listing.leafFiles(of: $0.name) }
+      let leaves = choices.compactMap { $0.listing.leafFiles(of: $0.name) }
       return leaves.count == 0 ? nil : select(leaves, isLiteral)
     }
     // The url tier has tried the path that is literal throughout, but for wildcards in its query.
@@ -238,10 +237,10 @@ extension WildcardLookup {
   /// Selects the files that answer `key`.
   init(answering key: RequestKey, rules: KeyRules) {
     self.init(url: key.url) { leaves, isLiteral in
-      let query: [QueryItem] = key.url.query
-      let exact: [FixtureFile] = isLiteral ? [] : leaves.flatMap { $0.files(with: query, body: key.body, rules: rules) }
+      let query = key.url.query
+      let exact = isLiteral ? [] : leaves.flatMap { $0.files(with: query, body: key.body, rules: rules) }
       if let found = HostLookup.select(from: exact, for: key) { return found }
-      let wild: [FixtureFile] = leaves.flatMap { $0.files(matching: query) }
+      let wild = leaves.flatMap { $0.files(matching: query) }
       guard wild.count > 1 else { return HostLookup.select(from: wild, for: key) }
       return Self.best(of: wild.map { ($0, $0.name.query.flatMap { Wildcard.rank(of: $0.value ?? "") }) }) {
         HostLookup.select(from: $0, for: key)
@@ -254,7 +253,7 @@ extension [FixtureFile] {
   /// Those for this very body if there are any, else those for any body.
   fileprivate func answering(_ body: BodyIdentity) -> [FixtureFile] {
     guard contains(where: { $0.name.body != .any }) else { return self }
-    let best: BodySelector = body.ownSelectors.first { selector in contains { $0.name.body == selector } } ?? .any
+    let best = body.ownSelectors.first { selector in contains { $0.name.body == selector } } ?? .any
     return filter { $0.name.body == best }
   }
 }

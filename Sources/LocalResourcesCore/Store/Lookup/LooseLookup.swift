@@ -11,9 +11,9 @@ final class LooseLookup {
 
   /// Nil for a URL with no path. As in `lastPathComponent`, a trailing slash does not count.
   init?(_ key: RequestKey, rules: KeyRules) {
-    var folders: [String] = key.url.folders
+    var folders = key.url.folders
     guard let name = key.url.leaf.isEmpty ? folders.popLast() : key.url.leaf, !name.isEmpty else { return nil }
-    let (stem, ext): (String, String?) = NameText.splitExtension(name)
+    let (stem, ext) = NameText.splitExtension(name)
     self.key = key
     self.rules = rules
     self.folders = folders
@@ -31,7 +31,7 @@ final class LooseLookup {
   func byStem(in index: LooseIndex) throws -> [FixtureFile]? {
     guard let ext else { return try best(of: index.entries(withStem: stem), in: index) }
     // The stem of `jquery.min.js` has an extension of its own, so a file of that name is indexed one step further up.
-    let bare: [LooseIndex.Entry] = index.entries(withStem: NameText.splitExtension(stem).stem) { entry in
+    let bare = index.entries(withStem: NameText.splitExtension(stem).stem) { entry in
       entry.file.name.text == stem
         && (MediaType.type(forExtension: entry.file.name.ext) == nil || Self.isSameKind(entry.file.name.ext, ext))
     }
@@ -51,9 +51,9 @@ final class LooseLookup {
 
   /// Why a file that has the right stem is another resource's reply, and how to mend that. Nil if it may answer.
   func objection(to entry: LooseIndex.Entry, siblings: [QueryItem]) -> String? {
-    let file: FixtureFile = entry.file
+    let file = entry.file
     if file.name.method == nil && key.method != "GET" && key.method != "HEAD" {
-      var qualified: FixtureName = file.name
+      var qualified = file.name
       qualified.text = name
       qualified.method = key.method
       return "a plain name answers only GET and HEAD; for \(key.method), name it \(qualified.spelled())"
@@ -80,7 +80,7 @@ final class LooseLookup {
     // An asset is found by its whole name, even if that is a number.
     let isNamedAsset = id == entry.segments.count && hasWholeName(entry) && MediaType.kind(ofExtension: ext) != .data
     if isNamedAsset { return nil }
-    let needed: ArraySlice<String> = entry.segments[max(0, id - 1)...]
+    let needed = entry.segments[max(0, id - 1)...]
     guard folders.suffix(needed.count) != needed else { return nil }
     return "its path has a number or a UUID, so it answers only in \(needed.joined(separator: "/"))/; "
       + "to answer here, move it into a host folder"
@@ -91,24 +91,24 @@ final class LooseLookup {
   }
 
   private static func isSameKind(_ left: String?, _ right: String) -> Bool {
-    let kind: MediaType.Kind = MediaType.kind(ofExtension: right)
+    let kind = MediaType.kind(ofExtension: right)
     guard kind == .data else { return MediaType.kind(ofExtension: left) == kind }
     return left == right || MediaType.type(forExtension: right).map { $0 == MediaType.type(forExtension: left) } == true
   }
 
   private func best(of all: [LooseIndex.Entry], in index: LooseIndex) throws -> [FixtureFile]? {
     guard all.count > 0 else { return nil }
-    let siblings: [QueryItem] = siblings(in: index)
+    let siblings = siblings(in: index)
     func mayAnswer(_ entry: LooseIndex.Entry) -> Bool {
       (key.patchPaths.count == 0 || !key.patchPaths.contains(entry.file.path))
         && objection(to: entry, siblings: siblings) == nil
     }
     // Most names have one file, and `filter` is slow in unoptimised builds.
-    let entries: [LooseIndex.Entry] = all.count > 1 ? all.filter(mayAnswer) : mayAnswer(all[0]) ? all : []
+    let entries = all.count > 1 ? all.filter(mayAnswer) : mayAnswer(all[0]) ? all : []
     if entries.count == 1 && entries[0].file.name.method == nil { return [entries[0].file] }
     let winners = entries.filter { fits($0.file.name) }.best(by: rank)
     guard !winners.isEmpty else { return nil }
-    var files: [FixtureFile] = winners.map(\.file)
+    var files = winners.map(\.file)
     guard winners.allSatisfy({ $0.segments == winners[0].segments }) else {
       throw FixtureError(ambiguous: files, for: key)
     }
@@ -133,7 +133,7 @@ final class LooseLookup {
   /// Higher is better.
   private func rank(_ entry: LooseIndex.Entry) -> [Int] {
     let name = entry.file.name
-    let shared: Int = zip(entry.segments.reversed(), folders.reversed()).prefix { $0 == $1 }.count
+    let shared = zip(entry.segments.reversed(), folders.reversed()).prefix { $0 == $1 }.count
     let method = name.method == key.method ? 2 : name.method == nil ? 0 : 1
     return [method, name.query.isEmpty ? 0 : 1, name.body == .any ? 0 : 1, shared, -entry.segments.count]
   }
@@ -169,7 +169,7 @@ final class LooseIndex: Sendable {
   }
 
   private init(_ root: FixtureRoot, top: Listing) throws {
-    let folders: [(listing: Listing, segments: [String])] = try FixtureTree.walk(top) {
+    let folders = try FixtureTree.walk(top) {
       !root.isTopLevelOnly && FixtureTree.holdsLooseFiles(topLevelFolder: $0)
     }
     var byStem: [String: [Entry]] = [:]
@@ -195,7 +195,7 @@ final class LooseIndex: Sendable {
 
   private func isCurrent(top: Listing, checkedAfter moment: UInt64) throws -> Bool {
     guard listings[0] === top else { return false }
-    let now: UInt64 = isCheckedAlways ? 0 : DispatchTime.now().uptimeNanoseconds
+    let now = isCheckedAlways ? 0 : DispatchTime.now().uptimeNanoseconds
     if !isCheckedAlways && checked.withLock({ $0 > moment && now &- $0 < Self.pause }) { return true }
     for listing in listings where listing !== top {
       guard try ListingCache.shared.listing(at: listing.path) === listing else { return false }

@@ -21,15 +21,15 @@ enum QuerySelection {
   static func objection(to query: [QueryItem], by file: FixtureFile, siblings: [QueryItem]) -> String? {
     for item in query {
       let word = String(decoding: NameText.decoded(item.name).lowercased().utf8.filter(\.isLetter), as: UTF8.self)
-      let value: String = item.value ?? ""
+      let value = item.value ?? ""
       // `start` is as often a date, and `q` a search.
-      let number: Int? = value.wholeNumber
+      let number = value.wholeNumber
       if let first = word == "start" && number != nil ? 1 : firstPages[word] {
         if number.map({ $0 <= first }) ?? ["", "null"].contains(value) { continue }
         return "\(item) asks for a later page, which needs a file of its own"
       }
       guard siblings.contains(where: { $0.name == item.name }) else { continue }
-      let isRendition: Bool = renditions.contains(word) || (word == "q" && number != nil)
+      let isRendition = renditions.contains(word) || (word == "q" && number != nil)
       if isRendition && MediaType.kind(ofExtension: file.name.ext) != .data { continue }
       return "a file beside it shows that \(item.name) selects the reply; if it does not, put \"ignoreQuery\": "
         + "[\(JSONScanner.quoted(NameText.decoded(item.name)))] in \(FixturePath.configuration)"

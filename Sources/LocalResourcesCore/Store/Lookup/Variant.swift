@@ -20,14 +20,13 @@ package struct Variant: Sendable {
   /// Sorts the files for one key. Two at one position that no condition tells apart are an error, never a guess.
   package static func all(in files: [FixtureFile], for key: RequestKey) throws -> [Variant] {
     guard files.count > 1 else { return files.count == 0 ? [] : [try Variant(files, for: key)] }
-    let ordered: [FixtureFile] = files.sorted { ($0.name.position, $0.path) < ($1.name.position, $1.path) }
+    let ordered = files.sorted { ($0.name.position, $0.path) < ($1.name.position, $1.path) }
     return try Dictionary(grouping: ordered, by: \.name.variant).sorted { $0.key < $1.key }.flatMap {
       _, group -> [Variant] in
-      let heads: [FixtureFile] = group.filter { $0.name.position == group[0].name.position }
+      let heads = group.filter { $0.name.position == group[0].name.position }
       // People write `report~GET.json` and `report~GET.csv`, with a line to say when each answers.
-      let parts: [[FixtureFile]] =
-        heads.count == 1 ? [group] : heads.map { head in group.filter { $0.name.ext == head.name.ext } }
-      let variants: [Variant] = try parts.map { try Variant($0, for: key) }
+      let parts = heads.count == 1 ? [group] : heads.map { head in group.filter { $0.name.ext == head.name.ext } }
+      let variants = try parts.map { try Variant($0, for: key) }
       guard Set(variants.map(\.conditions)).count == heads.count else { throw FixtureError(ambiguous: heads, for: key) }
       return variants
     }
@@ -40,15 +39,14 @@ package struct Variant: Sendable {
       throw FixtureError(ambiguous: files.filter { $0.name.position == twin.name.position }, for: key)
     }
     self.files = files
-    let loaded: LoadedFixture? =
-      files[0].sidePath == nil ? nil : try? files[0].load(urlExtension: key.url.fileExtension)
+    let loaded = files[0].sidePath == nil ? nil : try? files[0].load(urlExtension: key.url.fileExtension)
     conditions = loaded?.conditions
     reply = loaded?.reply
   }
 
   /// The variant that a recording of the request would belong to. A password that one of them refused is that one's.
   package static func fitting(_ request: RequestTraits, among variants: [Variant]) -> Variant? {
-    let fitting: [Variant] = variants.filter { $0.isRecorded && $0.conditions?.fit(request, status: $0.status) == true }
+    let fitting = variants.filter { $0.isRecorded && $0.conditions?.fit(request, status: $0.status) == true }
     return fitting.first(where: \.isRefusal) ?? fitting.first
   }
 
@@ -68,11 +66,11 @@ package struct Variant: Sendable {
     }
     let misfits: [String] = conditions.headers.keys.filter { conditions.place(ofHeader: $0, in: request) == nil }
     if let name = misfits.filter(Conditions.selectsResource).min() {
-      let wanted: String = conditions.headers[name] ?? ""
+      let wanted = conditions.headers[name] ?? ""
       return "it is for a request with " + (wanted.isEmpty ? "no \(name) header" : "\(name): \(wanted)")
     }
     // A server may ignore `Accept`, so what it sent for this very value stands.
-    let isAsRecorded: Bool = conditions.headers["accept"] != nil && !misfits.contains("accept")
+    let isAsRecorded = conditions.headers["accept"] != nil && !misfits.contains("accept")
     return isAsRecorded ? nil : request.value(ofHeader: "accept").flatMap { reply?.objection(toAccept: $0) }
   }
 
@@ -84,8 +82,8 @@ package struct Variant: Sendable {
 
 extension FixtureError {
   init(ambiguous files: [FixtureFile], for key: RequestKey) {
-    let names: String = files.map { "\n  " + Wording.printable($0.path) }.sorted().prefix(10).joined()
-    let fix: String =
+    let names = files.map { "\n  " + Wording.printable($0.path) }.sorted().prefix(10).joined()
+    let fix =
       Set(files.map(\.name.query)).count > 1 && !files.contains { Wildcard.occurs(in: $0.path) }
       ? "They differ only in what \"ignoreQuery\" or \"redact\" in \(FixturePath.configuration) leaves out. Change that, or remove"
       : "Remove or rename"

@@ -45,7 +45,7 @@ struct VariantChooser {
 
   /// A value that no mark knows takes the place of the first recorded one that is still free.
   private func inOrderOfUse(for credential: RequestTraits.Credential, among candidates: [Variant]) -> Variant? {
-    var free: [Variant] = candidates.filter {
+    var free = candidates.filter {
       !identities.isTaken($0.marks[credential.slot]) && (isOwn || !$0.isRefusal)
     }
     if let renewed = candidates.first(where: { $0.earlierRefusals > 0 }) {

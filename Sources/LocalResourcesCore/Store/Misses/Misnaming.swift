@@ -5,12 +5,12 @@ package enum Misnaming {
   /// What a file in a host's folder was probably meant to be called. Nil if the name is fine as it is.
   package static func mended(_ name: String) -> String? {
     let parsed = FixtureName(reading: name)
-    let (stem, ext): (String, String?) = NameText.splitExtension(name)
+    let (stem, ext) = NameText.splitExtension(name)
     if let wildcard = wildcard(for: name) { return wildcard }
     guard parsed.method == nil, name.holds("~") else { return nil }
     // An editor has added an extension of its own.
     if FixtureName(reading: stem).method != nil && NameText.splitExtension(stem).ext != nil { return stem }
-    var pieces: [String] = stem.pieces(separatedBy: "~")
+    var pieces = stem.pieces(separatedBy: "~")
     guard
       let method = pieces.indices.dropFirst().first(where: { FixtureName.methods.contains(pieces[$0].uppercased()) })
     else { return nil }
@@ -27,9 +27,9 @@ package enum Misnaming {
 
   /// The files along a URL's path that would answer it under another name.
   static func nearMisses(for key: RequestKey, in root: FixtureRoot, top: Listing) throws -> [NearMiss] {
-    var level: [Listing] = try ListingCache.shared.hostListings(in: top, origin: key.url.origin)
+    var level = try ListingCache.shared.hostListings(in: top, origin: key.url.origin)
     for segment in key.url.folders {
-      let misnamed: [String] = level.flatMap { parent in
+      let misnamed = level.flatMap { parent in
         parent.folders.filter { wildcard(for: $0) != nil }.map { parent.path + "/" + $0 }
       }
       level = try level.flatMap { $0.folderPaths(for: segment) }.compactMap(ListingCache.shared.listing(at:))
@@ -56,7 +56,7 @@ package enum Misnaming {
   private static func qualified(_ file: FixtureFile, for key: RequestKey) -> String? {
     guard file.name.method == nil, file.name.ext != nil, NameText.splitExtension(file.name.text).stem == key.url.leaf
     else { return nil }
-    var name: FixtureName = file.name
+    var name = file.name
     name.text = key.url.leaf
     name.method = key.method
     name.query = key.url.query
@@ -70,8 +70,8 @@ enum WildcardAdvice {
   private static let breadth: Int = 8
 
   static func nearMiss(for key: RequestKey, in root: FixtureRoot, top: Listing) throws -> NearMiss? {
-    let segments: [String] = key.url.folders + [key.url.leaf]
-    let shapes: [String?] = segments.map(shape)
+    let segments = key.url.folders + [key.url.leaf]
+    let shapes = segments.map(shape)
     guard shapes.contains(where: { $0 != nil }) else { return nil }
     func names(at depth: Int, among all: @autoclosure () -> [String]) -> [String] {
       guard let wanted = shapes[depth] else { return [segments[depth]] }
@@ -88,7 +88,7 @@ enum WildcardAdvice {
     }
     for (listing, path) in level {
       for leaf in names(at: path.count, among: listing.files.map(\.name.text)) where path + [leaf] != segments {
-        let files: [FixtureFile] = listing.leafFiles(of: leaf)?.files ?? []
+        let files = listing.leafFiles(of: leaf)?.files ?? []
         guard let file = files.first(where: { $0.method == key.method && $0.name.query == key.url.query }) else {
           continue
         }
@@ -106,8 +106,8 @@ enum WildcardAdvice {
   }
 
   private static func advice(renaming file: FixtureFile, to pattern: [String], key: RequestKey) -> String {
-    var url: NormalizedURL = key.url
-    var name: FixtureName = file.name
+    var url = key.url
+    var name = file.name
     url.folders = pattern.dropLast()
     url.leaf = pattern[pattern.count - 1]
     name.text = url.leaf
@@ -119,8 +119,8 @@ enum WildcardAdvice {
   /// The segment with `{id}` for a UUID or a number that ends its stem. Nil if it has none, as `v2` has not.
   private static func shape(of segment: String) -> String? {
     let stem: [UInt8] = Array(NameText.splitExtension(segment).stem.utf8)
-    let isUUID: Bool = stem.count >= 36 && UUID(uuidString: String(decoding: stem.suffix(36), as: UTF8.self)) != nil
-    let start: Int = isUUID ? stem.count - 36 : stem.lastIndex { !$0.isDigit }.map { $0 + 1 } ?? 0
+    let isUUID = stem.count >= 36 && UUID(uuidString: String(decoding: stem.suffix(36), as: UTF8.self)) != nil
+    let start = isUUID ? stem.count - 36 : stem.lastIndex { !$0.isDigit }.map { $0 + 1 } ?? 0
     guard start < stem.count, start == 0 || !stem[start - 1].isLetter else { return nil }
     return "\(segment.prefix(start)){id}\(segment.dropFirst(stem.count))"
   }

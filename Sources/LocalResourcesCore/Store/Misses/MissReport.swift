@@ -28,17 +28,17 @@ package struct MissReport: Sendable, CustomStringConvertible {
   package var error: URLError { URLError(.resourceUnavailable, description, problem: .miss) }
 
   package var description: String {
-    var lines: [String] = ["No fixture answers \(key.method) \(shownURL)", "Searched:"]
+    var lines = ["No fixture answers \(key.method) \(shownURL)", "Searched:"]
     lines += roots.map { "  " + $0.path + ($0.isTopLevelOnly ? " (top-level files)" : $0.exists ? "" : " (missing)") }
     if roots.isEmpty { lines.append("  no folder") }
     if !stubs.isEmpty {
-      let more: String = stubs.count > Self.stubLimit ? ", and \(stubs.count - Self.stubLimit) more" : ""
+      let more = stubs.count > Self.stubLimit ? ", and \(stubs.count - Self.stubLimit) more" : ""
       lines.append("  stubs for " + stubs.prefix(Self.stubLimit).joined(separator: ", ") + more)
     }
     if !nearest.isEmpty { lines += ["Nearest:"] + nearest.map { "  \($0.file): \($0.difference)" } }
-    let folder: String? = roots.last { !$0.isBuildProduct && !$0.isTopLevelOnly }?.path
+    let folder = roots.last { !$0.isBuildProduct && !$0.isTopLevelOnly }?.path
     if key.method == "GET" {
-      let command: String =
+      let command =
         "  fixture-fetch add " + Wording.shellWord(shownURL) + (folder.map(listedHeaders) ?? "")
         + (folder.map { " -d " + Wording.shellWord($0) } ?? "")
       lines += [
@@ -68,7 +68,7 @@ package struct MissReport: Sendable, CustomStringConvertible {
         let field = HTTPHeaders.Field(line: rest.pieces(separatedBy: quote)[1]),
         !field.name.equalsIgnoringCase("Content-Type")
       else { return nil }
-      let isVariable: Bool = field.value.hasSuffix("}") && field.value.contains("${") && !field.value.contains(";")
+      let isVariable = field.value.hasSuffix("}") && field.value.contains("${") && !field.value.contains(";")
       return " -H " + Wording.shellWord(field.name + ": " + (isVariable ? field : secrets.redact(field)).value)
     }
     .joined()
@@ -76,9 +76,9 @@ package struct MissReport: Sendable, CustomStringConvertible {
 
   /// The name for any body, which is the one that a person can write by hand.
   package var suggestedFile: String {
-    var general: RequestKey = key.aliased ?? key
+    var general = key.aliased ?? key
     general.body = .any
-    let type: String = MediaType.type(forExtension: key.url.fileExtension) ?? "application/json"
+    let type = MediaType.type(forExtension: key.url.fileExtension) ?? "application/json"
     return FixturePath.preferred(for: general.url, name: FixtureName(key: general, contentType: type))
   }
 }

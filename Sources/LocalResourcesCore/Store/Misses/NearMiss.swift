@@ -10,7 +10,7 @@ package struct NearMiss: Sendable {
 
   /// Looks only along the URL's own path and in its neighbours, never through the whole tree.
   static func find(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
-    let found: [NearMiss] = store.allRoots.flatMap { root -> [NearMiss] in
+    let found = store.allRoots.flatMap { root -> [NearMiss] in
       guard let top = try? ListingCache.shared.listing(at: root.path) else { return [] }
       let search = NearMissSearch(key: key.aliased ?? key, root: root, top: top, rules: store.rules)
       return (try? search.run(limit: limit)) ?? []
@@ -45,18 +45,18 @@ private struct NearMissSearch {
 
   func run(limit: Int) throws -> [NearMiss] {
     guard !root.isTopLevelOnly else { return try loose(limit: limit) }
-    let samePath: [NearMiss] = try leafFiles(of: key.url, note: nil, limit: limit)
+    let samePath = try leafFiles(of: key.url, note: nil, limit: limit)
     guard samePath.isEmpty else { return samePath }
-    let misnamed: [NearMiss] = try Misnaming.nearMisses(for: key, in: root, top: top)
+    let misnamed = try Misnaming.nearMisses(for: key, in: root, top: top)
     guard misnamed.isEmpty else { return misnamed }
-    let wild: [NearMiss] = try WildcardAdvice.nearMiss(for: key, in: root, top: top).map { [$0] } ?? []
-    let near: [NearMiss] = try otherPaths(limit: limit).filter { $0.file != wild.first?.file }
+    let wild = try WildcardAdvice.nearMiss(for: key, in: root, top: top).map { [$0] } ?? []
+    let near = try otherPaths(limit: limit).filter { $0.file != wild.first?.file }
     return try otherOrigins() + wild + near + loose(limit: limit)
   }
 
   private func leafFiles(of url: NormalizedURL, note: String?, limit: Int) throws -> [NearMiss] {
     let lookup = HostLookup(root: root, top: top, rules: rules)
-    let files: [FixtureFile] = try lookup.leafFiles(of: url).flatMap(\.files)
+    let files = try lookup.leafFiles(of: url).flatMap(\.files)
     return describe(try files.isEmpty ? lookup.wildFiles(of: url) ?? [] : files, note: note, limit: limit)
   }
 
@@ -66,17 +66,17 @@ private struct NearMissSearch {
     }
     return ranked.sorted { ($0.distance, $0.file.path) < ($1.distance, $1.file.path) }.prefix(limit).map { _, file in
       let all = (note.map { [$0] } ?? []) + Difference.phrases(from: file, to: key, among: files, rules: rules)
-      let difference: String = all.isEmpty ? "only the url tier is on" : all.joined(separator: "; ")
+      let difference = all.isEmpty ? "only the url tier is on" : all.joined(separator: "; ")
       return NearMiss(file: root.relativePath(of: file.path), difference: difference)
     }
   }
 
   private func otherOrigins() throws -> [NearMiss] {
     let origins: [Origin] = try top.hostPaths(cache: .shared).keys.filter { $0 != key.url.origin }
-    let ranked: [Origin] = origins.map { (Self.gap($0.host, key.url.origin.host), $0.description, $0) }
+    let ranked = origins.map { (Self.gap($0.host, key.url.origin.host), $0.description, $0) }
       .sorted { ($0.0, $0.1) < ($1.0, $1.1) }.prefix(20).map(\.2)
     return try ranked.flatMap { origin in
-      var url: NormalizedURL = key.url
+      var url = key.url
       url.origin = origin
       return try leafFiles(of: url, note: "it is for \(origin), not \(key.url.origin)", limit: 1)
     }
@@ -84,17 +84,17 @@ private struct NearMissSearch {
 
   /// Paths that differ by a trailing slash, or by a little in one segment.
   private func otherPaths(limit: Int) throws -> [NearMiss] {
-    let own: NormalizedURL = key.url
-    var paths: [[String]] = [own.leaf.isEmpty ? own.folders : own.folders + [own.leaf, ""]]
+    let own = key.url
+    var paths = [own.leaf.isEmpty ? own.folders : own.folders + [own.leaf, ""]]
     for depth in (max(0, own.folders.count - 16)...own.folders.count).reversed() {
-      let listings: [Listing] = try ListingCache.shared.listings(
+      let listings = try ListingCache.shared.listings(
         in: top, origin: own.origin, folders: Array(own.folders[..<depth]))
-      let isLeaf: Bool = depth == own.folders.count
-      let names: [String] = listings.flatMap {
+      let isLeaf = depth == own.folders.count
+      let names = listings.flatMap {
         isLeaf ? $0.files.map(\.name.text) : $0.folders.map(FixturePath.segment(ofFolder:))
       }
       paths += Self.similar(to: isLeaf ? own.leaf : own.folders[depth], among: names, limit: limit).map { name in
-        var path: [String] = own.folders + [own.leaf]
+        var path = own.folders + [own.leaf]
         path[depth] = name
         return path
       }
@@ -102,27 +102,27 @@ private struct NearMissSearch {
     return try paths.flatMap { path -> [NearMiss] in
       guard let leaf = path.last else { return [] }
       let url = NormalizedURL(origin: own.origin, folders: path.dropLast(), leaf: leaf, query: own.query)
-      let how: String = url.path.equalsIgnoringCase(own.path) ? " (case matters)" : ""
+      let how = url.path.equalsIgnoringCase(own.path) ? " (case matters)" : ""
       return try leafFiles(of: url, note: "its path is \(url.path), not \(own.path)\(how)", limit: 1)
     }
   }
 
   private func loose(limit: Int) throws -> [NearMiss] {
     guard let wanted = LooseLookup(key, rules: rules) else { return [] }
-    let index: LooseIndex = try LooseIndex.of(root, top: top, checkedAfter: 0)
-    let siblings: [QueryItem] = wanted.siblings(in: index)
-    let stems: [String] = [wanted.stem] + Self.similar(to: wanted.stem, among: index.stems, limit: limit)
+    let index = try LooseIndex.of(root, top: top, checkedAfter: 0)
+    let siblings = wanted.siblings(in: index)
+    let stems = [wanted.stem] + Self.similar(to: wanted.stem, among: index.stems, limit: limit)
     return stems.flatMap { stem -> [NearMiss] in
-      let refused: [NearMiss] = (stem == wanted.stem ? index.entries(withStem: stem) : []).compactMap { entry in
+      let refused = (stem == wanted.stem ? index.entries(withStem: stem) : []).compactMap { entry in
         wanted.objection(to: entry, siblings: siblings).map {
           NearMiss(file: root.relativePath(of: entry.file.path), difference: $0)
         }
       }
-      let files: [FixtureFile] = index.entries(withStem: stem) {
+      let files = index.entries(withStem: stem) {
         refused.isEmpty || wanted.objection(to: $0, siblings: siblings) == nil
       }.map(\.file)
-      let name: String? = files.first?.name.text
-      let note: String? = name.flatMap {
+      let name = files.first?.name.text
+      let note = name.flatMap {
         $0 == key.url.leaf ? nil : "it is a loose file for \($0), not \(key.url.leaf)"
       }
       return describe(files.filter { $0.name.text == name }, note: note, limit: 1)
@@ -141,8 +141,8 @@ private struct NearMissSearch {
     left.withCString { first in
       right.withCString { second in
         var start = 0
-        var leftEnd: Int = strlen(first)
-        var rightEnd: Int = strlen(second)
+        var leftEnd = strlen(first)
+        var rightEnd = strlen(second)
         while start < leftEnd && start < rightEnd && first[start] | 0x20 == second[start] | 0x20 { start += 1 }
         while leftEnd > start && rightEnd > start && first[leftEnd &- 1] | 0x20 == second[rightEnd &- 1] | 0x20 {
           leftEnd -= 1
@@ -160,13 +160,13 @@ private enum Difference {
   private static let pagingWords: [String] = ["page", "offset", "cursor", "after", "before", "skip", "start"]
 
   static func distance(from file: FixtureFile, to key: RequestKey) -> Int {
-    let stored: [QueryItem] = file.name.query
-    let asked: [QueryItem] = key.url.query
-    let shared: Int = stored.count { asked.contains($0) }
-    let sameNames: Int = stored.count { item in asked.contains { $0.name == item.name } }
+    let stored = file.name.query
+    let asked = key.url.query
+    let shared = stored.count { asked.contains($0) }
+    let sameNames = stored.count { item in asked.contains { $0.name == item.name } }
     // Another value counts 2, a missing parameter 3 and another body 1.
-    let query: Int = 3 * (stored.count + asked.count) - 4 * sameNames - 2 * shared
-    let body: Int = key.body.isAnswered(by: file.name.body) ? 0 : 1
+    let query = 3 * (stored.count + asked.count) - 4 * sameNames - 2 * shared
+    let body = key.body.isAnswered(by: file.name.body) ? 0 : 1
     return (file.method == key.method ? 0 : 1000) + query + body
   }
 
@@ -174,12 +174,12 @@ private enum Difference {
     -> [String]
   {
     var phrases: [String] = []
-    let method: String = file.method
+    let method = file.method
     if method != key.method { phrases.append("it answers \(method), not \(key.method)") }
-    let stored: [QueryItem] = rules.significant(inName: file.name.query).map { item in
+    let stored = rules.significant(inName: file.name.query).map { item in
       key.url.query.first { Wildcard.matches([item], [$0]) } ?? item
     }
-    let isBareAsset: Bool = stored.isEmpty && MediaType.kind(ofExtension: file.name.ext) != .data
+    let isBareAsset = stored.isEmpty && MediaType.kind(ofExtension: file.name.ext) != .data
     if isBareAsset,
       let objection = QuerySelection.objection(to: key.url.query, by: file, siblings: neighbours.flatMap(\.name.query))
     {
@@ -193,7 +193,7 @@ private enum Difference {
   /// Why a file for this very key does not answer.
   private static func conditions(of file: FixtureFile, key: RequestKey, rules: KeyRules) -> String? {
     guard let variant = try? Variant.all(in: [file], for: key).first else { return nil }
-    var key: RequestKey = key
+    var key = key
     key.noteSecrets(matchedBy: file.name, inFolder: file.path.parentPath)
     if let objection = variant.objection(to: RequestTraits(key, rules: rules)) { return objection }
     guard let conditions = variant.conditions, conditions.hasCredential != nil else { return nil }
@@ -206,11 +206,11 @@ private enum Difference {
 
   /// - Parameter neighbours: The files for the same path. Nil where no advice is wanted.
   private static func query(stored: [QueryItem], asked: [QueryItem], among neighbours: [FixtureFile]?) -> [String] {
-    let left: [String: [QueryItem]] = Dictionary(grouping: stored, by: \.name)
-    let right: [String: [QueryItem]] = Dictionary(grouping: asked, by: \.name)
+    let left = Dictionary(grouping: stored, by: \.name)
+    let right = Dictionary(grouping: asked, by: \.name)
     let names: [String] = Array(Set(left.keys).union(right.keys).filter { left[$0] != right[$0] }.sorted().prefix(5))
     guard !names.isEmpty else { return [] }
-    let phrases: [String] = names.map { name in
+    let phrases = names.map { name in
       switch (left[name].map(QueryItem.text(of:)), right[name].map(QueryItem.text(of:))) {
       case (let has?, let wanted?): "it has \(has), not \(wanted)"
       case (let has?, nil): "it has \(has), and the request does not"
@@ -218,7 +218,7 @@ private enum Difference {
       }
     }
     guard let neighbours, mayBeIgnored(names, among: neighbours) else { return phrases }
-    let list: String = names.map { JSONScanner.quoted(NameText.decoded($0)) }.joined(separator: ", ")
+    let list = names.map { JSONScanner.quoted(NameText.decoded($0)) }.joined(separator: ", ")
     return phrases + ["if that does not matter, put \"ignoreQuery\": [\(list)] in \(FixturePath.configuration)"]
   }
 
@@ -238,7 +238,7 @@ private enum Difference {
       let stored = request.cut(at: "\n").tail.map({ Array($0.utf8) })
     else { return "it is for another body; \(hint)" }
     let asked: [UInt8] = Array(key.body.summary.utf8)
-    let start: Int = max(0, zip(stored, asked).prefix { $0 == $1 }.count - excerptLength / 2)
+    let start = max(0, zip(stored, asked).prefix { $0 == $1 }.count - excerptLength / 2)
     let excerpt: ([UInt8]) -> String = { bytes in
       let text = String(decoding: bytes.dropFirst(start).prefix(excerptLength), as: UTF8.self).trimmed
       return text.isEmpty ? "nothing" : text.replacingAll("\n", with: " ")
