@@ -68,3 +68,33 @@ func measureSecretSearch() async throws {
     "Secrets in 2 MB against 200 KB of \(worst.piece)", ours: worst.large, baseline: worst.small, target: 15, unit: "ms"
   )
 }
+
+/// Ten times the replies for one name, in a test and outside one, and new queries beside many of the same path.
+func measureRecordingGrowth() async throws {
+  func record(_ addresses: [String], in folder: Scratch, test: TestIdentity? = nil) async throws -> Double {
+    var options = FixtureOptions(ignoresModeVariable: true)
+    options.recordingRun = RecordingRun { _ in }
+    options.transport = FakeTransport { HTTPReply($0.url.absoluteString) }
+    options.test = test
+    let fixtures = try FixtureService(folder: folder.url, mode: .record, options: options)
+    return try await time {
+      for address in addresses { _ = try await fixtures.data(from: url("https://api.example.com" + address)) }
+      try fixtures.endTest(passed: true)
+    } / 1000
+  }
+  let beside = try Scratch()
+  for number in 0..<10_000 { try beside.write("api.example.com/search~GET~q=old\(number).txt", "old") }
+  for test in [TestIdentity(id: "A.b", filter: "b") { "A.b" }, nil] {
+    let place = test == nil ? "outside a test" : "in a test"
+    var times: [Double] = []
+    for count in [100, 1000] {
+      let folder = try Scratch(["fixtures.config.json": #"{"wildcards": ["/receipts/{id}"]}"#])
+      times.append(try await record((0..<count).map { "/receipts/\($0)" }, in: folder, test: test))
+    }
+    report("1,000 ids under a wildcard, 100, \(place)", ours: times[1], baseline: times[0], target: 12, unit: "ms")
+    let queries = (0..<150).map { "/search?q=\(test == nil)\($0)" }
+    report(
+      "150 queries beside 10,000, none, \(place)", ours: try await record(queries, in: beside, test: test),
+      baseline: try await record(queries, in: Scratch(), test: test), target: 2, unit: "ms")
+  }
+}

@@ -30,6 +30,7 @@ func measure(_ arguments: [String]) async throws {
   if wants("recording") {
     try await measureRecording(beside: makeFolder(count: 10_000))
     try await measureSecretSearch()
+    try await measureRecordingGrowth()
   }
   #if !DEBUG
     if wants("growth") { try await measureGrowth(from: folder(10_000), to: folder(100_000)) }

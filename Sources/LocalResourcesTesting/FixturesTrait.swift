@@ -29,7 +29,7 @@
       guard testCase != nil, !Self.isProviding else { return try await function() }
       // A suite's traits come first, so the last is the closest to the test.
       var closest = test.traits.compactMap { $0 as? FixturesTrait }.last ?? self
-      closest.options.testName = { try TestName.of(test, testCase) }
+      closest.options.test = TestIdentity(test, testCase)
       try await Self.$isProviding.withValue(true) { try await closest.run(function, at: test.sourceLocation) }
     }
 
@@ -38,13 +38,45 @@
     private func run(_ function: @Sendable () async throws -> Void, at location: SourceLocation) async throws {
       let service: FixtureService = try .forTest(
         folder: folder, mode: mode, options: options, sourceFile: location.sourcePath)
-      defer {
+      Requesters.startWatching()
+      let hasFailed = Synchronized(false)
+      func report() {
         for failure in service.failures(allowingMisses: allowsMisses) {
+          hasFailed.withLock { $0 = true }
           Issue.record(Comment(rawValue: failure), sourceLocation: location)
         }
       }
-      Requesters.startWatching()
-      try await service.useForOneTest(exclusive: exclusive, allSessions: allSessions, function)
+      do {
+        try await service.useForOneTest(exclusive: exclusive, allSessions: allSessions) {
+          guard service.mode.isRecording else { return try await function() }
+          try await Self.watching(function) { hasFailed.withLock { $0 = true } }
+          await service.awaitLastRequests()
+        }
+      } catch {
+        report()
+        try service.endTest(passed: false)
+        throw error
+      }
+      report()
+      try service.endTest(passed: !hasFailed.current && !Task.isCancelled)
+    }
+
+    /// A matcher that accepts no issue sees each one, and leaves it standing.
+    private static func watching(
+      _ function: @Sendable () async throws -> Void, onFailure: @escaping @Sendable () -> Void
+    ) async throws {
+      var thrown: (any Error)?
+      await withKnownIssue(isIntermittent: true) {
+        do { try await function() } catch { thrown = error }
+      } matching: { issue in
+        #if compiler(>=6.3)
+          if issue.isFailure { onFailure() }
+        #else
+          onFailure()
+        #endif
+        return false
+      }
+      if let thrown { throw thrown }
     }
   }
 

@@ -4,13 +4,28 @@ import Foundation
   import Testing
 #endif
 
-/// What a test's own recordings are filed under: `Suite.test`, the same in every run and on every platform.
-enum TestName {
-  /// From XCTest's `-[Suite test]` or `Suite.test`.
-  static func of(xcTest name: String) -> String {
-    name.split { !$0.isLetter && !$0.isNumber && $0 != "_" }.suffix(2).joined(separator: ".")
+extension TestIdentity {
+  /// - Parameter name: XCTest's `-[Suite test]` or `Suite.test`.
+  init(xcTest name: String, in suite: AnyClass) {
+    let path = name.split { !$0.isLetter && !$0.isNumber && $0 != "_" }.suffix(2)
+    let method = path.last ?? ""
+    self.init(id: "\(String(reflecting: suite)).\(method)", filter: "\\." + path.joined(separator: "/") + "$") {
+      path.joined(separator: ".")
+    }
   }
 
+  #if canImport(Testing) && compiler(>=6.1)
+    init(_ test: Test, _ testCase: Test.Case?) {
+      let path = test.id.nameComponents.map { NSRegularExpression.escapedPattern(for: $0) }.joined(separator: "/")
+      self.init(id: "\(test.id)", filter: "\\." + path, isOneOfSeveralCases: testCase?.isParameterized == true) {
+        try TestName.of(test, testCase)
+      }
+    }
+  #endif
+}
+
+/// What a test's own recordings are filed under: `Suite.test`, the same in every run and on every platform.
+private enum TestName {
   #if canImport(Testing) && compiler(>=6.1)
     static func of(_ test: Test, _ testCase: Test.Case?) throws -> String {
       var path = test.id.nameComponents.map { $0.hasSuffix("()") ? String($0.dropLast(2)) : $0 }
@@ -20,7 +35,7 @@ enum TestName {
       guard let values = arguments(in: testCase, depth: 0), !values.isEmpty else {
         throw FixtureError(
           "This version of Swift Testing hides the arguments of \(name), so its cases cannot be recorded apart. "
-            + "Update LocalResources, or give the test a `folder:` with shared recordings.")
+            + "Update LocalResources, or give the test a `folder:` whose recordings are shared.")
       }
       return name.cut(at: "(").head + "(" + values.map { describe($0, depth: 0) }.joined(separator: ", ") + ")"
     }

@@ -23,7 +23,7 @@
     ) throws -> FixtureService {
       var options = options
       options.scenario = scenario ?? options.scenario
-      options.testName = { [name] in TestName.of(xcTest: name) }
+      options.test = TestIdentity(xcTest: name, in: type(of: self))
       let service = try FixtureService.forTest(folder: folder, mode: mode, options: options, sourceFile: "\(file)")
       let (scope, registration) = try service.installForOneTest(allSessions: allSessions)
       nonisolated(unsafe) let test = self
@@ -35,9 +35,18 @@
           XCTFail(problem.message, file: file, line: line)
         }
       }
-      XCTestWatcher.shared.add(scope) {
+      XCTestWatcher.shared.add(scope) { passed in
         service.observeProblems(nil)
+        if service.mode.isRecording {
+          let done = DispatchSemaphore(value: 0)
+          Background.run {
+            await service.awaitLastRequests()
+            done.signal()
+          }
+          done.wait()
+        }
         registration.remove()
+        try service.endTest(passed: passed && service.failures(allowingMisses: allowsMisses).isEmpty)
       }
       return service
     }

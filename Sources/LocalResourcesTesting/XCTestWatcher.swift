@@ -8,8 +8,9 @@
 
   /// Knows which test is running, and ends its scopes when it has finished. XCTest runs one test at a time.
   final class XCTestWatcher: NSObject, XCTestObservation, Sendable {
+    typealias End = @Sendable (_ passed: Bool) throws -> Void
     /// The scopes of one run of one test.
-    private typealias Scopes = Synchronized<[(scope: Scope, end: @Sendable () -> Void)]>
+    private typealias Scopes = Synchronized<[(scope: Scope, end: End)]>
 
     static let shared: XCTestWatcher = {
       let watcher = XCTestWatcher()
@@ -21,13 +22,14 @@
     /// On Linux, every task that a test starts inherits this.
     private static let inherited: TaskLocal<Scopes?> = .init(wrappedValue: nil)
     private let running: Synchronized<Scopes> = .init(Scopes([]))
+    private let hasLostARecording: Synchronized<Bool> = .init(false)
 
     /// The scope of the test that started the current task, if that test is over.
     static var endedScope: Scope? {
       inherited.get()?.current.last.flatMap { $0.scope.hasEnded ? $0.scope : nil }
     }
 
-    func add(_ scope: Scope, end: @escaping @Sendable () -> Void) {
+    func add(_ scope: Scope, end: @escaping End) {
       running.current.withLock { $0.append((scope, end)) }
     }
 
@@ -44,8 +46,17 @@
       #if os(Linux)
         if Self.inherited.get() != nil { local_resources_pop_task_local() }
       #endif
-      for (_, end) in running.current.current.reversed() { end() }
+      let passed = testCase.testRun.map { $0.totalFailureCount == 0 && !$0.hasBeenSkipped } == true
+      for (_, end) in running.current.current.reversed() {
+        do { try end(passed) } catch {
+          Wording.writeToStandardError("error: \(testCase.name) passed, but could not be recorded: \(error)")
+          hasLostARecording.withLock { $0 = true }
+        }
+      }
       running.withLock { $0 = Scopes([]) }
     }
+
+    /// A test that has finished can fail no more, so the run does.
+    func testBundleDidFinish(_ testBundle: Bundle) { if hasLostARecording.current { exit(1) } }
   }
 #endif

@@ -24,7 +24,7 @@ import Testing
     for exchanges in Dictionary(grouping: exchanges, by: { [$0.scenario, $0.test] }).values {
       let (scenario, test) = (exchanges[0].scenario, exchanges[0].test)
       var options = FixtureOptions(scenario: scenario, ignoresModeVariable: true)
-      options.testName = { test }
+      options.test = test.map { name in TestIdentity(id: name, filter: name) { name } }
       let fixtures = try FixtureService(
         folder: format.appendingPathComponent("Fixtures"), mode: .offline, options: options)
       for sent in exchanges {

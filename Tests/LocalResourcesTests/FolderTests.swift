@@ -196,7 +196,7 @@ import Testing
       let key = try key(request("GET", "https://example.com/a"))
       try writer.commit {
         try $0.delete($0.files(for: key))
-        try $0.place([reply], for: key)
+        try $0.place(reply, for: key)
       }
     }
     try write(0)

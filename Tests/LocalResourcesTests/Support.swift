@@ -50,8 +50,19 @@ extension Scratch {
         let reply = StagedReply(
           status: 200, headers: ["Content-Type": type], body: try writer.stage(Data(body.utf8)), detail: .all)
         try transaction.delete(transaction.files(for: key(request)))
-        return try transaction.place([reply], for: key(request)).map(\.path)
+        return [try transaction.place(reply, for: key(request))]
       }
     }
+  }
+}
+
+extension Transaction {
+  /// Stores a reply with its side files, and returns its path.
+  @discardableResult
+  func place(_ reply: StagedReply, for key: RequestKey) throws -> String {
+    let placed = try placement(of: reply, for: key)
+    try put(reply.body, at: placed.path)
+    for (path, contents) in placed.sideFiles { try put(contents, at: path) }
+    return placed.path
   }
 }

@@ -17,7 +17,6 @@ private let folder: URL = {
     try? FileManager.default.createDirectory(at: host, withIntermediateDirectories: true)
     try? Data(name.utf8).write(to: host.appendingPathComponent("who.txt"))
   }
-  try? Data(#"{"recordings": "per-test"}"#.utf8).write(to: scratch.appendingPathComponent("fixtures.config.json"))
   atexit { try? FileManager.default.removeItem(at: folder) }
   return scratch
 }()

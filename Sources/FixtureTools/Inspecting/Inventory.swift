@@ -6,10 +6,12 @@ package enum Inventory {
   package struct Item: Sendable, Encodable {
     package let file: String
     package let size: Int
-    /// Nil for a loose file that answers every method.
+    /// Nil for a plain loose file.
     package let method: String?
     /// Nil for a loose file that was not prefetched.
     package let url: String?
+    /// The start of the request's body, with secrets blanked, if the file answers that body alone.
+    package let body: String?
     let scenario: String?
     package let locked: Bool
     package let features: [Feature]
@@ -30,7 +32,8 @@ package enum Inventory {
         return Item(
           file: path, size: FileStamp(path: entry.file.path)?.size ?? 0,
           method: entry.file.name.method ?? (entry.origin == nil ? nil : "GET"),
-          url: (urls[path] ?? entry.url?.description).map(store.rules.secrets.redact(link:)), scenario: entry.scenario,
+          url: (urls[path] ?? entry.url?.description).map(store.rules.secrets.redact(link:)),
+          body: entry.file.requestBody(limit: 200), scenario: entry.scenario,
           locked: urls[path] != nil,
           features: (isWildcard ? [.wildcard] : []) + ((try? entry.file.sideFile().features) ?? []))
       }

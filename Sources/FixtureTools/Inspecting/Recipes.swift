@@ -44,7 +44,7 @@ final class Recipes {
     under.patchPaths.append(entry.file.path)
     if let file = try store.resolve(under)?.files.first {
       let under = try file.load()
-      guard under.recipe == nil, under.script?.withholdsReply != true else { return }
+      guard under.recipe == nil, under.side.script?.withholdsReply != true else { return }
       _ = try ReplyPatch(name: "The patch") { _ in }.apply(to: under.reply, from: file.path)
       return
     }

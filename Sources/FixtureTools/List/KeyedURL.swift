@@ -22,7 +22,9 @@ struct Payload: Sendable {
 
   /// Whether sending it again changes nothing on the server.
   var isSafe: Bool {
-    ["GET", "HEAD", "OPTIONS"].contains(method) || (method == "POST" && body?.isGraphQLQuery(type: contentType) == true)
+    let headers: HTTPHeaders = contentType.map { ["Content-Type": $0] } ?? [:]
+    let sent = method == "POST" ? try? body?.filled(type: contentType) : nil
+    return HTTPRequest(method: method, url: URL(fileURLWithPath: "/"), headers: headers, body: sent ?? Data()).onlyReads
   }
 
   func key(at url: URL, rules: KeyRules) throws -> RequestKey {

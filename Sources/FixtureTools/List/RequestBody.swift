@@ -84,13 +84,4 @@ enum RequestBody: Sendable, Hashable {
       return Data(result.utf8)
     }
   }
-
-  /// Whether it is GraphQL that changes nothing, alone or in a batch.
-  func isGraphQLQuery(type: String?) -> Bool {
-    guard case .text(let text) = self else { return false }
-    if type.map(MediaType.essence) == "application/graphql" { return GraphQLDocument.onlyReads(text) }
-    guard let json = try? JSONTree(filled(type: type), name: "") else { return false }
-    let operations: [JSONTree] = if case .array(let batch) = json { batch } else { [json] }
-    return !operations.isEmpty && operations.allSatisfy { $0["query"]?.string.map(GraphQLDocument.onlyReads) ?? false }
-  }
 }

@@ -3,7 +3,7 @@ import Foundation
 /// A service's folders, checked, and the one that recordings go to.
 struct FolderSetUp: Sendable {
   private let roots: [FixtureRoot]
-  private let target: FixtureRoot?
+  let target: FixtureRoot?
 
   init(_ given: [FixtureRoot], mode: FixtureMode, environment: Environment) throws {
     let target = mode.isRecording ? try Self.recordingRoot(among: given, environment: environment) : nil
@@ -17,19 +17,27 @@ struct FolderSetUp: Sendable {
     self.target = target
   }
 
-  /// For the scenario in `options`.
-  func open(mode: FixtureMode, options: FixtureOptions) throws -> (FixtureStore, Recorder?) {
-    let store = try FixtureStore(roots: roots, scenario: options.scenario, rules: options.rules, test: options.testName)
-    let isNamed = options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == options.scenario
-    let recorder = target.map { root in
-      Recorder(
-        root: root, scenario: isNamed ? options.scenario : nil, store: store, replaces: mode == .rerecord,
-        run: options.recordingRun)
+  /// The name of a test's own folder. Nil while no test has one, so that such a suite pays nothing for them.
+  private func folder(of test: TestIdentity?, run: RecordingRun) throws -> String? {
+    let anyTestHasOne = roots.contains { FileStamp(path: $0.path + "/" + FixturePath.tests) != nil }
+    guard let test, target != nil || anyTestHasOne else { return nil }
+    let name = FixturePath.folderName(forTest: try test.name())
+    // While recording, it is claimed at the first request that no stub answers.
+    for path in roots.map({ "\($0.path)/\(FixturePath.tests)/\(name)" }) where FileStamp(path: path) != nil {
+      try run.claim(path, for: test, isRecording: false)
     }
-    if let scenario = options.scenario, recorder?.scenario == nil, !store.scenarioRoots.contains(where: \.exists) {
+    return name
+  }
+
+  /// - Parameter isRecorded: Whether the scenario is being recorded by name, and so need not exist yet.
+  func open(scenario: String?, isRecorded: Bool, options: FixtureOptions) throws -> FixtureStore {
+    let store = try FixtureStore(roots: roots, scenario: scenario, rules: options.rules) {
+      try folder(of: options.test, run: options.recordingRun)
+    }
+    if let scenario, !isRecorded, !store.scenarioRoots.contains(where: \.exists) {
       throw Self.unknownScenario(scenario, store: store)
     }
-    return (store, recorder)
+    return store
   }
 
   private static func recordingRoot(among roots: [FixtureRoot], environment: Environment) throws -> FixtureRoot {

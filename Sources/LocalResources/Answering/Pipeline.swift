@@ -15,6 +15,8 @@ final class Pipeline: Sendable {
   let faults: PatternTable<Fault> = .init()
   let patches: PatternTable<ReplyPatch> = .init()
   let files: FileSource
+  let recorder: Recorder?
+  private let test: TestIdentity?
   private let stubSource: StubSource
   private let stage: Synchronized<Stage>
   private let makeStage: @Sendable (String?) throws -> Stage
@@ -42,19 +44,27 @@ final class Pipeline: Sendable {
     let folders = try FolderSetUp(roots, mode: mode, environment: options.environment)
     let files = FileSource(
       player: FaultPlayer(clock: options.clock), usage: Usage(environment: options.environment),
-      now: try options.now ?? TemplateTime.fixed(by: options.environment))
+      now: try options.now ?? TemplateTime.fixed(by: options.environment), mayBorrow: mode != .online)
     let stubSource = StubSource(files: files)
     self.mode = mode
     self.files = files
     self.stubSource = stubSource
     journal = Journal(logs: options.environment.isOn("FIXTURES_LOG"))
+    let transport = options.transport ?? Transports.standard
+    let isRecorded: @Sendable (String) -> Bool = {
+      mode.isRecording && (options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == $0)
+    }
+    test = options.test
+    recorder = folders.target.map {
+      Recorder(root: $0, replaces: mode == .rerecord, run: options.recordingRun, test: options.test)
+    }
+    let recording = recorder.map {
+      RecordingSource(recorder: $0, files: files, transport: transport, isNamed: isRecorded)
+    }
     makeStage = { scenario in
-      var options: FixtureOptions = options
-      options.scenario = scenario
-      let (store, recorder): (FixtureStore, Recorder?) = try folders.open(mode: mode, options: options)
-      let transport: any Transport = options.transport ?? Transports.standard
+      let store = try folders.open(scenario: scenario, isRecorded: scenario.map(isRecorded) == true, options: options)
       var sources: [any AnswerSource] = [stubSource]
-      if let recorder { sources.append(RecordingSource(recorder: recorder, files: files, transport: transport)) }
+      if let recording { sources.append(recording) }
       sources.append(files)
       if store.rules.usesPlaceholders { sources.append(PlaceholderSource()) }
       if mode == .online { sources.append(NetworkSource(transport: transport)) }
@@ -144,7 +154,11 @@ final class Pipeline: Sendable {
     }
     if let lowest = request.layers.last { throw lowest.recipe.nothingUnder(request.key) }
     let patterns = stubs.patterns.map(\.description)
-    throw MissReport(url: request.http.url, key: request.key, store: request.store, stubs: patterns).error
+    let mayAddToIt = !request.store.hasOwnRecording && !mode.isRecording
+    let command = test?.command(mayAddToIt ? .record : .rerecord)
+    throw MissReport(
+      url: request.http.url, key: request.key, store: request.store, stubs: patterns, recordingCommand: command
+    ).error
   }
 }
 
@@ -157,5 +171,8 @@ package struct Resolution: Sendable {
   package let features: [Feature]
 
   /// The file that holds the reply as it is, if one does.
-  var storedFile: String? { features.allSatisfy { $0 == .wildcard } ? matches.first?.files[0].path : nil }
+  var storedFile: String? {
+    guard let path = matches.first?.files[0].path, features.allSatisfy({ $0 == .wildcard }) else { return nil }
+    return FileStamp(path: path)?.size == reply.body.length ? path : nil
+  }
 }

@@ -1,111 +1,119 @@
 import Foundation
 import LocalResourcesNetwork
 
-/// Fetches one request for the recorder. The caller gets the real reply, secrets and all, and sees its end only once it is saved.
-final class LiveFetch: Sendable {
-  private let saver: ReplySaver
-  private let request: HTTPRequest
-  /// Whether something other than the request's failure will say how it went.
-  private let isSettled: Synchronized<Bool> = .init(false)
-  private var key: RequestKey { saver.subject.key }
+/// Fetches one request for the recorder. The caller gets the real reply, secrets and all, and sees its end only once the
+/// recorder has it.
+final class LiveFetch: DrainableBody {
+  typealias Keeper = @Sendable (_ head: HTTPReply, _ body: Data, Exchange.Ending) throws -> Void
 
-  init(_ request: HTTPRequest, saver: ReplySaver) {
-    self.request = request
-    self.saver = saver
+  private struct State {
+    var head: HTTPReply?
+    var source: (any BodyStream)?
+    var spool: Spool = .init()
+    var isDraining: Bool = false
+    /// Nil once the exchange has been handed over.
+    var keep: Keeper?
   }
 
+  /// How long a cut waits for the rest of the reply, and how long the rest is then still waited for.
+  private static let drainLimits: (caller: Duration, total: Duration) = (.milliseconds(500), .seconds(60))
+
+  private let request: HTTPRequest
+  private let state: Synchronized<State>
+  private let warn: @Sendable (String) -> Void
+
+  init(_ request: HTTPRequest, warn: @escaping @Sendable (String) -> Void, keep: @escaping Keeper) {
+    self.request = request
+    self.warn = warn
+    state = Synchronized(State(keep: keep))
+  }
+
+  var isOver: Bool { state.withLock { $0.keep == nil } }
+
+  /// The reply, as if no range or condition had been asked for. It is a stream only where that makes no difference.
   func fetch(over transport: any Transport) async throws -> HTTPReply {
-    try refuseBlankedSecret()
     let whole = request.askingForWhole
+    var reply: HTTPReply
+    do { reply = try await transport.send(whole) } catch {
+      stop(URLError(wrapping: error))
+      throw error
+    }
+    let source = reply.body.pieces()
+    let head = HTTPReply(status: reply.status, headers: reply.headers)
+    let isPart = head.status == 304 || (head.status == 206 && whole.headers["Range"] == nil)
+    guard head.status != 407 && !isPart else {
+      state.withLock { $0.keep = nil }
+      guard isPart else {
+        source.stop(URLError(.cancelled))
+        throw FixtureError("The proxy answered 407, so nothing was recorded. Put a login in the proxy's URL.")
+      }
+      warn("a \(head.status) is no whole reply. Stub it.")
+      return reply
+    }
+    let isLate = state.withLock { state in
+      (state.head, state.source) = (head, source)
+      return state.keep == nil
+    }
+    if isLate { source.stop(URLError(.cancelled)) }
+    // A client may never read the body of a redirect or a challenge, and a range has to be cut from the whole.
+    let mayFlow = whole.headers == request.headers || EventFraming(contentType: head.headers["Content-Type"]) != nil
+    guard case .stream = reply.body, head.status < 300, mayFlow else {
+      let spool = state.withLock { $0.spool }
+      while try await next() != nil { request.onProgress?(.received) }
+      reply.body = .data(try spool.contents())
+      return reply
+    }
+    reply.body = .stream(self)
+    return reply
+  }
+
+  func next() async throws -> Data? {
     do {
-      return try await pass(on: transport.send(whole), isAsAsked: whole.headers == request.headers)
+      guard let piece = try await state.withLock({ $0.source })?.next() else {
+        try end(nil)
+        return nil
+      }
+      try state.withLock { if $0.keep != nil { try $0.spool.append(piece) } }
+      return piece
     } catch {
-      noteFailure(URLError(wrapping: error))
+      leave(URLError(wrapping: error))
       throw error
     }
   }
 
-  /// For a request that ends with no reply. Only the first call counts.
-  func noteFailure(_ error: URLError) {
-    isSettled.withLock { isSettled in
-      guard !isSettled, error.problem == nil else { return }
-      isSettled = true
-      warningOfErrors { try saver.save(failure: error.code) }
+  func stop(_ cause: URLError) { if !state.withLock({ $0.isDraining }) { leave(cause) } }
+
+  func drain() async {
+    state.withLock { $0.isDraining = true }
+    let reading = Background.run { [self] in while (try? await next()) != nil {} }
+    Background.run { [self] in
+      _ = try? await Polling.wait(timeout: Self.drainLimits.total) { isOver }
+      reading.cancel()
     }
+    _ = try? await Polling.wait(timeout: Self.drainLimits.caller) { isOver }
   }
 
-  private func pass(on live: HTTPReply, isAsAsked: Bool) async throws -> HTTPReply {
-    var reply = live
-    let head = HTTPReply(status: reply.status, headers: reply.headers)
-    guard head.status != 407 else {
-      reply.body.discard()
-      throw FixtureError("\(key) was not recorded: the proxy answered 407. Put a login in the proxy's URL.")
-    }
-    guard head.status != 206 && head.status != 304 else {
-      try settle()
-      saver.run.warnOnce("\(key) was not recorded: a \(head.status) is no whole reply. Stub it.")
-      return reply
-    }
-    let framing = EventFraming(contentType: head.headers["Content-Type"])
-    // A client may never read the body of a redirect or a challenge, and a range has to be cut from the whole.
-    guard case .stream(let stream) = reply.body, head.status < 300, framing != nil || isAsAsked else {
-      let watched = ObservedBody(
-        reply.body.pieces(), onPiece: { [request] _ in request.onProgress?(.received) }, onEnd: { _ in })
-      let body = try await ReplyBody.stream(watched).collect()
-      try settle()
-      try saver.save(head, body: body)
-      reply.body = .data(body)
-      return reply.served(to: request)
-    }
-    try settle()
-    reply.body = .stream(tee(stream, head: head, framing: framing))
-    return reply
+  /// Hands over what has come so far, and hangs up.
+  func leave(_ cause: URLError) {
+    // Nobody is left to throw to.
+    do { try end(cause) } catch { warn("\(error)") }
+    state.withLock { $0.source }?.stop(cause)
   }
 
-  private func tee(_ stream: any BodyStream, head: HTTPReply, framing: EventFraming?) -> ObservedBody {
-    let spool = Synchronized<Spool>(Spool())
-    return ObservedBody(stream) { piece in
-      try spool.withLock { try $0.append(piece) }
-    } onEnd: { [self] end in
-      guard case .failure(let cause) = end else {
-        return try saver.save(head, body: spool.withLock { try $0.contents() })
+  /// The keeper runs under the lock, so that whoever ends the request waits for its work.
+  private func end(_ failure: URLError?) throws {
+    try state.withLock { state in
+      guard let keep = state.keep.take() else { return }
+      if let failure, failure.problem != nil { throw FixtureError(failure.message) }
+      let body = try state.spool.contents()
+      state.spool = Spool()
+      guard let head = state.head else {
+        return try keep(HTTPReply(status: 200), body, .unanswered(failure?.code ?? .unknown))
       }
-      warningOfErrors {
-        let received = try spool.withLock { try $0.contents() }
-        // An endless stream can only end with the client hanging up. Its whole events are a good recording.
-        if cause.code == .cancelled, let length = framing?.ends(in: received).last {
-          return try saver.save(head, body: received.prefix(length))
-        }
-        if head.headers["Content-Length"]?.wholeNumber == received.count { return try saver.save(head, body: received) }
-        saver.run.warnOnce(
-          "\(key) was not recorded: \(cause.code == .cancelled ? "it was cancelled half way" : "its body broke off"). Record it whole, then script the break with a line such as "
-            + "`Fixture-Cut: \(received.count) bytes` or `Fixture-Bandwidth: 50KB/s` in its side file.")
+      guard let failure, head.headers["Content-Length"]?.wholeNumber != body.count else {
+        return try keep(head, body, .whole)
       }
+      try keep(head, body, failure.code == .cancelled ? .open : .broken(failure.code))
     }
-  }
-
-  /// A reply that comes after the caller has been told of a failure is not what the test saw.
-  private func settle() throws {
-    try isSettled.withLock { isSettled in
-      guard !isSettled else { throw CancellationError() }
-      isSettled = true
-    }
-  }
-
-  /// Nobody is left to throw to.
-  private func warningOfErrors(_ work: () throws -> Void) {
-    do { try work() } catch { saver.run.warnOnce("could not record \(key): \(error)") }
-  }
-
-  /// The server would refuse a token that came from a replayed file, and its refusal would be saved.
-  private func refuseBlankedSecret() throws {
-    let texts = [request.url.absoluteString] + request.headers.fields.map(\.value)
-    guard
-      texts.contains(where: { $0.contains(Secrets.placeholder) })
-        || SecretValue.standIn(in: String(decoding: request.body.prefix(1 << 16), as: UTF8.self)) != nil
-    else { return }
-    throw FixtureError(
-      "\(key) cannot be recorded: it carries a secret that an earlier recording blanked. Use FIXTURES_MODE=rerecord to get a real one."
-    )
   }
 }

@@ -1,156 +1,223 @@
 import Foundation
+import LocalResourcesNetwork
 
-/// Decides what the `record` and `rerecord` modes fetch, and where it belongs.
+/// The one owner of what a service fetches in the modes that record. A test's exchanges are held until it has passed.
+/// Outside a test each is saved as it comes.
 final class Recorder: Sendable {
-  enum Decision {
-    case replay(Match)
-    case fetch(Subject)
-  }
-
-  /// A request that is due to be fetched, as the app will make it on replay.
-  struct Subject {
-    let key: RequestKey
-    let traits: RequestTraits
-    /// Tells requests apart by all that their key and their conditions leave out, but for what is ignored.
-    let unmarked: [String]
-    var root: FixtureRoot
-    var area: Transaction.Area
-    /// Whether an image, a font or media would go to the shared folders instead.
-    var mayBeShared: Bool = false
-    /// The files that answer it now, and that a new recording is to replace.
+  /// Where a request's reply belongs.
+  struct Destination {
+    let store: FixtureStore
+    let area: Transaction.Area
+    /// Files under a name of an earlier format, which the reply is to replace.
     var outdated: [FixtureFile] = []
-
-    var isPerTest: Bool { if case .test = area { true } else { false } }
-
-    func tapeID(for conditions: Conditions) -> RecordingRun.TapeID {
-      RecordingRun.TapeID(root: root, area: area, key: key, conditions: conditions)
-    }
   }
 
-  let id: UUID = .init()
-  /// The scenario that is being recorded by name.
-  let scenario: String?
-  let store: FixtureStore
+  private struct Held {
+    let request: HTTPRequest
+    let destination: Destination
+    var exchange: Exchange
+    /// How many requests had started when it ended.
+    let startedCount: Int
+  }
+
+  private struct Shelf {
+    var folder: SharedFolder
+    var tapes: [RequestKey: Tape] = [:]
+  }
+
+  private struct State {
+    var startedCount: Int = 0
+    var underWay: [Int: LiveFetch] = [:]
+    var held: [Held] = []
+    var hasEnded: Bool = false
+    /// A player asks for many ranges, and each would fetch the whole file again.
+    var ranged: [RequestKey: HTTPReply] = [:]
+  }
+
+  /// How long the end of a test waits for the requests that are under way.
+  static let patience: Duration = .seconds(2)
+
+  let root: FixtureRoot
   let replaces: Bool
   let run: RecordingRun
-  private let root: FixtureRoot
-  private let lockedFiles: Synchronized<[FixtureRoot: Set<String>]> = .init([:])
+  let test: TestIdentity?
+  private let state: Synchronized<State> = .init(State())
+  private let shelves: Synchronized<[Transaction.Area: Shelf]> = .init([:])
+  private let lockedPaths: Synchronized<Set<String>?> = .init(nil)
 
-  init(root: FixtureRoot, scenario: String?, store: FixtureStore, replaces: Bool, run: RecordingRun) {
+  init(root: FixtureRoot, replaces: Bool, run: RecordingRun, test: TestIdentity?) {
     self.root = root
-    self.scenario = scenario
-    self.store = store
     self.replaces = replaces
     self.run = run
+    self.test = test
   }
 
-  /// Learns the request's credentials, and takes them out of what has been saved already.
-  func subject(of request: HTTPRequest, key: RequestKey) throws -> Subject {
-    let news = run.ledger.learn(RequestTraits(key, rules: store.rules, ledger: run.ledger).secrets)
-    if !news.isEmpty { try run.saving.withLock { try $0.takeBack(news, run: run, rules: store.rules) } }
-    let replayed = run.ledger.asOnReplay(request)
-    let patchPaths = key.patchPaths
-    var key = try replayed.map { try RequestKey($0, rules: store.rules) } ?? key
-    key.patchPaths = patchPaths
-    let query = store.rules.ignoresSomeParameters ? "" : (replayed ?? request).url.query ?? ""
+  var isIdle: Bool { state.current.underWay.values.allSatisfy(\.isOver) }
+
+  /// The key of the request that the app will make on replay, under the name that it is stored by.
+  func storedKey(for request: HTTPRequest, key sent: RequestKey, in store: FixtureStore) throws -> RequestKey {
+    var key = try run.ledger.asOnReplay(request).map { try RequestKey($0, rules: store.rules) } ?? sent
+    key.patchPaths = sent.patchPaths
     key.hide(knownTo: run.ledger)
-    let path = key.url.path
-    key = try storedKey(for: key)
-    let test: Transaction.Area? = store.testRoots.first.map { .test($0.path.lastComponent) }
-    return Subject(
-      key: key, traits: RequestTraits(key, rules: store.rules, ledger: run.ledger),
-      unmarked: (query.pieces(separatedBy: "&") + key.headers.values("Cookie") + [path]).sorted(), root: root,
-      area: scenario.map { .scenario($0) } ?? test ?? .hosts, mayBeShared: scenario == nil && test != nil)
-  }
-
-  func decide(on subject: Subject, continuesBody: Bool, identities: Identities) throws -> Decision {
-    var subject = subject
-    let key = subject.key
-    guard let all = try files(for: key) else { return .fetch(subject) }
-    let chosen = try store.choose(from: all, for: key, identities: identities)
-    guard all.tier == .url, all.files[0].method == key.method,
-      scenario != nil || !store.scenarioRoots.contains(all.root)
-    else {
-      return chosen.map(Decision.replay) ?? .fetch(subject)
-    }
-    let variants = try Variant.all(in: all.files, for: key)
-    let fitting = Variant.fitting(subject.traits, among: variants)
-    let answering = fitting ?? variants.first { !$0.isRecorded && $0.files[0] === chosen?.files[0] }
-    let isDue = try answering.map { try replaces && isReplaceable($0, in: all.root) } ?? true
-    if store.roots.contains(all.root) {
-      // What other tests have recorded may hold their state, so this test records its own.
-      if subject.mayBeShared && !MediaType.isMedia(extension: all.files[0].name.ext) {
-        guard let answering, !isDue, !answering.isRecorded else { return .fetch(subject) }
-        return .replay(all.narrowed(to: answering))
-      }
-      subject.area = .hosts
-      if !all.root.isBuildProduct { subject.root = all.root }
-    }
-    subject.mayBeShared = false
-    // A file for any body is replaced as one, not joined by a file for this body.
-    if (replaces || variants.contains(where: \.isRecorded)) && all.files[0].name.body == .any {
-      subject = subject.forAnyBody
-    }
-    guard let answering else { return .fetch(subject) }
-    if isDue { subject.outdated = answering.files }
-    return isFetched(answering, for: subject, isDue: isDue, continuesBody: continuesBody)
-      ? .fetch(subject) : .replay(all.narrowed(to: answering))
-  }
-
-  /// Whether the reply under a patch can be recorded without taking the patch's own name.
-  func recordsApart(from patch: String) -> Bool {
-    scenario == nil && store.scenarioRoots.contains { patch.hasPrefix($0.path + "/") }
-  }
-
-  /// A file that is locked, or that a person has scripted, is not the recorder's to replace.
-  func isReplaceable(_ variant: Variant, in root: FixtureRoot) throws -> Bool {
-    let locked = try lockedFiles.withLock { known in
-      let files = try known[root] ?? LockfileText(in: root.path).lockedPaths
-      known[root] = files
-      return files
-    }
-    return try variant.files.allSatisfy { file in
-      let isRecordedFailure =
-        variant.isRecorded && file.path.contains("/\(FixturePath.tests)/") && FileStamp(path: file.path)?.size == 0
-      return try !locked.contains(root.relativePath(of: file.path))
-        && (isRecordedFailure || !file.sideFile().isScripted)
-    }
-  }
-
-  /// Under the host's alias and the configuration's wildcards, unless the request has files of its own.
-  private func storedKey(for key: RequestKey) throws -> RequestKey {
     let general = key.generalized(by: store.rules)
     guard key.alias != nil || general != nil else { return key }
-    let found = try files(for: key)
+    // A request that has files of its own keeps them.
+    let found = try store.layers.compactMap { try store.files(for: key, in: $0, isRecording: true) }.first
     let named = found?.tier == .url ? key : general ?? key
     return found?.isAliased == false ? named : named.aliased ?? named
   }
 
-  private func files(for key: RequestKey) throws -> Match? {
-    for layer in scenario == nil ? [store.scenarioRoots, store.testRoots, store.roots] : [store.scenarioRoots] {
-      if let match = try store.files(for: key, in: layer, isRecording: true) { return match }
-    }
-    return nil
-  }
-
-  private func isFetched(_ variant: Variant, for subject: Subject, isDue: Bool, continuesBody: Bool) -> Bool {
-    guard variant.isRecorded, let conditions = variant.conditions else { return isDue }
-    let tapeID = subject.tapeID(for: conditions)
-    let passwords = variant.isRefusal ? [] : subject.traits.passwords
-    return run.tapes.withLock { tapes in
-      guard let tape = tapes[tapeID] else { return isDue || !passwords.isEmpty }
-      if tape.isUnfitForLiveUse || (!passwords.isEmpty && !tape.passwords.contains(passwords)) { return true }
-      if tape.owner != id { tapes[tapeID]?.hasOtherReaders = true }
-      // A player asks for many ranges, and each would fetch the whole file again.
-      return tape.owner == id && !continuesBody
+  func isLocked(_ variant: Variant) throws -> Bool {
+    try lockedPaths.withLock { known in
+      let paths = try known ?? LockfileText(in: root.path).lockedPaths
+      known = paths
+      return variant.files.contains { paths.contains(root.relativePath(of: $0.path)) }
     }
   }
-}
 
-extension Recorder.Subject {
-  fileprivate var forAnyBody: Self {
-    var general = key
-    general.body = .any
-    return Self(key: general, traits: traits, unmarked: unmarked, root: root, area: area)
+  /// Whether `rerecord` may replace it. In a folder of an earlier format, a file that says nothing may be a recording.
+  func isReplaceable(_ variant: Variant) throws -> Bool {
+    guard try !isLocked(variant) else { return false }
+    let author = try Author(of: variant.files)
+    guard author == .person, !run.wasInCurrentFormat(root) else { return author.isRecording }
+    return try !variant.files.contains { try $0.sideFile().isScripted }
+  }
+
+  func fetch(_ request: KeyedRequest, as key: RequestKey, to destination: Destination, over transport: any Transport)
+    -> Offer
+  {
+    let http = request.outgoing
+    if http.continuesBody, let whole = state.withLock({ $0.ranged[key] }) {
+      return request.fetching { whole.served(to: http) }
+    }
+    let number = state.withLock { state in
+      state.startedCount += 1
+      return state.startedCount
+    }
+    let warn: @Sendable (String) -> Void = { [run] in run.say("warning: \(key) was not recorded: \($0)") }
+    let live = LiveFetch(http, warn: warn) { [self] head, body, ending in
+      defer { state.withLock { $0.underWay[number] = nil } }
+      let rules = destination.store.rules
+      var exchange = try run.exchange(number, key: key, head: head, body: body, ending: ending, rules: rules)
+      let query = rules.ignoresSomeParameters ? [] : http.url.query?.pieces(separatedBy: "&") ?? []
+      exchange.unmarked = (query + http.headers.values("Cookie") + [http.url.path]).map(run.ledger.withStandIns)
+        .sorted()
+      try keep(exchange, of: http, for: destination)
+    }
+    if test != nil { state.withLock { $0.underWay[number] = live } }
+    request.journalLine.onFailure(live.stop)
+    return request.fetching { [state] in
+      let reply = try await live.fetch(over: transport)
+      if http.asksForBytes && reply.body.length != nil { state.withLock { $0.ranged[key] = reply } }
+      return reply.served(to: http)
+    }
+  }
+
+  /// Ends the test. What is still under way is taken as far as it has come.
+  func endTest(saving: Bool) throws {
+    for live in state.withLock({ Array($0.underWay.values) }) { live.leave(URLError(.cancelled)) }
+    let held = state.withLock { state in
+      defer { state = State(hasEnded: true) }
+      return state.held.sorted { $0.exchange.numbers[0] < $1.exchange.numbers[0] }
+    }
+    guard let rules = held.first?.destination.store.rules else { return }
+    guard saving else { return run.say("nothing was recorded for \(test?.id ?? "the test"), which did not pass") }
+    let firstWrite = held.first { !$0.request.onlyReads && !$0.exchange.isSignIn }?.exchange.numbers[0] ?? .max
+    var tapes: [Transaction.Area: [RequestKey: Tape]] = [:]
+    for var entry in held {
+      // More of its values may be known for secrets by now.
+      let store = entry.destination.store
+      entry.exchange.key = try storedKey(
+        for: entry.request, key: RequestKey(entry.request, rules: store.rules), in: store)
+      entry.exchange.isAfterWrite = entry.startedCount >= firstWrite
+      try add(entry.exchange, to: &tapes[entry.destination.area, default: [:]], rules: rules)
+    }
+    try run.save(to: root, rules: rules) { transaction in
+      var result: (files: [RecordedFile], news: [String]) = ([], [])
+      try transaction.delete(held.flatMap(\.destination.outdated))
+      for (area, group) in tapes {
+        var ordered = group.values.sorted { $0.takes[0].replies[0].numbers[0] < $1.takes[0].replies[0].numbers[0] }
+        if case .test(let name) = area {
+          var folder = TestFolder(name: name, replaces: replaces, ledger: run.ledger, transaction: transaction)
+          try folder.save(ordered)
+          result = (result.files + folder.written, result.news + folder.news)
+          continue
+        }
+        var folder = SharedFolder(area: area, replaces: replaces)
+        for index in ordered.indices {
+          result.files += try save(&ordered[index], to: &folder, in: transaction, news: &result.news)
+        }
+      }
+      return result
+    }
+  }
+
+  private func keep(_ exchange: Exchange, of request: HTTPRequest, for destination: Destination) throws {
+    guard test == nil else {
+      return state.withLock { state in
+        guard !state.hasEnded else { return }
+        var request = request
+        (request.onProgress, request.sendAsItsSession) = (nil, nil)
+        state.held.append(
+          Held(request: request, destination: destination, exchange: exchange, startedCount: state.startedCount))
+      }
+    }
+    try shelves.withLock { shelves in
+      let area = destination.area
+      var shelf = shelves.removeValue(forKey: area) ?? Shelf(folder: SharedFolder(area: area, replaces: replaces))
+      defer { shelves[area] = shelf }
+      if let reason = Self.objection(toSaving: exchange, isFirst: shelf.tapes[exchange.key] == nil) {
+        return run.say("warning: \(exchange.key) was not recorded: \(reason)")
+      }
+      let rules = destination.store.rules
+      try add(exchange, to: &shelf.tapes, rules: rules)
+      guard var tape = shelf.tapes.removeValue(forKey: exchange.key) else { return }
+      defer { shelf.tapes[exchange.key] = tape }
+      guard tape.takes.contains(where: { !$0.replies.isEmpty }) else { return }
+      var folder = shelf.folder
+      try run.save(to: root, rules: rules) { transaction in
+        var news: [String] = []
+        if !exchange.isTrouble { try transaction.delete(destination.outdated) }
+        return (try save(&tape, to: &folder, in: transaction, news: &news), news)
+      } afterwards: {
+        folder.noteCommitted()
+      }
+      shelf.folder = folder
+    }
+  }
+
+  /// With no test to vouch for it, a failure is not kept, unless it is a poll that the server holds.
+  private static func objection(toSaving exchange: Exchange, isFirst: Bool) -> String? {
+    switch exchange.ending {
+    case .whole, .open: return nil
+    case .broken: return "its body broke off."
+    case .unanswered(let code):
+      let isData = MediaType.kind(ofExtension: exchange.key.url.fileExtension) == .data
+      let isHeldPoll = isData && (code == .cancelled || code == .timedOut)
+      guard isFirst else { return isHeldPoll ? nil : "it got no reply." }
+      let name = FixtureName(key: exchange.key, contentType: "application/json")
+      return "it got no reply. To replay that, create \(FixturePath.preferred(for: exchange.key.url, name: name)) and, "
+        + "beside it, a .headers file with the line `\(ReplyScript.line(for: code))`."
+    }
+  }
+
+  private func add(_ exchange: Exchange, to tapes: inout [RequestKey: Tape], rules: KeyRules) throws {
+    let key = exchange.key
+    try tapes[key, default: Tape(key: key)].add(exchange, rules: rules, ledger: run.ledger)
+    guard let names = tapes[key]?.suspectHeaders.sorted(), !names.isEmpty else { return }
+    run.say(
+      "warning: \(key) got different replies, which replay gives in order. Its requests differed in "
+        + "\(names.joined(separator: ", ")). If that is the cause, put \"matchHeaders\": "
+        + "[\(names.map(JSONScanner.quoted).joined(separator: ", "))] in \(FixturePath.configuration).")
+  }
+
+  private func save(
+    _ tape: inout Tape, to folder: inout SharedFolder, in transaction: Transaction, news: inout [String]
+  )
+    throws -> [RecordedFile]
+  {
+    try folder.save(&tape, ledger: run.ledger, in: transaction, news: &news) {
+      try !run.hasWritten($0.files[0]) && isReplaceable($0)
+    }
   }
 }

@@ -72,6 +72,17 @@ extension FixtureService {
   /// How many entries of the ``journal`` have made way for newer ones.
   package var droppedJournalEntries: Int { pipeline.journal.droppedCount }
 
+  /// In the modes that record, gives the requests that are still under way a moment to end.
+  package func awaitLastRequests() async {
+    guard let recorder = pipeline.recorder else { return }
+    _ = try? await Polling.wait(timeout: Recorder.patience) {
+      client.running.hasBeenIdle(for: .milliseconds(10)) && recorder.isIdle
+    }
+  }
+
+  /// Saves what the test has fetched, if it has passed.
+  package func endTest(passed: Bool) throws { try pipeline.recorder?.endTest(saving: passed) }
+
   /// `observe` is told of each problem from now on, before the request's caller is.
   package func observeProblems(_ observe: (@Sendable (URLError) -> Void)?) {
     pipeline.journal.problemObserver.withLock { $0 = observe }

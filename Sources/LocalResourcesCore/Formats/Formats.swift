@@ -13,7 +13,7 @@ protocol FormerFormat: FormerRules {
 /// The versions of a fixture folder. All other code knows today's rules alone.
 package enum Formats {
   /// The one that is written.
-  package static let current: Int = 2
+  package static let current: Int = 3
 
   /// The latest first.
   static func former(_ rules: MatchingRules) -> [any FormerFormat] { [Format1(rules)] }

@@ -101,3 +101,13 @@ package struct SharedLibrary: @unchecked Sendable {
     dlsym(handle, name).map { unsafeBitCast($0, to: Function.self) }
   }
 }
+
+/// CRC-32, which tells whether bytes have changed. Unlike a `Digest`, it is fast for a large body.
+enum Checksum {
+  static func of(_ parts: [Data]) -> String {
+    let sum = parts.filter { !$0.isEmpty }.reduce(uLong(0)) { sum, part in
+      part.withUnsafeBytes { crc32_z(sum, $0.baseAddress?.assumingMemoryBound(to: Bytef.self), $0.count) }
+    }
+    return String(format: "%08x", UInt32(truncatingIfNeeded: sum))
+  }
+}

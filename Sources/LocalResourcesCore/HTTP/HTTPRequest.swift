@@ -68,9 +68,13 @@ package struct HTTPRequest: Sendable {
   package var askingForWhole: HTTPRequest {
     guard isSafe else { return self }
     var whole = self
-    whole.headers.fields.removeAll { $0.name.equalsIgnoringCase("Range") || $0.name.lowercased().hasPrefix("if-") }
+    whole.headers.fields.removeAll { $0.name.lowercased().hasPrefix("if-") }
+    if asksForBytes { whole.headers["Range"] = nil }
     return whole
   }
+
+  /// A range in any other unit, such as rows, selects another reply.
+  package var asksForBytes: Bool { headers["Range"].map(ByteRange.isInBytes) == true }
 
   /// Whether it asks for a range that does not start at the beginning.
   package var continuesBody: Bool { headers["Range"].flatMap(ByteRange.init)?.startsAtBeginning == false }

@@ -107,6 +107,8 @@ enum ByteRange {
     self = first.isEmpty ? .last(end) : .from(start, through: end)
   }
 
+  static func isInBytes(_ header: String) -> Bool { header.cut(at: "=").head.trimmed.equalsIgnoringCase("bytes") }
+
   var startsAtBeginning: Bool {
     if case .from(0, _) = self { true } else { false }
   }

@@ -29,6 +29,7 @@ package struct Conditions: Sendable, Hashable {
     where !Self.negotiated.contains(name) && Self.mayDecide(header: name) && !request.isSecret(header: name) {
       headers[name] = request.value(ofHeader: name) ?? ""
     }
+    headers["range"] = request.value(ofHeader: "range")
     hasCredential = !request.credentials.isEmpty
     for credential in request.credentials {
       // Four digits would help to guess a password that works.
@@ -93,21 +94,19 @@ package struct Conditions: Sendable, Hashable {
       && own.marks == marks
   }
 
-  /// Whether the two differ only in values that another run may well have renewed.
-  package func differOnlyInTokens(from other: Conditions) -> Bool {
-    headers == other.headers && marks.count == other.marks.count
-      && marks.allSatisfy { slot, mark in
-        other.marks[slot].map { $0 == mark || SecretValue.standIn(in: $0 + mark) == nil } == true
-      }
+  /// Whether only the values of tokens tell the two apart, and one of those is no stand-in, which replay is sure to have.
+  func mayBeMistaken(for other: Conditions?) -> Bool {
+    guard let other, headers == other.headers, Set(marks.keys) == Set(other.marks.keys) else { return false }
+    return marks.contains { slot, mark in
+      let pair = [mark, other.marks[slot] ?? ""]
+      return pair[0] != pair[1] && !pair.contains("") && pair.contains { SecretValue.standIn(in: $0) == nil }
+    }
   }
 
-  /// Whether only the values of tokens tell the two apart, and one of those is not a stand-in, which replay is sure to have.
-  package func mayBeMistaken(for other: Conditions) -> Bool {
-    headers == other.headers && Set(marks.keys) == Set(other.marks.keys)
-      && marks.contains { slot, mark in
-        let pair = [mark, other.marks[slot] ?? ""]
-        return pair[0] != pair[1] && !pair.contains("") && pair.contains { SecretValue.standIn(in: $0) == nil }
-      }
+  /// Whether every request that fits `other` would be answered under these.
+  func asksNoMore(than other: Conditions?) -> Bool {
+    let needs = headers.filter { Self.selectsResource(header: $0.key) }
+    return needs.allSatisfy { other?.headers[$0.key] == $0.value } && marks.keys.allSatisfy { other?.marks[$0] != nil }
   }
 
   var lines: [String] {
@@ -187,11 +186,11 @@ package struct RequestTraits: Sendable {
     }
   }
 
-  /// What a recording cannot recognise, since it keeps no mark of a password that works.
-  package var passwords: [Credential] { credentials.filter(\.isPassword) }
+  package var hasPassword: Bool { credentials.contains(where: \.isPassword) }
 
   /// In the one spelling that conditions are compared in. Nil for a header that is absent, or asks for anything.
   func value(ofHeader name: String) -> String? {
+    if name == "range" && headers["Range"].map(ByteRange.isInBytes) == true { return nil }
     let values = headers.values(name).map { rules.secrets.redactWholly(HTTPHeaders.Field(name, $0)).value }
     let text = values.joined(separator: ",")
     return Self.spelling(of: ledger?.withoutKnownValues(text) ?? text)

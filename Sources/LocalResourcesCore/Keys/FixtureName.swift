@@ -129,6 +129,7 @@ package enum FixturePath {
   package static let list: String = "fixtures.txt"
   package static let lock: String = "fixtures.lock"
   package static let configuration: String = "fixtures.config.json"
+  static let recordingList: String = "fixtures.recording"
   package static let scenarios: String = "scenarios"
   package static let tests: String = "~tests"
   static let long: String = "~long"
@@ -141,7 +142,14 @@ package enum FixturePath {
   private static let testNameLimit: Int = 72
 
   package static func isControlFile(_ name: String) -> Bool {
-    name.equalsIgnoringCase(list) || name.equalsIgnoringCase(lock) || name.equalsIgnoringCase(configuration)
+    [list, lock, configuration, recordingList].contains(where: name.equalsIgnoringCase)
+  }
+
+  /// The test's own folder that a path is in, if it is in one.
+  static func testFolder(of path: String) -> String? {
+    guard path.holds("/" + tests + "/") else { return nil }
+    let parts = path.pieces(separatedBy: "/")
+    return parts.dropLast().lastIndex(of: tests).map { parts[...($0 + 1)].joined(separator: "/") }
   }
 
   /// Whether `path` is relative and cannot climb out of the folder that it is joined to.

@@ -67,3 +67,16 @@ package struct GraphQLDocument {
     return tokens
   }
 }
+
+extension HTTPRequest {
+  /// Whether it changes nothing on the server: by its method, or as GraphQL queries alone or in a batch.
+  package var onlyReads: Bool {
+    guard method == "POST" else { return isSafe || method == "OPTIONS" }
+    if headers["Content-Type"].map(MediaType.essence) == "application/graphql" {
+      return GraphQLDocument.onlyReads(String(decoding: body, as: UTF8.self))
+    }
+    guard body.count <= 1 << 20, let json = try? JSONTree(body, name: "") else { return false }
+    let operations = if case .array(let batch) = json { batch } else { [json] }
+    return !operations.isEmpty && operations.allSatisfy { $0["query"]?.string.map(GraphQLDocument.onlyReads) ?? false }
+  }
+}

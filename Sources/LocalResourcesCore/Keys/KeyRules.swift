@@ -45,7 +45,7 @@ package final class KeyRules: Sendable {
   var aliases: HostAliases { given.aliases }
   var wildcards: [WildcardRoute] { given.wildcards }
   package var usesPlaceholders: Bool { given.usesPlaceholders }
-  package var recordsPerTest: Bool { given.recordsPerTest }
+  var sharesRecordings: Bool { given.sharesRecordings }
   package var ignoresSomeParameters: Bool { !given.ignoreQuery.isEmpty }
   var ignoresSomeFields: Bool { !given.ignoreBodyFields.isEmpty }
   package var hasPassthrough: Bool { !passthrough.isEmpty }

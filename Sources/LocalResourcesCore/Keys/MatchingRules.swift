@@ -19,8 +19,8 @@ public struct MatchingRules: Sendable, Equatable {
   public var passthrough: [String]
   /// Whether only stubs, the url tier, wildcards and placeholders answer. In the file this is `"matching": "exact"`.
   public var isExact: Bool
-  /// In the file this is `"recordings": "per-test"`.
-  var recordsPerTest: Bool = false
+  /// In the file this is `"recordings": "shared"`.
+  var sharesRecordings: Bool = false
   var aliases: HostAliases = .init()
   var wildcards: [WildcardRoute] = []
   /// In the file this is `"placeholders": true`.
@@ -45,7 +45,7 @@ public struct MatchingRules: Sendable, Equatable {
       ignoreQuery: ignoreQuery + other.ignoreQuery, ignoreBodyFields: ignoreBodyFields + other.ignoreBodyFields,
       matchHeaders: matchHeaders + other.matchHeaders, redact: redact + other.redact, keep: keep + other.keep,
       passthrough: passthrough + other.passthrough, isExact: isExact || other.isExact)
-    sum.recordsPerTest = recordsPerTest || other.recordsPerTest
+    sum.sharesRecordings = sharesRecordings || other.sharesRecordings
     sum.aliases = aliases.adding(other.aliases)
     sum.wildcards = wildcards + other.wildcards
     sum.usesPlaceholders = usesPlaceholders || other.usesPlaceholders

@@ -52,6 +52,13 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
 
   package var description: String { "\(method) \(url)" }
 
+  /// Whether a file that answers it is named as an earlier format would name it.
+  package func hasNewerName(than name: FixtureName) -> Bool {
+    let isOtherBody = name.body != .any && name.body != body.selector
+    return isOtherBody
+      || (!formerURLs.isEmpty && (name.query != url.query || name.text != url.leaf || !urlSecrets.isEmpty))
+  }
+
   /// The key of the same request to the ``alias``.
   package var aliased: RequestKey? {
     guard let alias else { return nil }

@@ -216,7 +216,7 @@ final class NamedSecrets {
     }
     let value = text.string(range)
     guard
-      search.isRequest || search.sent[value] != nil
+      search.isRequest || search.known?.contains(value) == true
         || SecretValue.mayBeCredential(value, named: name, verdict: verdict, isInList: isInList)
     else { return 0 }
     findings.append(Finding(range: range, name: name))

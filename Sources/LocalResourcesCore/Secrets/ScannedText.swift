@@ -2,6 +2,10 @@ import Foundation
 
 /// A copy of some text for libc to search, which is fast in unoptimised builds too. It ends in a NUL, and has no other.
 final class ScannedText {
+  private static let window: Int = 32 << 20
+  /// Longer than a secret, and than the way from its name to it.
+  private static let margin: Int = 1 << 20
+
   let bytes: UnsafePointer<UInt8>
   /// The same bytes, as libc wants them.
   let characters: UnsafePointer<CChar>
@@ -22,6 +26,30 @@ final class ScannedText {
   }
 
   deinit { bytes.deallocate() }
+
+  /// Replaces what `find` finds. A large text is searched a window at a time, so that it is never copied whole.
+  /// - Parameters:
+  ///   - find: Gives findings in order.
+  ///   - replacement: Is given each with its text and its place in `data`. Nil leaves it.
+  static func edit(
+    _ data: Data, find: (ScannedText) -> [Finding], replacement: (Finding, String, _ place: Int) -> String?
+  ) -> Data {
+    var result = Data()
+    var done = 0
+    for start in stride(from: 0, to: data.count, by: window) {
+      let part = max(0, start - margin)..<min(data.count, start + window + margin)
+      let text = data.withUnsafeBytes { ScannedText(UnsafeRawBufferPointer(rebasing: $0[part])) }
+      for finding in find(text) {
+        let place = part.lowerBound + finding.range.lowerBound
+        let isDue = place >= max(start, done) && place < start + window
+        guard isDue, let new = replacement(finding, text.string(finding.range), place) else { continue }
+        result.append(data[data.startIndex + done..<data.startIndex + place])
+        result.append(contentsOf: new.utf8)
+        done = place + finding.range.count
+      }
+    }
+    return done == 0 ? data : result + data[(data.startIndex + done)...]
+  }
 
   func string(_ range: Range<Int>) -> String {
     String(bytes: characters + range.lowerBound, count: range.upperBound - range.lowerBound)
@@ -44,8 +72,6 @@ final class ScannedText {
 
   /// - Parameter visit: Is told where `word` starts, and returns where to look on from.
   func forEach(_ word: String, _ visit: (Int) -> Int) {
-    // A credential can hold a NUL, where libc would stop comparing.
-    let word = strlen(word) == word.utf8.count ? word : word.pieces(separatedBy: "\0").joined(separator: " ")
     var start = 0
     while start < count, let found = index(of: word, from: start) { start = max(visit(found), found + 1) }
   }

@@ -4,9 +4,6 @@ import Foundation
 /// handed out, with the stand-ins that take their place on disk. It lives in memory only.
 package final class SecretLedger: Sendable {
   private struct State {
-    /// By value, the name. The oldest make way, so that the cost of a search has a bound.
-    var known: [String: String] = [:]
-    var knownOrder: ArraySlice<String> = []
     /// A short value stands with its name, since `1` means something else in each place.
     var standIns: [String: String] = [:]
     var usedNames: [String: String] = [:]
@@ -15,22 +12,13 @@ package final class SecretLedger: Sendable {
     var blanked: Set<String> = []
     var unsaid: [String] = []
 
-    /// Returns whether the value is news.
-    @discardableResult
-    mutating func know(_ value: String, as name: String) -> Bool {
-      guard !SecretValue.isBlanked(value), known.updateValue(name, forKey: value) == nil else { return false }
-      knownOrder.append(value)
-      if knownOrder.count > SecretLedger.knownLimit, let oldest = knownOrder.popFirst() { known[oldest] = nil }
-      return true
-    }
-
     mutating func noteBlanked(_ name: String) { if blanked.insert(name.lowercased()).inserted { unsaid.append(name) } }
   }
 
-  private static let knownLimit: Int = 512
   private static let standInLimit: Int = 100_000
   private static let translatedLimit: Int = 16 << 20
 
+  private let known: KnownValues = .init()
   private let state: Synchronized<State> = .init(State())
 
   package init() {}
@@ -42,8 +30,8 @@ package final class SecretLedger: Sendable {
       sent.filter { secret in
         if secret.place == .query || secret.place == .body { state.noteBlanked(secret.name) }
         state.upcoming.remove(secret.value)
-        guard secret.kind != .signature, secret.isSearched, state.known[secret.value] == nil else { return false }
-        let isNews = secret.spellings.map { state.know($0, as: secret.name) }[0]
+        guard secret.kind != .signature, secret.isSearched, !known.contains(secret.value) else { return false }
+        let isNews = secret.spellings.map { known.add($0, named: secret.name) }[0]
         return isNews && secret.value.utf8.count >= SecretValue.searchedLength
       }
     }
@@ -51,7 +39,7 @@ package final class SecretLedger: Sendable {
 
   /// For a capture, where a reply may hand out under a harmless name what a later request sends as a credential.
   package func foresee(_ sent: [SentSecret]) {
-    let news = learn(sent.filter { secret in state.withLock { $0.known[secret.value] == nil } })
+    let news = learn(sent.filter { !known.contains($0.value) })
     state.withLock { $0.upcoming.formUnion(news.map(\.value)) }
   }
 
@@ -62,28 +50,20 @@ package final class SecretLedger: Sendable {
 
   /// `text` as the app will send it on replay.
   package func withStandIns(_ text: Data) -> Data {
-    let (known, standIns) = state.withLock { ($0.known, $0.standIns) }
-    guard !standIns.isEmpty, text.count >= SecretValue.searchedLength else { return text }
-    let scanned = text.withUnsafeBytes(ScannedText.init)
-    var edits: [ByteEdit] = []
-    for value in known.keys where value.utf8.count >= SecretValue.searchedLength {
-      scanned.forEach(value) { start in
-        let range = start..<start + value.utf8.count
-        if let standIn = standIns[SecretValue.unescaped(value)] { edits.append(ByteEdit(range, standIn)) }
-        return range.upperBound
-      }
+    guard state.withLock({ !$0.standIns.isEmpty }) else { return text }
+    return ScannedText.edit(text, find: known.find) { _, value, _ in
+      state.withLock { $0.standIns[SecretValue.unescaped(value)] }
     }
-    return edits.isEmpty
-      ? text : Data(ByteEdit.apply(edits.sorted { $0.range.lowerBound < $1.range.lowerBound }, to: Array(text)))
   }
+
+  package func withStandIns(_ text: String) -> String { String(decoding: withStandIns(Data(text.utf8)), as: UTF8.self) }
 
   /// The request that the app will make on replay, when it holds stand-ins. Nil if that is this very request.
   package func asOnReplay(_ request: HTTPRequest) -> HTTPRequest? {
-    func translated(_ text: String) -> String { String(decoding: withStandIns(Data(text.utf8)), as: UTF8.self) }
     guard state.withLock({ !$0.standIns.isEmpty }) else { return nil }
     var result = request
-    result.url = URL(string: translated(request.url.absoluteString)) ?? request.url
-    result.headers = HTTPHeaders(request.headers.fields.map { HTTPHeaders.Field($0.name, translated($0.value)) })
+    result.url = URL(string: withStandIns(request.url.absoluteString)) ?? request.url
+    result.headers = HTTPHeaders(request.headers.fields.map { HTTPHeaders.Field($0.name, withStandIns($0.value)) })
     if request.body.count <= Self.translatedLimit { result.body = withStandIns(request.body) }
     return result.url == request.url && result.headers == request.headers && result.body == request.body ? nil : result
   }
@@ -95,7 +75,8 @@ package final class SecretLedger: Sendable {
 
   /// Those of the known credentials that are in `text`.
   func knownValues(in text: String) -> [String] {
-    state.withLock { $0.known.keys.filter { $0.utf8.count >= SecretValue.searchedLength && text.holds($0) } }
+    let scanned = Data(text.utf8).withUnsafeBytes(ScannedText.init)
+    return known.find(in: scanned).map { scanned.string($0.range) }
   }
 
   /// Makes a credential that turns out to have come from a recorded reply one that this reply handed out.
@@ -106,9 +87,7 @@ package final class SecretLedger: Sendable {
   /// A reply as it may be stored.
   /// - Parameter fixture: What its stand-ins are named after. Without it every secret is plainly blanked.
   package func redact(_ headers: HTTPHeaders, body: Data, urlExtension: String?, fixture: String?, secrets: Secrets)
-    -> (
-      headers: HTTPHeaders, body: Data
-    )
+    -> (headers: HTTPHeaders, body: Data)
   {
     var counts: [String: Int] = [:]
     func hide(_ name: String, _ value: String) -> String {
@@ -124,21 +103,20 @@ package final class SecretLedger: Sendable {
       return SecretSearch(secrets: secrets).blank(finding, value)
     }
     func redact(_ headers: HTTPHeaders) -> HTTPHeaders {
-      let search = SecretSearch(secrets: secrets, sent: state.withLock { $0.known })
+      let search = SecretSearch(secrets: secrets, known: known)
       return HTTPHeaders(
         headers.fields.map { secrets.redact($0, value: hide) { search.redact($0, replacement: hide) } })
     }
-    let knownBefore = state.withLock { $0.knownOrder.endIndex }
+    let knownBefore = known.count
     let cleanHeaders = redact(headers)
     guard var search = secrets.search(for: body, contentType: headers["Content-Type"], urlExtension: urlExtension)
     else {
       return (cleanHeaders, body)
     }
-    search.sent = state.withLock { $0.known }
+    search.known = known
     let cleanBody = search.redact(body, replacement: hide)
-    guard state.withLock({ $0.knownOrder.endIndex }) != knownBefore else { return (cleanHeaders, cleanBody) }
+    guard known.count != knownBefore else { return (cleanHeaders, cleanBody) }
     // What was found by its name in one place may stand in another under none.
-    search.sent = state.withLock { $0.known }
     return (redact(cleanHeaders), search.redact(cleanBody, replacement: hide))
   }
 
@@ -169,10 +147,10 @@ package final class SecretLedger: Sendable {
       state.noteBlanked(name)
       if let known = state.standIns[entry] { return known }
       let wasSent =
-        state.known[value] != nil && !state.upcoming.contains(value) && value.utf8.count >= SecretValue.searchedLength
+        known.contains(value) && !state.upcoming.contains(value) && value.utf8.count >= SecretValue.searchedLength
       if isSearched && value.utf8.count >= SecretValue.searchedLength {
         let secret = SentSecret(place: .body, name: name, value: value)
-        for spelling in [escaped] + secret.spellings { state.know(spelling, as: name) }
+        for spelling in [escaped] + secret.spellings { known.add(spelling, named: name) }
       }
       guard let label, adoptsKnown || !wasSent, state.standIns.count < Self.standInLimit else {
         return claims + Secrets.placeholder

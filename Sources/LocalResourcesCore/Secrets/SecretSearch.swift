@@ -10,24 +10,15 @@ struct SecretSearch {
   var isRequest: Bool = false
   /// Off for a script, where what looks like a parameter is code.
   var readsNames: Bool = true
-  /// The credentials that are known by value, with their names.
-  var sent: [String: String] = [:]
+  var known: KnownValues?
   var depth: Int = 0
 
   /// Replaces each secret and leaves every other byte where it was, so that a recording still looks like the original.
   /// - Parameter replacement: Is given each finding and its text, in order.
   func redact(_ data: Data, replacement: (Finding, String) -> String) -> Data {
-    let text = data.withUnsafeBytes(ScannedText.init)
-    var result = Data()
-    var done = 0
-    for finding in findings(in: text) {
-      let value = text.string(finding.range)
-      guard isRequest || !SecretValue.isBlanked(value) else { continue }
-      result.append(data[data.startIndex + done..<data.startIndex + finding.range.lowerBound])
-      result.append(contentsOf: replacement(finding, value).utf8)
-      done = finding.range.upperBound
+    ScannedText.edit(data, find: findings) { finding, value, _ in
+      isRequest || !SecretValue.isBlanked(value) ? replacement(finding, value) : nil
     }
-    return done == 0 ? data : result + data[(data.startIndex + done)...]
   }
 
   func redact(_ text: String, replacement: (Finding, String) -> String) -> String {
@@ -67,13 +58,7 @@ struct SecretSearch {
   func findings(in text: ScannedText) -> [Finding] {
     let named = NamedSecrets(in: text, search: self)
     if readsNames { named.scan() }
-    var all = named.findings + SecretShapes.find(in: text)
-    for (value, name) in sent where value.utf8.count >= SecretValue.searchedLength {
-      text.forEach(value) { start in
-        all.append(Finding(range: start..<start + value.utf8.count, name: name))
-        return start + value.utf8.count
-      }
-    }
+    var all = named.findings + SecretShapes.find(in: text) + (known?.find(in: text) ?? [])
     var kept = named.kept.sorted { $0.lowerBound < $1.lowerBound }[...]
     var result: [Finding] = []
     // Of two that start together, the longer comes first.

@@ -83,11 +83,14 @@ package enum SecretValue {
     }
   }
 
+  package static func hasStandIn(_ text: Data) -> Bool {
+    text.count <= 4 << 20 && standIn(in: String(decoding: text, as: UTF8.self)) != nil
+  }
+
   /// Whether two texts are the same but for the names of their stand-ins.
   package static func areAlike(_ left: Data, _ right: Data) -> Bool {
     guard left != right else { return true }
-    let placeholder = Data(Secrets.placeholder.utf8)
-    guard left.range(of: placeholder) != nil, right.range(of: placeholder) != nil else { return false }
+    guard hasStandIn(left) || hasStandIn(right), max(left.count, right.count) <= 4 << 20 else { return false }
     let plain = [left, right].map { text in
       String(decoding: text, as: UTF8.self).replacingOccurrences(
         of: standInPrefix + "[0-9a-f]{4}(000)?", with: Secrets.placeholder, options: .regularExpression)

@@ -18,6 +18,9 @@ package final class Transaction {
     /// Loose files at the top.
     case flat
 
+    package var isScenario: Bool { if case .scenario = self { true } else { false } }
+    package var isTest: Bool { if case .test = self { true } else { false } }
+
     /// What its paths start with.
     package var prefix: String {
       switch self {
@@ -28,7 +31,7 @@ package final class Transaction {
     }
   }
 
-  private let writer: FixtureWriter
+  let writer: FixtureWriter
   private var chooser: PathChooser
   private(set) var plan: CommitPlan = .init()
   /// The paths that this transaction changes, creates or deletes.
@@ -42,25 +45,6 @@ package final class Transaction {
   /// The files that hold replies for exactly this key, by position.
   package func files(for key: RequestKey, in area: Area = .hosts) throws -> [FixtureFile] {
     try chooser.files(for: key, in: area)
-  }
-
-  /// Stores the replies of one variant as a sequence. Call it once for a variant.
-  /// - Parameters:
-  ///   - first: The position of the first reply.
-  ///   - summary: Redacts what a `.request` file shows of the request.
-  @discardableResult
-  package func place(
-    _ replies: [StagedReply], for key: RequestKey, in area: Area = .hosts, variant: Int = 1, from first: Int = 1,
-    summary: (String) -> String = { $0 }
-  ) throws -> [Placement] {
-    try replies.enumerated().map { offset, reply in
-      let placement = try placement(
-        of: reply, for: key, in: area, variant: variant, position: first + offset, summary: summary)
-      for suffix in [FixtureName.headersSuffix, FixtureName.requestSuffix] { try delete(placement.path + suffix) }
-      try put(reply.body, at: placement.path)
-      for (path, contents) in placement.sideFiles { try put(contents, at: path) }
-      return placement
-    }
   }
 
   /// Deletes fixtures with their side files. One that is then placed again as it was stays untouched.

@@ -22,7 +22,9 @@ extension Command {
     } else if !items.isEmpty {
       let rows = items.map { item in
         let features = item.features.isEmpty ? nil : "(\(item.features.map(\.rawValue).joined(separator: ", ")))"
-        let request = [item.method, item.url ?? "(by name)", features].compactMap { $0 }.joined(separator: " ")
+        let request = [item.method, item.url ?? "(by name)", item.body.map(Wording.printable), features].compactMap {
+          $0
+        }.joined(separator: " ")
         return [Wording.printable(item.file), ByteCount.text(item.size), item.locked ? "locked" : "-", request]
       }
       try console.output(Console.columns(rows).joined(separator: "\n"))

@@ -39,7 +39,7 @@ import Testing
 
   @Test func aWildcardMayNameTheHostThatIsAsked() async throws {
     let files = try Scratch(["fixtures.config.json": #"{"wildcards": ["127.0.0.1/r/{id}"], "# + config.dropFirst()])
-    _ = try await TestRun(in: files) { _ in HTTPReply("a") }.test().text("http://127.0.0.1:1/r/7")
+    _ = try await TestRun(in: files) { _ in HTTPReply("a") }.service().text("http://127.0.0.1:1/r/7")
     #expect(files.files.contains("api.example.com/r/{id}~GET.txt"))
   }
 
@@ -47,7 +47,7 @@ import Testing
     let files = try Scratch(["fixtures.config.json": config])
     let run = TestRun(in: files) { HTTPReply($0.headers["Authorization"] == "Bearer first-token-1" ? "one" : "two") }
     for token in ["first-token-1", "second-token-2"] {
-      _ = try await run.test().data(for: request("GET", "http://127.0.0.1:1/me", headers: bearer(token)))
+      _ = try await run.service().data(for: request("GET", "http://127.0.0.1:1/me", headers: bearer(token)))
     }
     #expect(run.network.requests.current.map(\.url.port) == [1, 1])
     #expect(

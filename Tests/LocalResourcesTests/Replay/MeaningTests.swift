@@ -63,7 +63,7 @@ import Testing
 
   @Test func whatOnlyLooksLikeJSONIsComparedAsText() async throws {
     let files = try Scratch()
-    _ = try await TestRun(in: files) { _ in HTTPReply("one") }.test().ask("/s?ip=%5B10.0.0.1%5D")
+    _ = try await TestRun(in: files) { _ in HTTPReply("one") }.service().ask("/s?ip=%5B10.0.0.1%5D")
     #expect(try await files.service().ask("/s?ip=%5B10.0.0.1%5D") == "200 one")
     #expect(try await files.service().ask("/s?ip=%5B10.0.0.10%5D") == "miss")
   }
@@ -87,10 +87,10 @@ import Testing
   {
     let files = try Scratch()
     let run = TestRun(in: files) { HTTPReply($0.url.query == stored ? "stored" : "own") }
-    _ = try await run.test().ask("/s?" + stored)
+    _ = try await run.service().ask("/s?" + stored)
     #expect(try await files.service().ask("/s?" + asked) == "200 stored")
     #expect(try await files.service().ask("/s?q=red%2Bfox") == "miss")
-    _ = try await run.test().ask("/s?" + asked)
+    _ = try await run.service().ask("/s?" + asked)
     #expect(try await files.service().ask("/s?" + asked) == "200 own")
   }
 }

@@ -8,7 +8,7 @@ import Testing
 @Suite(.timeLimit(.minutes(3))) struct ReplayPropertyTests {
   private enum Step: CaseIterable {
     case logInAsAda, logInAsBob, wrongPassword, useFirstKey, useSecondKey, useStaleKey, signOut
-    case me, admin, json, csv, list, add, poll, price
+    case useCachedLogin, me, admin, json, csv, list, add, poll, price
   }
 
   /// What differs between the machine that records and the one that replays.
@@ -39,6 +39,9 @@ import Testing
         case ("POST", "/items"):
           state.items += 1
           return HTTPReply("\(state.items)", status: 201)
+        case ("DELETE", "/items"):
+          state.items = 0
+          return HTTPReply("", status: 204)
         case (_, "/items"): return HTTPReply("\(state.items)")
         case (_, "/job"):
           state.polls += 1
@@ -49,94 +52,117 @@ import Testing
     }
   }
 
-  /// What the test saw, less the tokens that it was handed.
-  private static func perform(_ steps: [Step], with fixtures: FixtureService, _ credentials: Credentials) async
-    -> [String]
-  {
-    var headers: [String: String] = [:]
-    var seen: [String] = []
-    func ask(_ path: String, accept: String? = nil, post: String? = nil) async {
-      let all = headers.merging(accept.map { ["Accept": $0] } ?? [:]) { $1 }
-      seen.append((try? await fixtures.ask(path, all, post: post)) ?? "failed")
-    }
-    for step in steps {
-      switch step {
-      case .logInAsAda, .logInAsBob, .wrongPassword:
-        headers = [:]
-        await ask(
-          "/login",
-          post:
-            "user=\(step == .logInAsBob ? "bob" : "ada")&password=\(step == .wrongPassword ? "wrong" : credentials.password)"
-        )
-        guard case let words = seen[seen.count - 1].pieces(separatedBy: "\""), words.count > 3 else { continue }
-        headers = bearer(words[3])
-        seen[seen.count - 1] = "logged in"
-      case .useFirstKey: headers = bearer(credentials.keys[0])
-      case .useSecondKey: headers = bearer(credentials.keys[1])
-      case .useStaleKey: headers = bearer(credentials.keys[2])
-      case .signOut: headers = [:]
-      case .me: await ask("/me")
-      case .admin: await ask("/admin")
-      case .json: await ask("/report", accept: "application/json")
-      case .csv: await ask("/report", accept: "text/csv")
-      case .list: await ask("/items")
-      case .add: await ask("/items", post: "name=x")
-      case .poll: await ask("/job")
-      case .price: await ask("/price?token=" + ["ETH", "BTC"][seen.count % 2])
+  /// One process: its run, and the token that the first of its tests to need one has fetched.
+  private struct Process {
+    let run: TestRun
+    var credentials = Credentials.real
+    let cachedToken = Synchronized<String?>(nil)
+
+    /// What the test saw, less the tokens that it was handed. It swallows every error, and cleans up after itself.
+    func perform(_ steps: [Step], number: Int) async throws -> [String] {
+      try await run.test("Suite.test\(number)") { fixtures in
+        var headers: [String: String] = [:]
+        var seen: [String] = []
+        func ask(_ path: String, accept: String? = nil, post: String? = nil) async {
+          let all = headers.merging(accept.map { ["Accept": $0] } ?? [:]) { $1 }
+          seen.append((try? await fixtures.ask(path, all, post: post)) ?? "failed")
+        }
+        func logIn(_ user: String, password: String) async -> String? {
+          let words = try? await fixtures.ask("/login", post: "user=\(user)&password=\(password)").pieces(
+            separatedBy: "\"")
+          return words?.dropFirst(3).first
+        }
+        for step in steps {
+          switch step {
+          case .logInAsAda, .logInAsBob, .wrongPassword:
+            let password = step == .wrongPassword ? "wrong" : credentials.password
+            headers = await logIn(step == .logInAsBob ? "bob" : "ada", password: password).map(bearer) ?? [:]
+            seen.append(headers.isEmpty ? "refused" : "logged in")
+          case .useCachedLogin:
+            if cachedToken.current == nil, let token = await logIn("cyd", password: credentials.password) {
+              cachedToken.withLock { $0 = token }
+            }
+            headers = cachedToken.current.map(bearer) ?? [:]
+          case .useFirstKey: headers = bearer(credentials.keys[0])
+          case .useSecondKey: headers = bearer(credentials.keys[1])
+          case .useStaleKey: headers = bearer(credentials.keys[2])
+          case .signOut: headers = [:]
+          case .me: await ask("/me")
+          case .admin: await ask("/admin")
+          case .json: await ask("/report", accept: "application/json")
+          case .csv: await ask("/report", accept: "text/csv")
+          case .list: await ask("/items")
+          case .add: await ask("/items", post: "name=x")
+          case .poll: await ask("/job")
+          case .price: await ask("/price?token=" + ["ETH", "BTC"][seen.count % 2])
+          }
+        }
+        if number % 2 == 0 { _ = try? await fixtures.data(for: request("DELETE", "https://api.example.com/items")) }
+        return seen
       }
     }
-    return seen
   }
 
   private static let seeds = 0..<(ProcessInfo.processInfo.environment["REPLAY_SEEDS"]?.wholeNumber ?? 12)
 
-  @Test(arguments: [true, false]) func replayGivesWhatWasRecorded(isPerTest: Bool) async throws {
-    for seed in Self.seeds { try await recordAndReplay(seed: seed, isPerTest: isPerTest) }
-  }
-
-  private func recordAndReplay(seed: Int, isPerTest: Bool) async throws {
+  @Test(arguments: seeds) func replayGivesEachTestExactlyWhatItRecorded(seed: Int) async throws {
     var random = SeededGenerator(seed: UInt64(seed))
-    let pool = (0..<7).compactMap { _ in Step.allCases.randomElement(using: &random) } + [.me, .admin]
-    let tests = (0..<4).map { _ in (0..<7).compactMap { _ in pool.randomElement(using: &random) } }
-    let (files, server) = (try isPerTest ? Scratch.perTest() : Scratch(), Server())
-    var runs = [TestRun(in: files, server: server.respond)]
-    var recorded: [[String]] = []
-    for (number, steps) in tests.enumerated() {
-      if seed % 2 == 1 { runs.append(TestRun(in: files, server: server.respond)) }
-      recorded.append(await Self.perform(steps, with: try runs[runs.count - 1].test("Suite.test\(number)"), .real))
+    let others = Step.allCases.filter { $0 != .useCachedLogin }
+    let pool = (0..<7).compactMap { _ in others.randomElement(using: &random) } + [.me, .admin]
+    let tests = (0..<4).map { _ in
+      (Bool.random(using: &random) ? [.useCachedLogin, .me] : [])
+        + (0..<7).compactMap { _ in pool.randomElement(using: &random) }
     }
-    let said = runs.flatMap(\.warnings)
-    #expect(try !files.everything().contains("session-"))
-    if isPerTest { #expect(said.isEmpty && !recorded.joined().contains("failed")) }
-    let replay = TestRun(.offline, in: files)
-    let check: @Sendable (Int, Credentials) async throws -> Void = { [recorded] number, credentials in
-      let replayed = await Self.perform(tests[number], with: try replay.test("Suite.test\(number)"), credentials)
-      // A test that failed while recording has said so, and went on from somewhere else.
-      guard !recorded[number].contains("failed") else { return }
-      let paths = tests[number].compactMap(Self.path)
-      for (index, path) in paths.enumerated() where replayed[index] != recorded[number][index] {
-        #expect(
-          said.contains { $0.contains(path) },
-          "seed \(seed), test \(number) of \(tests.map { $0.map { "\($0)" } }): \(replayed) for \(recorded[number])")
-      }
-    }
-    for credentials in [Credentials.real, .dummies] {
-      for number in tests.indices.shuffled(using: &random) { try await check(number, credentials) }
-      try await withThrowingTaskGroup(of: Void.self) { group in
-        for number in tests.indices { group.addTask { try await check(number, credentials) } }
-        try await group.waitForAll()
-      }
-    }
-  }
+    let (files, server) = (try Scratch(), Server())
+    var recorded: [Int: [String]] = [:]
 
-  private static func path(of step: Step) -> String? {
-    switch step {
-    case .logInAsAda, .logInAsBob, .wrongPassword: "/login"
-    case .useFirstKey, .useSecondKey, .useStaleKey, .signOut: nil
-    case .json, .csv: "/report"
-    case .list, .add: "/items"
-    case .poll: "/job"
-    case .me, .admin, .price: "/\(step)"
+    func record(_ numbers: [Int], _ mode: FixtureMode) async throws {
+      var process = Process(run: TestRun(mode, in: files, server: server.respond))
+      for number in numbers {
+        if seed % 2 == 1 { process = Process(run: TestRun(mode, in: files, server: server.respond)) }
+        recorded[number] = try await process.perform(tests[number], number: number)
+        #expect(process.run.warnings == [] && recorded[number]?.contains("failed") == false)
+      }
+      #expect(try !files.everything().contains("session-"))
     }
+
+    func replay() async throws {
+      let check: @Sendable (Int, Process) async throws -> Void = { [recorded] number, process throws in
+        #expect(try await process.perform(tests[number], number: number) == recorded[number], "\(number) of \(tests)")
+      }
+      for credentials in [Credentials.real, .dummies] {
+        let start = { Process(run: TestRun(.offline, in: files), credentials: credentials) }
+        let (shuffled, parallel) = (start(), start())
+        for number in tests.indices.shuffled(using: &random) {
+          try await check(number, shuffled)
+          try await check(number, start())
+        }
+        try await withThrowingTaskGroup(of: Void.self) { group in
+          for number in tests.indices { group.addTask { try await check(number, parallel) } }
+          try await group.waitForAll()
+        }
+      }
+    }
+
+    try await record(Array(tests.indices), .record)
+    try await replay()
+    try await record(Array(tests.indices.shuffled(using: &random).prefix(2)), .rerecord)
+    try await replay()
+
+    // The server fails half way. A test that it lets down still passes, and keeps its recording.
+    let (left, failures) = (Synchronized(Int.random(in: 1...20, using: &random)), Synchronized(0))
+    let failing = Process(
+      run: TestRun(.rerecord, in: files) { request in
+        left.withLock { $0 -= 1 }
+        guard left.current < 0 else { return server.respond(to: request) }
+        failures.withLock { $0 += 1 }
+        if seed % 3 == 0 { return HTTPReply("", status: 503) }
+        throw URLError(.cannotConnectToHost)
+      })
+    for number in tests.indices {
+      let seen = try await failing.perform(tests[number], number: number)
+      if failures.current == 0 { recorded[number] = seen }
+    }
+    try await replay()
   }
 }

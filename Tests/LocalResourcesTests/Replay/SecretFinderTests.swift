@@ -11,7 +11,7 @@ import Testing
     -> String
   {
     let files = try Scratch()
-    _ = try await TestRun(in: files) { _ in HTTPReply(body, type: type) }.test().ask("/a", headers)
+    _ = try await TestRun(in: files) { _ in HTTPReply(body, type: type) }.service().ask("/a", headers)
     return try await files.service().text("https://api.example.com/a")
   }
 
@@ -72,8 +72,8 @@ import Testing
       let addresses =
         text.hasPrefix("https:")
         ? [text] : text.hasPrefix("-") ? [] : ["https://example.com/v/\(text)/a", "https://example.com/a?v=\(text)"]
-      for address in addresses { _ = try await run.test().text(address) }
-      _ = try await run.test().ask("/b", post: #"{"value":"\#(text)"}"#)
+      for address in addresses { _ = try await run.service().text(address) }
+      _ = try await run.service().ask("/b", post: #"{"value":"\#(text)"}"#)
       #expect(try !(files.everything() + run.said).contains(core), "\(text.prefix(12))")
       for address in addresses {
         #expect(await (try files.service().failure(address.replacingOccurrences(of: core, with: "dummy"))) == nil)
@@ -84,7 +84,7 @@ import Testing
   @Test func wordsInACookieStayAsTheyAreElsewhere() async throws {
     let (files, body) = (try Scratch(), "America/New_York ada.lovelace")
     let fixtures = try TestRun(in: files) { _ in HTTPReply(body, headers: ["Set-Cookie": "tz=America/New_York"]) }
-      .test()
+      .service()
     let paths = ["/a", "/time/America/New_York", "/users/ada.lovelace"]
     for path in paths { _ = try await fixtures.ask(path, ["Cookie": "username=ada.lovelace"]) }
     for path in paths { #expect(try await files.service().ask(path, ["Cookie": "username=dummy"]) == "200 " + body) }
@@ -100,12 +100,12 @@ import Testing
     ] {
       let files = try Scratch()
       let run = TestRun(in: files) { _ in HTTPReply("Hello " + value, headers: ["Vary": "X-Session"]) }
-      _ = try await run.test().ask("/a", headers)
+      _ = try await run.service().ask("/a", headers)
       #expect(try !files.everything().contains(value))
     }
     let run = TestRun(in: try Scratch()) { _ in HTTPReply("ok") }
-    _ = try await run.test().ask("/check/" + value)
-    _ = try await run.test().ask("/me", bearer(value))
+    _ = try await run.service().ask("/check/" + value)
+    _ = try await run.service().ask("/me", bearer(value))
     #expect(run.warnings.joined().contains("check/{secret}~GET.txt holds a credential"))
   }
 
@@ -113,7 +113,7 @@ import Testing
     var secrets = MadeUpSecrets(seed: 8)
     let (files, names) = (try Scratch(), [secrets.opaque(), secrets.opaque(), "settings"])
     let run = TestRun(in: files) { HTTPReply("\(names.firstIndex(of: $0.url.lastPathComponent) ?? -1)") }
-    for service in [try run.test(), try files.service()] {
+    for service in [try run.service(), try files.service()] {
       for (index, name) in names.enumerated() { #expect(try await service.ask("/hooks/" + name) == "200 \(index)") }
     }
     #expect(try await files.service().ask("/hooks/other") == "miss")
@@ -126,7 +126,9 @@ import Testing
 
   @Test func aCredentialWithANULIsSearchedForWhole() {
     let value = "a" + String(repeating: "\0", count: 200) + "z"
-    let search = SecretSearch(secrets: KeyRules().secrets, sent: [value: "token"])
+    let known = KnownValues()
+    known.add(value, named: "token")
+    let search = SecretSearch(secrets: KeyRules().secrets, known: known)
     #expect(search.redact("a cat") == "a cat")
     #expect(search.redact("you sent \(value)!") == "you sent REDACTED!")
   }
@@ -146,7 +148,7 @@ import Testing
     let (value, files) = (secrets.opaque(12), try Scratch())
     let run = TestRun(in: files) { _ in HTTPReply("You sent \(value).", headers: ["X-Seen": value]) }
     let headers = [header: ["Authorization": "Bearer ", "Cookie": "session="][header, default: ""] + value]
-    let fixtures = try run.test()
+    let fixtures = try run.service()
     for path in ["/a", "/b/\(value)", "/c?s=\(value)"] { _ = try await fixtures.ask(path, headers) }
     _ = try await fixtures.ask("/d", headers, post: #"{"note":"\#(value)"}"#)
     #expect(try !(files.everything() + run.said).contains(value))
@@ -159,7 +161,7 @@ import Testing
   @Test(arguments: ["pass=@", "password1=@", "card%5Bnumber%5D=@", "grant_type=authorization_code&code=@"])
   func moreNamesAreSecretsInARequest(form: String) async throws {
     let files = try Scratch()
-    _ = try await TestRun(in: files) { _ in HTTPReply("ok") }.test().ask(
+    _ = try await TestRun(in: files) { _ in HTTPReply("ok") }.service().ask(
       "/a?appid=hush", post: form.replacingOccurrences(of: "@", with: "hush"))
     #expect(try !files.everything().contains("hush"))
     #expect(

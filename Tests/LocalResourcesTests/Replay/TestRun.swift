@@ -24,18 +24,69 @@ final class TestRun: Sendable {
   var said: String { lines.current.joined(separator: "\n") }
   var warnings: [String] { lines.current.filter { $0.hasPrefix("warning") } }
 
-  func test(_ name: String = "Suite.test") throws -> FixtureService {
-    var options = FixtureOptions()
+  /// One that belongs to no test, and so saves its replies as they come.
+  func service(for test: TestIdentity? = nil, scenario: String? = nil) throws -> FixtureService {
+    var options = FixtureOptions(scenario: scenario)
     options.environment = Environment([:])
     options.transport = network
     options.recordingRun = recordingRun
-    options.testName = { name }
+    options.test = test
     return try FixtureService(folder: files.url, mode: mode, options: options)
+  }
+
+  /// Runs a test as the helpers do. It fails if it has had a miss.
+  @discardableResult
+  func test<Value>(
+    _ name: String = "Suite.test", id: String? = nil, passes: Bool = true,
+    _ body: (FixtureService) async throws -> Value
+  ) async throws -> Value {
+    let fixtures = try service(for: TestIdentity(id: id ?? name, filter: name) { name })
+    let value = try await body(fixtures)
+    await fixtures.awaitLastRequests()
+    try fixtures.endTest(passed: passes && fixtures.problems.isEmpty)
+    return value
+  }
+
+  /// The same, for a test that only makes these requests: a path for a GET, or `POST /path body`.
+  @discardableResult
+  func test(_ name: String = "Suite.test", passes: Bool = true, asking lines: [String]) async throws -> [String] {
+    try await test(name, passes: passes) { fixtures in
+      var seen: [String] = []
+      for words in lines.map({ $0.pieces(separatedBy: " ") }) {
+        let sent = words.count == 1 ? ["GET", words[0]] : words
+        let asked = request(sent[0], "https://api.example.com" + sent[1], body: sent.dropFirst(2).first)
+        do {
+          let (data, response) = try await fixtures.data(for: asked)
+          seen.append("\(response.statusCode) \(data.text)".trimmed)
+        } catch {
+          seen.append((error as? URLError)?.isFixtureMiss == true ? "miss" : "failed")
+        }
+      }
+      return seen
+    }
   }
 }
 
 extension Scratch {
-  static func perTest() throws -> Scratch { try Scratch(["fixtures.config.json": #"{"recordings": "per-test"}"#]) }
+  /// The bodies of the fixtures.
+  var replies: [String] {
+    files.filter { $0.contains("/") && !FixtureName.isSideFile($0) && !$0.hasSuffix(".recording") }
+  }
+}
+
+/// A list that is added to by a POST and emptied by a DELETE, with a picture beside it.
+final class Shop: Sendable {
+  let items = Synchronized<[String]>([])
+  let picture = Synchronized("picture")
+
+  @Sendable func respond(to request: HTTPRequest) -> HTTPReply {
+    guard request.url.path != "/a.png" else { return HTTPReply(picture.current, type: "image/png") }
+    return items.withLock { items in
+      if request.method == "POST" { items.append(request.body.text) }
+      if request.method == "DELETE" { items = [] }
+      return HTTPReply(items.joined(separator: ","), status: request.method == "POST" ? 201 : 200)
+    }
+  }
 }
 
 extension FixtureService {

@@ -26,7 +26,7 @@ import Testing
   ) async throws {
     var run = TestRun(in: files, server: me)
     for headers in outFirst ? [[:], bearer("ok-ada-1")] : [bearer("ok-ada-1"), [:]] {
-      #expect(try await run.test().ask("/me", headers) == (headers.isEmpty ? "401" : "200 ada"))
+      #expect(try await run.service().ask("/me", headers) == (headers.isEmpty ? "401" : "200 ada"))
       if !inOneProcess { run = TestRun(in: files, server: me) }
     }
     for token in ["ok-ada-1", "dummy"] { #expect(try await files.service().ask("/me", bearer(token)) == "200 ada") }
@@ -36,9 +36,9 @@ import Testing
 
   @Test func anyCredentialGetsTheAcceptedReplyButNotAnother401() async throws {
     let run = TestRun(in: files, server: me)
-    _ = try await run.test().ask("/in", bearer("ok-ada-1"))
-    _ = try await run.test().ask("/out")
-    _ = try await run.test().ask("/refused", bearer("bad"))
+    _ = try await run.service().ask("/in", bearer("ok-ada-1"))
+    _ = try await run.service().ask("/out")
+    _ = try await run.service().ask("/refused", bearer("bad"))
     #expect(try await files.service().ask("/in", bearer("dummy")) == "200 ada")
     #expect(try await files.service().ask("/refused", bearer("dummy")) == "401")
     let miss = try await files.service().failure(
@@ -52,8 +52,8 @@ import Testing
     let form = { #"{"user":"ada","password":"\#($0 as String)"}"# }
     var run = TestRun(in: files, server: login)
     for password in wrongFirst ? ["wrong", "right"] : ["right", "wrong"] {
-      _ = try await run.test().ask("/login", post: form(password))
-      _ = try await run.test().ask("/basic", basic("ada:" + password))
+      _ = try await run.service().ask("/login", post: form(password))
+      _ = try await run.service().ask("/basic", basic("ada:" + password))
       if !inOneProcess { run = TestRun(in: files, server: login) }
     }
     for (password, reply) in ["wrong": "401", "right": "200 in", "dummy": "200 in"] {
@@ -65,7 +65,7 @@ import Testing
   @Test func anAcceptedPasswordLeavesNoTraceNotEvenAMark() async throws {
     let other = try Scratch()
     for (folder, password) in [(files, "right1"), (other, "right2")] {
-      let fixtures = try TestRun(in: folder) { _ in HTTPReply("in") }.test()
+      let fixtures = try TestRun(in: folder) { _ in HTTPReply("in") }.service()
       _ = try await fixtures.ask("/login", basic("ada:" + password), post: "password=\(password)")
     }
     #expect(try files.snapshot() == other.snapshot())
@@ -73,13 +73,14 @@ import Testing
 
   @Test func recordAsksAgainOnlyForWhatItCannotRecognise() async throws {
     try files.write("api.example.com/old~GET.txt", "format 1")
-    for expected in [3, 1] {
+    // Each service signs in for itself.
+    for expected in [4, 2] {
       let run = TestRun(in: files) { _ in HTTPReply("new") }
       for _ in 0..<2 {
-        _ = try await run.test().ask("/login", post: "password=right")
-        _ = try await run.test().ask("/me", bearer("ok-ada-1"))
-        _ = try await run.test().ask("/me", bearer("ok-ada-1").merging(["Accept": "text/csv"]) { $1 })
-        #expect(try await run.test().ask("/old", bearer("any"), post: nil) == "200 format 1")
+        _ = try await run.service().ask("/login", post: "password=right")
+        _ = try await run.service().ask("/me", bearer("ok-ada-1"))
+        _ = try await run.service().ask("/me", bearer("ok-ada-1").merging(["Accept": "text/csv"]) { $1 })
+        #expect(try await run.service().ask("/old", bearer("any"), post: nil) == "200 format 1")
       }
       #expect(run.network.requests.current.count == expected)
     }
@@ -87,7 +88,7 @@ import Testing
 
   @Test(arguments: [["stale", "ok-ada-1"], ["other", "another"], ["dummy", "dummy"], ["stale", "another"]])
   func aRefreshedTokenIsRefusedAndThenAccepted(tokens: [String]) async throws {
-    let recording = try TestRun(in: files, server: me).test()
+    let recording = try TestRun(in: files, server: me).service()
     for token in ["stale", "ok-ada-1"] { _ = try await recording.ask("/me", bearer(token)) }
     let fixtures = try files.service()
     #expect(try await fixtures.ask("/me", bearer(tokens[0])) == "401")
@@ -97,7 +98,7 @@ import Testing
   @Test func unknownCredentialsTakeTheIdentitiesInOrderOfFirstUse() async throws {
     let run = TestRun(in: files, server: me)
     let steps = [("/a", 0), ("/a", 1), ("/b", 1), ("/b", 0)]
-    let recording = try run.test()
+    let recording = try run.service()
     for (path, who) in steps { _ = try await recording.ask(path, bearer(["ok-ada-1", "ok-bob-1"][who])) }
     let fixtures = try files.service()
     for (path, who) in steps {
@@ -119,7 +120,7 @@ import Testing
       return try await fixtures.ask("/me", bearer(token))
     }
     for user in ["ada", "bob", "ada"] {
-      #expect(try await signIn(run.test(), as: user, password: "right") == "200 " + user)
+      #expect(try await signIn(run.service(), as: user, password: "right") == "200 " + user)
     }
     for user in ["bob", "ada"] {
       #expect(try await signIn(files.service(), as: user, password: "dummy") == "200 " + user)
@@ -129,7 +130,7 @@ import Testing
   }
 
   @Test func aSecretThatIsDataNeverGetsAnothersReply() async throws {
-    let fixtures = try TestRun(in: files) { HTTPReply(String($0.url.absoluteString.suffix(3))) }.test()
+    let fixtures = try TestRun(in: files) { HTTPReply(String($0.url.absoluteString.suffix(3))) }.service()
     for path in ["/price", "/price?token=ETH", "/price?token=BTC", "/rate?token=ethereum", "/rate?token=bitcoin"] {
       _ = try await fixtures.ask(path)
     }
@@ -149,7 +150,7 @@ import Testing
     let run = TestRun(in: files) {
       HTTPReply($0.headers[header] ?? "", headers: ["Vary": "Accept-Encoding, User-Agent, X-Tenant"])
     }
-    let recording = try run.test()
+    let recording = try run.service()
     for value in ["a/one", "a/two"] { _ = try await recording.ask("/report", [header: value, "User-Agent": value]) }
     let fixtures = try files.service()
     for (value, reply) in [("a/two", "a/two"), ("a/one", "a/one"), ("a/two", "a/two")] {
@@ -161,7 +162,7 @@ import Testing
   }
 
   @Test func aRequestWithoutTheCredentialDoesNotGetTheSignedInReply() async throws {
-    let recording = try TestRun(in: files) { _ in HTTPReply("ada") }.test()
+    let recording = try TestRun(in: files) { _ in HTTPReply("ada") }.service()
     let key = ["X-API-Key": "key"]
     _ = try await recording.ask("/me", bearer("ok-ada-1").merging(key) { $1 })
     _ = try await recording.ask("/home", ["Cookie": "session=1234"])
@@ -182,7 +183,8 @@ import Testing
 
   @Test(arguments: [[:], ["Accept": "application/json"]])
   func aRequestForCSVDoesNotGetRecordedJSON(recorded: [String: String]) async throws {
-    _ = try await TestRun(in: files) { _ in HTTPReply("{}", type: "application/json") }.test().ask("/report", recorded)
+    _ = try await TestRun(in: files) { _ in HTTPReply("{}", type: "application/json") }.service().ask(
+      "/report", recorded)
     let fixtures = try files.service()
     let miss = await fixtures.failure(request("GET", "https://api.example.com/report", headers: ["Accept": "text/csv"]))
     #expect(miss?.message.contains("it is application/json, and the request accepts text/csv") == true)
@@ -208,7 +210,7 @@ import Testing
   }
 
   @Test func signaturesAndNoncesTellNothingApart() async throws {
-    let fixtures = try TestRun(in: files) { _ in HTTPReply("same") }.test()
+    let fixtures = try TestRun(in: files) { _ in HTTPReply("same") }.service()
     for number in 0..<3 {
       _ = try await fixtures.ask(
         "/a?Signature=\(number)",
@@ -221,14 +223,14 @@ import Testing
     async throws
   {
     for number in 0..<3 {
-      _ = try await TestRun(mode, in: files, server: me).test().ask("/me", bearer("ok-ada-\(number)"))
+      _ = try await TestRun(mode, in: files, server: me).service().ask("/me", bearer("ok-ada-\(number)"))
     }
     #expect(files.files.count { $0.hasSuffix(".txt") } == 1)
   }
 
   @Test func aHeaderThatMayBeTheCauseIsNamedOnce() async throws {
     let run = TestRun(in: files) { HTTPReply($0.headers["X-Region"] ?? "") }
-    let fixtures = try run.test()
+    let fixtures = try run.service()
     for region in ["eu", "us", "asia"] { _ = try await fixtures.ask("/shops", ["X-Region": region]) }
     #expect(run.warnings.count == 1)
     #expect(run.said.contains(#""matchHeaders": ["x-region"]"#))
@@ -236,7 +238,7 @@ import Testing
 
   @Test func aCookieThatMayBeTheCauseIsAWarning() async throws {
     let run = TestRun(in: files) { HTTPReply($0.headers["Cookie"] ?? "") }
-    let fixtures = try run.test()
+    let fixtures = try run.service()
     for language in ["en", "de"] { _ = try await fixtures.ask("/home", ["Cookie": "lang=" + language]) }
     #expect(run.warnings.joined().contains("a cookie"))
   }
@@ -246,8 +248,8 @@ import Testing
     let run = TestRun(in: files) { _ in
       HTTPReply("", status: statuses.withLock { $0.removeFirst() }, headers: ["Set-Cookie": "sid=1"])
     }
-    #expect(try await run.test().ask("/join", post: "name=ada") == "201")
-    let second = try run.test()
+    #expect(try await run.service().ask("/join", post: "name=ada") == "201")
+    let second = try run.service()
     let error = await second.failure(request("POST", "https://api.example.com/join", body: "name=ada"))
     #expect(error?.message.contains(#""recordings": "per-test""#) == true)
     #expect(second.problems.count == 1)
@@ -260,7 +262,7 @@ import Testing
     }
     var sent = request("GET", "https://api.example.com/slow")
     sent.timeoutInterval = 0.2
-    #expect(await (try run.test().failure(sent))?.code == .timedOut)
+    #expect(await (try run.service().failure(sent))?.code == .timedOut)
     #expect(run.said.contains("create api.example.com/slow~GET.json"))
     #expect(run.said.contains("`Fixture-Error: timedOut`"))
   }
@@ -269,12 +271,12 @@ import Testing
   func theFirstRecordingMarksTheFolderAndSaysSo(configuration: String) async throws {
     try files.write("fixtures.config.json", configuration)
     let run = TestRun(in: files) { _ in HTTPReply(#"{"password":"hunter2!"}"#, type: "application/json") }
-    for path in ["/a", "/b"] { _ = try await run.test().ask(path) }
+    for path in ["/a", "/b"] { _ = try await run.service().ask(path) }
     let settings = try #require(
       JSONSerialization.jsonObject(with: files.data("fixtures.config.json")) as? [String: Any])
-    #expect(settings["format"] as? Int == 2)
+    #expect(settings["format"] as? Int == 3)
     #expect(settings["keep"] as? [String] == (configuration.contains("keep") ? ["a"] : nil))
-    #expect(run.said.components(separatedBy: "as format 2").count == 2)
+    #expect(run.said.components(separatedBy: "as format 3").count == 2)
     #expect(run.said.components(separatedBy: #""keep": ["password"]"#).count == 2)
   }
 
@@ -290,7 +292,7 @@ import Testing
       "/v?appid=1": "200 bare", "/price?token=ETH": "200 old",
     ]
     for (path, reply) in expected { #expect(try await files.service().ask(path) == reply, "\(path)") }
-    _ = try await TestRun(.rerecord, in: files) { _ in HTTPReply("new") }.test().ask("/w?appid=42")
+    _ = try await TestRun(.rerecord, in: files) { _ in HTTPReply("new") }.service().ask("/w?appid=42")
     #expect(try await files.service().ask("/w?appid=42") == "200 new")
     #expect(!files.files.contains("api.example.com/w~GET~appid=42.txt"))
   }

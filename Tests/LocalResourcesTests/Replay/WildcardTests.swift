@@ -97,7 +97,7 @@ import Testing
       "api.example.com/receipts/kept.txt": "kept",
     ])
     let run = TestRun(in: files) { HTTPReply($0.url.path.contains("other") ? "other" : "paid") }
-    let fixtures = try run.test()
+    let fixtures = try run.service()
     #expect(try await fixtures.ask("/receipts/\(UUID()).txt") == "200 paid")
     #expect(try await fixtures.ask("/receipts/kept.txt") == "200 kept")
     #expect(try await fixtures.ask("/find?q=a&page=2") == "200 paid")

@@ -9,6 +9,8 @@ public struct Fault: Sendable {
   var gates: [Gate] = []
   /// Whether the error comes before any wait or cut that it is combined with.
   var isImmediate: Bool = false
+  /// The recording that it is from, which its error names.
+  var recordedIn: String?
 
   /// Waits before replying.
   public static func delay(_ duration: Duration) -> Fault { Fault(script: ReplyScript { $0.delay = duration }) }
@@ -37,8 +39,16 @@ public struct Fault: Sendable {
   /// Never replies. The request ends when it is cancelled or times out.
   public static var hang: Fault { Fault(script: ReplyScript { $0.hangs = true }) }
 
+  /// Holds the connection after the last byte, as a stream does that has no more to say for now.
+  public static var staysOpen: Fault { Fault(script: ReplyScript { $0.staysOpen = true }) }
+
   /// Holds the reply until the test opens the gate.
   public static func gate(_ gate: Gate) -> Fault { Fault(gates: [gate]) }
+
+  func failure(_ code: URLError.Code) -> URLError {
+    recordedIn.map { URLError(code, "The request failed with URLError \(code.rawValue), as recorded in \($0).") }
+      ?? URLError(code)
+  }
 
   /// Waits add up. For the rest, `other` wins.
   func adding(_ other: Fault) -> Fault {

@@ -23,7 +23,7 @@ final class FaultPlayer: Sendable {
       for gate in fault.gates + fault.script.gateNames.map(gate(named:)) { try await gate.pass() }
       if let delay = fault.script.delay { try await clock.sleep(for: delay) }
       if fault.script.hangs { try await Promise<Void>().value() }
-      if let code = fault.script.error, fault.script.cut == nil { throw URLError(code) }
+      if let code = fault.script.error, fault.script.cut == nil { throw fault.failure(code) }
       let reply = try await source().reply()
       return fault.script.shapesBody ? shape(reply, by: fault) : reply
     }
@@ -40,9 +40,19 @@ final class FaultPlayer: Sendable {
   private func shape(_ reply: HTTPReply, by fault: Fault) -> HTTPReply {
     var shaped = reply
     let framing = EventFraming(contentType: reply.headers["Content-Type"])
-    shaped.body = .stream(ShapedBody(reply.body.pieces(), framing: framing, script: fault.script, clock: clock))
+    shaped.body = .stream(ShapedBody(reply.body.pieces(), framing: framing, fault: fault, clock: clock))
+    // A client that knows the length would take the last byte for the end.
+    if fault.script.staysOpen || (fault.recordedIn != nil && fault.script.cut != nil) {
+      shaped.headers["Content-Length"] = nil
+    }
     return shaped
   }
+}
+
+/// A body that is wanted whole even where a fault cuts it, as one that is being recorded is.
+protocol DrainableBody: BodyStream {
+  /// Reads the rest for its own sake. Its reader has left.
+  func drain() async
 }
 
 /// Cuts a body into events or small pieces, paces them, and breaks off where a fault says.
@@ -54,7 +64,7 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
 
   private let source: any BodyStream
   private let framing: EventFraming?
-  private let script: ReplyScript
+  private let fault: Fault
   private let clock: any Clock<Duration>
   private var unsplit: Data = .init()
   private var queue: ArraySlice<Data> = []
@@ -62,14 +72,15 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
   private var sentBytes: Int = 0
   private var sentEvents: Int = 0
 
-  init(_ source: any BodyStream, framing: EventFraming?, script: ReplyScript, clock: any Clock<Duration>) {
+  init(_ source: any BodyStream, framing: EventFraming?, fault: Fault, clock: any Clock<Duration>) {
     self.source = source
     self.framing = framing
-    self.script = script
+    self.fault = fault
     self.clock = clock
   }
 
   func next() async throws -> Data? {
+    let script = fault.script
     var allowance: Int = .max
     switch script.cut {
     case .bytes(let limit): allowance = limit - sentBytes
@@ -77,14 +88,15 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
     default: break
     }
     guard allowance > 0 else {
-      let error = URLError(script.error ?? .networkConnectionLost)
+      await (source as? any DrainableBody)?.drain()
       source.stop(URLError(.networkConnectionLost))
-      throw error
+      throw fault.failure(script.error ?? .networkConnectionLost)
     }
     if current.isEmpty {
       guard let event = try await nextEvent() else {
         // A body that ends before its cut must not swallow the error.
-        if let code = script.error { throw URLError(code) }
+        if let code = script.error { throw fault.failure(code) }
+        if script.staysOpen { try await Promise<Void>().value() }
         return nil
       }
       if let interval = script.interval, sentEvents > 0 { try await clock.sleep(for: interval) }

@@ -20,8 +20,7 @@ public struct FixtureOptions: Sendable {
   package var environment: Environment = .process
   package var transport: (any Transport)?
   package var recordingRun: RecordingRun = .process
-  /// Gives `Suite.test`, for per-test recordings.
-  package var testName: @Sendable () throws -> String? = { nil }
+  package var test: TestIdentity?
 
   /// Creates options. With no arguments they are the defaults.
   public init(
@@ -45,9 +44,9 @@ public enum FixtureMode: String, Sendable, CaseIterable {
   case online
   /// It fails with a `URLError` that explains the miss. Only `passthrough` hosts reach the network.
   case offline
-  /// It is fetched and saved. The path tier is off.
+  /// It is fetched and saved. A test that has no recording runs live, and one that has is replayed.
   case record
-  /// Like ``record``, and files of the url tier are fetched again and replaced, unless they are locked or scripted.
+  /// Like ``record``, but what was recorded is fetched again and replaced, unless a person has edited it.
   case rerecord
 
   package var isRecording: Bool { self == .record || self == .rerecord }

@@ -93,9 +93,11 @@ final class KeyedRequest: @unchecked Sendable {
   }
 
   /// A stub's or a file's reply, as a good server would send it.
-  func served(_ original: HTTPReply, from file: String? = nil) throws -> HTTPReply {
+  /// - Parameter isWhole: If not, no range can be cut from it.
+  func served(_ original: HTTPReply, from file: String? = nil, isWhole: Bool = true) throws -> HTTPReply {
     let reply = patches.isEmpty ? original : try patched(original, from: file)
-    return try purpose == .look ? reply : (edit?(reply, false) ?? reply).served(to: http)
+    return try purpose == .look
+      ? reply : (edit?(reply, false) ?? reply).served(to: isWhole ? http : http.askingForWhole)
   }
 
   /// A reply that is on its way from the network.

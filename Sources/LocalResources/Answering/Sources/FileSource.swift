@@ -7,8 +7,11 @@ final class FileSource: AnswerSource {
   let usage: Usage
   /// The time in templates. Nil for the real one.
   let now: Date?
+  /// Not while the real server answers too.
+  private let mayBorrow: Bool
 
-  init(player: FaultPlayer, usage: Usage, now: Date?) {
+  init(player: FaultPlayer, usage: Usage, now: Date?, mayBorrow: Bool) {
+    self.mayBorrow = mayBorrow
     self.now = now
     self.player = player
     self.usage = usage
@@ -16,7 +19,16 @@ final class FileSource: AnswerSource {
 
   func offer(for request: KeyedRequest) throws -> Offer? {
     let identities = request.purpose == .look ? Identities() : playback.identities
-    return try offer(for: request) { try request.store.resolve(request.key, tops: $0, identities: identities) }
+    let found = try offer(for: request) { tops in
+      try request.store.resolve(request.key, tops: tops, identities: identities) ?? borrow(for: request)
+    }
+    if found == nil { noteIfWrite(request, answeredBy: nil) }
+    return found
+  }
+
+  /// Until a test has written, what its own recording lacks may come from other tests'.
+  func borrow(for request: KeyedRequest) throws -> Match? {
+    mayBorrow && !playback.hasWritten.current ? try request.store.borrowed(for: request.key) : nil
   }
 
   /// - Parameter find: Chooses the files, from the listings of the roots. It runs again under each patch.
@@ -33,7 +45,10 @@ final class FileSource: AnswerSource {
     _ file: FixtureFile, _ loaded: LoadedFixture, of match: Match, for request: KeyedRequest, stub: StubbedFile? = nil
   ) throws -> Offer? {
     if request.purpose != .look { try usage.note(file.path, in: match.root, of: request.store) }
-    let fault = loaded.script.map { Fault(script: $0).adding(stub?.fault ?? Fault()) } ?? stub?.fault
+    if stub == nil { noteIfWrite(request, answeredBy: loaded.side) }
+    var fault = loaded.side.script.map { Fault(script: $0).adding(stub?.fault ?? Fault()) } ?? stub?.fault
+    let isRecorded = loaded.side.digest != nil || request.store.testRoots.contains(match.root)
+    if fault != nil && isRecorded { fault?.recordedIn = Wording.printable(file.path) }
     var reply = loaded.reply
     if let recipe = loaded.recipe {
       request.journalLine.note(recipe.features)
@@ -60,8 +75,17 @@ final class FileSource: AnswerSource {
   /// A reply that never arrives is neither patched nor edited.
   func replay(_ reply: HTTPReply, from file: String? = nil, fault: Fault?, to request: KeyedRequest) throws -> Answer {
     if request.purpose == .look { return .ready(try request.served(reply, from: file)) }
-    let sent = fault?.script.withholdsReply == true ? reply : try request.served(reply, from: file)
+    let sent =
+      fault?.script.withholdsReply == true
+      ? reply : try request.served(reply, from: file, isWhole: fault?.script.staysOpen != true)
     return player.replay(sent, fault: fault)
+  }
+
+  /// A sign-in that a recording knows for one is no write.
+  private func noteIfWrite(_ request: KeyedRequest, answeredBy side: SideFile?) {
+    guard request.purpose != .look, !request.http.isSafe, side?.isAfterWrite != false, !playback.hasWritten.current
+    else { return }
+    if !request.store.testRoots.isEmpty && !request.http.onlyReads { playback.hasWritten.withLock { $0 = true } }
   }
 
   private func read(for request: KeyedRequest, find: (FixtureStore.Tops) throws -> Match?) throws
@@ -83,7 +107,9 @@ final class FileSource: AnswerSource {
     let first = match.files[0]
     if match.refusesCredential { playback.identities.noteRefusal(of: request.key) }
     let isPeek = request.key.method == "HEAD" && first.name.method != "HEAD"
-    return playback.positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek)
+    return playback.positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek) {
+      (try? match.files[$0].load(urlExtension: request.key.url.fileExtension).side.times) ?? 1
+    }
   }
 }
 

@@ -60,7 +60,7 @@ enum ConfigurationFile {
       throw FixtureError(
         stated as? Int ?? 0 > format
           ? "it has format \(stated), and this version reads format \(format). Update LocalResources."
-          : "\"format\" must be the number 1 or \(format).")
+          : "\"format\" must be a number from 1 to \(format).")
     }
     for (key, value) in settings.sorted(by: { $0.key < $1.key }) where key != "format" {
       func need<Value>(_ read: Value?, toBe form: String) throws -> Value {
@@ -73,7 +73,7 @@ enum ConfigurationFile {
       }
       switch key {
       case "matching": rules.isExact = try isWord("exact", or: "tiered")
-      case "recordings": rules.recordsPerTest = try isWord("per-test", or: "shared")
+      case "recordings": rules.sharesRecordings = try !isWord("per-test", or: "shared")
       case "placeholders": rules.usesPlaceholders = try need(value as? Bool, toBe: "true or false")
       case "aliases":
         let aliases = try need(value as? [String: String], toBe: #"an object, such as {"a.test": "b.test"}"#)

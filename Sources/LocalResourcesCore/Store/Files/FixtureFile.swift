@@ -4,7 +4,7 @@ import Foundation
 package final class FixtureFile: Sendable {
   package let path: String
   package let name: FixtureName
-  /// Where its `.headers` file would be. Nil if its folder has none at all.
+  /// Where its `.headers` file would be. Nil if nothing in its folder has a side file.
   package let sidePath: String?
 
   /// A plain file in a host folder is for GET.
@@ -19,6 +19,10 @@ package final class FixtureFile: Sendable {
     self.path = path
     self.name = name
     self.sidePath = sidePath
+  }
+
+  convenience init(at path: String) {
+    self.init(path: path, name: FixtureName(reading: path.lastComponent), sidePath: path + FixtureName.headersSuffix)
   }
 
   /// What the wildcards in its path stand for in a URL that it answers, decoded.
@@ -36,8 +40,7 @@ package final class FixtureFile: Sendable {
 /// A fixture's reply, before any range or fault is applied.
 package struct LoadedFixture: Sendable {
   package var reply: HTTPReply
-  package var script: ReplyScript?
-  var conditions: Conditions?
+  package let side: SideFile
   /// If there is one, ``reply`` is only the file's text.
   package var recipe: Recipe?
 }
@@ -47,13 +50,26 @@ extension FixtureFile {
   private static let readLimit: Int = 256 << 10
 
   /// Empty if there is none.
-  package func sideFile() throws -> SideFile { try sidePath.map(SideFile.init(contentsOf:)) ?? SideFile() }
+  package func sideFile() throws -> SideFile {
+    try sidePath.map { try SideFile(contentsOf: $0, for: path) } ?? SideFile()
+  }
 
   /// That of the reply, with the same extension, that its sequence starts with.
   package func firstSideFile() throws -> SideFile {
-    guard name.position > 1, let ext = name.ext else { return try sideFile() }
-    return try SideFile(
-      contentsOf: path.dropLast("~\(name.position).\(ext)".count) + ".\(ext)" + FixtureName.headersSuffix)
+    try name.position > 1 ? FixtureFile(at: firstPath).sideFile() : sideFile()
+  }
+
+  private var firstPath: String {
+    guard name.position > 1, let ext = name.ext else { return path }
+    return path.dropLast("~\(name.position).\(ext)".count) + ".\(ext)"
+  }
+
+  /// The start of the body that its `.request` file shows, on one line. Nil if it answers any body, or none.
+  package func requestBody(limit: Int) -> String? {
+    guard case .digest = name.body else { return nil }
+    guard let text = try? TextFile.read(firstPath + FixtureName.requestSuffix, limit: 1 << 20) else { return nil }
+    let line = TextFile.lines(of: text).dropFirst().filter { !$0.isEmpty }.joined(separator: " ")
+    return line.count > limit ? line.prefix(limit) + "…" : line
   }
 
   /// - Parameter urlExtension: The last resort for the Content-Type.
@@ -71,7 +87,11 @@ extension FixtureFile {
         "\(Wording.printable(sidePath ?? path)) ends on status \(side.status), which is no reply. Use 200 or more.")
     }
     var reply = HTTPReply(status: side.status, headers: side.headers, body: .data(Data()))
-    if file.size <= Self.readLimit {
+    if let spacing = side.spacing, side.features.isEmpty {
+      let text = try file.contents(0..<file.size)
+      try GitLFS.refusePointer(text, name: path)
+      reply.body = .data(spacing.restore(text))
+    } else if file.size <= Self.readLimit {
       let data = try file.read(0..<file.size)
       try GitLFS.refusePointer(data, name: path)
       reply.body = .data(data)
@@ -94,7 +114,7 @@ extension FixtureFile {
       if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
     }
     let recipe = try Recipe(self, side: side, reply: reply)
-    return (LoadedFixture(reply: reply, script: side.script, conditions: side.conditions, recipe: recipe), file.stamp)
+    return (LoadedFixture(reply: reply, side: side, recipe: recipe), file.stamp)
   }
 }
 
@@ -104,13 +124,14 @@ private final class ReplyCache: Sendable {
   private final class Entry: Sendable {
     let fixture: LoadedFixture
     let body: FileStamp
-    let side: FileStamp?
+    /// Of the side file, and of its test's list.
+    let sides: [FileStamp?]
     let urlExtension: String?
 
-    init(fixture: LoadedFixture, body: FileStamp, side: FileStamp?, urlExtension: String?) {
+    init(fixture: LoadedFixture, body: FileStamp, sides: [FileStamp?], urlExtension: String?) {
       self.fixture = fixture
       self.body = body
-      self.side = side
+      self.sides = sides
       self.urlExtension = urlExtension
     }
   }
@@ -126,18 +147,22 @@ private final class ReplyCache: Sendable {
   func fixture(for file: FixtureFile, urlExtension: String?, read: () throws -> (LoadedFixture, FileStamp)) throws
     -> LoadedFixture
   {
-    let side = file.sidePath.flatMap { FileStamp(path: $0) }
+    var sides: [FileStamp?] = []
+    if let sidePath = file.sidePath {
+      let list = FixturePath.testFolder(of: file.path).map { $0 + "/" + FixturePath.recordingList }
+      sides = [FileStamp(path: sidePath), list.flatMap { FileStamp(path: $0) }]
+    }
     if let known = state.withLock({ $0.entries[file.path] }), known.urlExtension == urlExtension {
-      if known.side == side && known.body == FileStamp(path: file.path) { return known.fixture }
+      if known.sides == sides && known.body == FileStamp(path: file.path) { return known.fixture }
     }
     let started = FileStamp.now
     let (fixture, body) = try read()
-    let isSettled = body.isSettled(at: started) && side?.isSettled(at: started) != false
+    let isSettled = body.isSettled(at: started) && sides.allSatisfy { $0?.isSettled(at: started) != false }
     guard case .data = fixture.reply.body, isSettled else { return fixture }
-    let entry = Entry(fixture: fixture, body: body, side: side, urlExtension: urlExtension)
+    let entry = Entry(fixture: fixture, body: body, sides: sides, urlExtension: urlExtension)
     state.withLock { state in
       if state.bytes > Self.budget { state = ([:], 0) }
-      state.bytes += body.size + (side?.size ?? 0) + Self.overhead
+      state.bytes += body.size + (sides.first??.size ?? 0) + Self.overhead
       state.entries[file.path] = entry
     }
     return fixture

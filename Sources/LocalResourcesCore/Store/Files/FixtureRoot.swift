@@ -13,6 +13,9 @@ package struct FixtureRoot: Sendable, Hashable {
 
   package var exists: Bool { FileStamp(path: path)?.isFolder == true }
 
+  /// Whether its configuration states the format that is written today.
+  package var isInCurrentFormat: Bool { (try? ConfigurationFile.marked(in: path) == nil) ?? true }
+
   func scenario(_ name: String) -> FixtureRoot { FixtureRoot(path: "\(path)/\(FixturePath.scenarios)/\(name)") }
 
   func test(_ folder: String) -> FixtureRoot { FixtureRoot(path: "\(path)/\(FixturePath.tests)/\(folder)") }

@@ -140,7 +140,9 @@ final class Listing: Sendable {
   }
 
   private func file(named name: String) -> FixtureFile {
-    let sidePath = names.sideFiles.isEmpty ? nil : path + "/" + sideName(of: name)
+    // In a test's own folder, the test's list may hold all the lines.
+    let sidePath =
+      names.sideFiles.isEmpty && FixturePath.testFolder(of: path + "/") == nil ? nil : path + "/" + sideName(of: name)
     return FixtureFile(path: path + "/" + name, name: FixtureName(reading: name), sidePath: sidePath)
   }
 

@@ -14,12 +14,14 @@ package struct ReplyScript: Sendable {
   package var bytesPerSecond: Int?
   package var interval: Duration?
   package var cut: Cut?
+  /// Whether the connection is held after the last byte.
+  package var staysOpen: Bool = false
 
   package init() {}
 
   package init(_ configure: (inout ReplyScript) -> Void) { configure(&self) }
 
-  package var shapesBody: Bool { bytesPerSecond != nil || interval != nil || cut != nil }
+  package var shapesBody: Bool { bytesPerSecond != nil || interval != nil || cut != nil || staysOpen }
 
   /// Whether the request ends, or waits for ever, with none of its reply.
   package var withholdsReply: Bool { hangs || (error != nil && cut == nil) }
@@ -33,13 +35,17 @@ package struct ReplyScript: Sendable {
     bytesPerSecond = other.bytesPerSecond ?? bytesPerSecond
     interval = other.interval ?? interval
     cut = other.cut ?? cut
+    staysOpen = staysOpen || other.staysOpen
   }
 }
 
 extension ReplyScript {
+  static let openLine: String = "Fixture-End: never"
+
   private static let scriptNames: [String] = [
     "Fixture-Delay", "Fixture-Interval", "Fixture-Error", "Fixture-Bandwidth", "Fixture-Cut", "Fixture-Gate",
-    Conditions.headerName, Recipe.templateHeader, Recipe.patchHeader,
+    "Fixture-End", Conditions.headerName, Recipe.templateHeader, Recipe.patchHeader, SideFile.repeatHeader,
+    SideFile.layoutHeader, SideFile.digestHeader,
   ]
 
   private static let errorNames: [String: URLError.Code] = [
@@ -80,10 +86,7 @@ extension ReplyScript {
   package init(line field: HTTPHeaders.Field) throws {
     let value = field.value.lowercased()
     func need<Value>(_ read: Value?, example: @autoclosure () -> String) throws -> Value {
-      guard let read else {
-        throw FixtureError("\(field.name) cannot be '\(Wording.printable(field.value))'. Write \(example()).")
-      }
-      return read
+      try Self.need(read, in: field, example: example())
     }
     self.init()
     switch field.name.lowercased() {
@@ -99,6 +102,7 @@ extension ReplyScript {
       let events: Cut? = Self.amount(value, units: ["event": 1, "events": 1]).map { .events(Int($0)) }
       let bytes: Cut? = Self.amount(value, units: Self.bytes).map { .bytes(Int($0)) }
       cut = try need(events ?? bytes, example: "100 bytes or 3 events")
+    case "fixture-end": staysOpen = try need(value == "never" ? true : nil, example: "never")
     case "fixture-gate": gateNames = [try need(value.isEmpty ? nil : field.value, example: "a name")]
     case "fixture-error":
       let named = Self.errorNames.first { $0.key.equalsIgnoringCase(value) }?.value
@@ -110,6 +114,16 @@ extension ReplyScript {
         "\(field.name) is unknown.\(Wording.suggestion(for: field.name, in: Self.scriptNames)) "
           + "There are \(Self.scriptNames.joined(separator: ", ")).")
     }
+  }
+
+  /// What was read from a line, or an error that shows how to write it.
+  static func need<Value>(_ read: Value?, in field: HTTPHeaders.Field, example: @autoclosure () -> String) throws
+    -> Value
+  {
+    guard let read else {
+      throw FixtureError("\(field.name) cannot be '\(Wording.printable(field.value))'. Write \(example()).")
+    }
+    return read
   }
 
   /// A number and a unit. The bound keeps later conversions from overflowing.

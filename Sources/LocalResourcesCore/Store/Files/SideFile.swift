@@ -29,13 +29,24 @@ package struct SideFile: Sendable {
   private(set) var linesWithSlots: [String: Int] = [:]
 
   package var conditions: Conditions?
-  /// A `Fixture-*` line to write, for a request that got no reply.
-  var failure: String?
+  /// How many requests it answers before its sequence moves on.
+  package private(set) var times: Int = 1
+  /// For JSON that is stored indented.
+  private(set) var spacing: JSONSpacing?
+  /// Of the fixture as recording wrote it.
+  package private(set) var digest: String?
+  /// False only for a reply that a test recorded before its first write.
+  package private(set) var isAfterWrite: Bool = true
+  /// More `Fixture-*` lines to write.
+  var lines: [String] = []
 
   /// Whether it states a status in any way, even 200.
   private(set) var hasStatus: Bool = false
   private var hasStatusLine: Bool = false
 
+  static let repeatHeader: String = "Fixture-Repeat"
+  static let layoutHeader: String = "Fixture-Layout"
+  static let digestHeader: String = "Fixture-Digest"
   private static let sizeLimit: Int = 1 << 20
   private static let scriptPrefix: String = "fixture-"
 
@@ -56,15 +67,25 @@ package struct SideFile: Sendable {
   init() {}
 
   /// An empty side file if there is none at `path`.
-  package init(contentsOf path: String) throws {
+  /// - Parameter fixture: Its fixture, if a test's list may have more lines for that.
+  package init(contentsOf path: String, for fixture: String? = nil) throws {
+    let listed = try fixture.flatMap(RecordingList.entry)
+    if let listed { try read(listed.shared.joined(separator: "\n"), name: listed.listPath) }
+    let inherited = headers.fields
+    headers = HTTPHeaders()
     let data = try TextFile.contents(of: path, limit: Self.sizeLimit) ?? Data()
     let (text, isLegacy) = try SideFileEncoding.decode(data, name: path)
-    try self.init(text: text, name: path)
+    try read(text, name: path)
     if isLegacy { for index in headers.fields.indices { headers.fields[index].isLegacy = true } }
+    headers.fields += inherited.filter { headers[$0.name] == nil }
+    digest = listed?.row.digest ?? digest
+    isAfterWrite = listed?.row.isAfterWrite ?? true
   }
 
   /// - Parameter name: What to call the file in an error.
-  init(text: String, name: String) throws {
+  init(text: String, name: String) throws { try read(text, name: name) }
+
+  private mutating func read(_ text: String, name: String) throws {
     for (index, raw) in TextFile.lines(of: text).enumerated() {
       do {
         try read(raw)
@@ -117,7 +138,7 @@ package struct SideFile: Sendable {
   var text: String? {
     let statesStatus = status != 200 || headers["Status"] != nil
     var lines = (statesStatus ? ["HTTP/1.1 \(status)"] : []) + headers.fields.map { "\($0.name): \($0.value)" }
-    lines += (conditions?.lines ?? []).map { "\(Conditions.headerName): \($0)" } + (failure.map { [$0] } ?? [])
+    lines += (conditions?.lines ?? []).map { "\(Conditions.headerName): \($0)" } + self.lines
     return lines.isEmpty ? nil : lines.joined(separator: "\n") + "\n"
   }
 
@@ -139,19 +160,7 @@ package struct SideFile: Sendable {
       hasStatus = true
       if !line.hasPrefix(":"), let field = HTTPHeaders.Field(line: line) { headers.fields.append(field) }
     } else if let field = HTTPHeaders.Field(line: line) {
-      if field.name.equalsIgnoringCase(Conditions.headerName) {
-        conditions = conditions ?? Conditions()
-        try conditions?.read(field.value)
-      } else if field.name.equalsIgnoringCase(Recipe.templateHeader) {
-        isTemplate = try Self.isOn(field, on: ["yes", "true"], off: ["no", "false"])
-      } else if field.name.equalsIgnoringCase(Recipe.patchHeader) {
-        isPatch = try Self.isOn(field, on: ["merge"], off: [])
-      } else if field.name.lowercased().hasPrefix(Self.scriptPrefix) {
-        script = script ?? ReplyScript()
-        script?.add(try ReplyScript(line: field))
-      } else {
-        headers.fields.append(field)
-      }
+      try read(field)
     } else if raw.utf8.first?.isSpace == true, let last = headers.fields.last,
       let folded = HTTPHeaders.Field(line: "\(last.name): \(last.value) \(line)")
     {
@@ -162,11 +171,27 @@ package struct SideFile: Sendable {
     }
   }
 
-  private static func isOn(_ field: HTTPHeaders.Field, on: [String], off: [String]) throws -> Bool {
-    guard (on + off).contains(field.value.lowercased()) else {
-      throw FixtureError("\(field.name) cannot be '\(Wording.printable(field.value))'. Write \(on[0]).")
+  private mutating func read(_ field: HTTPHeaders.Field) throws {
+    func need<Value>(_ read: Value?, example: String) throws -> Value {
+      try ReplyScript.need(read, in: field, example: example)
     }
-    return on.contains(field.value.lowercased())
+    let (name, word) = (field.name.lowercased(), field.value.lowercased())
+    guard name.hasPrefix(Self.scriptPrefix) else { return headers.fields.append(field) }
+    switch name {
+    case Conditions.headerName.lowercased():
+      conditions = conditions ?? Conditions()
+      try conditions?.read(field.value)
+    case Recipe.templateHeader.lowercased():
+      isTemplate = try need(["yes": true, "true": true, "no": false, "false": false][word], example: "yes")
+    case Recipe.patchHeader.lowercased(): isPatch = try need(word == "merge" ? true : nil, example: "merge")
+    case Self.repeatHeader.lowercased():
+      times = try need(word.wholeNumber.flatMap { $0 > 0 ? $0 : nil }, example: "a number from 1")
+    case Self.layoutHeader.lowercased(): spacing = try need(JSONSpacing(rawValue: word), example: "compact or spaced")
+    case Self.digestHeader.lowercased(): digest = word
+    default:
+      script = script ?? ReplyScript()
+      script?.add(try ReplyScript(line: field))
+    }
   }
 
   /// CGI's `Status: 404 Not Found`, or HTTP/2's `:status: 404` as browsers show it.

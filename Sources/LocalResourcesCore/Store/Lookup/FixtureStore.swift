@@ -40,7 +40,7 @@ package final class FixtureStore: Sendable {
   private let created: UInt64 = DispatchTime.now().uptimeNanoseconds
 
   /// Reads each root's `fixtures.config.json`, and adds `rules` to them.
-  /// - Parameter test: Gives the name of the test. It is asked only if recordings are per test.
+  /// - Parameter test: Gives the name of the test's own folder. It is not asked if recordings are shared.
   package init(
     roots: [FixtureRoot], scenario: String? = nil, rules: MatchingRules = MatchingRules(),
     test: () throws -> String? = { nil }
@@ -56,12 +56,13 @@ package final class FixtureStore: Sendable {
         $0.adding(try ConfigurationFile.rules(in: $1.path))
       })
     try self.rules.aliases.refuseLoops()
-    let folder = self.rules.recordsPerTest ? try test().map(FixturePath.folderName(forTest:)) : nil
+    let folder = self.rules.sharesRecordings ? nil : try test()
     testRoots = folder.map { name in roots.filter { !$0.isTopLevelOnly }.map { $0.test(name) } } ?? []
   }
 
   /// In the order in which they are searched.
-  package var allRoots: [FixtureRoot] { scenarioRoots + testRoots + roots }
+  package var layers: [[FixtureRoot]] { [scenarioRoots, testRoots, roots] }
+  package var allRoots: [FixtureRoot] { layers.flatMap { $0 } }
 
   /// What would answer now, for a caller that only asks.
   package func resolve(_ key: RequestKey) throws -> Match? {
@@ -133,10 +134,7 @@ package final class FixtureStore: Sendable {
       let folders = searched.map(\.path).joined(separator: ", ")
       throw FixtureError(Wording.printable("There is no fixture at \(path). Give a path inside one of: \(folders)"))
     }
-    let full = root.path + "/" + path
-    let name = FixtureName(reading: path.lastComponent)
-    let file = FixtureFile(path: full, name: name, sidePath: full + FixtureName.headersSuffix)
-    return Match(tier: .stub, root: root, files: [file])
+    return Match(tier: .stub, root: root, files: [FixtureFile(at: root.path + "/" + path)])
   }
 
   private func files(

@@ -4,12 +4,13 @@ import Foundation
 package struct Variant: Sendable {
   /// In order, and never empty.
   package let files: [FixtureFile]
-  /// Nil for a file that says nothing of it.
-  package let conditions: Conditions?
   /// The first one. Nil if it has no side file, or cannot be read.
-  private let reply: HTTPReply?
+  private let first: LoadedFixture?
 
-  var status: Int { reply?.status ?? 200 }
+  /// Nil for a file that says nothing of it.
+  package var conditions: Conditions? { first?.side.conditions }
+  package var status: Int { first?.reply.status ?? 200 }
+  package var wasLeftOpen: Bool { first?.side.script?.staysOpen == true }
   package var number: Int { files[0].name.variant }
   package var isRefusal: Bool { Conditions.isRefusal(status) }
   package var isRecorded: Bool { conditions?.isRecorded == true }
@@ -39,9 +40,16 @@ package struct Variant: Sendable {
       throw FixtureError(ambiguous: files.filter { $0.name.position == twin.name.position }, for: key)
     }
     self.files = files
-    let loaded = files[0].sidePath == nil ? nil : try? files[0].load(urlExtension: key.url.fileExtension)
-    conditions = loaded?.conditions
-    reply = loaded?.reply
+    first = files[0].sidePath == nil ? nil : try? files[0].load(urlExtension: key.url.fileExtension)
+  }
+
+  /// Whether it hands out a made-up token, which no server would accept.
+  package var holdsStandIn: Bool {
+    files.contains { file in
+      guard let reply = try? file.load().reply else { return false }
+      let isInBody = reply.body.length ?? 0 <= 4 << 20 && (try? SecretValue.hasStandIn(reply.body.stored())) == true
+      return isInBody || reply.headers.fields.contains { SecretValue.standIn(in: $0.value) != nil }
+    }
   }
 
   /// The variant that a recording of the request would belong to. A password that one of them refused is that one's.
@@ -53,7 +61,7 @@ package struct Variant: Sendable {
   /// Whether a glance shows that it may answer, as it does for most requests.
   func plainlyAnswers(_ key: RequestKey) -> Bool {
     guard let conditions else { return true }
-    guard conditions.hasCredential != true, status != 401 else { return false }
+    guard conditions.hasCredential != true, status != 401, key.headers["Range"] == nil else { return false }
     return conditions.headers["accept"] == key.headers["Accept"]
       && conditions.headers.allSatisfy { (key.headers[$0.key] ?? "") == $0.value }
   }
@@ -69,9 +77,13 @@ package struct Variant: Sendable {
       let wanted = conditions.headers[name] ?? ""
       return "it is for a request with " + (wanted.isEmpty ? "no \(name) header" : "\(name): \(wanted)")
     }
+    // Recordings that have no digest took every range off their requests.
+    if let range = request.value(ofHeader: "range"), conditions.headers["range"] == nil, first?.side.digest != nil {
+      return "it is for a request without Range: \(range)"
+    }
     // A server may ignore `Accept`, so what it sent for this very value stands.
     let isAsRecorded = conditions.headers["accept"] != nil && !misfits.contains("accept")
-    return isAsRecorded ? nil : request.value(ofHeader: "accept").flatMap { reply?.objection(toAccept: $0) }
+    return isAsRecorded ? nil : request.value(ofHeader: "accept").flatMap { first?.reply.objection(toAccept: $0) }
   }
 
   func hasSameReplies(as other: Variant) -> Bool {

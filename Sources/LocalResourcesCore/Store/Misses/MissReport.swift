@@ -13,9 +13,11 @@ package struct MissReport: Sendable, CustomStringConvertible {
   /// Their patterns.
   private let stubs: [String]
   private let isHeldBack: Bool
+  private let recordingCommand: String?
   package let nearest: [NearMiss]
 
-  package init(url: URL, key: RequestKey, store: FixtureStore, stubs: [String] = []) {
+  package init(url: URL, key: RequestKey, store: FixtureStore, stubs: [String] = [], recordingCommand: String? = nil) {
+    self.recordingCommand = recordingCommand
     self.key = key
     self.stubs = stubs
     shownURL = store.rules.secrets.redact(url)
@@ -37,6 +39,7 @@ package struct MissReport: Sendable, CustomStringConvertible {
     }
     if !nearest.isEmpty { lines += ["Nearest:"] + nearest.map { "  \($0.file): \($0.difference)" } }
     let folder = roots.last { !$0.isBuildProduct && !$0.isTopLevelOnly }?.path
+    if let recordingCommand { lines += ["To record this test, run:", "  " + recordingCommand] }
     if key.method == "GET" {
       let command =
         "  fixture-fetch add " + Wording.shellWord(shownURL) + (folder.map(listedHeaders) ?? "")
@@ -49,7 +52,7 @@ package struct MissReport: Sendable, CustomStringConvertible {
       if isHeldBack {
         lines.append("Its method and path have a fixture, so it is sent only if its host is under \"passthrough\".")
       }
-      lines.append("To record it, run again with FIXTURES_MODE=record.")
+      if recordingCommand == nil { lines.append("To record it, run again with FIXTURES_MODE=record.") }
     }
     lines += ["Or create the file:", "  " + (folder.map { $0 + "/" } ?? "") + suggestedFile]
     return lines.map(Wording.printable).joined(separator: "\n")

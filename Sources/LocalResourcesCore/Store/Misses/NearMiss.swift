@@ -29,7 +29,9 @@ package struct NearMiss: Sendable {
       }
       for (_, name) in ranked.sorted(by: <).prefix(500) {
         guard let file = try? store.files(for: key, in: [root.test(name)])?.files.first else { continue }
-        let advice = "it is another test's; if that is this test's old name, rename its folder \(own)"
+        let advice =
+          "it is another test's, and is lent only if it came before any write and all tests agree on it; if that is "
+          + "this test's old name, rename its folder \(own)"
         return NearMiss(file: root.relativePath(of: file.path), difference: advice)
       }
       return nil

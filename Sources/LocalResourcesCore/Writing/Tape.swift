@@ -1,0 +1,219 @@
+import Foundation
+
+/// A request, and the reply as it may be stored.
+package struct Exchange: Sendable {
+  package enum Ending: Sendable, Hashable {
+    case whole
+    /// The connection was still open when the client left, or the test ended.
+    case open
+    case broken(URLError.Code)
+    case unanswered(URLError.Code)
+  }
+
+  /// What makes a reply a new one. Headers that differ from reply to reply, such as a quota, do not.
+  fileprivate struct Outline: Equatable {
+    let status: Int
+    let location: String?
+    let ending: Ending
+    let checksum: String
+  }
+
+  /// As the app will make it on replay.
+  package var key: RequestKey
+  package let status: Int
+  package let headers: HTTPHeaders
+  package let body: Data
+  package let ending: Ending
+  /// What its stand-ins are named after, so that they are the same in every run.
+  package let label: String
+  /// Whether it is a sign-in: it hands out a credential, and the request had none but what it signs in with.
+  package let isSignIn: Bool
+  /// The caller's numbers for the requests that got this reply, one after another.
+  package var numbers: [Int]
+  package var isAfterWrite: Bool = false
+  /// What its key and its conditions leave out of the request, such as a cookie or the value of a wildcard.
+  package var unmarked: [String] = []
+
+  /// Takes the secrets out of a reply. The ledger learns those that it hands out.
+  package init(
+    _ number: Int, key: RequestKey, head: HTTPReply, body: Data, ending: Ending = .whole, rules: KeyRules,
+    ledger: SecretLedger
+  ) {
+    let traits = RequestTraits(key, rules: rules, ledger: ledger)
+    label = key.standInLabel(
+      for: Conditions(traits, status: head.status, varying: Conditions.varying(in: head.headers)))
+    let clean = ledger.redact(
+      head.headers, body: body, urlExtension: key.url.fileExtension, fixture: label, secrets: rules.secrets)
+    self.key = key
+    self.body = clean.body
+    self.ending = ending
+    status = head.status
+    headers = clean.headers
+    numbers = [number]
+    // Some servers renew their cookie with every reply, so a header counts only where a secret was given for it.
+    let showsSecret = traits.credentials.contains { $0.isPassword || $0.slot.hasPrefix("body ") }
+    let inBody = clean.body != body && SecretValue.hasStandIn(clean.body)
+    let inHeaders = clean.headers.fields.contains { SecretValue.standIn(in: $0.value) != nil }
+    let hasToken = traits.credentials.contains { !$0.isPassword && Conditions.isHeaderSlot($0.slot) }
+    isSignIn = showsSecret ? inBody || inHeaders : inBody && !hasToken
+  }
+
+  /// Whether the server or the network may just have had a bad moment.
+  package var isTrouble: Bool { Self.isTrouble(status: status) || (ending != .whole && ending != .open) }
+
+  static func isTrouble(status: Int) -> Bool { status >= 500 || status == 429 }
+
+  func warningOfTrouble(keeping path: String) -> String {
+    "warning: \(key) got a 5xx, a 429 or no reply, so the earlier recording stays. To accept the new one, delete "
+      + "\(path) and record again."
+  }
+
+  /// Whether a file gives this reply.
+  package func isStored(in file: FixtureFile) -> Bool {
+    guard let stored = try? file.load(), stored.reply.status == status, let text = try? stored.reply.body.stored()
+    else { return false }
+    let locations = [stored.reply.headers, headers].map { Data(($0["Location"] ?? "").utf8) }
+    return stored.side.script?.staysOpen ?? false == (ending == .open)
+      && SecretValue.areAlike(locations[0], locations[1])
+      && SecretValue.areAlike(text, body)
+  }
+
+  fileprivate var outline: Outline {
+    Outline(status: status, location: headers["Location"], ending: ending, checksum: Checksum.of([body]))
+  }
+}
+
+/// The replies that one key got, sorted into variants and sequences. This is the one step from exchanges to what files
+/// hold, for tests, `serve` and `import` alike, and it touches neither disk nor network.
+package struct Tape: Sendable {
+  /// One variant.
+  package struct Take: Sendable {
+    package var conditions: Conditions?
+    /// Those that have not been stored yet.
+    package var replies: [Exchange] = []
+    /// How many have been stored.
+    package private(set) var storedCount: Int = 0
+    /// The last reply again. It is stored only once a different one follows, since the last repeats anyway.
+    package var repeats: Exchange?
+    fileprivate var last: (outline: Exchange.Outline, headers: HTTPHeaders, unmarked: [String])?
+
+    package mutating func noteStored() {
+      storedCount += replies.count
+      replies = []
+    }
+  }
+
+  /// A reply as its files hold it.
+  package struct StoredForm {
+    let headers: HTTPHeaders
+    let body: Data
+    /// The `Fixture-*` lines that make replay give what was seen.
+    let lines: [String]
+  }
+
+  package let key: RequestKey
+  package var takes: [Take] = []
+  /// The request headers that differed where nothing else explains a new reply.
+  package private(set) var suspectHeaders: Set<String> = []
+  /// Whether a sequence holds the replies to requests that differ, and that only their order tells apart.
+  private(set) var mixesRequests: Bool = false
+  /// Each list of the headers that some of the takes depend on.
+  private var varyings: [[String]] = []
+  /// The takes by their conditions, and by the very credentials of their requests, passwords included.
+  private var places: [Conditions: Int] = [:]
+  private var refusals: Int = 0
+
+  package init(key: RequestKey) { self.key = key }
+
+  package mutating func add(_ exchange: Exchange, rules: KeyRules, ledger: SecretLedger) throws {
+    let place = try place(of: exchange, traits: RequestTraits(exchange.key, rules: rules, ledger: ledger))
+    let (outline, headers) = (exchange.outline, exchange.key.headers)
+    var take = Take()
+    swap(&take, &takes[place])
+    defer { takes[place] = take }
+    guard take.last?.outline != outline else {
+      if take.repeats == nil { take.repeats = exchange } else { take.repeats?.numbers += exchange.numbers }
+      take.repeats?.isAfterWrite = exchange.isAfterWrite
+      return
+    }
+    let new = [take.repeats, exchange].compactMap { $0 }
+    guard take.storedCount + take.replies.count + new.count <= FixtureName.variantLimit else {
+      throw Self.tooMany("replies", for: key)
+    }
+    if let before = take.last?.headers {
+      let names = Set((before.fields + headers.fields).map { $0.name.lowercased() })
+      suspectHeaders.formUnion(
+        names.filter { Conditions.mayDecide(header: $0) && !rules.secrets.isSecret(header: $0) }
+          .filter { before.values($0) != headers.values($0) })
+    }
+    if let before = take.last?.unmarked, before != exchange.unmarked { mixesRequests = true }
+    take.replies += new
+    take.repeats = nil
+    take.last = (outline, headers, exchange.unmarked)
+  }
+
+  /// For a browser's capture, whose headers differ all the time. That matters only if its replies do.
+  package var withoutNeedlessConditions: Tape {
+    let replies = takes.flatMap(\.replies)
+    let haveOneReply = takes.allSatisfy { $0.replies.count == 1 && $0.last?.outline == takes[0].last?.outline }
+    let dependsOnRange = takes.contains { $0.conditions?.headers["range"] != nil }
+    guard takes.count == 1 || haveOneReply, replies[0].status != 401, !dependsOnRange else { return self }
+    var tape = self
+    tape.takes = [takes[0]]
+    tape.takes[0].conditions = nil
+    let repeats = takes.dropFirst().flatMap(\.replies) + takes.compactMap(\.repeats)
+    tape.takes[0].repeats = repeats.first
+    tape.takes[0].repeats?.numbers = repeats.flatMap(\.numbers)
+    return tape
+  }
+
+  /// - Parameter ledger: It may have learnt of a secret since the reply came.
+  package static func storedForm(of reply: Exchange, ledger: SecretLedger) -> StoredForm {
+    let type = reply.headers["Content-Type"]
+    let isText = Secrets.isText(contentType: type, urlExtension: reply.key.url.fileExtension, start: reply.body)
+    var body = isText ? ledger.withStandIns(reply.body) : reply.body
+    var lines = reply.numbers.count > 1 ? ["\(SideFile.repeatHeader): \(reply.numbers.count)"] : []
+    switch reply.ending {
+    case .open: lines.append(ReplyScript.openLine)
+    case .broken(let code): lines += ["Fixture-Cut: \(body.count) bytes", ReplyScript.line(for: code)]
+    case .unanswered(let code): lines.append(ReplyScript.line(for: code))
+    case .whole:
+      guard MediaType.fileExtension(for: type) == "json", let (text, spacing) = JSONSpacing.indenting(body) else {
+        break
+      }
+      body = text
+      lines.append("\(SideFile.layoutHeader): \(spacing.rawValue)")
+    }
+    let fields = reply.headers.fields.map { field in
+      let clean = ledger.withStandIns(field.value)
+      return clean == field.value ? field : field.with(value: clean)
+    }
+    return StoredForm(headers: HTTPHeaders(fields), body: body, lines: lines)
+  }
+
+  private mutating func place(of exchange: Exchange, traits: RequestTraits) throws -> Int {
+    // As for a refusal, these conditions tell one password from another.
+    func exact(_ varying: [String]) -> Conditions { Conditions(traits, status: 401, varying: varying) }
+    func stored(_ varying: [String]) -> Conditions { Conditions(traits, status: exchange.status, varying: varying) }
+    let isRefusal = Conditions.isRefusal(exchange.status)
+    defer { if stored([]).refusesCredential(status: exchange.status) { refusals += 1 } }
+    for varying in varyings {
+      guard let place = places[exact(varying)] ?? places[stored(varying)] else { continue }
+      places[exact(varying)] = place
+      return place
+    }
+    guard takes.count < FixtureName.variantLimit else { throw Self.tooMany("variants", for: key) }
+    let varying = Set(Conditions.varying(in: exchange.headers) + (varyings.last ?? [])).sorted()
+    if varying != varyings.last { varyings.append(varying) }
+    var conditions = stored(varying)
+    places[conditions] = takes.count
+    places[exact(varying)] = takes.count
+    if conditions.marksHeader && !isRefusal { conditions.earlierRefusals = refusals }
+    takes.append(Take(conditions: conditions))
+    return takes.count - 1
+  }
+
+  static func tooMany(_ what: String, for key: RequestKey) -> FixtureError {
+    FixtureError("\(key) has had more than \(FixtureName.variantLimit) \(what), which is too many to record. Stub it.")
+  }
+}
