@@ -48,8 +48,11 @@
       }
       do {
         try await service.useForOneTest(exclusive: exclusive, allSessions: allSessions) {
-          guard service.mode.isRecording else { return try await function() }
-          try await Self.watching(function) { hasFailed.withLock { $0 = true } }
+          if service.mode.isRecording {
+            try await Self.watching(function) { hasFailed.withLock { $0 = true } }
+          } else {
+            try await function()
+          }
           await service.awaitLastRequests()
         }
       } catch {

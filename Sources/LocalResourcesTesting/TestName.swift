@@ -6,18 +6,24 @@ import Foundation
 
 extension TestIdentity {
   /// - Parameter name: XCTest's `-[Suite test]` or `Suite.test`.
-  init(xcTest name: String, in suite: AnyClass) {
+  convenience init(xcTest name: String, in suite: AnyClass) {
     let path = name.split { !$0.isLetter && !$0.isNumber && $0 != "_" }.suffix(2)
     let method = path.last ?? ""
-    self.init(id: "\(String(reflecting: suite)).\(method)", filter: "\\." + path.joined(separator: "/") + "$") {
+    let type = String(reflecting: suite)
+    self.init(
+      id: "\(type).\(method)", module: type.cut(at: ".").head, filter: "\\." + path.joined(separator: "/") + "$"
+    ) {
       path.joined(separator: ".")
     }
   }
 
   #if canImport(Testing) && compiler(>=6.1)
-    init(_ test: Test, _ testCase: Test.Case?) {
+    convenience init(_ test: Test, _ testCase: Test.Case?) {
       let path = test.id.nameComponents.map { NSRegularExpression.escapedPattern(for: $0) }.joined(separator: "/")
-      self.init(id: "\(test.id)", filter: "\\." + path, isOneOfSeveralCases: testCase?.isParameterized == true) {
+      self.init(
+        id: "\(test.id)", module: test.id.moduleName, filter: "\\." + path,
+        isOneOfSeveralCases: testCase?.isParameterized == true
+      ) {
         try TestName.of(test, testCase)
       }
     }

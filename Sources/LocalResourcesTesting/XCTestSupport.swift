@@ -23,7 +23,7 @@
     ) throws -> FixtureService {
       var options = options
       options.scenario = scenario ?? options.scenario
-      options.test = TestIdentity(xcTest: name, in: type(of: self))
+      options.test = XCTestWatcher.shared.identity(of: self)
       let service = try FixtureService.forTest(folder: folder, mode: mode, options: options, sourceFile: "\(file)")
       let (scope, registration) = try service.installForOneTest(allSessions: allSessions)
       nonisolated(unsafe) let test = self
@@ -37,14 +37,12 @@
       }
       XCTestWatcher.shared.add(scope) { passed in
         service.observeProblems(nil)
-        if service.mode.isRecording {
-          let done = DispatchSemaphore(value: 0)
-          Background.run {
-            await service.awaitLastRequests()
-            done.signal()
-          }
-          done.wait()
+        let done = DispatchSemaphore(value: 0)
+        Background.run {
+          await service.awaitLastRequests()
+          done.signal()
         }
+        done.wait()
         registration.remove()
         try service.endTest(passed: passed && service.failures(allowingMisses: allowsMisses).isEmpty)
       }

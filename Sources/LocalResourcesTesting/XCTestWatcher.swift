@@ -22,11 +22,20 @@
     /// On Linux, every task that a test starts inherits this.
     private static let inherited: TaskLocal<Scopes?> = .init(wrappedValue: nil)
     private let running: Synchronized<Scopes> = .init(Scopes([]))
+    private let runningIdentity: Synchronized<TestIdentity?> = .init(nil)
     private let hasLostARecording: Synchronized<Bool> = .init(false)
 
     /// The scope of the test that started the current task, if that test is over.
     static var endedScope: Scope? {
       inherited.get()?.current.last.flatMap { $0.scope.hasEnded ? $0.scope : nil }
+    }
+
+    func identity(of testCase: XCTestCase) -> TestIdentity {
+      runningIdentity.withLock { known in
+        let identity = known ?? TestIdentity(xcTest: testCase.name, in: type(of: testCase))
+        known = identity
+        return identity
+      }
     }
 
     func add(_ scope: Scope, end: @escaping End) {
@@ -54,6 +63,7 @@
         }
       }
       running.withLock { $0 = Scopes([]) }
+      runningIdentity.withLock { $0 = nil }
     }
 
     /// A test that has finished can fail no more, so the run does.

@@ -11,7 +11,7 @@ import Testing
     let host = try #require(Origin(url(site("/")))).folderName
     #expect(
       TextFile.lines(of: try workspace.text("fixtures.lock")).dropFirst() == [
-        "format 2",
+        "format 3",
         "\(site("/a.txt")) \(host)/a.txt sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855 0",
         "\(site("/b.txt")) \(host)/b.txt sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad 3",
       ])

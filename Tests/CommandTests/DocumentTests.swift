@@ -208,7 +208,7 @@ import Testing
     let (site, workspace) = (try Site(["/a.js": "import './b.js'", "/b.js": ""]), try Workspace())
     try await workspace.run("add", site("/a.js"))
     try workspace.write("fixtures.txt", site("/a.js") + " --follow")
-    let lock = try workspace.text("fixtures.lock").replacingOccurrences(of: "format 2", with: "format 1")
+    let lock = try workspace.text("fixtures.lock").replacingOccurrences(of: "format 3", with: "format 1")
     #expect(lock.contains("format 1\n"))
     try workspace.write("fixtures.lock", lock)
     site["/a.js"]?.headers = ["Link: </c.js>; rel=preload"]

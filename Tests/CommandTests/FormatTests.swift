@@ -30,10 +30,10 @@ import Testing
     let update = try await workspace.run("update", site("/cost"))
     #expect(try workspace.text("cost~GET.json") == #"{"cost_per_token": 0.002, "pass": "REDACTED"}"#)
     #expect(update.err.contains(#""keep": ["pass"]"#))
-    #expect(update.err.contains("now format 2"))
+    #expect(update.err.contains("now format 3"))
     try workspace.write("fixtures.lock", try workspace.text("fixtures.lock") + "format 1\n")
     try await workspace.run("add", site("/price?token=ETH"))
-    #expect(try workspace.text("fixtures.lock").contains("format 2\n"))
+    #expect(try workspace.text("fixtures.lock").contains("format 3\n"))
   }
 
   @Test(arguments: [

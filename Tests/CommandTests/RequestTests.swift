@@ -27,8 +27,9 @@ import Testing
     #expect(try await replay(request("POST", address, body: #"{ "q" : "a" }"#), in: workspace) == "[9]")
     #expect(try await replay(request("POST", address, body: #"{"q":"it's"}"#), in: workspace) == "[16]")
     #expect(try await replay(request("POST", address, body: #"{"q":"b"}"#), in: workspace) == "miss")
-    #expect(try workspace.text("fixtures.lock").contains("format 2\n"))
+    #expect(try workspace.text("fixtures.lock").contains("format 3\n"))
     #expect(TextFile.lines(of: try workspace.text("fixtures.txt")).count == 3)
+    #expect(try await workspace.run("list").out.contains(#" {"q":"a"}"#))
 
     let before = try workspace.scratch.snapshot()
     for file in workspace.fixtures { try workspace.remove(file) }

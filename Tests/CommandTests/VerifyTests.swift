@@ -31,9 +31,9 @@ import Testing
   }
 
   private static let badLocks: [(String, String)] = [
-    ("format 3\nsomething new", "Update fixture-fetch"), ("format 1\n<<<<<<< HEAD", "line 2: a merge left"),
+    ("format 4\nsomething new", "Update fixture-fetch"), ("format 1\n<<<<<<< HEAD", "line 2: a merge left"),
     ("format 1\n\(entry)\n\(entry.dropLast())2", "lines 2 and 3: conflicting entries for https://a.test/a.txt"),
-    ("format 1\n" + entry.replacingOccurrences(of: " a.test/", with: " ../"), "inside the folder"), (entry, "format 2"),
+    ("format 1\n" + entry.replacingOccurrences(of: " a.test/", with: " ../"), "inside the folder"), (entry, "format 3"),
   ]
 
   @Test(arguments: badLocks) func aLockThatCannotBeTrustedGetsAClearMessage(lock: String, message: String) async throws

@@ -35,7 +35,7 @@ struct ImportCommandTests {
     #expect(
       end.err == """
         skipped entry 4, GET https://api.example.com/\\u{1b}[2Jdown: it got no reply
-        note: marked \(home.path)/Fixtures/fixtures.config.json as format 2, which older releases refuse.
+        note: marked \(home.path)/Fixtures/fixtures.config.json as format 3, which older releases refuse.
         Imported 1 of 4 entries into \(home.path)/Fixtures (2 filtered out, 1 skipped).
 
         """)

@@ -25,7 +25,7 @@ import Testing
       #expect(try folder.importing(entries.joined(separator: ",")).map(\.outcome) == entries.map { _ in outcome })
     }
     #expect(try !folder.everything().contains("handed-to"))
-    #expect(try folder.text("fixtures.config.json").contains(#""format": 2"#))
+    #expect(try folder.text("fixtures.config.json").contains(#""format": 3"#))
     let fixtures = try folder.service()
     for user in ["bob", "ada"] {
       let token = try await fixtures.data(from: url(Self.origin + "/login?user=" + user)).0.text.pieces(

@@ -31,8 +31,13 @@ extension Scratch {
     return try job.run(HARFile(Data(capture(entries).utf8), name: "a.har", folder: beside?.path)).rows
   }
 
-  /// The files, less `.gitattributes`.
-  var fixtures: [String] { files.filter { !$0.hasPrefix(".") } }
+  /// The files, less `.gitattributes` and the side files that hold nothing but a digest.
+  var fixtures: [String] {
+    files.filter { name in
+      let lines = FixtureName.isSideFile(name) ? TextFile.lines(of: (try? text(name)) ?? "") : [name]
+      return !name.hasPrefix(".") && lines.contains { !$0.isEmpty && !$0.hasPrefix("Fixture-Digest: ") }
+    }
+  }
 }
 
 extension FixtureService {

@@ -93,7 +93,7 @@ import Testing
 
 @Suite struct SetUpTests {
   @Test(arguments: [
-    (#"{"ignorequery": []}"#, "Did you mean 'ignoreQuery'?"), (#"{"format": 3, "new": 1}"#, "Update LocalResources"),
+    (#"{"ignorequery": []}"#, "Did you mean 'ignoreQuery'?"), (#"{"format": 4, "new": 1}"#, "Update LocalResources"),
     (#"{"redact": "pin"}"#, "must be a list"), (#"{"matching": "loose"}"#, "\"exact\""),
     ("{“keep”: []}", "straight quotes"), ("[]", "one object"),
   ])

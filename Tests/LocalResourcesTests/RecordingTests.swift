@@ -136,11 +136,7 @@ import Testing
     for fixtures in [try files.service(.record, transport: transport(replies)), try files.service(.offline)] {
       for reply in replies { #expect(try await fixtures.text("https://example.com/job") == reply) }
     }
-    #expect(
-      files.files == [
-        ".gitattributes", "example.com/job~GET.txt", "example.com/job~GET.txt.headers", "example.com/job~GET~2.txt",
-        "example.com/job~GET~3.txt", "fixtures.config.json",
-      ])
+    #expect(files.replies == ["example.com/job~GET.txt", "example.com/job~GET~2.txt", "example.com/job~GET~3.txt"])
   }
 
   @Test func graphQLOperationsGetFilesNamedForThem() async throws {
@@ -174,7 +170,7 @@ import Testing
       snapshots.append(try files.snapshot())
     }
     #expect(Set(snapshots).count == 1)
-    #expect(snapshots[0].values.contains(Data(json.utf8)))
+    #expect(snapshots[0].values.contains { $0.text.filter { !$0.isWhitespace } == json })
     #expect(await eventually { nginx.log.count == 2 })
   }
 
@@ -210,7 +206,9 @@ import Testing
     let (files, observer) = (try Scratch(), Observer { $0.cancel() })
     try files.service(.record).session(delegate: observer).dataTask(with: url(server.origin + "/chat")).resume()
     #expect(await urlError { _ = try await observer.result.value() }?.code == .cancelled)
-    #expect(try files.text("127.0.0.1~\(server.port)/chat~GET.sse") == "data: 1\n\ndata: [DONE]\n\n")
+    let path = "127.0.0.1~\(server.port)/chat~GET.sse"
+    #expect(try files.text(path) == "data: 1\n\ndata: [DONE]\n\ndata: unfin")
+    #expect(try files.text(path + ".headers").contains("Fixture-End: never"))
   }
 
   @Test func recordKeepsWhatIsThereAndRerecordReplacesOnlyWhatItMay() async throws {
@@ -218,12 +216,12 @@ import Testing
       "example.com/plain.txt", "example.com/locked.txt", "example.com/scripted.txt", "loose.txt",
       "scenarios/s/example.com/scene.txt",
     ]
-    let files = try Scratch(Dictionary(uniqueKeysWithValues: names.map { ($0, "old") }))
-    try files.write("fixtures.lock", "https://example.com/locked.txt example.com/locked.txt 00 3\n")
-    try files.write("example.com/scripted.txt.headers", "Fixture-Delay: 0ms")
     for (mode, isNamed, replaced) in [
-      (FixtureMode.record, false, []), (.rerecord, false, [0]), (.rerecord, true, [0, 4]),
+      (FixtureMode.record, false, []), (.rerecord, false, [0]), (.rerecord, true, [4]),
     ] {
+      let files = try Scratch(Dictionary(uniqueKeysWithValues: names.map { ($0, "old") }))
+      try files.write("fixtures.lock", "https://example.com/locked.txt example.com/locked.txt 00 3\n")
+      try files.write("example.com/scripted.txt.headers", "Fixture-Delay: 0ms")
       let fixtures = try files.service(
         mode, options: .init(scenario: "s", recordsScenario: isNamed), transport: transport(["new"]))
       for name in isNamed ? ["scene"] : ["plain", "locked", "scripted", "loose", "scene"] {

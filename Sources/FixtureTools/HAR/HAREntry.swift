@@ -143,7 +143,8 @@ struct HAREntry {
     }
     let fields = postData[field: "params"].elements
     guard !fields.isEmpty else {
-      let isUnknown = length == nil && text == nil && requestSize ?? -1 < 0 && ["POST", "PUT", "PATCH"].contains(method)
+      let isUnknown =
+        length == nil && text == nil && requestSize ?? -1 < 0 && ["POST", "PUT", "PATCH"].contains(method)
       let wasLeftOut = max(requestSize ?? 0, length ?? 0) > 0
       return isUnknown || wasLeftOut ? nil : Data()
     }

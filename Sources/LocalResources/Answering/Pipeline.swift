@@ -43,7 +43,8 @@ final class Pipeline: Sendable {
   init(roots: [FixtureRoot], mode: FixtureMode, options: FixtureOptions) throws {
     let folders = try FolderSetUp(roots, mode: mode, environment: options.environment)
     let files = FileSource(
-      player: FaultPlayer(clock: options.clock), usage: Usage(environment: options.environment),
+      playback: options.test?.playback ?? Playback(), player: FaultPlayer(clock: options.clock),
+      usage: Usage(environment: options.environment),
       now: try options.now ?? TemplateTime.fixed(by: options.environment), mayBorrow: mode != .online)
     let stubSource = StubSource(files: files)
     self.mode = mode
@@ -55,8 +56,9 @@ final class Pipeline: Sendable {
       mode.isRecording && (options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == $0)
     }
     test = options.test
-    recorder = folders.target.map {
-      Recorder(root: $0, replaces: mode == .rerecord, run: options.recordingRun, test: options.test)
+    recorder = folders.target.map { root in
+      let new = Recorder(root: root, replaces: mode == .rerecord, run: options.recordingRun, test: options.test)
+      return options.test?.adopt(new) ?? new
     }
     let recording = recorder.map {
       RecordingSource(recorder: $0, files: files, transport: transport, isNamed: isRecorded)

@@ -26,6 +26,15 @@ final class PipelineClient: Sendable {
     madeCredentials.withLock { $0 = nil }
   }
 
+  /// In another run the cancel may come a moment later, so the request takes its turn in a test's recording either way.
+  func noteCancelledAtStart(_ request: URLRequest, in runner: RequestRunner) {
+    guard pipeline.recorder?.test != nil || pipeline.store.hasOwnRecording, var http = try? HTTPRequest(request),
+      (try? http.setBodyAsSessionsDo(request.httpBody ?? Data())) != nil
+    else { return }
+    _ = pipeline.answer(http, in: runner)
+    runner.abort(URLError(.cancelled))
+  }
+
   /// The last hop's reply. A body that is a stream or a file is read whole first.
   /// - Parameter prepare: Makes the first hop's request, given the body.
   func answer(

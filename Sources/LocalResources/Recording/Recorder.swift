@@ -18,6 +18,8 @@ final class Recorder: Sendable {
     var exchange: Exchange
     /// How many requests had started when it ended.
     let startedCount: Int
+    /// Where its body is among the others.
+    let place: Range<Int>
   }
 
   private struct Shelf {
@@ -29,9 +31,14 @@ final class Recorder: Sendable {
     var startedCount: Int = 0
     var underWay: [Int: LiveFetch] = [:]
     var held: [Held] = []
+    let bodies: Spool = .init()
+    var bodiesLength: Int = 0
+    var firstUnheldWrite: Int?
     var hasEnded: Bool = false
+    /// The keys that have had a 200 since the last write, which a request for a later range goes on with.
+    var wholeKeys: Set<RequestKey> = []
     /// A player asks for many ranges, and each would fetch the whole file again.
-    var ranged: [RequestKey: HTTPReply] = [:]
+    var lastRanged: (headers: HTTPHeaders, key: RequestKey, reply: HTTPReply)?
   }
 
   /// How long the end of a test waits for the requests that are under way.
@@ -87,8 +94,10 @@ final class Recorder: Sendable {
     -> Offer
   {
     let http = request.outgoing
-    if http.continuesBody, let whole = state.withLock({ $0.ranged[key] }) {
-      return request.fetching { whole.served(to: http) }
+    let (isWhole, last) = state.withLock { ($0.wholeKeys.contains(key), $0.lastRanged) }
+    if http.continuesBody && isWhole {
+      let known = last?.key == key && last?.headers == http.askingForWhole.headers ? last?.reply : nil
+      return request.fetching { if let known { known.served(to: http) } else { try await transport.send(http) } }
     }
     let number = state.withLock { state in
       state.startedCount += 1
@@ -108,37 +117,62 @@ final class Recorder: Sendable {
     request.journalLine.onFailure(live.stop)
     return request.fetching { [state] in
       let reply = try await live.fetch(over: transport)
-      if http.asksForBytes && reply.body.length != nil { state.withLock { $0.ranged[key] = reply } }
+      state.withLock { state in
+        if reply.status == 200 { state.wholeKeys.insert(key) } else { state.wholeKeys.remove(key) }
+        let isRanged = http.asksForBytes && reply.body.length != nil
+        if isRanged || state.lastRanged?.key == key {
+          state.lastRanged = isRanged ? (http.askingForWhole.headers, key, reply) : nil
+        }
+      }
       return reply.served(to: http)
+    }
+  }
+
+  /// For each request that is neither a GET nor a HEAD.
+  /// - Parameter isUnheldWrite: Whether it is sent, though its reply comes from a file.
+  func noteUnsafeRequest(isUnheldWrite: Bool) {
+    state.withLock { state in
+      state.wholeKeys = []
+      if isUnheldWrite { state.firstUnheldWrite = state.firstUnheldWrite ?? state.startedCount + 1 }
     }
   }
 
   /// Ends the test. What is still under way is taken as far as it has come.
   func endTest(saving: Bool) throws {
     for live in state.withLock({ Array($0.underWay.values) }) { live.leave(URLError(.cancelled)) }
-    let held = state.withLock { state in
+    test?.releaseRecorders()
+    let last = state.withLock { state in
       defer { state = State(hasEnded: true) }
-      return state.held.sorted { $0.exchange.numbers[0] < $1.exchange.numbers[0] }
+      return state
     }
-    guard let rules = held.first?.destination.store.rules else { return }
-    guard saving else { return run.say("nothing was recorded for \(test?.id ?? "the test"), which did not pass") }
-    let firstWrite = held.first { !$0.request.onlyReads && !$0.exchange.isSignIn }?.exchange.numbers[0] ?? .max
+    let held = last.held.sorted { $0.exchange.numbers[0] < $1.exchange.numbers[0] }
+    guard let test, let rules = held.first?.destination.store.rules else { return }
+    guard saving else { return run.say("nothing was recorded for \(test.filter), which failed or was skipped") }
+    if held[0].destination.area.isTest, case let name = try test.name(), run.ledger.withoutKnownValues(name) != name {
+      throw FixtureError(
+        "\(test.id) has a credential among its arguments, which name its folder. Pass a label instead.")
+    }
+    let firstHeldWrite = held.first { !$0.request.onlyReads && !$0.exchange.isSignIn }?.exchange.numbers[0]
+    let firstWrite = min(firstHeldWrite ?? .max, last.firstUnheldWrite ?? .max)
+    let bodies = try last.bodies.contents()
     var tapes: [Transaction.Area: [RequestKey: Tape]] = [:]
     for var entry in held {
       // More of its values may be known for secrets by now.
       let store = entry.destination.store
       entry.exchange.key = try storedKey(
         for: entry.request, key: RequestKey(entry.request, rules: store.rules), in: store)
+      if !entry.place.isEmpty { entry.exchange.body = bodies[entry.place] }
       entry.exchange.isAfterWrite = entry.startedCount >= firstWrite
       try add(entry.exchange, to: &tapes[entry.destination.area, default: [:]], rules: rules)
     }
     try run.save(to: root, rules: rules) { transaction in
       var result: (files: [RecordedFile], news: [String]) = ([], [])
-      try transaction.delete(held.flatMap(\.destination.outdated))
+      try transaction.delete(held.filter { !$0.exchange.isTrouble }.flatMap(\.destination.outdated))
       for (area, group) in tapes {
         var ordered = group.values.sorted { $0.takes[0].replies[0].numbers[0] < $1.takes[0].replies[0].numbers[0] }
         if case .test(let name) = area {
-          var folder = TestFolder(name: name, replaces: replaces, ledger: run.ledger, transaction: transaction)
+          var folder = TestFolder(
+            name: name, module: test.module, replaces: replaces, ledger: run.ledger, transaction: transaction)
           try folder.save(ordered)
           result = (result.files + folder.written, result.news + folder.news)
           continue
@@ -152,16 +186,27 @@ final class Recorder: Sendable {
     }
   }
 
-  private func keep(_ exchange: Exchange, of request: HTTPRequest, for destination: Destination) throws {
-    guard test == nil else {
-      return state.withLock { state in
-        guard !state.hasEnded else { return }
-        var request = request
-        (request.onProgress, request.sendAsItsSession) = (nil, nil)
-        state.held.append(
-          Held(request: request, destination: destination, exchange: exchange, startedCount: state.startedCount))
+  /// A body that is not mapped from a file already goes among the others, which move to disk once they are many.
+  private func hold(_ exchange: Exchange, of request: HTTPRequest, for destination: Destination) throws {
+    var (exchange, request) = (exchange, request)
+    (request.onProgress, request.sendAsItsSession) = (nil, nil)
+    try state.withLock { state in
+      guard !state.hasEnded else { return }
+      let start = state.bodiesLength
+      if exchange.body.count <= Spool.memoryLimit {
+        try state.bodies.append(exchange.body)
+        state.bodiesLength += exchange.body.count
+        exchange.body = Data()
       }
+      state.held.append(
+        Held(
+          request: request, destination: destination, exchange: exchange, startedCount: state.startedCount,
+          place: start..<state.bodiesLength))
     }
+  }
+
+  private func keep(_ exchange: Exchange, of request: HTTPRequest, for destination: Destination) throws {
+    guard test == nil else { return try hold(exchange, of: request, for: destination) }
     try shelves.withLock { shelves in
       let area = destination.area
       var shelf = shelves.removeValue(forKey: area) ?? Shelf(folder: SharedFolder(area: area, replaces: replaces))
@@ -174,15 +219,13 @@ final class Recorder: Sendable {
       guard var tape = shelf.tapes.removeValue(forKey: exchange.key) else { return }
       defer { shelf.tapes[exchange.key] = tape }
       guard tape.takes.contains(where: { !$0.replies.isEmpty }) else { return }
-      var folder = shelf.folder
       try run.save(to: root, rules: rules) { transaction in
         var news: [String] = []
         if !exchange.isTrouble { try transaction.delete(destination.outdated) }
-        return (try save(&tape, to: &folder, in: transaction, news: &news), news)
+        return (try save(&tape, to: &shelf.folder, in: transaction, news: &news), news)
       } afterwards: {
-        folder.noteCommitted()
+        shelf.folder.noteCommitted()
       }
-      shelf.folder = folder
     }
   }
 

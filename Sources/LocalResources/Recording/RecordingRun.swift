@@ -6,17 +6,17 @@ package final class RecordingRun: Sendable {
   private struct Save {
     let root: FixtureRoot
     let rules: KeyRules
-    let paths: [String]
+    var paths: [String]
   }
 
   private struct History {
-    /// The text of every reply so far. A token that one hands out under a harmless name is known for one only when a
-    /// later request sends it.
-    let text: Spool = .init()
-    var length: Int = 0
-    /// Where each reply's text ends, and what its stand-ins are named after.
-    var replies: [(end: Int, label: String)] = []
-    var saves: [String: [Save]] = [:]
+    /// The text of every exchange so far. A token that a reply hands out under a harmless name is known for one only
+    /// when a later request sends it.
+    let text: Scroll = .init()
+    /// Where each one's request and reply end, and what its stand-ins are named after.
+    var exchanges: [(requestEnd: Int, end: Int, label: String)] = []
+    var saves: [Save] = []
+    var savesByLabel: [String: [Int]] = [:]
   }
 
   static let process: RecordingRun = .init()
@@ -59,8 +59,11 @@ package final class RecordingRun: Sendable {
       return claims[key]
     }
     // Two cases of a test whose arguments read alike cannot be told from one case that is run twice.
-    guard let owner, owner != test.id || (isRecording && test.isOneOfSeveralCases) else { return }
-    let other = owner == test.id ? "another of its cases" : owner
+    var other = owner == test.id ? (isRecording && test.isOneOfSeveralCases ? "another of its cases" : nil) : owner
+    if let stated = try FixtureRoot(path: folder).recordedModule(), stated != test.module ?? stated {
+      other = "a test of \(stated), by the `module` line in its fixtures.recording,"
+    }
+    guard let other else { return }
     throw FixtureError(
       Wording.printable(
         "\(test.id) and \(other) would both keep their recordings in \(folder). Give them names or arguments that differ."
@@ -70,15 +73,8 @@ package final class RecordingRun: Sendable {
   /// Learns a request's credentials, and takes them out of what has been written already.
   func learn(from key: RequestKey, rules: KeyRules) throws {
     try history.withLock { history in
-      for secret in ledger.learn(RequestTraits(key, rules: rules, ledger: ledger).secrets) {
-        let labels = try Self.labels(holding: secret, in: history)
-        if let first = labels.first { ledger.adopt(secret, from: first) }
-        for save in labels.flatMap({ history.saves[$0] ?? [] }) {
-          try Self.commit(to: save.root, rules: save.rules) {
-            try $0.putStandIns(inFilesAt: save.paths, ledger: ledger)
-          }
-        }
-      }
+      ledger.learn(RequestTraits(key, rules: rules, ledger: ledger).secrets)
+      try takeBackNewSecrets(in: &history)
     }
   }
 
@@ -88,14 +84,14 @@ package final class RecordingRun: Sendable {
   {
     try history.withLock { history in
       let exchange = Exchange(number, key: key, head: head, body: body, ending: ending, rules: rules, ledger: ledger)
-      let isText = Secrets.isText(
-        contentType: head.headers["Content-Type"], urlExtension: key.url.fileExtension, start: body)
-      let headers = Data(exchange.headers.fields.map { $0.value + "\n" }.joined().utf8)
-      for text in isText ? [headers, exchange.body] : [headers] {
-        try history.text.append(text)
-        history.length += text.count
+      try takeBackNewSecrets(in: &history)
+      try history.text.append(Data("\(key)\n\(key.body.summary)".utf8))
+      let requestEnd = history.text.count
+      try history.text.append(Data(exchange.headers.fields.map { $0.value + "\n" }.joined().utf8))
+      if Secrets.isText(contentType: head.headers["Content-Type"], urlExtension: key.url.fileExtension, start: body) {
+        try history.text.append(exchange.body)
       }
-      history.replies.append((history.length, exchange.label))
+      history.exchanges.append((requestEnd, history.text.count, exchange.label))
       return exchange
     }
   }
@@ -114,10 +110,12 @@ package final class RecordingRun: Sendable {
         written.withLock { $0.formUnion(files.map { root.path + "/" + $0.path }) }
         if !transaction.changedPaths.isEmpty, let notice = try transaction.markFormat() { news.append(notice) }
       }
-      let save = Save(root: root, rules: rules, paths: files.map(\.path))
-      for label in Set(files.map(\.exchange.label)) { history.saves[label, default: []].append(save) }
+      for label in Set(files.map(\.exchange.label)) {
+        history.savesByLabel[label, default: []].append(history.saves.count)
+      }
+      history.saves.append(Save(root: root, rules: rules, paths: files.map(\.path)))
+      if !files.isEmpty, let notice = SecretLedger.notice(ofBlanking: ledger.takeBlankedNames()) { news.append(notice) }
     }
-    if let notice = SecretLedger.notice(ofBlanking: ledger.takeBlankedNames()) { news.append(notice) }
     for line in news { say(line) }
   }
 
@@ -129,37 +127,20 @@ package final class RecordingRun: Sendable {
     try writer.commit(change, afterwards: afterwards)
   }
 
-  /// Of the replies that hold it, the earliest first.
-  private static func labels(holding secret: SentSecret, in history: History) throws -> [String] {
-    var rest = history.replies[...]
-    var seen: Set<String> = []
-    return secret.places(in: try history.text.contents()).compactMap { place in
+  private func takeBackNewSecrets(in history: inout History) throws {
+    var rest = history.exchanges[...]
+    var labels: Set<String> = []
+    try ledger.searchForNews(in: history.text.contents) { place in
       rest = rest.drop { $0.end <= place }
-      return rest.first.flatMap { seen.insert($0.label).inserted ? $0.label : nil }
+      guard let exchange = rest.first else { return nil }
+      labels.insert(exchange.label)
+      return place < exchange.requestEnd ? nil : exchange.label
     }
-  }
-}
-
-/// The test that a service is for.
-package struct TestIdentity: Sendable {
-  /// Tells it from the tests of every module.
-  let id: String
-  /// What `swift test --filter` takes to run it alone.
-  let filter: String
-  let isOneOfSeveralCases: Bool
-  /// Gives `Suite.test`, which its folder is named after.
-  let name: @Sendable () throws -> String
-
-  package init(
-    id: String, filter: String, isOneOfSeveralCases: Bool = false, name: @escaping @Sendable () throws -> String
-  ) {
-    self.id = id
-    self.filter = filter
-    self.isOneOfSeveralCases = isOneOfSeveralCases
-    self.name = name
-  }
-
-  func command(_ mode: FixtureMode) -> String {
-    "FIXTURES_MODE=\(mode.rawValue) swift test --filter \(Wording.shellWord(filter))"
+    for index in Set(labels.flatMap { history.savesByLabel[$0] ?? [] }) {
+      let save = history.saves[index]
+      try Self.commit(to: save.root, rules: save.rules) {
+        history.saves[index].paths = try $0.scrub(filesAt: save.paths, ledger: ledger)
+      }
+    }
   }
 }

@@ -51,6 +51,10 @@ final class RecordingSource: AnswerSource {
       case .fetch, .decline: return nil
       }
     }
+    if !request.http.isSafe {
+      let isSent = if case .sendAndReplay = decision { true } else { false }
+      recorder.noteUnsafeRequest(isUnheldWrite: isSent)
+    }
     switch (decision, replayed) {
     case (.fetch(let key, let destination), _):
       try noteSending(request)
@@ -84,8 +88,13 @@ final class RecordingSource: AnswerSource {
       isKnown = true
       let chosen = try store.choose(from: all, for: key, identities: files.playback.identities)
       let mayBeRecorded = all.tier == .url && all.files[0].method == key.method
-      guard mayBeRecorded, area.isScenario || layer != store.scenarioRoots else {
-        if let chosen { return .replay(chosen) } else { continue }
+      let isLaidOnTop = !area.isScenario && layer == store.scenarioRoots
+      guard mayBeRecorded && !isLaidOnTop else {
+        // A recorded GET would answer a HEAD, for one, with what the server may no longer say.
+        guard let chosen, try isLaidOnTop || !runsLive(in: area, store) || !Author(of: chosen.files).isRecording else {
+          continue
+        }
+        return .replay(chosen)
       }
       let variants = try Variant.all(in: all.files, for: key)
       let answering = variants.first { $0.files[0] === chosen?.files[0] }
@@ -97,7 +106,7 @@ final class RecordingSource: AnswerSource {
       if recorder.replaces && !area.isTest { destination.outdated = outdatedFiles(of: variant, for: key, in: area) }
     }
     if area.isTest && !isLive(in: store), let borrowed = try files.borrow(for: request) {
-      return try replay(borrowed, to: request)
+      return replay(borrowed, to: request)
     }
     let mayGoLive = !area.isTest || isLive(in: store) || request.http.onlyReads
     guard recorder.test == nil || (mayGoLive && !state.withLock({ $0.isOutOfStep })) else { return .decline }
@@ -114,11 +123,11 @@ final class RecordingSource: AnswerSource {
   {
     let match = all.narrowed(to: variant)
     let hasSentWrite = state.withLock { $0.hasSentWrite }
-    let isTestLive = area.isTest ? isLive(in: request.store) : recorder.test != nil && hasSentWrite
+    let isLive = runsLive(in: area, request.store)
     if !area.isTest && variant.isRecorded && !variant.isRefusal && Self.triesPassword(request) { return nil }
     if !area.isTest && run.hasWritten(variant.files[0]) {
       // It is another test's, and may hold that one's state.
-      let isHarmless = request.http.onlyReads && !hasSentWrite && !variant.wasLeftOpen && !variant.holdsStandIn
+      let isHarmless = request.http.onlyReads && !hasSentWrite && !variant.wasLeftOpen && !match.holdsStandIn
       return isHarmless && variant.status != 401 ? .replay(match) : nil
     }
     let author = try Author(of: variant.files)
@@ -127,11 +136,12 @@ final class RecordingSource: AnswerSource {
       if try recorder.replaces && !request.store.testRoots.contains(all.root) && !recorder.isLocked(variant) {
         run.say("kept \(variant.files[0].path), which a person has made or edited. Delete it to record it again.")
       }
-      let isSent = author == .editor && !request.http.onlyReads && (isTestLive || recorder.replaces)
-      return isSent ? .sendAndReplay(match) : .replay(match)
+      guard author == .editor else { return .replay(match) }
+      guard isLive else { return replay(match, to: request) }
+      return request.http.onlyReads ? .replay(match) : .sendAndReplay(match)
     }
     let isShort = !area.isTest && variant.wasLeftOpen
-    return isTestLive || recorder.replaces || isShort ? nil : try replay(match, to: request)
+    return isLive || isShort ? nil : replay(match, to: request)
   }
 
   /// A recording keeps no trace of a password that works, so only the server can tell it from a wrong one. That is asked
@@ -149,9 +159,8 @@ final class RecordingSource: AnswerSource {
     return isInArea && key.hasNewerName(than: first.name) && !run.hasWritten(first) ? variant.files : []
   }
 
-  private func replay(_ match: Match, to request: KeyedRequest) throws -> Decision {
-    let variants = try Variant.all(in: match.files, for: request.key)
-    if !request.http.onlyReads || variants.contains(where: \.holdsStandIn) { state.withLock { $0.isOutOfStep = true } }
+  private func replay(_ match: Match, to request: KeyedRequest) -> Decision {
+    if !request.http.onlyReads || match.holdsStandIn { state.withLock { $0.isOutOfStep = true } }
     return .replay(match)
   }
 
@@ -164,6 +173,12 @@ final class RecordingSource: AnswerSource {
   private func area(in store: FixtureStore) -> Transaction.Area {
     if let scenario = store.scenarioRoots.first?.path.lastComponent, isNamed(scenario) { return .scenario(scenario) }
     return store.testRoots.first.map { .test($0.path.lastComponent) } ?? .hosts
+  }
+
+  /// Whether no recording answers any more. Where recordings are shared, a test runs live from its first write.
+  private func runsLive(in area: Transaction.Area, _ store: FixtureStore) -> Bool {
+    if area.isTest { return isLive(in: store) }
+    return recorder.replaces || (recorder.test != nil && state.withLock { $0.hasSentWrite })
   }
 
   private func isLive(in store: FixtureStore) -> Bool {
@@ -187,8 +202,13 @@ final class RecordingSource: AnswerSource {
     guard !isBlanked && !SecretValue.hasStandIn(http.body.prefix(1 << 16)) else {
       throw FixtureError(
         "\(request.key) cannot be recorded: it carries a secret that an earlier recording blanked. To get a real one, "
-          + "run \(recorder.test?.command(.rerecord) ?? "with FIXTURES_MODE=rerecord")")
+          + "delete any sign-in that you have edited, and run \(recorder.test?.command(.rerecord) ?? "with FIXTURES_MODE=rerecord")"
+      )
     }
     if !http.onlyReads { state.withLock { $0.hasSentWrite = true } }
   }
+}
+
+extension Match {
+  fileprivate var holdsStandIn: Bool { files.contains { $0.firstStandIn != nil } }
 }

@@ -1,6 +1,4 @@
 import Foundation
-// A few public types live in the core, and one import is to give users all of them.
-@_exported import LocalResourcesCore
 
 /// Answers requests from fixture folders and stubs, and keeps a journal of them.
 ///
@@ -65,7 +63,7 @@ public final class FixtureService: Sendable {
 
   /// Starts every sequence over, and empties the journal. Stubs and faults stay.
   public func reset() {
-    pipeline.files.playback.reset()
+    pipeline.files.playback.reset(hasOwnRecording: pipeline.store.hasOwnRecording)
     pipeline.journal.clear()
     client.forgetCookiesAndCredentials()
   }

@@ -72,8 +72,18 @@ extension FixtureService {
   /// How many entries of the ``journal`` have made way for newer ones.
   package var droppedJournalEntries: Int { pipeline.journal.droppedCount }
 
-  /// In the modes that record, gives the requests that are still under way a moment to end.
+  /// Waits a moment for clean-up that the test has not waited for: on replay while its recording has more replies, and
+  /// in the modes that record while requests are under way.
   package func awaitLastRequests() async {
+    var unplayed = pipeline.recorder?.replaces == true ? [] : pipeline.store.ownRecordedPaths
+    var isMoving = true
+    while case let count = unplayed.count, count > 0, isMoving {
+      let moved = try? await Polling.wait(timeout: .milliseconds(100)) {
+        unplayed.subtract(pipeline.files.usage.paths)
+        return unplayed.count < count
+      }
+      isMoving = moved == true
+    }
     guard let recorder = pipeline.recorder else { return }
     _ = try? await Polling.wait(timeout: Recorder.patience) {
       client.running.hasBeenIdle(for: .milliseconds(10)) && recorder.isIdle

@@ -72,6 +72,7 @@ public class LocalFileURLProtocol: URLProtocol {
     hasStarted = true
     let decision = takeTicket()?.decision
     guard let started = makeClient(for: try? decision?.get().route) else {
+      if case .success(let (route, runner)) = decision { route.service.noteCancelledAtStart(request, in: runner) }
       runner?.end()
       return
     }

@@ -59,3 +59,7 @@ package enum JSONSpacing: String, CaseIterable, Sendable {
     return Data(bytes: result.start, count: result.count)
   }
 }
+
+extension ByteBuffer {
+  func append(_ token: JSONScanner.Source) { append(token.start, count: token.count) }
+}

@@ -106,7 +106,11 @@ package struct Conditions: Sendable, Hashable {
   /// Whether every request that fits `other` would be answered under these.
   func asksNoMore(than other: Conditions?) -> Bool {
     let needs = headers.filter { Self.selectsResource(header: $0.key) }
-    return needs.allSatisfy { other?.headers[$0.key] == $0.value } && marks.keys.allSatisfy { other?.marks[$0] != nil }
+    return needs.allSatisfy { other?.headers[$0.key] == $0.value }
+      && marks.allSatisfy { slot, mark in
+        guard let others = other?.marks[slot] else { return false }
+        return others == mark || [mark, others].contains { SecretValue.standIn(in: $0) == nil }
+      }
   }
 
   var lines: [String] {

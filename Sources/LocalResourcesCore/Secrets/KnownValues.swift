@@ -11,6 +11,7 @@ final class KnownValues: Sendable {
   private struct State {
     var all: Set<String> = []
     var entries: [Entry] = []
+    var toldCount: Int = 0
     /// By eight bytes from near a value's end, and where in it they start. Any text with the value has such bytes at a
     /// multiple of ``step``.
     var byWindow: [UInt64: [(entry: Entry, offset: Int)]] = [:]
@@ -26,21 +27,30 @@ final class KnownValues: Sendable {
 
   func contains(_ value: String) -> Bool { state.withLock { $0.all.contains(value) } }
 
-  /// Returns whether the value is news.
-  @discardableResult
-  func add(_ value: String, named name: String) -> Bool {
+  func add(_ value: String, named name: String) {
     state.withLock { state in
-      guard !SecretValue.isBlanked(value), state.all.insert(value).inserted else { return false }
+      guard !SecretValue.isBlanked(value), state.all.insert(value).inserted else { return }
       let entry = Entry(searched: value.replacingAll("\0", with: " "), name: name)
       let bytes = Array(entry.searched.utf8)
-      guard bytes.count >= SecretValue.searchedLength else { return true }
+      guard bytes.count >= SecretValue.searchedLength else { return }
       state.entries.append(entry)
       for offset in (bytes.count - SecretValue.searchedLength)...(bytes.count - 8) {
         let window = bytes.withUnsafeBytes { $0.loadUnaligned(fromByteOffset: offset, as: UInt64.self) }
         state.byWindow[window, default: []].append((entry, offset))
       }
-      return true
     }
+  }
+
+  /// Those that have been added since the last call, if any have. A JWT is left out, as it is always found by its shape.
+  func takeNews() -> KnownValues? {
+    let entries = state.withLock { state in
+      defer { state.toldCount = state.entries.count }
+      return state.entries[state.toldCount...].filter { SecretValue.claims(ofJWT: $0.searched) == nil }
+    }
+    guard !entries.isEmpty else { return nil }
+    let news = KnownValues()
+    for entry in entries { news.add(entry.searched, named: entry.name) }
+    return news
   }
 
   /// Where they stand, in order. Of two that start together, the longer comes first.

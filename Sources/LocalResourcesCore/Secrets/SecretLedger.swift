@@ -9,6 +9,8 @@ package final class SecretLedger: Sendable {
     var usedNames: [String: String] = [:]
     /// Known from a capture's later requests, and so not sent yet.
     var upcoming: Set<String> = []
+    /// Known for secrets only after a request had sent them as something else, and so with no stand-in.
+    var late: Set<String> = []
     var blanked: Set<String> = []
     var unsaid: [String] = []
 
@@ -23,24 +25,39 @@ package final class SecretLedger: Sendable {
 
   package init() {}
 
-  /// Returns those that are news, and long enough to be looked for.
-  @discardableResult
-  package func learn(_ sent: [SentSecret]) -> [SentSecret] {
+  package func learn(_ sent: [SentSecret]) {
     state.withLock { state in
-      sent.filter { secret in
+      for secret in sent {
         if secret.place == .query || secret.place == .body { state.noteBlanked(secret.name) }
         state.upcoming.remove(secret.value)
-        guard secret.kind != .signature, secret.isSearched, !known.contains(secret.value) else { return false }
-        let isNews = secret.spellings.map { known.add($0, named: secret.name) }[0]
-        return isNews && secret.value.utf8.count >= SecretValue.searchedLength
+        guard secret.kind != .signature, secret.isSearched, !known.contains(secret.value) else { continue }
+        for spelling in secret.spellings { known.add(spelling, named: secret.name) }
       }
     }
   }
 
   /// For a capture, where a reply may hand out under a harmless name what a later request sends as a credential.
   package func foresee(_ sent: [SentSecret]) {
-    let news = learn(sent.filter { !known.contains($0.value) })
-    state.withLock { $0.upcoming.formUnion(news.map(\.value)) }
+    let news = sent.filter { !known.contains($0.value) }
+    learn(news)
+    state.withLock { $0.upcoming.formUnion(news.flatMap(\.spellings)) }
+  }
+
+  /// Looks for the values that have been learnt since the last call in what was seen before, and makes sure that
+  /// ``scrubbed(_:)`` takes them out.
+  /// - Parameter found: Is told of each place in turn. It gives the label of the reply there, or nil for a request.
+  package func searchForNews(in earlier: () throws -> Data, found: (_ place: Int) -> String?) rethrows {
+    guard let news = known.takeNews() else { return }
+    _ = ScannedText.edit(try earlier(), find: news.find) { finding, text, place in
+      let value = SecretValue.unescaped(text)
+      // What was sent before any reply had it is the app's own, and will be the same on replay.
+      if let label = found(place), !state.withLock({ $0.late.contains(value) }) {
+        _ = replacement(for: text, named: finding.name, label: label, adoptsKnown: true)
+      } else {
+        state.withLock { _ = $0.late.insert(value) }
+      }
+      return nil
+    }
   }
 
   /// What the app will hold on replay in place of a value that a recorded reply handed out.
@@ -49,14 +66,21 @@ package final class SecretLedger: Sendable {
   }
 
   /// `text` as the app will send it on replay.
-  package func withStandIns(_ text: Data) -> Data {
-    guard state.withLock({ !$0.standIns.isEmpty }) else { return text }
-    return ScannedText.edit(text, find: known.find) { _, value, _ in
-      state.withLock { $0.standIns[SecretValue.unescaped(value)] }
-    }
-  }
+  func withStandIns(_ text: Data) -> Data { replacingKnownValues(in: text) { $0.standIns[$1] } }
 
   package func withStandIns(_ text: String) -> String { String(decoding: withStandIns(Data(text.utf8)), as: UTF8.self) }
+
+  /// A redacted text, less what has turned out to be a secret since.
+  func scrubbed(_ text: Data) -> Data {
+    replacingKnownValues(in: text) { $0.standIns[$1] ?? ($0.late.contains($1) ? Secrets.placeholder : nil) }
+  }
+
+  private func replacingKnownValues(in text: Data, by replacement: (State, String) -> String?) -> Data {
+    guard state.withLock({ !$0.standIns.isEmpty || !$0.late.isEmpty }) else { return text }
+    return ScannedText.edit(text, find: known.find) { _, value, _ in
+      state.withLock { replacement($0, SecretValue.unescaped(value)) }
+    }
+  }
 
   /// The request that the app will make on replay, when it holds stand-ins. Nil if that is this very request.
   package func asOnReplay(_ request: HTTPRequest) -> HTTPRequest? {
@@ -77,11 +101,6 @@ package final class SecretLedger: Sendable {
   func knownValues(in text: String) -> [String] {
     let scanned = Data(text.utf8).withUnsafeBytes(ScannedText.init)
     return known.find(in: scanned).map { scanned.string($0.range) }
-  }
-
-  /// Makes a credential that turns out to have come from a recorded reply one that this reply handed out.
-  package func adopt(_ secret: SentSecret, from fixture: String) {
-    _ = replacement(for: secret.value, named: secret.name, label: fixture, adoptsKnown: true)
   }
 
   /// A reply as it may be stored.

@@ -89,18 +89,6 @@ extension SentSecret {
       }
   }
 
-  /// Where it stands in a text, in any of its spellings.
-  package func places(in text: Data) -> [Int] {
-    let known = KnownValues()
-    for spelling in spellings { known.add(spelling, named: name) }
-    var places: [Int] = []
-    _ = ScannedText.edit(text, find: known.find) { _, _, place in
-      places.append(place)
-      return nil
-    }
-    return places
-  }
-
   private static func authorization(_ header: String, secrets: Secrets) -> SentSecret? {
     let (scheme, credential) = header.cut(at: " ")
     let isBare = credential == nil && !["bearer", "basic", "token"].contains(scheme.lowercased())

@@ -30,7 +30,5 @@ final class ByteBuffer {
     append(&byte, count: 1)
   }
 
-  func append(_ token: JSONScanner.Source) { append(token.start, count: token.count) }
-
   func append(_ text: String) { append(text, count: text.utf8.count) }
 }

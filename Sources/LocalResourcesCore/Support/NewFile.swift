@@ -78,7 +78,7 @@ package final class NewFile: @unchecked Sendable {
 
 /// Collects a body of unknown length: in memory at first, then in a temporary file. One task at a time uses it.
 package final class Spool: @unchecked Sendable {
-  private static let memoryLimit: Int = 16 << 20
+  package static let memoryLimit: Int = 16 << 20
   private var memory: Data = .init()
   private var overflow: NewFile?
 
@@ -95,7 +95,8 @@ package final class Spool: @unchecked Sendable {
     if let overflow {
       try overflow.appendAndClose(data)
     } else if memory.isEmpty {
-      memory = data
+      // A slice would keep the indices of its whole.
+      memory = data.startIndex == 0 ? data : Data(data)
     } else {
       memory.append(data)
     }
@@ -155,5 +156,32 @@ enum Disk {
         let part = start..<min(start + step, first.size)
         return try first.read(part) == second.read(part)
       }
+  }
+}
+
+/// Bytes that are kept for as long as the process runs, in a file that has no name and so cannot be left behind. One
+/// task at a time uses it.
+package final class Scroll: @unchecked Sendable {
+  package private(set) var count: Int = 0
+  private var handle: FileHandle?
+
+  package init() {}
+
+  package func append(_ data: Data) throws {
+    if handle == nil {
+      let file = try NewFile.closedTemporary()
+      defer { file.discard() }
+      handle = try FileHandle(forUpdating: URL(fileURLWithPath: file.path))
+    }
+    try handle?.write(contentsOf: data)
+    count += data.count
+  }
+
+  package func contents() throws -> Data {
+    guard let handle, count > 0 else { return Data() }
+    guard let start = mmap(nil, count, PROT_READ, MAP_PRIVATE, handle.fileDescriptor, 0), start != MAP_FAILED else {
+      throw FixtureError(cannot: "read", "a temporary file")
+    }
+    return Data(bytesNoCopy: start, count: count, deallocator: .unmap)
   }
 }

@@ -43,30 +43,45 @@ extension Transaction {
     }
   }
 
-  /// Puts stand-ins in recorded files for the secrets that have been learnt since. They still count as unedited.
-  package func putStandIns(inFilesAt paths: some Sequence<String>, ledger: SecretLedger) throws {
-    var texts: [String: Data] = [:]
-    func edit(_ path: String, _ change: (Data) -> Data = { $0 }) throws {
-      let stored = try texts[path] ?? OpenFile(ifPresent: writer.root.path + "/" + path)?.mapped()
-      texts[path] = stored.map { change(ledger.withStandIns($0)) }
-    }
-    for path in paths {
+  /// Takes the secrets that have been learnt since out of recorded files and their names. They still count as unedited.
+  /// - Returns: Their paths from now on.
+  package func scrub(filesAt paths: [String], ledger: SecretLedger) throws -> [String] {
+    var lists: [String: Data] = [:]
+    func contents(of path: String) throws -> Data? { try OpenFile(ifPresent: writer.root.path + "/" + path)?.mapped() }
+    let moved: [String] = try paths.compactMap { path in
       let file = FixtureFile(at: writer.root.path + "/" + path)
-      guard let body = try OpenFile(ifPresent: file.path)?.mapped() else { continue }
-      if Secrets.isText(contentType: MediaType.type(forExtension: file.name.ext), urlExtension: nil, start: body) {
-        try edit(path)
+      guard let body = try contents(of: path) else { return nil }
+      let isText = Secrets.isText(
+        contentType: MediaType.type(forExtension: file.name.ext), urlExtension: nil, start: body)
+      let (clean, lines) = (isText ? ledger.scrubbed(body) : body, try file.sideLines())
+      let name = ledger.knownValues(in: NameText.decoded(path)).reduce(path) {
+        $0.replacingAll(NameText.canonical($1), with: Wildcard.secret)
       }
-      let lines = try file.sideLines()
-      let before = Data(Author.digest(of: body, lines: lines).utf8)
-      let after = Data(Author.digest(of: texts[path] ?? body, lines: lines.map(ledger.withStandIns)).utf8)
-      let list = FixturePath.testFolder(of: "/" + path).map { $0.dropFirst() + "/" + FixturePath.recordingList }
-      for side in [path + FixtureName.headersSuffix, path + FixtureName.requestSuffix, list].compactMap({ $0 }) {
-        try edit(side) { text in
-          Data(text.split(separator: before, omittingEmptySubsequences: false).joined(separator: after))
-        }
+      func updating(_ side: Data) -> Data {
+        let (before, after) = (
+          Author.digest(of: body, lines: lines), Author.digest(of: clean, lines: lines.map(ledger.scrubbed))
+        )
+        return Data(
+          side.split(separator: Data(before.utf8), omittingEmptySubsequences: false).joined(separator: after.utf8))
       }
+      if let folder = FixturePath.testFolder(of: "/" + path)?.dropFirst() {
+        let list = folder + "/" + FixturePath.recordingList
+        let text = String(decoding: updating(try lists[list] ?? contents(of: list) ?? Data()), as: UTF8.self)
+        let (old, new) = (path.dropFirst(folder.count + 1), name.dropFirst(folder.count + 1))
+        lists[list] = Data(text.replacingAll(" " + old, with: " " + new).utf8)
+      }
+      if name != path { try delete([file]) }
+      // Where two names become one, a miss is better than the other's reply.
+      let isTaken = try name != path && (changedPaths.contains(name) || contents(of: name) != nil)
+      guard !isTaken else { return nil }
+      if name != path || clean != body { try put(clean, at: name) }
+      for suffix in [FixtureName.headersSuffix, FixtureName.requestSuffix] {
+        if let side = try contents(of: path + suffix) { try put(ledger.scrubbed(updating(side)), at: name + suffix) }
+      }
+      return name
     }
-    for (path, text) in texts { try put(text, at: path) }
+    for (path, text) in lists { try put(ledger.scrubbed(text), at: path) }
+    return moved
   }
 }
 

@@ -22,7 +22,7 @@ package struct Exchange: Sendable {
   package var key: RequestKey
   package let status: Int
   package let headers: HTTPHeaders
-  package let body: Data
+  package var body: Data
   package let ending: Ending
   /// What its stand-ins are named after, so that they are the same in every run.
   package let label: String
@@ -50,12 +50,14 @@ package struct Exchange: Sendable {
     status = head.status
     headers = clean.headers
     numbers = [number]
-    // Some servers renew their cookie with every reply, so a header counts only where a secret was given for it.
-    let showsSecret = traits.credentials.contains { $0.isPassword || $0.slot.hasPrefix("body ") }
-    let inBody = clean.body != body && SecretValue.hasStandIn(clean.body)
-    let inHeaders = clean.headers.fields.contains { SecretValue.standIn(in: $0.value) != nil }
-    let hasToken = traits.credentials.contains { !$0.isPassword && Conditions.isHeaderSlot($0.slot) }
-    isSignIn = showsSecret ? inBody || inHeaders : inBody && !hasToken
+    let secretIsInBody = traits.credentials.contains { $0.slot.hasPrefix("body ") }
+    let hasToken = traits.credentials.contains { !$0.isPassword && $0.slot.hasPrefix("header ") }
+    let hasSession = hasToken || traits.credentials.contains { $0.slot.hasPrefix("cookie ") }
+    let givesInBody = key.method == "POST" && clean.body != body && SecretValue.hasStandIn(clean.body)
+    // Some servers renew their cookie with every reply, so a header counts only where a secret was posted for it.
+    let givesInHeader =
+      key.method == "POST" && clean.headers.fields.contains { SecretValue.standIn(in: $0.value) != nil }
+    isSignIn = secretIsInBody ? givesInBody || (givesInHeader && !hasToken) : givesInBody && !hasSession
   }
 
   /// Whether the server or the network may just have had a bad moment.
@@ -63,9 +65,19 @@ package struct Exchange: Sendable {
 
   static func isTrouble(status: Int) -> Bool { status >= 500 || status == 429 }
 
+  /// The request and what went wrong, if something did.
+  var trouble: String? {
+    switch ending {
+    case .whole, .open: isTrouble ? "\(key) got a \(status)" : nil
+    case .broken: "\(key) got a reply that broke off"
+    case .unanswered(.cancelled): "\(key) got no reply before it was cancelled"
+    case .unanswered(let code): "\(key) got no reply (URLError \(code.rawValue))"
+    }
+  }
+
   func warningOfTrouble(keeping path: String) -> String {
-    "warning: \(key) got a 5xx, a 429 or no reply, so the earlier recording stays. To accept the new one, delete "
-      + "\(path) and record again."
+    "warning: \(trouble ?? "\(key) failed"), so the earlier recording stays. To accept the new one, delete \(path) "
+      + "and record again."
   }
 
   /// Whether a file gives this reply.
@@ -171,7 +183,7 @@ package struct Tape: Sendable {
   package static func storedForm(of reply: Exchange, ledger: SecretLedger) -> StoredForm {
     let type = reply.headers["Content-Type"]
     let isText = Secrets.isText(contentType: type, urlExtension: reply.key.url.fileExtension, start: reply.body)
-    var body = isText ? ledger.withStandIns(reply.body) : reply.body
+    var body = isText ? ledger.scrubbed(reply.body) : reply.body
     var lines = reply.numbers.count > 1 ? ["\(SideFile.repeatHeader): \(reply.numbers.count)"] : []
     switch reply.ending {
     case .open: lines.append(ReplyScript.openLine)
@@ -185,7 +197,7 @@ package struct Tape: Sendable {
       lines.append("\(SideFile.layoutHeader): \(spacing.rawValue)")
     }
     let fields = reply.headers.fields.map { field in
-      let clean = ledger.withStandIns(field.value)
+      let clean = String(decoding: ledger.scrubbed(Data(field.value.utf8)), as: UTF8.self)
       return clean == field.value ? field : field.with(value: clean)
     }
     return StoredForm(headers: HTTPHeaders(fields), body: body, lines: lines)

@@ -14,6 +14,7 @@ package struct TestFolder {
 
   private let area: Transaction.Area
   private let path: String
+  private let module: String?
   private let transaction: Transaction
   private let ledger: SecretLedger
   /// Whether the tapes are the test's whole recording, and not an addition to it.
@@ -21,9 +22,10 @@ package struct TestFolder {
   private var own: [RecordedFile] = []
   private var root: FixtureRoot { transaction.writer.root }
 
-  package init(name: String, replaces: Bool, ledger: SecretLedger, transaction: Transaction) {
+  package init(name: String, module: String?, replaces: Bool, ledger: SecretLedger, transaction: Transaction) {
     area = .test(name)
     path = transaction.writer.root.test(name).path
+    self.module = module
     self.replaces = replaces
     self.ledger = ledger
     self.transaction = transaction
@@ -31,8 +33,10 @@ package struct TestFolder {
 
   package mutating func save(_ tapes: [Tape]) throws {
     let stored = try storedSequences()
-    if replaces && stored.contains(where: \.author.isRecording), let tape = try tapes.first(where: wouldSpoil) {
-      news = [tape.takes[0].replies[0].warningOfTrouble(keeping: path)]
+    let wouldReplace = try replaces && (RecordingList.at(path) != nil || stored.contains(where: \.author.isRecording))
+    for tape in tapes where tape.takes.contains(where: { $0.replies.contains(where: \.isTrouble) }) {
+      guard let spoilt = try wouldReplace && wouldSpoil(tape) ? path : goodSharedFile(hiddenBy: tape) else { continue }
+      news = tape.takes.flatMap(\.replies).filter(\.isTrouble).suffix(1).map { $0.warningOfTrouble(keeping: spoilt) }
       return
     }
     let authors = Dictionary(stored.flatMap { sequence in sequence.files.map { ($0.path, sequence.author) } }) { $1 }
@@ -45,9 +49,7 @@ package struct TestFolder {
     for sequence in kept where replaces {
       news.append("  kept \(sequence.files[0].path), which a person has made or edited. Delete it to record it again.")
     }
-    for reply in own.map(\.exchange) where reply.isTrouble {
-      news.append("  \(reply.key) got a 5xx, a 429 or no reply, and replay will give it that too.")
-    }
+    news += Set(own.compactMap(\.exchange.trouble)).sorted().map { "  \($0), and replay will give it that too." }
   }
 
   private func storedSequences() throws -> [Stored] {
@@ -66,11 +68,17 @@ package struct TestFolder {
   /// Trouble is accepted only where the test has met it before, and got no further then.
   private func wouldSpoil(_ tape: Tape) throws -> Bool {
     let replies = tape.takes.flatMap(\.replies)
-    guard replies.contains(where: \.isTrouble) else { return false }
     let before = try transaction.files(for: tape.key, in: area).map(\.isTrouble)
     let goodCount = replies.count { !$0.isTrouble }
     return !before.contains(true) || (before.contains(false) && goodCount == 0)
       || (replies.last?.isTrouble == true && before.last == false)
+  }
+
+  private func goodSharedFile(hiddenBy tape: Tape) throws -> String? {
+    let shared = try transaction.files(for: tape.key)
+    let hasOnlyTrouble = tape.takes.allSatisfy { $0.replies.allSatisfy(\.isTrouble) }
+    guard hasOnlyTrouble, try transaction.files(for: tape.key, in: area).isEmpty else { return nil }
+    return shared.first { !$0.isTrouble }?.path
   }
 
   /// Stores a picture, a font or media once for all tests. False if the test needs a file of its own.
@@ -102,10 +110,9 @@ package struct TestFolder {
     let former = Dictionary(grouping: replaced, by: \.name.variant)
     for (take, number) in zip(tape.takes, (1...).lazy.filter { !taken.contains($0) }) {
       own += try transaction.stage(take, for: tape.key, in: area, variant: number, ledger: ledger)
-      // The ends of a sequence are compared, since a poll takes more or fewer steps each time.
-      let ends = [(former[number]?.first, take.replies.first), (former[number]?.last, take.replies.last)]
-      let changes = ends.flatMap { file, reply in file.flatMap { file in reply.map { $0.changes(since: file) } } ?? [] }
-      news += Set(changes).sorted().map { "  \(tape.key): \($0)" }
+      // Only a sequence's last replies are compared, since a poll takes other steps each time.
+      let changes = former[number]?.last.flatMap { take.replies.last?.changes(since: $0) } ?? []
+      news += changes.map { "  \(tape.key): \($0)" }
     }
   }
 
@@ -115,8 +122,9 @@ package struct TestFolder {
     var rows = former?.rows.filter { kept.contains(path + "/" + $0.path) } ?? []
     let shared = rows.allSatisfy(\.standsAlone) ? Self.commonLines(of: own) : former?.shared ?? []
     let sharedLines = shared.map { Data($0.utf8) }
+    let sharedGroups = Self.shareableGroups(in: sharedLines)
     for file in own.sorted(by: { $0.exchange.numbers[0] < $1.exchange.numbers[0] }) {
-      let standsAlone = !sharedLines.allSatisfy(Self.shareableLines(of: file).contains)
+      let standsAlone = !sharedGroups.allSatisfy(Self.shareableGroups(in: file.lines).contains)
       try transaction.put(file, lines: file.lines.filter { standsAlone || !sharedLines.contains($0) })
       rows.append(
         RecordingList.Row(
@@ -124,27 +132,29 @@ package struct TestFolder {
           isAfterWrite: file.exchange.isAfterWrite))
     }
     written += own
-    let list = RecordingList(shared: shared, rows: rows)
+    let list = RecordingList(module: module, shared: shared, rows: rows)
     try transaction.put(Data(list.text.utf8), at: area.prefix + FixturePath.recordingList)
   }
 
   /// The lines that most of the files have.
   private static func commonLines(of files: [RecordedFile]) -> [String] {
-    let lines = files.flatMap(shareableLines)
-    let counts = Dictionary(lines.map { ($0, 1) }, uniquingKeysWith: +)
-    var seen: Set<Data> = []
-    return lines.filter { counts[$0, default: 0] * 2 > files.count && seen.insert($0).inserted }
+    let groups = files.flatMap { shareableGroups(in: $0.lines) }
+    let counts = Dictionary(groups.map { ($0, 1) }, uniquingKeysWith: +)
+    var seen: Set<[Data]> = []
+    return groups.filter { counts[$0, default: 0] * 2 > files.count && seen.insert($0).inserted }.joined()
       .map { String(decoding: $0, as: UTF8.self) }
   }
 
-  /// A status is not shared, and neither is a header that repeats, whose order counts.
-  private static func shareableLines(of file: RecordedFile) -> [Data] {
-    let names = file.lines.map { String(decoding: $0, as: UTF8.self).cut(at: ":").head.lowercased() }
-    return zip(file.lines, names).filter { line, name in
-      let isSingle = name == Conditions.headerName.lowercased() || names.count { $0 == name } == 1
+  /// The lines of a header that repeats go together, since their order counts. A status is not shared.
+  private static func shareableGroups(in lines: [Data]) -> [[Data]] {
+    let names = lines.map { String(decoding: $0, as: UTF8.self).cut(at: ":").head.lowercased() }
+    let groups = zip(lines, names).enumerated().compactMap { index, pair -> [Data]? in
+      let (line, name) = pair
+      if name == Conditions.headerName.lowercased() { return [line] }
       let isStatus = name.hasPrefix("http/") || name == "status"
-      return isSingle && !isStatus && line.allSatisfy { $0 < 0x80 } && line.last != .space
-    }.map(\.0)
+      return isStatus || names.firstIndex(of: name) != index ? nil : zip(lines, names).filter { $1 == name }.map(\.0)
+    }
+    return groups.filter { $0.allSatisfy { line in line.allSatisfy { $0 < 0x80 } && line.last != .space } }
   }
 }
 

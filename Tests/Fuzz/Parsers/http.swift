@@ -38,9 +38,9 @@ func fuzz(_ input: Data) throws {
   }
 }
 
-private func parse(_ input: Data, step: Int) -> [Result<RequestParser.Event, Refusal>] {
+private func parse(_ input: Data, step: Int) -> [Result<RequestParser.Event, LocalResourcesServer.Refusal>] {
   var parser = RequestParser(limits: limits)
-  var events: [Result<RequestParser.Event, Refusal>] = []
+  var events: [Result<RequestParser.Event, LocalResourcesServer.Refusal>] = []
   do {
     for start in stride(from: 0, to: input.count, by: step) {
       input.dropFirst(start).prefix(step).withUnsafeBytes { parser.append($0) }

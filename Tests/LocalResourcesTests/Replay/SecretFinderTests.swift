@@ -106,7 +106,9 @@ import Testing
     let run = TestRun(in: try Scratch()) { _ in HTTPReply("ok") }
     _ = try await run.service().ask("/check/" + value)
     _ = try await run.service().ask("/me", bearer(value))
-    #expect(run.warnings.joined().contains("check/{secret}~GET.txt holds a credential"))
+    #expect(run.files.replies.contains("api.example.com/check/{secret}~GET.txt"))
+    #expect(try !run.files.everything().contains(value))
+    #expect(try await run.files.service().ask("/check/" + value) == "200 ok")
   }
 
   @Test func aWildcardForASecretHidesNoRequestAndGivesNoOthersReply() async throws {

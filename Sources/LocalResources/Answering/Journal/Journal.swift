@@ -128,6 +128,8 @@ final class Journal: Sendable {
     let isNew = state.withLock { state in
       // Misses may be allowed, and must not crowd out the rest.
       guard state.problems.count < Self.problemLimit * (error.problem == .miss ? 1 : 2) else { return false }
+      // Every open test is told of a request that cannot be traced, and one says it all.
+      if error.problem == .stray && state.problems.contains(where: { $0.problem == .stray }) { return false }
       state.repeats[error.message, default: 0] += 1
       guard state.repeats[error.message] == 1 else { return false }
       state.problems.append(error)

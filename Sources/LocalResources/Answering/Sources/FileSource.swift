@@ -2,7 +2,7 @@ import Foundation
 
 /// Answers from the fixture folders, and moves sequences on.
 final class FileSource: AnswerSource {
-  let playback: Playback = .init()
+  let playback: Playback
   let player: FaultPlayer
   let usage: Usage
   /// The time in templates. Nil for the real one.
@@ -10,7 +10,8 @@ final class FileSource: AnswerSource {
   /// Not while the real server answers too.
   private let mayBorrow: Bool
 
-  init(player: FaultPlayer, usage: Usage, now: Date?, mayBorrow: Bool) {
+  init(playback: Playback, player: FaultPlayer, usage: Usage, now: Date?, mayBorrow: Bool) {
+    self.playback = playback
     self.mayBorrow = mayBorrow
     self.now = now
     self.player = player
@@ -28,7 +29,8 @@ final class FileSource: AnswerSource {
 
   /// Until a test has written, what its own recording lacks may come from other tests'.
   func borrow(for request: KeyedRequest) throws -> Match? {
-    mayBorrow && !playback.hasWritten.current ? try request.store.borrowed(for: request.key) : nil
+    guard mayBorrow, !playback.hasWritten.current, !request.store.testRoots.isEmpty else { return nil }
+    return try request.store.borrowed(for: request.key, isSignIn: !request.http.onlyReads)
   }
 
   /// - Parameter find: Chooses the files, from the listings of the roots. It runs again under each patch.
@@ -83,9 +85,11 @@ final class FileSource: AnswerSource {
 
   /// A sign-in that a recording knows for one is no write.
   private func noteIfWrite(_ request: KeyedRequest, answeredBy side: SideFile?) {
-    guard request.purpose != .look, !request.http.isSafe, side?.isAfterWrite != false, !playback.hasWritten.current
-    else { return }
-    if !request.store.testRoots.isEmpty && !request.http.onlyReads { playback.hasWritten.withLock { $0 = true } }
+    guard !request.http.isSafe, request.purpose != .look else { return }
+    playback.unsafeCount.withLock { $0 += 1 }
+    let mayBeFirstWrite =
+      side?.isAfterWrite != false && !playback.hasWritten.current && !request.store.testRoots.isEmpty
+    if mayBeFirstWrite && !request.http.onlyReads { playback.hasWritten.withLock { $0 = true } }
   }
 
   private func read(for request: KeyedRequest, find: (FixtureStore.Tops) throws -> Match?) throws
@@ -107,8 +111,13 @@ final class FileSource: AnswerSource {
     let first = match.files[0]
     if match.refusesCredential { playback.identities.noteRefusal(of: request.key) }
     let isPeek = request.key.method == "HEAD" && first.name.method != "HEAD"
-    return playback.positions.next(in: first.path, count: match.files.count, for: request.http, isPeek: isPeek) {
-      (try? match.files[$0].load(urlExtension: request.key.url.fileExtension).side.times) ?? 1
+    guard match.files.count > 1 else { return 0 }
+    let era = playback.unsafeCount.current
+    return playback.positions.next(
+      in: first.path, count: match.files.count, for: request.http, isPeek: isPeek, era: era
+    ) {
+      let side = try? match.files[$0].load(urlExtension: request.key.url.fileExtension).side
+      return (side?.times ?? 1, side?.status == 200 && side?.script?.withholdsReply != true)
     }
   }
 }

@@ -89,19 +89,19 @@
 
     static var isCurrent: Bool { strcmp(dispatch_queue_get_label(nil), PrivateName.taskQueueLabel.rawValue) == 0 }
 
-    /// Returns whether there is a ticket. A session may ask several classes, and the first to make one decides.
+    /// Returns whether there is a ticket. A session may ask several classes, and the first of ours decides for all.
     static func keep(_ make: () -> Ticket?) -> Bool {
-      guard dispatch_get_specific(key) == nil else { return true }
-      guard let ticket = make() else { return false }
+      if let slot { return slot.current != nil }
+      let ticket = make()
       dispatch_queue_set_specific(currentQueue(), key, Unmanaged.passRetained(Slot(ticket)).toOpaque()) { slot in
         if let slot { Unmanaged<AnyObject>.fromOpaque(slot).release() }
       }
-      return true
+      return ticket != nil
     }
 
-    static func take() -> Ticket? {
-      dispatch_get_specific(key).flatMap { Unmanaged<Slot>.fromOpaque($0).takeUnretainedValue().withLock { $0.take() } }
-    }
+    static func take() -> Ticket? { slot?.withLock { $0.take() } }
+
+    private static var slot: Slot? { dispatch_get_specific(key).map { Unmanaged.fromOpaque($0).takeUnretainedValue() } }
   }
 
   /// Dispatch's own declaration is deprecated, and has no replacement.

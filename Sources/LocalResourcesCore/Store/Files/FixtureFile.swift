@@ -72,6 +72,14 @@ extension FixtureFile {
     return line.count > limit ? line.prefix(limit) + "…" : line
   }
 
+  /// The first made-up token that its reply hands out, which no server would accept.
+  package var firstStandIn: String? {
+    guard let reply = try? load().reply else { return nil }
+    let body = reply.body.length ?? 0 <= 4 << 20 ? try? reply.body.stored() : nil
+    let texts = [String(decoding: body ?? Data(), as: UTF8.self)] + reply.headers.fields.map(\.value)
+    return texts.compactMap(SecretValue.standIn(in:)).first
+  }
+
   /// - Parameter urlExtension: The last resort for the Content-Type.
   package func load(urlExtension: String? = nil) throws -> LoadedFixture {
     try ReplyCache.shared.fixture(for: self, urlExtension: urlExtension) {

@@ -2,41 +2,54 @@ import Foundation
 
 /// The files of one folder that stand for the same last path segment.
 final class LeafFiles: Sendable {
-  let files: [FixtureFile]
-  /// Those with a wildcard in their query: by where those stand, then by the query without their values.
-  private let byWildQuery: [[Bool]: [[QueryItem]: [FixtureFile]]]
-  /// Nil for the usual case of one file with no query.
-  private let byQuery: [[QueryItem]: [FixtureFile]]?
-  /// For the queries with many bodies, as a GraphQL endpoint has.
-  private let byBody: [[QueryItem]: [BodySelector: [FixtureFile]]]?
-  /// One item for each name in any of the queries.
-  let parameters: [QueryItem]
-  private let byMeaning: Synchronized<[[QueryItem]: [QueryItem]]?> = .init(nil)
+  private struct Index {
+    var byQuery: [[QueryItem]: [FixtureFile]] = [:]
+    /// For the queries with many bodies, as a GraphQL endpoint has.
+    var byBody: [[QueryItem]: [BodySelector: [FixtureFile]]] = [:]
+    /// Those with a wildcard in their query: by where those stand, then by the query without their values.
+    var byWildQuery: [[Bool]: [[QueryItem]: [FixtureFile]]] = [:]
+    var parameters: [QueryItem] = []
+    private var names: Set<String> = []
 
-  init(_ files: [FixtureFile]) {
-    self.files = files
-    if files.count == 1 && files[0].name.query.count == 0 {
-      byQuery = nil
-      byBody = nil
-      parameters = []
-      byWildQuery = [:]
-    } else {
-      byQuery = Dictionary(grouping: files) { $0.name.query }
-      byBody = byQuery?.filter { $0.value.count > 8 }.mapValues { Dictionary(grouping: $0) { $0.name.body } }
-      parameters = Array(Dictionary(files.flatMap(\.name.query).map { ($0.name, $0) }) { first, _ in first }.values)
-      let byPlaces = Dictionary(grouping: files) {
-        $0.name.query.map { Wildcard.occurs(in: $0.value ?? "") }
+    mutating func add(_ file: FixtureFile) {
+      let query = file.name.query
+      byQuery[query, default: []].append(file)
+      if byBody[query] != nil {
+        byBody[query]?[file.name.body, default: []].append(file)
+      } else if let same = byQuery[query], same.count > 8 {
+        byBody[query] = Dictionary(grouping: same) { $0.name.body }
       }
-      byWildQuery = byPlaces.filter { $0.key.contains(true) }.reduce(into: [:]) { index, group in
-        index[group.key] = Dictionary(grouping: group.value) { Self.blanking($0.name.query, at: group.key) }
+      parameters += query.filter { names.insert($0.name).inserted }
+      let places = query.map { Wildcard.occurs(in: $0.value ?? "") }
+      if places.contains(true) {
+        byWildQuery[places, default: [:]][blanking(query, at: places), default: []].append(file)
       }
     }
+  }
+
+  let files: [FixtureFile]
+  private let index: Index
+  private let byMeaning: Synchronized<[[QueryItem]: [QueryItem]]?> = .init(nil)
+
+  /// One item for each name in any of the queries.
+  var parameters: [QueryItem] { index.parameters }
+  /// Nil for the usual case of one file with no query.
+  private var byQuery: [[QueryItem]: [FixtureFile]]? { index.byQuery.isEmpty ? nil : index.byQuery }
+
+  /// - Parameter old: The files that were there before, which need not be gone through again.
+  init(_ added: [FixtureFile], beside old: LeafFiles? = nil) {
+    files = (old?.files ?? []) + added
+    var index = old?.index ?? Index()
+    if files.count > 1 || files[0].name.query.count > 0 {
+      for file in index.byQuery.isEmpty ? files : added { index.add(file) }
+    }
+    self.index = index
   }
 
   /// Those that answer `query` through a wildcard in theirs.
   func files(matching query: [QueryItem]) -> [FixtureFile] {
     guard query.count > 0 else { return [] }
-    return byWildQuery.flatMap { places, files in
+    return index.byWildQuery.flatMap { places, files in
       places.count == query.count ? files[Self.blanking(query, at: places)] ?? [] : []
     }.filter { $0.name.query != query && Wildcard.matches($0.name.query, query) }
   }
@@ -48,7 +61,7 @@ final class LeafFiles: Sendable {
   /// - Parameter body: Files that are for other bodies may be left out.
   func files(with query: [QueryItem], body: BodyIdentity, rules: KeyRules) -> [FixtureFile] {
     guard let byQuery else { return query.count == 0 ? files : [] }
-    if let bodies = byBody?[query] { return Set(body.ownSelectors + [.any]).flatMap { bodies[$0] ?? [] } }
+    if let bodies = index.byBody[query] { return Set(body.ownSelectors + [.any]).flatMap { bodies[$0] ?? [] } }
     if let exact = byQuery[query] { return exact }
     // A name may hold a parameter that has been listed as ignored or secret since it was written.
     guard rules.significant(inName: parameters).count < parameters.count else { return [] }

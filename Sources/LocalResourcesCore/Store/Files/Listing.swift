@@ -60,14 +60,20 @@ final class Listing: Sendable {
     self.init(path: path, names: names, wildLeaves: WildcardSet(wildNames.map { FixtureName(reading: $0).text }))
   }
 
-  /// The listing once the writer has added files, without reading the folder again. Nil if one has a wildcard.
+  /// The listing once the writer has added files, without reading the folder again. Nil if one has a new wildcard.
   convenience init?(_ old: Listing, adding added: [String]) {
-    guard !added.contains(where: Wildcard.occurs) else { return nil }
+    let texts = added.filter { !FixtureName.isSideFile($0) }.map { FixtureName(reading: $0).text }
+    guard !texts.contains(where: { Wildcard.occurs(in: $0) && old.leafFiles(of: $0) == nil }) else { return nil }
     var names = old.names
     for name in added { names.add(file: name) }
     self.init(path: old.path, names: names, wildLeaves: old.wildLeaves)
-    let folded = old.memo.current.folded?.union(added.map { $0.lowercased() })
-    memo.withLock { $0.folded = folded }
+    let known = old.memo.current
+    // Files that were read before any side file came know of none.
+    var leaves = old.names.sideFiles.isEmpty == names.sideFiles.isEmpty ? known.leaves : [:]
+    for file in added.filter({ !FixtureName.isSideFile($0) }).map(file(named:)) {
+      leaves[file.name.text] = leaves[file.name.text].map { LeafFiles([file], beside: $0) }
+    }
+    memo.withLock { $0 = Memo(leaves: leaves, folded: known.folded?.union(added.map { $0.lowercased() })) }
   }
 
   private init(path: String, names: Names, wildLeaves: WildcardSet) {

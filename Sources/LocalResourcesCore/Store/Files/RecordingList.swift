@@ -18,12 +18,15 @@ struct RecordingList: Sendable {
   private static let sizeLimit: Int = 64 << 20
   private static let read: Synchronized<[String: (stamp: FileStamp, list: RecordingList)]> = .init([:])
 
+  /// That of its test, since another module may have a test of the same name.
+  let module: String?
   private(set) var shared: [String] = []
   /// In the order of their requests.
   private(set) var rows: [Row] = []
   private var places: [String: Int] = [:]
 
-  init(shared: [String], rows: [Row]) {
+  init(module: String?, shared: [String], rows: [Row]) {
+    self.module = module
     self.shared = shared
     self.rows = rows
     for (place, row) in rows.enumerated() { places[row.path] = place }
@@ -52,16 +55,19 @@ struct RecordingList: Sendable {
     let files = rows.map { row in
       "file \(row.digest) \(row.path)" + (row.standsAlone ? " alone" : "") + (row.isAfterWrite ? " after-write" : "")
     }
-    return (shared.map { "shared " + $0 } + files).map { $0 + "\n" }.joined()
+    let head = (module.map { ["module " + $0] } ?? []) + shared.map { "shared " + $0 }
+    return (head + files).map { $0 + "\n" }.joined()
   }
 
   init(text: String, name: String) throws {
+    var module: String?
     var shared: [String] = []
     var rows: [Row] = []
     for (index, line) in TextFile.lines(of: text).map(\.trimmed).enumerated() where line.first ?? "#" != "#" {
       let words = line.split(whereSeparator: \.isWhitespace).map(String.init)
       let flags = Set(words.dropFirst(3))
       switch words[0].lowercased() {
+      case "module" where words.count == 2: module = words[1]
       case "shared": shared.append(String(line.dropFirst(words[0].count)).trimmed)
       case "file" where words.count >= 3 && flags.isSubset(of: ["alone", "after-write"]):
         rows.append(
@@ -74,8 +80,13 @@ struct RecordingList: Sendable {
             + "Restore the file, or delete its folder and record the test again.")
       }
     }
-    self.init(shared: shared, rows: rows)
+    self.init(module: module, shared: shared, rows: rows)
   }
+}
+
+extension FixtureRoot {
+  /// For a test's own folder: the module of the test that was recorded there.
+  package func recordedModule() throws -> String? { try RecordingList.at(path)?.module }
 }
 
 /// Who wrote a fixture as it is now.

@@ -9,8 +9,14 @@ extension FixtureStore {
     }
   }
 
+  /// The reply files that recording wrote for the test.
+  package var ownRecordedPaths: Set<String> {
+    Set(testRoots.flatMap { root in (try? RecordingList.at(root.path))?.rows.map { root.path + "/" + $0.path } ?? [] })
+  }
+
   /// What other tests got for the request before their first write, if they all agree.
-  package func borrowed(for key: RequestKey) throws -> Match? {
+  /// - Parameter isSignIn: Replies that hand out the same stand-in then agree, whatever times they give.
+  package func borrowed(for key: RequestKey, isSignIn: Bool) throws -> Match? {
     guard let own = testRoots.first?.path.lastComponent else { return nil }
     var lent: Match?
     for root in roots {
@@ -23,15 +29,16 @@ extension FixtureStore {
         }
         guard !early.isEmpty else { continue }
         let other = Match(tier: match.tier, root: match.root, files: Array(early), isAliased: match.isAliased)
-        guard try lent.map({ try Self.agree($0.files, other.files) }) ?? true else { return nil }
+        guard try lent.map({ try Self.agree($0.files, other.files, isSignIn: isSignIn) }) ?? true else { return nil }
         lent = lent ?? other
       }
     }
     return lent
   }
 
-  private static func agree(_ left: [FixtureFile], _ right: [FixtureFile]) throws -> Bool {
-    try left.count == right.count
+  private static func agree(_ left: [FixtureFile], _ right: [FixtureFile], isSignIn: Bool) throws -> Bool {
+    if isSignIn, let standIn = left[0].firstStandIn, standIn == right[0].firstStandIn { return true }
+    return try left.count == right.count
       && zip(left, right).allSatisfy { left, right in
         let (first, second) = (try left.sideFile(), try right.sideFile())
         let haveSameHead = first.status == second.status && first.headers["Location"] == second.headers["Location"]

@@ -43,15 +43,6 @@ package struct Variant: Sendable {
     first = files[0].sidePath == nil ? nil : try? files[0].load(urlExtension: key.url.fileExtension)
   }
 
-  /// Whether it hands out a made-up token, which no server would accept.
-  package var holdsStandIn: Bool {
-    files.contains { file in
-      guard let reply = try? file.load().reply else { return false }
-      let isInBody = reply.body.length ?? 0 <= 4 << 20 && (try? SecretValue.hasStandIn(reply.body.stored())) == true
-      return isInBody || reply.headers.fields.contains { SecretValue.standIn(in: $0.value) != nil }
-    }
-  }
-
   /// The variant that a recording of the request would belong to. A password that one of them refused is that one's.
   package static func fitting(_ request: RequestTraits, among variants: [Variant]) -> Variant? {
     let fitting = variants.filter { $0.isRecorded && $0.conditions?.fit(request, status: $0.status) == true }

@@ -50,7 +50,8 @@ package struct MissReport: Sendable, CustomStringConvertible {
       ]
     } else {
       if isHeldBack {
-        lines.append("Its method and path have a fixture, so it is sent only if its host is under \"passthrough\".")
+        lines.append(
+          "Its method and path have a fixture, so online mode too sends it only for a host under \"passthrough\".")
       }
       if recordingCommand == nil { lines.append("To record it, run again with FIXTURES_MODE=record.") }
     }
