@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Measures `add --no-cache` against curl, openssl and one sync; `sync` from the cache against cp -r and openssl; `verify`
-# against openssl; the bodies that `update` moves; and how `add` grows with the URLs.
+# against openssl; the bodies that `update` moves; how `add` grows with the URLs, and `import` with tokens.
 # Runs are interleaved, and each figure is a median. It needs nginx, curl, openssl, GNU time and 8 GB of disk.
 #
-#   Benchmarks/fetch.sh .build/release/fixture-fetch [small] [slow] [large] [growth]
+#   Benchmarks/fetch.sh .build/release/fixture-fetch [small] [slow] [large] [growth] [tokens]
 set -euo pipefail
 export LC_ALL=C
 [[ -x ${1:-} ]] || { echo "usage: Benchmarks/fetch.sh PATH-TO-RELEASE-BINARY [PART...]" >&2; exit 64; }
 tool=$(realpath "$1")
 shift
-parts=" ${*:-small slow large growth} "
+parts=" ${*:-small slow large growth tokens} "
 PATH=$PATH:/usr/sbin
 for program in nginx curl openssl time; do
   type -P $program >/dev/null || { echo "Install $program first." >&2; exit 1; }
@@ -174,4 +174,23 @@ if [[ $parts == *" growth "* ]]; then
       awk -v command=$command '{ printf "%s, 10,000 URLs against 1,000: %.1f times the time (%.2f s), ", command, $1 / $2, $1
         printf "%.1f times the memory (%.0f MB)\n", $3 / $4, $3 * 1.024 / 1000 }'
   done
+fi
+
+# Each account signs in, and sends the token that it got.
+if [[ $parts == *" tokens "* ]]; then
+  for count in 40 400; do
+    openssl rand -hex $((count * 16)) | fold -w 32 | awk '
+      function entry(path, headers, text) {
+        return "{\"request\": {\"method\": \"GET\", \"url\": \"https://api.example.com" path "\", \"headers\": [" headers "]}, " \
+          "\"response\": {\"status\": 200, \"content\": {\"mimeType\": \"application/json\", \"text\": \"" text "\"}}}"
+      }
+      { printf "%s%s,\n%s", NR == 1 ? "{\"log\": {\"entries\": [" : ",\n", entry("/login?user=" NR, "", "{\\\"token\\\":\\\"" $0 "\\\"}"),
+          entry("/me", "{\"name\": \"Authorization\", \"value\": \"Bearer " $0 "\"}", "[" NR "]") }
+      END { print "]}}" }' >tokens.har
+    for _ in 1 2 3; do
+      new_folder
+      measure "import-$count" "$tool" import -q -d $folder tokens.har
+    done
+  done
+  row "import, 400 tokens and 40" import-400 import-40
 fi

@@ -13,12 +13,13 @@ enum FreshProcess {
       }
     }
     let elapsed: Double = try await time {
-      let counter: Counter? = how == "delegate" ? Counter() : nil
-      let mode: FixtureMode = url(address).host == "127.0.0.1" ? .online : .offline
-      let session: URLSession =
-        how == "floor"
-        ? Floor.session()
-        : try FixtureService(folder: URL(fileURLWithPath: folder), mode: mode).session(delegate: counter)
+      let counter = how == "delegate" || how == "record" ? Counter() : nil
+      let mode: FixtureMode = how == "record" ? .record : url(address).host == "127.0.0.1" ? .online : .offline
+      var options = FixtureOptions()
+      if how == "record" { options.test = TestIdentity(id: "A.b", filter: "b") { "A.b" } }
+      let fixtures =
+        how == "floor" ? nil : try FixtureService(folder: URL(fileURLWithPath: folder), mode: mode, options: options)
+      let session = fixtures?.session(delegate: counter) ?? Floor.session()
       let received: Int
       if let counter {
         session.dataTask(with: url(address)).resume()
@@ -30,6 +31,7 @@ enum FreshProcess {
       } else {
         received = try await session.data(from: url(address)).0.count
       }
+      try fixtures?.endTest(passed: true)
       try check(received == size, "got \(received) bytes")
     }
     print(elapsed, max(peak.current, Footprint().megabytes))
@@ -97,10 +99,12 @@ func measureLargeBodies() async throws {
   for _ in 0..<1024 { try file.append(Data(repeating: 7, count: 1 << 20)) }
   for (source, folder, ways) in [
     ("fixture", nginx.www, ["data", "delegate", "download"]), ("fall-through", empty, ["delegate", "download"]),
+    ("from nginx", empty, ["record"]),
   ] {
     for how in ways {
       let peak: Double = try await FreshProcess.measure(how, folder, nginx.http + "/large.bin", size: size).megabytes
       report("1 GiB \(source), \(how), against 100 MB", ours: peak, baseline: 100, target: 1, unit: "MB")
     }
   }
+  try check(empty.files.contains { FileStamp(path: empty.path + "/" + $0)?.size == size }, "nothing was recorded")
 }
