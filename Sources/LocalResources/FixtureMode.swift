@@ -27,9 +27,4 @@ public enum FixtureMode: String, Sendable, CaseIterable {
     }
     self = mode
   }
-
-  func overridden(by options: FixtureOptions) throws -> FixtureMode {
-    guard !options.ignoresModeVariable, let word = options.environment["FIXTURES_MODE"] else { return self }
-    return try FixtureMode(word: word, source: "FIXTURES_MODE")
-  }
 }

@@ -35,3 +35,10 @@ public struct FixtureOptions: Sendable {
     self.now = now
   }
 }
+
+extension FixtureMode {
+  func overridden(by options: FixtureOptions) throws -> FixtureMode {
+    guard !options.ignoresModeVariable, let word = options.environment["FIXTURES_MODE"] else { return self }
+    return try FixtureMode(word: word, source: "FIXTURES_MODE")
+  }
+}
