@@ -11,7 +11,7 @@ package struct GalleryViewModel {
         switch state.pictures[url] {
         case .none: "loading"
         case .some(.none): "no image"
-        case .some(.some(let picture)): "\(picture.type), \(picture.bytes) bytes"
+        case .some(.some(let picture)): picture.type + (state.details == nil ? ", \(picture.bytes) bytes" : "")
         }
       return title.padding(toLength: 12, withPad: " ", startingAt: 0) + image
     }
