@@ -62,11 +62,12 @@ let package = Package(
     .executableTarget(
       name: "benchmarks", dependencies: ["TestSupport", "LocalResourcesServer"], path: "Benchmarks/Library"),
     .executableTarget(name: "OneLineApp", dependencies: ["LocalResources"], path: "Tests/OneLineApp"),
+    .executableTarget(name: "InventingApps", dependencies: ["TestSupport"], path: "Tests/InventingApps"),
     .testTarget(
       name: "LocalResourcesTests", dependencies: ["TestSupport", "LocalResourcesServer", "stress"],
       exclude: ["Golden/requests.txt", "Golden/replies.txt"]),
     .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
-    .testTarget(name: "CommandTests", dependencies: ["TestSupport", "fixture-fetch", "OneLineApp"]),
+    .testTarget(name: "CommandTests", dependencies: ["TestSupport", "fixture-fetch", "OneLineApp", "InventingApps"]),
     .testTarget(name: "ServerTests", dependencies: ["TestSupport", "fixture-fetch"]),
     .testTarget(name: "ImportTests", dependencies: ["TestSupport", "fixture-fetch"]),
     // It sees only what is public, as users do.

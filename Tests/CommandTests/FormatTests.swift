@@ -72,9 +72,18 @@ import Testing
     #expect(site.drain() == ["/feed", "/i.png?token=ETH"])
   }
 
-  @Test func followedLinksThatDifferOnlyInASecretAreNamed() async throws {
-    let site = try Site(["/feed": #"["/i.png?appid=1", "/i.png?appid=2"]"#, "/i.png": "I"])
-    #expect(try await Workspace().run("add", site("/feed"), "--follow").err.contains("differ only in a secret"))
+  @Test(arguments: ["appid", "token", "api_key"]) func followedLinksThatDifferOnlyInASecretAreRefused(name: String)
+    async throws
+  {
+    let links = ["cat123", "dog456"].map { "/i.png?\(name)=\($0)" }
+    let site = try Site(["/feed": "\(links)", "/i.png": "I"])
+    let workspace = try Workspace()
+    #expect(
+      try await workspace.run("add", site("/feed"), "--follow", status: 1).err.contains("differ only in a secret"))
+    #expect(workspace.fixtures.isEmpty)
+    try workspace.scratch.write("Fixtures/fixtures.config.json", #"{"keep": ["\#(name)"]}"#)
+    try await workspace.run("add", site("/feed"), "--follow")
+    #expect(workspace.fixtures.count == 3)
   }
 
   @Test func addKeepsDataApartAndRefusesToMergeWhatItCannot() async throws {

@@ -17,7 +17,7 @@ import Testing
 
   @Test func noSecretReachesAFileOrAMessage() async throws {
     let site = try Site([
-      "/feed": Site.Page(#"{"token": "hush1x", "image": "/a.png?sig=hush2"}"#, "Set-Cookie: id=hush3"),
+      "/feed": Site.Page(#"{"token": "hush1xQ7w2Lp9Zk4", "image": "/a.png?sig=hush2"}"#, "Set-Cookie: id=hush3"),
       "/a.png": .redirect(to: "/b.png?X-Amz-Signature=hush4"), "/b.png": "B",
     ])
     let workspace = try Workspace()

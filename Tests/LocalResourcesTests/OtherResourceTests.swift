@@ -51,7 +51,7 @@ import Testing
     ("GET /v1/settings", "application/json, text/plain, */*", "it is image/png"),
     ("GET /v1/feed", "text/csv, application/json;q=0", "it is application/json"),
     ("GET /users/1", "", "posts/1.json: its path has a number or a UUID, so it answers only in posts/"),
-    ("GET /users/1.json", "", "only in posts/"), ("GET /carts/\(uuid)", "", "only in orders/"),
+    ("GET /users/1.json", "", "only in posts/"), ("GET /carts/" + uuid, "", "only in orders/"),
     ("GET /teams/9/badge.png", "", "only in teams/7/"), ("GET /users/7/badge", "", "only in teams/7/"),
     ("GET /feed?page=2", "", "feed.json: page=2 asks for a later page"), ("GET /feed.json?offset=1", "", "later page"),
     ("GET /events?pageToken=abc", "", "later page"), ("GET /feed?page%5Bnumber%5D=3", "", "later page"),

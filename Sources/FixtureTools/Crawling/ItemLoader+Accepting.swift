@@ -8,7 +8,9 @@ extension ItemLoader {
   func accept(_ received: Fetched, isRenewed: Bool, for item: CrawlItem) throws -> LoadedReply {
     var fetched = received
     let locked = comparison(for: fetched.address)
-    var warnings = self.warnings(about: fetched, for: item)
+    let tooLarge = "it is larger than \(ByteCount.text(LinkFormat.sizeLimit)), so it was not searched for links"
+    var warnings = fetched.isLargeText && item.options.follows ? [tooLarge] : []
+    if locked == nil { try refuseMergedLinks(in: fetched, for: item) }
     var volatileValues: String?
     do {
       volatileValues = try layOut(&fetched, for: item, lockedHash: locked?.body?.hash)
@@ -54,7 +56,7 @@ extension ItemLoader {
   /// Returns the values of its volatile fields.
   private func layOut(_ fetched: inout Fetched, for item: CrawlItem, lockedHash: String?) throws -> String? {
     let file = fetched.reply.body
-    guard let layout = JSONLayout(item.options), let writer = downloader?.writer, file.size > 0, !fetched.isUnsearched,
+    guard let layout = JSONLayout(item.options), let writer = downloader?.writer, file.size > 0, !fetched.isLargeText,
       [.json, .webManifest].contains(
         LinkFormat(
           contentType: fetched.reply.headers["Content-Type"], url: fetched.address.key.url, start: fetched.start))
@@ -67,19 +69,19 @@ extension ItemLoader {
     return values
   }
 
-  private func warnings(about fetched: Fetched, for item: CrawlItem) -> [String] {
-    guard !fetched.isUnsearched else {
-      return [
-        "it is larger than \(ByteCount.text(LinkFormat.sizeLimit)), so it was searched neither for secrets nor for links"
-      ]
-    }
-    guard item.options.follows, let body = fetched.original else { return [] }
-    let document = DocumentLinks(
-      body, contentType: fetched.reply.headers["Content-Type"], at: fetched.address, filter: item.options.filter,
-      rules: rules)
-    return (document?.merged ?? []).prefix(3).map {
-      "its links to \($0) differ only in a secret, so one file answers them all. If the value is data, list its name under \"keep\""
-    }
+  /// One file would answer them all.
+  private func refuseMergedLinks(in fetched: Fetched, for item: CrawlItem) throws {
+    let isText = Secrets.isText(
+      contentType: fetched.sentHeaders["Content-Type"], urlExtension: nil, start: fetched.start)
+    guard item.options.follows, isText, !fetched.isLargeText, fetched.hadSecrets(rules: rules),
+      let body = fetched.sentBody,
+      let merged = DocumentLinks(
+        body, contentType: fetched.reply.headers["Content-Type"], at: fetched.address, filter: item.options.filter,
+        rules: rules)?.merged.first
+    else { return }
+    throw FixtureError(
+      "its links to \(merged) differ only in a secret, so one file would answer them all. If the value is data, list its "
+        + "name under \"keep\" in \(FixturePath.configuration). To leave them out, give --exclude.")
   }
 
   private func comparison(for address: KeyedURL) -> LockComparison? {

@@ -17,7 +17,7 @@ final class LiveLinks: Sendable {
     let isText = Secrets.isText(
       contentType: fetched.sentHeaders["Content-Type"], urlExtension: nil, start: fetched.start)
     let body =
-      fetched.original ?? (isText && !fetched.isUnsearched ? try? OpenFile.at(file.path).read(0..<file.size) : nil)
+      fetched.original ?? (isText && !fetched.isLargeText ? try? OpenFile.at(file.path).read(0..<file.size) : nil)
     originals.withLock { $0[item.address.id] = (fetched, body ?? Data()) }
   }
 }

@@ -92,15 +92,14 @@ struct Download {
     if !keepingPartial, let partialPath { unlink(partialPath) }
   }
 
-  func finish(keeping headers: [String], ledger: SecretLedger) throws -> Fetched {
+  func finish(_ sending: Fetched.Sending) throws -> Fetched {
+    try file?.finish()
     var fetched = try Fetched(
-      head, text: text, from: address, keeping: headers, ledger: ledger, writer: writer, file: file,
+      head, text: text, from: address, sending: sending, writer: writer, file: file,
       fileHash: file == nil ? nil : hash.hex)
     fetched.start = start
-    guard let file else { return fetched }
-    try file.finish()
-    if let partialPath { unlink(partialPath) }
-    fetched.isUnsearched = isText
+    if file != nil, let partialPath { unlink(partialPath) }
+    fetched.isLargeText = isText && file != nil
     return fetched
   }
 

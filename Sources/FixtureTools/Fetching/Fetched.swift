@@ -4,6 +4,33 @@ import LocalResourcesLinks
 
 /// One hop's reply, redacted and staged.
 struct Fetched: Sendable {
+  /// What the request tells of how its reply is to be stored.
+  struct Sending {
+    let ledger: SecretLedger
+    /// The names that `--headers` gave. An older lock has no header for its links alone.
+    let keptHeaders: [String]
+    /// The credentials that their names give away, which are all that older locks knew of.
+    private(set) var named: [SentSecret] = []
+    private(set) var hasCredential: Bool = false
+    private(set) var requestFile: String?
+
+    /// - Parameter variables: Those of its line, with their values.
+    mutating func note(_ request: HTTPRequest, key: RequestKey, variables: [SentSecret], rules: KeyRules) {
+      let credentials = SecretLedger.credentials(in: key, rules: rules) + variables
+      named = RequestTraits(key, rules: rules).secrets
+      hasCredential = !credentials.isEmpty
+      ledger.learn(credentials)
+      _ = ledger.takeBlankedNames()
+      // Its name lacks a `?key=`, which other values than Google's would not reach.
+      guard key.urlSecrets.contains(where: { $0.name.equalsIgnoringCase("key") && !$0.value.hasPrefix("AIza") }) else {
+        return
+      }
+      var described = key
+      described.sent = SentRequest(request, rules: rules)
+      requestFile = described.described(with: MadeUpValues(), ledger: ledger).requestFile
+    }
+  }
+
   /// Enough bytes to tell a body's type by.
   static let startSize: Int = 16
 
@@ -15,39 +42,44 @@ struct Fetched: Sendable {
   let sentHeaders: HTTPHeaders
   /// The body with its secrets, if it had any.
   var original: Data?
-  let ledger: SecretLedger
+  private let sending: Sending
+  var ledger: SecretLedger { sending.ledger }
   let blankedNames: [String]
-  /// Whether it is text that was too large to search for secrets.
-  var isUnsearched: Bool = false
+  /// Whether it is text that was too large to search for links.
+  var isLargeText: Bool = false
 
   /// Whether a secret was blanked in the body or in a header.
   private let wasBlanked: Bool
-  /// The names that `--headers` gave. An older lock has no header for its links alone.
-  private let namedHeaders: [String]
 
   /// - Parameter file: The body, if it is not `text`.
   init(
-    _ head: HTTPReply, text: Data, from address: KeyedURL, keeping namedHeaders: [String], ledger: SecretLedger,
-    writer: FixtureWriter, file: NewFile? = nil, fileHash: String? = nil
+    _ head: HTTPReply, text: Data, from address: KeyedURL, sending: Sending, writer: FixtureWriter,
+    file: NewFile? = nil, fileHash: String? = nil
   ) throws {
     let ext = address.key.url.fileExtension
-    let detail: SideFile.Detail = .essential(plus: namedHeaders + head.headers.withLinks.map(\.name))
+    let detail: SideFile.Detail = .essential(plus: sending.keptHeaders + head.headers.withLinks.map(\.name))
     let kept = HTTPHeaders(head.headers.fields.filter { detail.mayKeep($0.name) })
-    let isBare = text.isEmpty && kept.fields.allSatisfy(\.isPlainFact)
+    // Media can hold a credential only if one was sent for them.
+    let isMedia = MediaType.isMedia(extension: MediaType.fileExtension(for: head.headers["Content-Type"]))
+    let body = try file.map { isMedia && !sending.hasCredential ? Data() : try OpenFile.at($0.path).mapped() } ?? text
+    let isBare = body.isEmpty && kept.fields.allSatisfy(\.isPlainFact)
     let clean: (headers: HTTPHeaders, body: Data) =
       isBare
-      ? (kept, text) : ledger.redact(kept, body: text, urlExtension: ext, fixture: nil, secrets: writer.rules.secrets)
+      ? (kept, body)
+      : sending.ledger.redact(kept, body: body, urlExtension: ext, fixture: nil, secrets: writer.rules.finder)
     self.address = address
-    self.ledger = ledger
-    self.namedHeaders = namedHeaders
+    self.sending = sending
+    original = clean.body == body ? nil : body
+    if original != nil { file?.discard() }
+    let staged = original == nil ? file : nil
     reply = StagedReply(
       status: head.status, headers: clean.headers,
-      body: try file ?? writer.stage(clean.body, for: address.likelyPath(for: head.headers)), detail: detail)
-    hash = fileHash ?? ContentHash.of(clean.body)
+      body: try staged ?? writer.stage(clean.body, for: address.likelyPath(for: head.headers)), detail: detail)
+    reply.requestFile = sending.requestFile
+    hash = (original == nil ? fileHash : nil) ?? ContentHash.of(clean.body)
     sentHeaders = head.headers
-    original = clean.body == text ? nil : text
     wasBlanked = original != nil || clean.headers != kept
-    blankedNames = ledger.takeBlankedNames()
+    blankedNames = sending.ledger.takeBlankedNames()
   }
 
   /// Whether the stored reply may lack something that its links need, by today's rules or by an older lock's.
@@ -55,13 +87,21 @@ struct Fetched: Sendable {
     wasBlanked || formerBodies(rules: rules).contains { ContentHash.of($0) != hash }
   }
 
+  /// As the server sent it, if it is not too large to have been changed.
+  var sentBody: Data? {
+    original
+      ?? (reply.body.size <= LinkFormat.sizeLimit ? try? OpenFile.at(reply.body.path).read(0..<reply.body.size) : nil)
+  }
+
+  private func asSent(detail: SideFile.Detail) -> PrefetchedReply {
+    PrefetchedReply(
+      headers: HTTPHeaders(sentHeaders.fields.filter { detail.mayKeep($0.name) }), body: sentBody ?? Data(),
+      urlExtension: address.key.url.fileExtension, sent: sending.named)
+  }
+
   private func formerBodies(rules: KeyRules) -> [Data] {
-    let file = reply.body
-    guard
-      let body = original ?? (file.size <= LinkFormat.sizeLimit ? try? OpenFile.at(file.path).read(0..<file.size) : nil)
-    else { return [] }
-    return Formats.storedBodies(
-      for: body, contentType: sentHeaders["Content-Type"], urlExtension: address.key.url.fileExtension, rules: rules)
+    let isWhole = original != nil || reply.body.size <= LinkFormat.sizeLimit
+    return isWhole ? Formats.storedBodies(for: asSent(detail: reply.detail), rules: rules) : []
   }
 
   /// Where today's bytes are not the locked ones, takes those of an earlier format, if they are.
@@ -70,12 +110,17 @@ struct Fetched: Sendable {
       try replaceBody(with: body, writer: writer)
     }
     guard try sideHash != sideFile(rules: writer.rules).map(ContentHash.of) else { return }
-    var former = StagedReply(
-      status: reply.status, headers: sentHeaders, body: reply.body, detail: .essential(plus: namedHeaders))
-    former.lockedSideFile = try former.formerSideFiles(for: address.key, named: name, rules: writer.rules).first {
-      sideHash == ($0.isEmpty ? nil : ContentHash.of($0))
+    for names in [sending.keptHeaders + sentHeaders.withLinks.map(\.name), sending.keptHeaders] {
+      var former = StagedReply(
+        status: reply.status, headers: sentHeaders, body: reply.body, detail: .essential(plus: names))
+      let sideFiles = try former.formerSideFiles(
+        of: asSent(detail: former.detail), for: address.key, named: name, rules: writer.rules)
+      former.lockedSideFile = sideFiles.first { sideHash == ($0.isEmpty ? nil : ContentHash.of($0)) }
+      if former.lockedSideFile != nil {
+        reply = former
+        return
+      }
     }
-    if former.lockedSideFile != nil { reply = former }
   }
 
   mutating func replaceBody(with body: Data, writer: FixtureWriter) throws {

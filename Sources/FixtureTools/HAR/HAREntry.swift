@@ -72,7 +72,10 @@ struct HAREntry {
 
   /// Where the request's body was not captured whole, the key is the one for any body.
   /// - Parameter ledger: Puts stand-ins for what earlier replies handed out.
-  func key(rules: KeyRules, folder: String?, ledger: SecretLedger? = nil) throws(Skip) -> RequestKey {
+  func key(
+    rules: KeyRules, folder: String?, ledger: SecretLedger? = nil, bindings: SlotBindings = SlotBindings(),
+    evidence: Evidence = Evidence()
+  ) throws(Skip) -> RequestKey {
     guard !url.isEmpty else { throw Skip(.malformed, "it has no request.url") }
     guard let url = URL(link: url), method != "CONNECT" else { throw Skip(.notHTTP, "it is no http or https request") }
     var request = HTTPRequest(method: method, url: url, headers: requestHeaders)
@@ -84,7 +87,10 @@ struct HAREntry {
     request = ledger?.asOnReplay(request) ?? request
     do {
       var key = try RequestKey(request, rules: rules)
-      if body == nil { key.body = .any }
+      request.isFromAnotherProcess = true
+      let clocks = startTime.map { [$0] } ?? []
+      key.sent = SentRequest(request, rules: rules, bindings: bindings, evidence: evidence, clocks: clocks)
+      if body == nil { (key.body, key.sent) = (.any, nil) }
       if let ledger { key.hide(knownTo: ledger) }
       return key
     } catch {

@@ -26,9 +26,9 @@ package struct HARImport {
   }
 
   package func run(_ har: HARFile) throws -> Outcome {
-    let ledger = SecretLedger()
+    let ledger = SecretLedger(knowing: SentSecret.all(in: .process))
     var result = Outcome(rows: [])
-    let tapes = tapes(of: har, ledger: ledger, rows: &result.rows)
+    let tapes = tapes(of: har, ledger: ledger, result: &result)
     guard !tapes.isEmpty else { return result }
     let locked = try LockfileText(in: root.path).lockedPaths
     let writer =
@@ -39,28 +39,38 @@ package struct HARImport {
       guard !transaction.changedPaths.isEmpty else { return }
       let notices = [
         isDryRun ? nil : try transaction.markFormat(), SecretLedger.notice(ofBlanking: ledger.takeBlankedNames()),
+        Exchange.notice(ofMadeUp: Set(tapes.flatMap(\.takes).flatMap(\.replies).flatMap(\.madeUpNames))),
       ]
-      result.notices = notices.compactMap { $0 }
+      result.notices += notices.compactMap { $0 }
     }
     return result
   }
 
   /// Entries are taken in the order in which they began, since a reply may hand out a later one's token.
-  private func tapes(of har: HARFile, ledger: SecretLedger, rows: inout [ImportedEntry]) -> [Tape] {
+  private func tapes(of har: HARFile, ledger: SecretLedger, result: inout Outcome) -> [Tape] {
     let sent = har.entries.map { entry in
-      (try? entry.key(rules: rules, folder: har.folder)).map { RequestTraits($0, rules: rules).secrets } ?? []
+      (try? entry.key(rules: rules, folder: har.folder)).map { SecretLedger.credentials(in: $0, rules: rules) } ?? []
     }
     ledger.foresee(sent.flatMap { $0 })
-    rows = har.entries.map { ImportedEntry($0, secrets: rules.secrets, ledger: ledger) }
+    var rows = har.entries.map { ImportedEntry($0, secrets: rules.secrets, ledger: ledger) }
+    defer { result.rows = rows }
     var exchanges: [Exchange] = []
+    let (bindings, evidence) = (SlotBindings(), Evidence())
     for entry in Self.inOrderOfStart(har.entries) {
       ledger.learn(sent[entry.number - 1])
       do throws(Skip) {
-        let key = try entry.key(rules: rules, folder: har.folder, ledger: ledger)
+        let key = try entry.key(
+          rules: rules, folder: har.folder, ledger: ledger, bindings: bindings, evidence: evidence)
         if let reason = filter.objection(to: key.url) { throw Skip(.filtered, reason) }
         let (status, headers, body) = try entry.reply(folder: har.folder)
         let head = HTTPReply(status: status, headers: headers)
-        exchanges.append(Exchange(entry.number, key: key, head: head, body: body, rules: rules, ledger: ledger))
+        let madeUp = MadeUpValues(in: key, ledger: ledger)
+        var exchange = Exchange(
+          entry.number, key: key.described(with: madeUp, ledger: ledger), head: head, body: body, rules: rules,
+          ledger: ledger, madeUp: madeUp)
+        evidence.note { Data(headers.fields.map { $0.value + "\n" }.joined().utf8) + body }
+        result.notices += exchange.giveBack(madeUp).map { [$0] } ?? []
+        exchanges.append(exchange)
       } catch {
         rows[entry.number - 1].note(error)
       }

@@ -29,13 +29,15 @@ package enum Inventory {
       return try (usageLog.map { try UsageLog(path: $0).unused(in: root) } ?? root.entries()).map { entry in
         let path = entry.relativePath
         let isWildcard = entry.origin != nil && Wildcard.occurs(in: path)
+        let hasSlots = (try? entry.file.hasSlots(rules: store.rules)) == true
         return Item(
           file: path, size: FileStamp(path: entry.file.path)?.size ?? 0,
           method: entry.file.name.method ?? (entry.origin == nil ? nil : "GET"),
-          url: (urls[path] ?? entry.url?.description).map(store.rules.secrets.redact(link:)),
+          url: (urls[path] ?? entry.url?.description).map(store.rules.finder.redact(link:)),
           body: entry.file.requestBody(limit: 200), scenario: entry.scenario,
           locked: urls[path] != nil,
-          features: (isWildcard ? [.wildcard] : []) + ((try? entry.file.sideFile().features) ?? []))
+          features: (hasSlots ? [.slots] : isWildcard ? [.wildcard] : [])
+            + ((try? entry.file.sideFile().features) ?? []))
       }
     }
   }

@@ -1,6 +1,5 @@
 import Foundation
 import LocalResourcesCore
-import LocalResourcesLinks
 
 /// Finds what the writer would have blanked. A finding says where the secret is, and never what.
 enum Leaks {
@@ -35,17 +34,26 @@ enum Leaks {
       return Verification.Problem(
         kind: .secret, file: path + FixtureName.headersSuffix, message: "\(field.name) holds a secret. \(fix)")
     }
+    if entry.file.name.position == 1, let request = try entry.file.requestText(),
+      let sighting = secrets.firstSecret(in: Data(request.utf8), contentType: nil, urlExtension: nil)
+    {
+      return problem(with: sighting, in: path + FixtureName.requestSuffix)
+    }
     let type = reply.headers["Content-Type"]
-    guard let size = reply.body.length, size <= LinkFormat.sizeLimit,
+    guard let size = reply.body.length,
       Secrets.isText(
         contentType: type, urlExtension: entry.url?.fileExtension, start: try read(reply.body, count: min(size, 512)))
     else { return nil }
-    let text = try read(reply.body, count: size)
+    let text = if case .file(let file, _) = reply.body { try file.contents(0..<size) } else { try reply.body.stored() }
     return secrets.firstSecret(in: text, contentType: type, urlExtension: entry.url?.fileExtension).map {
-      Verification.Problem(
-        kind: .secret, file: path,
-        message: "line \($0.line) holds a secret, after '\(Wording.printable($0.name))'. \(fix)")
+      problem(with: $0, in: path)
     }
+  }
+
+  private static func problem(with sighting: Secrets.Sighting, in file: String) -> Verification.Problem {
+    Verification.Problem(
+      kind: .secret, file: file,
+      message: "line \(sighting.line) holds a secret, after '\(Wording.printable(sighting.name))'. \(fix)")
   }
 
   static func inList(_ targets: [ListedURL], hostLines: [HostLine], rules: KeyRules) -> [Verification.Problem] {

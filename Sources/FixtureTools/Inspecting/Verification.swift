@@ -82,7 +82,7 @@ package struct Verification: Sendable, Encodable {
       }
     }
     problems += Self.problems(in: entries) {
-      Self.read($0, isLocked: paths.contains($0.relativePath), secrets: rules.secrets)
+      Self.read($0, isLocked: paths.contains($0.relativePath), rules: rules)
     }
     problems += Self.problems(in: files) { Self.compare($0, in: root) }
     return targets
@@ -128,12 +128,14 @@ package struct Verification: Sendable, Encodable {
     }
   }
 
-  private static func read(_ entry: FixtureEntry, isLocked: Bool, secrets: Secrets) -> Problem? {
+  private static func read(_ entry: FixtureEntry, isLocked: Bool, rules: KeyRules) -> Problem? {
+    let secrets = rules.finder
     // The hash has read these already, and they hold no text.
     let isMedia = MediaType.isMedia(extension: entry.file.name.ext)
     if let problem = Leaks.inName(entry, secrets: secrets) { return problem }
     if isLocked && isMedia && entry.file.sidePath == nil { return nil }
     do {
+      _ = try entry.file.hasSlots(rules: rules)
       return try Leaks.inFixture(entry, secrets: secrets)
     } catch {
       return Problem(kind: .unreadable, file: entry.relativePath, message: "\(error)")

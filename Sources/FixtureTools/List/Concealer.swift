@@ -28,7 +28,22 @@ struct Concealer {
   private var placeMark: String = ""
   private var found: [String: String] = [:]
 
-  init(rules: KeyRules) { self.rules = rules }
+  /// The longest first.
+  private let variables: [SentSecret]
+
+  init(rules: KeyRules, environment: Environment = Environment([:])) {
+    self.rules = rules
+    variables = SentSecret.all(in: environment).sorted { $0.value.utf8.count > $1.value.utf8.count }
+  }
+
+  func knowsValue(in text: String) -> Bool { replacingVariablesValues(in: text) != text }
+
+  /// A secret that the shell has put in is written as the variable that it came from.
+  private func replacingVariablesValues(in text: String) -> String {
+    variables.reduce(text) { text, variable in
+      [variable.value, variable.value.asURLComponent].reduce(text) { $0.replacingAll($1, with: "${\(variable.name)}") }
+    }
+  }
 
   /// Learns a line's credentials ahead of its turn, since an earlier line may repeat one under a harmless name.
   mutating func foresee(_ headers: [HTTPHeaders.Field], host: String) {
@@ -56,7 +71,7 @@ struct Concealer {
     if let payload = listed.address.payload { entry.options.body = try conceal(payload, of: listed.address) }
     try GraphQLCredentials.refuse(in: entry, contentType: listed.address.payload?.contentType, secrets: rules.secrets)
     entry.options.headers = entry.options.headers.map { concealRepeats(in: $0) }
-    entry.url = replacingFoundValues(in: entry.url)
+    entry.url = replacingVariablesValues(in: replacingFoundValues(in: entry.url))
     entry.secrets.merge(found) { _, new in new }
     return entry
   }
@@ -101,7 +116,9 @@ struct Concealer {
           // A signature is good for one URL only.
           return name + "=" + hide(value, as: name, suffix: isSigned ? placeMark : "")
         }
-        let hasShape = !secrets.isKept(name) && secrets.withWildcards(value).text == Wildcard.secret
+        let hasShape =
+          !secrets.isKept(name) && secrets.withWildcards(value).text == Wildcard.secret
+          || rules.finder.holdsKey(name, value: NameText.decoded(value))
         return name + "=" + (hasShape ? hide(value, as: name) : value)
       }
       .joined(separator: "&")
@@ -126,7 +143,7 @@ struct Concealer {
       isAuthorization && first.dropLast().contains(":") && !Variables.occur(in: first)
       && !rules.secrets.isKept(field.name)
     let isSafe = Variables.occur(in: field.value) && name != "cookie"
-    guard startsWithLogin || (!isSafe && (isSession || rules.secrets.redact(blank) != blank)) else { return field }
+    guard startsWithLogin || (!isSafe && (isSession || holdsSecret(blank))) else { return field }
     if isAuthorization, let rest, Self.schemes.contains(first.lowercased()) {
       inHeaders[host, default: []].insert(rest)
       return field.with(value: first + " " + hide(rest, as: field.name))
@@ -139,6 +156,13 @@ struct Concealer {
       inHeaders[host, default: []].insert(value)
     }
     return field.with(value: hide(field.value, as: field.name))
+  }
+
+  /// A long random value in a header that someone has taken the trouble to give is one, whatever its name.
+  private func holdsSecret(_ field: HTTPHeaders.Field) -> Bool {
+    let isValidator = field.name.lowercased().hasPrefix("if-") || field.name.lowercased().hasPrefix("content-")
+    let isKey = !isValidator && !rules.secrets.isKept(field.name) && SecretValue.isKey(field.value)
+    return isKey || rules.secrets.redact(field) != field || knowsValue(in: field.value)
   }
 
   /// A credential may stand once more in a header whose name says nothing. A short one counts only as a whole word.

@@ -81,7 +81,11 @@ final class KeyedURL: Sendable {
   }
 
   /// Whether the two are one URL but for a secret, if only in the eyes of an older lock.
-  func stands(for other: KeyedURL) -> Bool { key.url == other.key.url || key.formerURLs.contains(other.key.url) }
+  func stands(for other: KeyedURL) -> Bool {
+    var withoutKey = key.url
+    withoutKey.query.removeAll { $0.name.equalsIgnoringCase("key") && $0.value == Wildcard.secret }
+    return ([key.url, withoutKey] + key.formerURLs).contains(other.key.url)
+  }
 
   /// Whether it came from a stored document or the list, with a secret blanked.
   var lacksSecret: Bool { url.absoluteString.holds(Secrets.placeholder) }

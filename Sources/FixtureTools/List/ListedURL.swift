@@ -30,6 +30,7 @@ final class ListedURL: Sendable {
     let plain = try ListedURL(entry, hosts: hosts, rules: concealer.rules)
     let mayHoldSecret =
       strpbrk(entry.url, "?@#") != nil || !entry.options.headers.isEmpty || entry.url != plain.address.id
+      || concealer.knowsValue(in: entry.url)
     return mayHoldSecret ? try ListedURL(concealer.conceal(plain), hosts: hosts, rules: concealer.rules) : plain
   }
 
@@ -39,8 +40,20 @@ final class ListedURL: Sendable {
     let (headers, login) = credentials(for: hop.key.url.origin)
     return login != nil
       || headers.contains {
-        Variables.occur(in: $0.value) || Concealer.namesSession($0.name) || rules.secrets.redact($0) != $0
+        Variables.occur(in: $0.value) || Concealer.namesSession($0.name) || rules.finder.redact($0) != $0
       }
+  }
+
+  /// The values of its line's variables that are named like secrets.
+  func values(environment: Environment) -> [SentSecret] {
+    var values: [String: String] = [:]
+    for text in [entry.text] + options.headers.map(\.value) {
+      _ = try? Variables.expand(text) { name, _ in
+        values[name] = try? value(of: name, environment)
+        return ""
+      }
+    }
+    return SentSecret.all(in: Environment(values))
   }
 
   func liveAddress(environment: Environment) throws -> KeyedURL {
@@ -48,11 +61,14 @@ final class ListedURL: Sendable {
     let text = try Variables.expand(URLTemplate(entry.url).withoutUser) { name, _ in
       try value(of: name, environment).replacingAll("&", with: "%26").replacingAll("#", with: "%23")
     }
-    let ledger = SecretLedger()
+    let ledger = SecretLedger(knowing: values(environment: environment))
     let sent = try headers(for: address.key.url.origin, environment: environment)
     ledger.learn(RequestTraits(address.key.carrying(secretsOf: address.key, headers: sent), rules: rules).secrets)
+    // Its line has no `?key=` in its key, whatever the value is like.
+    let hasKey = address.key.urlSecrets.contains { $0.name.equalsIgnoringCase("key") }
     guard
-      let live = try? KeyedURL(URL(typed: text), rules: rules, ledger: Wildcard.occurs(in: address.id) ? ledger : nil),
+      let live = try? KeyedURL(
+        URL(typed: text), rules: rules, ledger: Wildcard.occurs(in: address.id) || hasKey ? ledger : nil),
       live.stands(for: address)
     else {
       throw UsageError.misplacedVariable

@@ -4,7 +4,7 @@ import LocalResourcesCore
 extension Prefetcher {
   package func add(_ entries: [ListEntry], lists: [URLList] = []) async throws -> Report {
     let rules = try root.rulesForLock()
-    var concealer = Concealer(rules: rules)
+    var concealer = Concealer(rules: rules, environment: network.environment)
     for entry in entries + lists.flatMap(\.entries) where !entry.options.headers.isEmpty {
       guard let listed = try? ListedURL(entry, rules: rules) else { continue }
       concealer.foresee(entry.options.headers, host: listed.address.key.url.origin.host)

@@ -17,6 +17,7 @@ final class Pipeline: Sendable {
   let files: FileSource
   let recorder: Recorder?
   private let test: TestIdentity?
+  private let environment: Environment
   private let stubSource: StubSource
   private let stage: Synchronized<Stage>
   private let makeStage: @Sendable (String?) throws -> Stage
@@ -32,7 +33,7 @@ final class Pipeline: Sendable {
       table.slips.map { slip in
         Wording.printable(
           "The \(kind) for \(secrets.redact(link: slip.pattern.description)) never applied, and "
-            + "\(slip.method) \(secrets.redact(slip.url)) nearly fitted it. A pattern's path starts at the host, and "
+            + "\(slip.method) \(store.rules.shown(slip.url)) nearly fitted it. A pattern's path starts at the host, and "
             + "its host and query must fit too. Mend the pattern, or remove the \(kind).")
       }
     }
@@ -44,7 +45,7 @@ final class Pipeline: Sendable {
     let folders = try FolderSetUp(roots, mode: mode, environment: options.environment)
     let files = FileSource(
       playback: options.test?.playback ?? Playback(), player: FaultPlayer(clock: options.clock),
-      usage: Usage(environment: options.environment),
+      usage: Usage(environment: options.environment), evidence: options.recordingRun.evidence,
       now: try options.now ?? TemplateTime.fixed(by: options.environment), mayBorrow: mode != .online)
     let stubSource = StubSource(files: files)
     self.mode = mode
@@ -56,6 +57,8 @@ final class Pipeline: Sendable {
       mode.isRecording && (options.recordsScenario || options.environment["FIXTURES_RECORD_SCENARIO"] == $0)
     }
     test = options.test
+    environment = options.environment
+    if mode.isRecording { options.recordingRun.learn(from: options.environment) }
     recorder = folders.target.map { root in
       let new = Recorder(root: root, replaces: mode == .rerecord, run: options.recordingRun, test: options.test)
       return options.test?.adopt(new) ?? new
@@ -94,7 +97,7 @@ final class Pipeline: Sendable {
   ) -> Answer {
     let stage = stage.current
     let store = stage.store
-    let key: RequestKey
+    var key: RequestKey
     do { key = try RequestKey(http, rules: store.rules) } catch { return .failed(error) }
     if purpose == .load && store.rules.isPassthrough(key.url.origin) {
       let send = http.sendAsItsSession ?? SessionTransport.shared.send
@@ -102,6 +105,7 @@ final class Pipeline: Sendable {
     }
     let line = journal.open(http, key: key, rules: store.rules)
     runner?.observeFailure { [journal] in journal.noteCallerGot($0, on: line, forgivesMiss: !store.testRoots.isEmpty) }
+    key.sent = sent(http, rules: store.rules)
     let request = KeyedRequest(http, key: key, store: store, purpose: purpose, edit: edit, journalLine: line)
     guard stubs.hasPredicates || faults.hasPredicates || patches.hasPredicates else {
       return journal.track(askWithScripts(request, on: stage), on: line)
@@ -113,7 +117,8 @@ final class Pipeline: Sendable {
   /// - Throws: A `URLError` that explains a miss.
   func look(at http: HTTPRequest) throws -> Resolution {
     let stage = stage.current
-    let key = try RequestKey(http, rules: stage.store.rules)
+    var key = try RequestKey(http, rules: stage.store.rules)
+    key.sent = sent(http, rules: stage.store.rules)
     let line = Journal.Line(JournalEntry(sent: http, key: key, rules: stage.store.rules))
     let request = KeyedRequest(http, key: key, store: stage.store, purpose: .look, journalLine: line)
     switch askWithScripts(request, on: stage) {
@@ -123,6 +128,12 @@ final class Pipeline: Sendable {
     case .failed(let error): throw error
     case .pending: throw FixtureError("A stub's closure answers \(key), and has to be awaited. Use data(for:).")
     }
+  }
+
+  func sent(_ http: HTTPRequest, rules: KeyRules) -> SentRequest {
+    SentRequest(
+      http, rules: rules, bindings: files.playback.bindings, evidence: files.evidence,
+      clocks: files.now.map { [$0, Date()] } ?? [Date()], mayStartOver: http.isFromAnotherProcess && !mode.isRecording)
   }
 
   /// With the patches and faults that the test has added.
@@ -159,7 +170,8 @@ final class Pipeline: Sendable {
     let mayAddToIt = !request.store.hasOwnRecording && !mode.isRecording
     let command = test?.command(mayAddToIt ? .record : .rerecord)
     throw MissReport(
-      url: request.http.url, key: request.key, store: request.store, stubs: patterns, recordingCommand: command
+      url: request.http.url, key: request.key, store: request.store, stubs: patterns, recordingCommand: command,
+      environment: environment
     ).error
   }
 }

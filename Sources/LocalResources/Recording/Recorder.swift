@@ -14,6 +14,9 @@ final class Recorder: Sendable {
 
   private struct Held {
     let request: HTTPRequest
+    /// As it was sent.
+    let key: RequestKey
+    let madeUp: MadeUpValues
     let destination: Destination
     var exchange: Exchange
     /// How many requests had started when it ended.
@@ -63,14 +66,18 @@ final class Recorder: Sendable {
 
   /// The key of the request that the app will make on replay, under the name that it is stored by.
   func storedKey(for request: HTTPRequest, key sent: RequestKey, in store: FixtureStore) throws -> RequestKey {
-    var key = try run.ledger.asOnReplay(request).map { try RequestKey($0, rules: store.rules) } ?? sent
+    let onReplay = run.ledger.asOnReplay(request)
+    var key = try onReplay.map { try RequestKey($0, rules: store.rules) } ?? sent
+    key.sent = onReplay.flatMap { sent.sent?.with($0) } ?? sent.sent
     key.patchPaths = sent.patchPaths
     key.hide(knownTo: run.ledger)
     let general = key.generalized(by: store.rules)
     guard key.alias != nil || general != nil else { return key }
     // A request that has files of its own keeps them.
     let found = try store.layers.compactMap { try store.files(for: key, in: $0, isRecording: true) }.first
-    let named = found?.tier == .url ? key : general ?? key
+    var named = found?.tier == .url ? key : general ?? key
+    // One file is to stand for many requests, and so can describe none.
+    if named.url != key.url { named.sent = nil }
     return found?.isAliased == false ? named : named.aliased ?? named
   }
 
@@ -104,14 +111,19 @@ final class Recorder: Sendable {
       return state.startedCount
     }
     let warn: @Sendable (String) -> Void = { [run] in run.say("warning: \(key) was not recorded: \($0)") }
+    let madeUp = MadeUpValues(in: key, ledger: run.ledger)
+    let sent = request.key
     let live = LiveFetch(http, warn: warn) { [self] head, body, ending in
       defer { state.withLock { $0.underWay[number] = nil } }
       let rules = destination.store.rules
-      var exchange = try run.exchange(number, key: key, head: head, body: body, ending: ending, rules: rules)
+      var exchange = try run.exchange(
+        number, key: key.described(with: madeUp, ledger: run.ledger), madeUp: madeUp, head: head, body: body,
+        ending: ending, rules: rules)
       let query = rules.ignoresSomeParameters ? [] : http.url.query?.pieces(separatedBy: "&") ?? []
-      exchange.unmarked = (query + http.headers.values("Cookie") + [http.url.path]).map(run.ledger.withStandIns)
-        .sorted()
-      try keep(exchange, of: http, for: destination)
+      let inURL = madeUp.fieldNames.isEmpty ? query + [http.url.path] : []
+      exchange.unmarked = (inURL + http.headers.values("Cookie")).map(run.ledger.withStandIns).sorted()
+      guard test == nil else { return try hold(exchange, of: http, key: sent, madeUp: madeUp, for: destination) }
+      try keep(exchange, for: destination)
     }
     if test != nil { state.withLock { $0.underWay[number] = live } }
     request.journalLine.onFailure(live.stop)
@@ -158,9 +170,8 @@ final class Recorder: Sendable {
     var tapes: [Transaction.Area: [RequestKey: Tape]] = [:]
     for var entry in held {
       // More of its values may be known for secrets by now.
-      let store = entry.destination.store
-      entry.exchange.key = try storedKey(
-        for: entry.request, key: RequestKey(entry.request, rules: store.rules), in: store)
+      entry.exchange.key = try storedKey(for: entry.request, key: entry.key, in: entry.destination.store)
+        .described(with: entry.madeUp, ledger: run.ledger)
       if !entry.place.isEmpty { entry.exchange.body = bodies[entry.place] }
       entry.exchange.isAfterWrite = entry.startedCount >= firstWrite
       try add(entry.exchange, to: &tapes[entry.destination.area, default: [:]], rules: rules)
@@ -187,7 +198,9 @@ final class Recorder: Sendable {
   }
 
   /// A body that is not mapped from a file already goes among the others, which move to disk once they are many.
-  private func hold(_ exchange: Exchange, of request: HTTPRequest, for destination: Destination) throws {
+  private func hold(
+    _ exchange: Exchange, of request: HTTPRequest, key: RequestKey, madeUp: MadeUpValues, for destination: Destination
+  ) throws {
     var (exchange, request) = (exchange, request)
     (request.onProgress, request.sendAsItsSession) = (nil, nil)
     try state.withLock { state in
@@ -200,13 +213,13 @@ final class Recorder: Sendable {
       }
       state.held.append(
         Held(
-          request: request, destination: destination, exchange: exchange, startedCount: state.startedCount,
+          request: request, key: key, madeUp: madeUp, destination: destination, exchange: exchange,
+          startedCount: state.startedCount,
           place: start..<state.bodiesLength))
     }
   }
 
-  private func keep(_ exchange: Exchange, of request: HTTPRequest, for destination: Destination) throws {
-    guard test == nil else { return try hold(exchange, of: request, for: destination) }
+  private func keep(_ exchange: Exchange, for destination: Destination) throws {
     try shelves.withLock { shelves in
       let area = destination.area
       var shelf = shelves.removeValue(forKey: area) ?? Shelf(folder: SharedFolder(area: area, replaces: replaces))

@@ -17,11 +17,14 @@ package final class RecordingRun: Sendable {
     var exchanges: [(requestEnd: Int, end: Int, label: String)] = []
     var saves: [Save] = []
     var savesByLabel: [String: [Int]] = [:]
+    /// Those that the user has been told of.
+    var madeUpNames: Set<String> = []
   }
 
   static let process: RecordingRun = .init()
 
   let ledger: SecretLedger = .init()
+  let evidence: Evidence = .ofProgram(environment: .process)
   /// Saves take turns under it too.
   private let history: Synchronized<History> = .init(History())
   private let written: Synchronized<Set<String>> = .init([])
@@ -70,30 +73,45 @@ package final class RecordingRun: Sendable {
       ))
   }
 
+  func learn(from environment: Environment) { ledger.learn(SentSecret.all(in: environment)) }
+
   /// Learns a request's credentials, and takes them out of what has been written already.
   func learn(from key: RequestKey, rules: KeyRules) throws {
+    let credentials = SecretLedger.credentials(in: key, rules: rules, ledger: ledger)
     try history.withLock { history in
-      ledger.learn(RequestTraits(key, rules: rules, ledger: ledger).secrets)
+      ledger.learn(credentials)
       try takeBackNewSecrets(in: &history)
     }
   }
 
   /// Takes the secrets out of a reply, and remembers its text.
-  func exchange(_ number: Int, key: RequestKey, head: HTTPReply, body: Data, ending: Exchange.Ending, rules: KeyRules)
-    throws -> Exchange
-  {
-    try history.withLock { history in
-      let exchange = Exchange(number, key: key, head: head, body: body, ending: ending, rules: rules, ledger: ledger)
+  func exchange(
+    _ number: Int, key: RequestKey, madeUp: MadeUpValues, head: HTTPReply, body: Data, ending: Exchange.Ending,
+    rules: KeyRules
+  ) throws -> Exchange {
+    var reply: Range<Int> = 0..<0
+    var exchange = try history.withLock { history in
+      let exchange = Exchange(
+        number, key: key, head: head, body: body, ending: ending, rules: rules, ledger: ledger, madeUp: madeUp)
       try takeBackNewSecrets(in: &history)
-      try history.text.append(Data("\(key)\n\(key.body.summary)".utf8))
+      try history.text.append(Data("\(key)\n\(key.requestFile ?? key.body.summary)".utf8))
       let requestEnd = history.text.count
-      try history.text.append(Data(exchange.headers.fields.map { $0.value + "\n" }.joined().utf8))
-      if Secrets.isText(contentType: head.headers["Content-Type"], urlExtension: key.url.fileExtension, start: body) {
-        try history.text.append(exchange.body)
+      let values = Data(exchange.headers.fields.map { $0.value + "\n" }.joined().utf8)
+      try history.text.append(values + JWT.claims(in: values))
+      let type = head.headers["Content-Type"]
+      let isText = Secrets.isText(contentType: type, urlExtension: key.url.fileExtension, start: body)
+      let isBinaryData =
+        !MediaType.isMedia(extension: MediaType.fileExtension(for: type)) && body.count <= Spool.memoryLimit
+      if isText || isBinaryData {
+        for text in [exchange.body, JWT.claims(in: exchange.body)] { try history.text.append(text) }
       }
       history.exchanges.append((requestEnd, history.text.count, exchange.label))
+      reply = requestEnd..<history.text.count
       return exchange
     }
+    evidence.note { [history, reply] in try? history.withLock { try $0.text.contents() }[reply] }
+    if let warning = exchange.giveBack(madeUp) { say(warning) }
+    return exchange
   }
 
   /// - Parameter change: Returns the files that it has staged, and what to tell the user.
@@ -115,6 +133,8 @@ package final class RecordingRun: Sendable {
       }
       history.saves.append(Save(root: root, rules: rules, paths: files.map(\.path)))
       if !files.isEmpty, let notice = SecretLedger.notice(ofBlanking: ledger.takeBlankedNames()) { news.append(notice) }
+      let madeUp = Set(files.flatMap(\.exchange.madeUpNames)).filter { history.madeUpNames.insert($0).inserted }
+      if let notice = Exchange.notice(ofMadeUp: madeUp) { news.append(notice) }
     }
     for line in news { say(line) }
   }

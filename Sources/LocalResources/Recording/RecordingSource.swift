@@ -99,7 +99,9 @@ final class RecordingSource: AnswerSource {
       let variants = try Variant.all(in: all.files, for: key)
       let answering = variants.first { $0.files[0] === chosen?.files[0] }
       let takesAnyCredential = area.isTest && !isLive(in: store) || answering?.isRecorded == false
-      guard let variant = Variant.fitting(traits, among: variants) ?? (takesAnyCredential ? answering : nil),
+      let asDescribed = all.described.map { RequestTraits($0.key, rules: store.rules, ledger: run.ledger) }
+      guard
+        let variant = Variant.fitting(asDescribed ?? traits, among: variants) ?? (takesAnyCredential ? answering : nil),
         !isFetched(key, traits: traits)
       else { continue }
       if let decision = try decide(on: variant, of: all, for: request, area: area) { return decision }
@@ -128,7 +130,7 @@ final class RecordingSource: AnswerSource {
     if !area.isTest && run.hasWritten(variant.files[0]) {
       // It is another test's, and may hold that one's state.
       let isHarmless = request.http.onlyReads && !hasSentWrite && !variant.wasLeftOpen && !match.holdsStandIn
-      return isHarmless && variant.status != 401 ? .replay(match) : nil
+      return isHarmless && variant.status != 401 && all.described?.fit.hasSlots != true ? .replay(match) : nil
     }
     let author = try Author(of: variant.files)
     let isRecorded = try author.isRecording || (!area.isTest && recorder.replaces && recorder.isReplaceable(variant))
@@ -199,7 +201,7 @@ final class RecordingSource: AnswerSource {
     let isBlanked = ([http.url.absoluteString] + http.headers.fields.map(\.value)).contains {
       $0.holds(Secrets.placeholder)
     }
-    guard !isBlanked && !SecretValue.hasStandIn(http.body.prefix(1 << 16)) else {
+    guard !isBlanked && !http.carriesStandIn else {
       throw FixtureError(
         "\(request.key) cannot be recorded: it carries a secret that an earlier recording blanked. To get a real one, "
           + "delete any sign-in that you have edited, and run \(recorder.test?.command(.rerecord) ?? "with FIXTURES_MODE=rerecord")"

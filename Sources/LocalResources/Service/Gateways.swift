@@ -45,14 +45,18 @@ package struct ServerGateway: Sendable {
   package func answer(_ request: HTTPRequest, in runner: RequestRunner?, mayFetch: Bool, edit: ReplyEdit? = nil)
     -> Answer
   {
-    service.pipeline.answer(request, in: runner, purpose: mayFetch ? .load : .loadLocally, edit: edit)
+    var request = request
+    request.isFromAnotherProcess = true
+    return service.pipeline.answer(request, in: runner, purpose: mayFetch ? .load : .loadLocally, edit: edit)
   }
 
   /// What would answer now. It throws a `URLError` for a miss.
   package func look(at request: HTTPRequest) throws -> Resolution { try service.pipeline.look(at: request) }
 
   package func missReport(for request: HTTPRequest) throws -> MissReport {
-    MissReport(url: request.url, key: try RequestKey(request, rules: store.rules), store: store)
+    var key = try RequestKey(request, rules: store.rules)
+    key.sent = service.pipeline.sent(request, rules: store.rules)
+    return MissReport(url: request.url, key: key, store: store)
   }
 
   package var rules: KeyRules { store.rules }

@@ -1,13 +1,32 @@
 import Foundation
 
-/// An earlier format's rules, which never change. Its keys find the files that it wrote, and its bytes match its locks.
-protocol FormerFormat: FormerRules {
-  /// A reply's body as it was stored.
-  func redact(body: Data, contentType: String?, urlExtension: String?) -> Data
+/// A reply as the server sent it to `add`.
+package struct PrefetchedReply {
+  /// Those that may be kept.
+  let headers: HTTPHeaders
+  let body: Data
+  let urlExtension: String?
+  /// The credentials of the request, by their names alone.
+  let sent: [SentSecret]
 
-  /// The contents of a reply's `.headers` file, which are empty where it had none.
-  /// - Parameter kept: Gives the headers that are worth storing if the file's name implies this type.
-  func sideFile(status: Int, impliedType: String, kept: (String?) -> [HTTPHeaders.Field]) -> Data
+  package init(headers: HTTPHeaders, body: Data, urlExtension: String?, sent: [SentSecret] = []) {
+    self.headers = headers
+    self.body = body
+    self.urlExtension = urlExtension
+    self.sent = sent
+  }
+}
+
+/// How an earlier format stored a prefetched reply. That never changes, since its locks hold the hashes of those bytes.
+protocol FormerReplies {
+  func body(of reply: PrefetchedReply) -> Data
+
+  /// The contents of its `.headers` file, which are empty where it had none.
+  /// - Parameters:
+  ///   - kept: The headers that are worth storing.
+  ///   - spell: Writes a side file as today, with these secrets blanked.
+  func sideFile(of reply: PrefetchedReply, status: Int, kept: HTTPHeaders, spell: (HTTPHeaders, Secrets) -> Data)
+    -> Data
 }
 
 /// The versions of a fixture folder. All other code knows today's rules alone.
@@ -15,20 +34,34 @@ package enum Formats {
   /// The one that is written.
   package static let current: Int = 3
 
+  /// The first line of a `.request` file that requests are compared with.
+  static let requestLine: String = "format 3"
+
+  /// What follows that line. Nil for a file that only shows its request, as those of earlier formats do.
+  static func describedRequest(in text: String, name: String) throws -> String? {
+    let lines = TextFile.lines(of: text)
+    let words = lines.first?.lowercased().split(whereSeparator: \.isWhitespace) ?? []
+    guard words.first == "format" else { return nil }
+    guard words.joined(separator: " ") == requestLine else {
+      throw FixtureError("\(name), line 1: this release reads `\(requestLine)`. Write that, or update LocalResources.")
+    }
+    return lines.dropFirst().joined(separator: "\n")
+  }
+
   /// The latest first.
-  static func former(_ rules: MatchingRules) -> [any FormerFormat] { [Format1(rules)] }
+  static func former(_ rules: KeyRules) -> [any FormerReplies] {
+    [Format2(secrets: rules.secrets), Format1(rules.given)]
+  }
 
   /// The bodies that an older lock may have for a reply.
-  package static func storedBodies(for body: Data, contentType: String?, urlExtension: String?, rules: KeyRules)
-    -> [Data]
-  {
-    former(rules.given).map { $0.redact(body: body, contentType: contentType, urlExtension: urlExtension) }
+  package static func storedBodies(for reply: PrefetchedReply, rules: KeyRules) -> [Data] {
+    former(rules).map { $0.body(of: reply) }
   }
 }
 
 extension KeyRules {
   /// Today's rules, with those of each earlier format behind them.
   package convenience init(_ rules: MatchingRules = MatchingRules(), isLocked: (@Sendable (String) -> Bool)? = nil) {
-    self.init(rules, former: Formats.former(rules), forgiving: LookAlikeJSON.rules(rules), isLocked: isLocked)
+    self.init(rules, former: [Format1(rules)], forgiving: LookAlikeJSON.rules(rules), isLocked: isLocked)
   }
 }

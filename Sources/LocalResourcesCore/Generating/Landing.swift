@@ -5,6 +5,8 @@ enum Landing: Sendable {
   case plain
   /// In an event, which a line break would end.
   case line
+  /// In a script or a tag, where only a value with no punctuation is safe.
+  case word
   case jsonString
   case jsonValue
   case markup
@@ -13,14 +15,15 @@ enum Landing: Sendable {
 
   /// - Throws: The rest of a sentence that begins with the slot.
   func spelling(of value: TemplateValues.Value) throws -> String {
-    let text: String
-    switch value {
-    case .text(let own): text = own
-    case .json(let tree) where self == .jsonValue: return tree.text
-    case .json(let tree): text = tree.string ?? tree.text
-    }
+    if self == .jsonValue, case .json(let tree) = value { return tree.text }
+    let text = value.text
     switch self {
     case .plain: return text
+    case .word:
+      guard text.utf8.allSatisfy({ $0.isLetterOrDigit || "-_.~:+% ".utf8.contains($0) }), !text.holds("--") else {
+        throw FixtureError("stands in a script or a tag, and has a value that would not stay text there.")
+      }
+      return text
     case .jsonValue:
       return text == "true" || text == "false" || JSONScanner.isNumber(text) ? text : JSONScanner.quoted(text)
     case .jsonString: return String(decoding: JSONScanner.quoted(text).utf8.dropFirst().dropLast(), as: UTF8.self)
@@ -126,6 +129,7 @@ struct LandingTracker {
       if case .tag(quote: .some) = markup, language == .xml || !isCode { return .markup }
     case .code: break
     }
+    if case .named = source { return .word }
     guard isTime else {
       throw FixtureError(
         "stands in a script, a style, a comment, CDATA or a tag, where what a request brings would not stay text. "

@@ -5,54 +5,43 @@ struct Template: Sendable {
   private struct Slot {
     let source: TemplateSource
     let landing: Landing
-    /// The file, the line and the slot as it was written, to begin an error with.
-    let place: String
+    let written: SlotText.Slot
   }
 
   /// In bytes, for a template and for what it gives.
   static let sizeLimit: Int = 32 << 20
-  private static let slotLengthLimit: Int = 200
 
   /// There is one more of these than there are slots.
-  private var texts: [String] = [""]
-  private var slots: [Slot] = []
+  private let texts: [String]
+  private let slots: [Slot]
 
   /// - Parameter name: What to call the file in an error.
   init(_ text: String, language: TemplateLanguage, name: String, firstLine: Int = 1) throws {
+    let cut = try SlotText(text, name: name, firstLine: firstLine)
     var tracker = LandingTracker(language)
-    var line = firstLine
-    try text.withCString { start in
-      var cursor = start
-      while true {
-        let open: UnsafePointer<CChar> = UnsafePointer(strstr(cursor, "{{")) ?? cursor + strlen(cursor)
-        let isEscape = strncmp(open, "{{{{", 4) == 0
-        let literal = String(bytes: cursor, count: open - cursor + (isEscape ? 2 : 0))
-        texts[slots.count] += literal
-        tracker.pass(literal)
-        line += literal.utf8.count { $0 == .lineFeed }
-        guard open.pointee != 0 else { return }
-        if isEscape {
-          cursor = open + 4
-          continue
-        }
-        let length = Int(strcspn(open + 2, "{}\r\n"))
-        guard length <= Self.slotLengthLimit, strncmp(open + 2 + length, "}}", 2) == 0 else {
-          throw FixtureError(
-            "\(name), line \(line): this {{ is not closed. End it with }}, or write {{{{ for the two braces.")
-        }
-        let words = String(bytes: open + 2, count: length)
-        let place = "\(name), line \(line): {{\(Wording.printable(words))}}"
-        cursor = open + length + 4
-        slots.append(
-          try Self.prefixingErrors(with: place) {
-            let source = try TemplateSource(words)
-            let landing = try tracker.landing(for: source, isFirst: open == start, isLast: cursor.pointee == 0)
-            return Slot(source: source, landing: landing, place: place)
-          })
-        texts.append("")
+    texts = cut.texts
+    slots = try cut.slots.enumerated().map { index, written in
+      tracker.pass(cut.texts[index])
+      return try written.explaining {
+        let source = try TemplateSource(written.words)
+        let landing = try tracker.landing(
+          for: source, isFirst: index == 0 && cut.texts[0].isEmpty,
+          isLast: index == cut.slots.count - 1 && cut.texts[index + 1].isEmpty)
+        return Slot(source: source, landing: landing, written: written)
       }
     }
     try checkJSON(language, name: name)
+  }
+
+  /// The text of a body that is to be a template or a patch.
+  static func text(of body: Data, contentType: String?, name: String) throws -> String {
+    guard body.count <= sizeLimit else {
+      throw FixtureError("\(name) is over \(sizeLimit) bytes, the limit for a template or a patch. Shorten it.")
+    }
+    guard HTTPHeaders.parameter("charset", in: contentType ?? "")?.equalsIgnoringCase("utf-8") ?? true else {
+      throw FixtureError("\(name) is sent as UTF-8, but its Content-Type names another charset. Write charset=utf-8.")
+    }
+    return try TextFile.decode(body, name: name)
   }
 
   /// The text with `value` in every slot.
@@ -61,21 +50,28 @@ struct Template: Sendable {
   func filled(with values: TemplateValues) throws -> String {
     var result = texts[0]
     for (slot, text) in zip(slots, texts.dropFirst()) {
-      try Self.prefixingErrors(with: slot.place) {
+      try slot.written.explaining {
         result += try slot.landing.spelling(of: values.value(of: slot.source)) + text
         guard result.utf8.count <= Self.sizeLimit else {
           throw FixtureError("makes the reply longer than the limit of \(Self.sizeLimit) bytes. Use a stub.")
         }
       }
     }
-    return result
+    guard result.holds(Secrets.placeholder) else { return result }
+    // The claims of a stand-in may have slots too. Where a request brought it, or they cannot be filled, they stay.
+    let own = JWT.claims(in: Data(texts.joined().utf8)).split(separator: .lineFeed)
+    return JWT.rewritingClaims(in: result) { claims in
+      guard own.contains(claims) else { return claims }
+      let template = try? Template(String(decoding: claims, as: UTF8.self), language: .json, name: "")
+      return (try? template?.filled(with: values)).map { Data($0.utf8) } ?? claims
+    }
   }
 
   /// Throws if a slot asks for a part of the path that is not among `names`.
   func checkPath(names: [String]) throws {
     for slot in slots {
       guard case .path(let name) = slot.source, !names.contains(name) else { continue }
-      throw FixtureError("\(slot.place) \(TemplateValues.lack(ofPath: name, among: names))")
+      throw FixtureError("\(slot.written.place) \(TemplateValues.lack(ofPath: name, among: names))")
     }
   }
 
@@ -91,9 +87,5 @@ struct Template: Sendable {
         _ = try JSONTree(Data(document.utf8), name: name, firstLine: index + 1)
       }
     }
-  }
-
-  private static func prefixingErrors<Value>(with place: String, _ work: () throws -> Value) throws -> Value {
-    do { return try work() } catch let error as FixtureError { throw FixtureError("\(place) \(error)") }
   }
 }

@@ -7,12 +7,30 @@ enum TemplateSource: Sendable {
   case header(String)
   case body([String])
   case now(TemplateTime)
+  /// What a slot of a `.request` file has stood for, perhaps in another spelling.
+  case named(String, Respelling?)
+
+  enum Respelling: String {
+    case lower, upper, url
+  }
+
+  static func isSlotName(_ name: String) -> Bool {
+    !name.isEmpty && name.utf8.allSatisfy { $0.isLetterOrDigit || $0 == .underscore || $0 == .hyphen }
+  }
 
   /// - Throws: The rest of a sentence that begins with the slot.
   init(_ slot: String) throws {
     let words = slot.trimmed
     let (kind, name) = words.cut(at: ".")
     switch (kind, name) {
+    case ("any", let rest?), ("new", let rest?), ("now", let rest?):
+      let (label, word) = rest.cut(at: " ")
+      let respelling = word.flatMap { Respelling(rawValue: $0.trimmed) }
+      guard Self.isSlotName(label), word == nil || respelling != nil else {
+        throw FixtureError(
+          "cannot be read. Write the name that the .request file has, and perhaps lower, upper or url.")
+      }
+      self = .named(kind + "." + label, respelling)
     case _ where words.hasPrefix("now") && words.utf8.dropFirst(3).first?.isLetter != true:
       self = .now(try TemplateTime(String(words.dropFirst(3))))
     case ("path", let name?) where !name.isEmpty: self = .path(name)
@@ -21,8 +39,8 @@ enum TemplateSource: Sendable {
     case ("body", let name?) where !name.isEmpty: self = .body(name.pieces(separatedBy: "."))
     default:
       throw FixtureError(
-        "is unknown. Write {{path.NAME}}, {{query.NAME}}, {{header.NAME}}, {{body.NAME}} or {{now}}, or {{{{ for two "
-          + "braces. For loops and conditions, use a stub with a closure.")
+        "is unknown. Write {{path.NAME}}, {{query.NAME}}, {{header.NAME}}, {{body.NAME}}, {{any.NAME}} or {{now}}, or "
+          + "{{{{ for two braces. For loops and conditions, use a stub with a closure.")
     }
   }
 }
@@ -33,11 +51,20 @@ package final class TemplateValues {
     /// From a URL, a header or a form, where nothing says whether it is a number.
     case text(String)
     case json(JSONTree)
+
+    var text: String {
+      switch self {
+      case .text(let text): text
+      case .json(let tree): tree.string ?? tree.text
+      }
+    }
   }
 
   private let request: HTTPRequest
   private let path: [String: String]
   private let now: Date
+  /// What the slots of `.request` files have stood for.
+  var named: [String: BoundValue] = [:]
   private lazy var query: [String: String] = Self.parameters(in: request.url.query ?? "")
   private lazy var json: JSONTree? = try? JSONTree(request.body, name: "")
   private lazy var form: [String: String] = Self.parameters(in: String(decoding: request.body, as: UTF8.self))
@@ -64,6 +91,17 @@ package final class TemplateValues {
       let value = values.isEmpty ? nil : values.joined(separator: ", ")
       return .text(try Self.need(value, "header", named: name, among: request.headers.joined))
     case .body(let steps): return try field(at: steps)
+    case .named(let name, let respelling):
+      guard let value = named[name] else {
+        throw FixtureError(
+          "cannot be filled: no request has had that slot yet. Make the one whose .request file has it first.")
+      }
+      return switch respelling {
+      case .lower: .text(value.text.lowercased())
+      case .upper: .text(value.text.uppercased())
+      case .url: .text(value.text.asURLComponent)
+      case nil: value.json.flatMap { try? JSONTree(Data($0.utf8), name: "") }.map(Value.json) ?? .text(value.text)
+      }
     }
   }
 

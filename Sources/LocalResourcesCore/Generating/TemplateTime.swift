@@ -11,13 +11,23 @@ package struct TemplateTime: Sendable {
   /// The years 1000 to 9999.
   private static let range: Range<Double> = -30_610_224_000..<253_402_300_800
 
-  private var offset: Double = 0
+  private let offset: Double
   private let format: String
   /// Set for a count since 1970.
   private let perSecond: Double?
 
   /// - Throws: The rest of a sentence that begins with the slot.
   init(_ words: String) throws {
+    let rest: String
+    (offset, rest) = try Self.offset(in: words)
+    perSecond = ["unix": 1, "unixms": 1000][rest]
+    format = Self.named[rest] ?? rest
+    if perSecond == nil { try Self.check(format) }
+  }
+
+  /// The sum of the offsets that the words start with, in seconds, and what follows them.
+  static func offset(in words: String) throws -> (offset: Double, rest: String) {
+    var offset: Double = 0
     var rest = words.trimmed
     while let sign = rest.utf8.first, sign == .plus || sign == .hyphen {
       let (word, tail) = rest.cut(at: " ")
@@ -29,12 +39,13 @@ package struct TemplateTime: Sendable {
       offset += (sign == .plus ? count : -count) * unit
       rest = tail?.trimmed ?? ""
     }
-    guard rest.range(of: #"(^| )[+-]?\d+(s|min|h|d|w)( |$)"#, options: .regularExpression) == nil else {
+    let hasStrayOffset =
+      strpbrk(rest, "smhdw") != nil
+      && rest.range(of: #"(^| )[+-]?\d+(s|min|h|d|w)( |$)"#, options: .regularExpression) != nil
+    guard !hasStrayOffset else {
       throw FixtureError("has an offset with no sign, or after the format. Write it as in {{now +2d yyyy-MM-dd}}.")
     }
-    perSecond = ["unix": 1, "unixms": 1000][rest]
-    format = Self.named[rest] ?? rest
-    if perSecond == nil { try Self.check(format) }
+    return (offset, rest)
   }
 
   /// The time that `FIXTURES_NOW` fixes, if it is set.

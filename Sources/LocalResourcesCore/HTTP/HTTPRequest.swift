@@ -23,6 +23,8 @@ package struct HTTPRequest: Sendable {
   package var connectionLimit: ConnectionLimit?
   /// Sends a hop through its session's proxy, and asks its session whom to trust.
   package var sendAsItsSession: (@Sendable (HTTPRequest) async throws -> HTTPReply)?
+  /// Whether it came through the server or from a capture, so that the program which made it cannot be seen.
+  package var isFromAnotherProcess: Bool = false
   /// The app's own request, less its body. It carries the timeout, the cache policy and the other settings.
   private var settings: URLRequest?
 

@@ -6,6 +6,7 @@ package final class BodyIdentity: Sendable {
     var selector: BodySelector
     var label: String?
     var summary: String = ""
+    var textLength: Int = 0
     var secrets: [SentSecret] = []
     var isRewritten: Bool = false
     var onlyLooksLikeJSON: Bool = false
@@ -22,6 +23,14 @@ package final class BodyIdentity: Sendable {
 
   convenience init(_ request: HTTPRequest, rules: KeyRules) { self.init(source: (request, rules)) }
 
+  /// For the name of a fixture that its `.request` file describes.
+  convenience init(_ selector: BodySelector, label: String? = nil, summary: String = "") {
+    self.init(source: nil)
+    digested.withLock { $0 = Facts(selector: selector, label: label, summary: summary) }
+  }
+
+  /// Of its canonical text, in bytes.
+  var textLength: Int { facts.textLength }
   /// What the writer puts in the name.
   var selector: BodySelector { facts.selector }
   var label: String? { facts.label }
@@ -31,7 +40,7 @@ package final class BodyIdentity: Sendable {
 
   /// The names of the files for this very body, the best first. Older names come first, since they keep more of it.
   var ownSelectors: [BodySelector] {
-    guard let (request, rules) = source else { return [.empty] }
+    guard let (request, rules) = source else { return [selector == .any ? .empty : selector] }
     let facts = facts
     let former =
       facts.formerSelectors
@@ -50,7 +59,7 @@ package final class BodyIdentity: Sendable {
   func isAnswered(by other: BodySelector) -> Bool { other == .any || ownSelectors.contains(other) }
 
   private var facts: Facts {
-    guard let (request, rules) = source else { return Facts(selector: .any) }
+    guard let (request, rules) = source else { return digested.current ?? Facts(selector: .any) }
     return digested.withLock { known in
       let facts = known ?? Self.digest(Self.asForm(request, rules: rules) ?? request, rules: rules)
       known = facts
@@ -85,7 +94,8 @@ package final class BodyIdentity: Sendable {
     return Facts(
       selector: .digest(Digest.of(text)), label: body.label,
       summary: String(decoding: text.prefix(summaryLimit), as: UTF8.self) + "\n",
-      secrets: body.secrets, isRewritten: body.isRewritten || body.onlyLooksLikeJSON || !head.isEmpty,
+      textLength: text.count, secrets: body.secrets,
+      isRewritten: body.isRewritten || body.onlyLooksLikeJSON || !head.isEmpty,
       onlyLooksLikeJSON: body.onlyLooksLikeJSON)
   }
 }

@@ -16,6 +16,8 @@ struct CanonicalBody {
   private(set) var isRewritten: Bool = false
   /// Whether it, or a part of it, starts like JSON and is not.
   private(set) var onlyLooksLikeJSON: Bool = false
+  /// Whether it has no known structure, so that its text is only its digest.
+  private(set) var isOpaque: Bool = false
   private let rules: KeyRules
 
   init(_ body: Data, headers: HTTPHeaders, rules: KeyRules) {
@@ -25,6 +27,7 @@ struct CanonicalBody {
     isRewritten = plain.count != body.count
     guard let structured = read(plain, contentType: headers["Content-Type"], depth: 0) else {
       text = Data(Self.opaque(plain).utf8)
+      isOpaque = true
       return
     }
     text = blankingTheRest(of: structured)

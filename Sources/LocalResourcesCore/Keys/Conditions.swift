@@ -155,9 +155,11 @@ package struct RequestTraits: Sendable {
     let slot: String
     /// Nil for an empty value or a signature, which tell nobody apart.
     let mark: String?
+    /// What a recording has in its place if another credential had the same mark.
+    var longMark: String?
     /// For Basic authentication.
-    let userMark: String?
-    let isPassword: Bool
+    var userMark: String?
+    var isPassword: Bool = false
   }
 
   package let secrets: [SentSecret]
@@ -183,10 +185,21 @@ package struct RequestTraits: Sendable {
       }
       let mark = marks.count > 1 ? Digest.mark(of: marks.joined()) : marks.first
       guard case .password(let user) = group[0].kind, mark.flatMap(SecretValue.standIn(in:)) == nil else {
-        return Credential(slot: slot, mark: mark, userMark: nil, isPassword: false)
+        guard let mark, SecretValue.standIn(in: mark) == nil else { return Credential(slot: slot, mark: mark) }
+        let longMark = Digest.mark(of: "\(host) \(slot) \(group.map(\.value).joined(separator: " "))", digits: 8)
+        return Credential(
+          slot: slot, mark: ledger?.distinct(mark, in: host + slot, or: longMark) ?? mark, longMark: longMark)
       }
       return Credential(
         slot: slot, mark: mark, userMark: user.map { Digest.mark(of: "\(host) user \($0)") }, isPassword: true)
+    }
+  }
+
+  /// A parameter that keys leave out for its name, though its value shows it to be data, as in `?appid=440`.
+  var disguisedParameter: SentSecret? {
+    secrets.first { secret in
+      secret.place == .query && rules.finder.isOftenHarmless(secret.name) && !SecretValue.isBlanked(secret.value)
+        && !SecretValue.isLongAndRandom(secret.value)
     }
   }
 

@@ -24,6 +24,7 @@ package final class KeyRules: Sendable {
   /// Lower case and sorted, because they enter digests in this order.
   let matchHeaders: [String]
   private let passthrough: [String]
+  private let derived: Synchronized<(literal: KeyRules?, finder: Secrets?)> = .init((nil, nil))
 
   init(
     _ rules: MatchingRules, former: [any FormerRules], forgiving: KeyRules? = nil,
@@ -39,6 +40,33 @@ package final class KeyRules: Sendable {
     secrets = Secrets(redact: rules.redact, keep: rules.keep, defaults: secretNames)
     matchHeaders = Set(rules.matchHeaders.map { $0.lowercased() }).sorted()
     passthrough = rules.passthrough.map { $0.lowercased() }
+  }
+
+  /// These rules with no secrets, under which a request is compared with a `.request` file.
+  var literal: KeyRules {
+    derived.withLock { derived in
+      var open = given
+      (open.keep, open.redact) = (["*"], [])
+      let rules = derived.literal ?? KeyRules(open, former: [])
+      derived.literal = rules
+      return rules
+    }
+  }
+
+  /// What a writer takes for secrets. Unlike ``secrets``, on which names depend, it may get better in any release.
+  package var finder: Secrets {
+    derived.withLock { derived in
+      let finder =
+        derived.finder
+        ?? Secrets(redact: given.redact, keep: given.keep, weighsValues: true) { SecretNames.verdict(on: $0) }
+      derived.finder = finder
+      return finder
+    }
+  }
+
+  /// For a message or a log: without what may be a secret by its name, its looks or the environment.
+  package func shown(_ url: URL) -> String {
+    SecretLedger.environment.withoutKnownValues(finder.redact(requested: secrets.redact(url)))
   }
 
   var isExact: Bool { given.isExact }
@@ -84,7 +112,11 @@ package final class KeyRules: Sendable {
   }
 
   func ignoresField(_ name: String, path: @autoclosure () -> String) -> Bool {
-    given.ignoreBodyFields.contains { name.matches(glob: $0) || ($0.contains(".") && path().matches(glob: $0)) }
+    given.ignoreBodyFields.contains { pattern in
+      let isPointer = pattern.hasPrefix("/")
+      let dotted = isPointer ? String(pattern.dropFirst()).replacingAll("/", with: ".") : pattern
+      return name.matches(glob: pattern) || ((isPointer || pattern.contains(".")) && path().matches(glob: dotted))
+    }
   }
 
   package func isPassthrough(_ origin: Origin) -> Bool {

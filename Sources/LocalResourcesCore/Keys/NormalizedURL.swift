@@ -53,8 +53,10 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
   package var query: [QueryItem] = []
 
   /// Nil unless `url` is http or https and has a host.
-  package init?(_ url: URL) {
-    guard let parsed = url.absoluteString.withCString(Self.init(text:)) else { return nil }
+  package init?(_ url: URL) { self.init(text: url.absoluteString) }
+
+  init?(text: String) {
+    guard let parsed = text.withCString(Self.init(characters:)) else { return nil }
     self = parsed
   }
 
@@ -66,7 +68,7 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
   }
 
   // libc does the scanning, because it is fast in unoptimised builds too.
-  private init?(text: UnsafePointer<CChar>) {
+  private init?(characters text: UnsafePointer<CChar>) {
     let isSecure = strncasecmp(text, "https://", 8) == 0
     guard isSecure || strncasecmp(text, "http://", 7) == 0 else { return nil }
     var cursor = text + (isSecure ? 8 : 7)
@@ -99,6 +101,12 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
 
   func with(query: [QueryItem]) -> NormalizedURL {
     NormalizedURL(origin: origin, folders: folders, leaf: leaf, query: query)
+  }
+
+  /// With each segment and each parameter's value changed.
+  func mappingValues(_ change: (String) -> String) -> NormalizedURL {
+    let items = query.map { QueryItem(name: $0.name, value: $0.value.map(change)) }
+    return NormalizedURL(origin: origin, folders: folders.map(change), leaf: change(leaf), query: items)
   }
 
   package var path: String { folders.count == 0 ? "/" + leaf : "/" + folders.joined(separator: "/") + "/" + leaf }

@@ -18,6 +18,10 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   package private(set) var alias: Origin?
   /// Files that have turned out to be patches, so that the reply under them is looked for.
   package var patchPaths: [String] = []
+  /// Without it, files answer by their names alone.
+  package var sent: SentRequest?
+  /// What a recording writes in the `.request` file, if the request can be described.
+  package var requestFile: String?
 
   package init(_ request: HTTPRequest, rules: KeyRules) throws {
     try self.init(method: request.method, url: request.url, headers: request.headers, rules: rules)
@@ -106,15 +110,24 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     }
   }
 
+  /// Makes it the key of a fixture that its `.request` file describes.
+  /// - Parameter secrets: All that are in its URL and its body.
+  mutating func identify(as body: BodyIdentity, secrets: [SentSecret]) {
+    self.body = body
+    urlSecrets = secrets
+    formerURLs = []
+    fullURL = nil
+  }
+
   /// Puts a wildcard in place of each credential that is known by its value alone.
   package mutating func hide(knownTo ledger: SecretLedger) {
     for value in ledger.knownValues(in: NameText.decoded(url.description)) {
       let spelled = NameText.canonical(value)
-      func hidden(_ text: String) -> String { text.replacingAll(spelled, with: Wildcard.secret) }
       let before = url
-      url.folders = url.folders.map(hidden)
-      url.leaf = hidden(url.leaf)
-      url.query = url.query.map { QueryItem(name: $0.name, value: $0.value.map(hidden)) }
+      url = url.mappingValues {
+        $0.replacingAll(spelled, with: Wildcard.secret).replacingAll(
+          spelled.replacingAll("+", with: "%2B"), with: Wildcard.secret)
+      }
       if url.path != before.path { urlSecrets.append(SentSecret(inURL: value)) }
       urlSecrets += zip(before.query, url.query).filter(!=).map {
         SentSecret(inURL: value, parameter: NameText.decoded($1.name))

@@ -134,7 +134,7 @@ final class NamedSecrets {
     guard !harmless.contains(name) else { return nil }
     let verdict = search.secrets.verdict(name)
     if verdict.holdsSecretAnywhere || verdict == .kept { return start..<end }
-    if SecretNames.mayHoldKey(name) || Self.pairWords.contains(name.lowercased()) { return start..<end }
+    if search.secrets.mayHoldKey(name) || Self.pairWords.contains(name.lowercased()) { return start..<end }
     harmless.insert(name)
     return nil
   }
@@ -155,7 +155,8 @@ final class NamedSecrets {
         announced = (text.string(given), given.upperBound)
       }
       let own = search.secrets.verdict(text.equals(range, "key") ? "key" : "name")
-      if own == .key && range.lowerBound < keyHolderEnd && !search.isRequest { return ("key", .key) }
+      let mayBeKey = search.secrets.weighsValues || range.lowerBound < keyHolderEnd
+      if own == .key && mayBeKey && !search.isRequest { return ("key", .key) }
       if own != .listed { return nil }
     }
     var name = text.string(range)
@@ -172,7 +173,7 @@ final class NamedSecrets {
     if text.equals(range, "card") && bytes[start] == .openBrace { announced = (name, start) }
     let verdict = search.secrets.verdict(name)
     if verdict.holdsSecretAnywhere || verdict == .kept { return (name, verdict) }
-    return !search.isRequest && SecretNames.mayHoldKey(name) ? (name, .key) : nil
+    return !search.isRequest && search.secrets.mayHoldKey(name) ? (name, .key) : nil
   }
 
   // MARK: Values
@@ -194,7 +195,7 @@ final class NamedSecrets {
     guard verdict != .kept, verdict != .key, isWholeNumber, !text.equals(start..<end, "0") else { return 0 }
     let isShortCode =
       verdict == .password && !name.equalsIgnoringCase("pass") && end - start >= 3
-      && !text.isAmongNumbers(nameRange.lowerBound..<end)
+      && !search.secrets.isOftenHarmless(name) && !text.isAmongNumbers(nameRange.lowerBound..<end)
     if search.isRequest || verdict == .listed || isShortCode || end - start >= SecretValue.searchedLength {
       findings.append(Finding(range: start..<end, name: name, kind: .number))
     }
@@ -217,7 +218,7 @@ final class NamedSecrets {
     let value = text.string(range)
     guard
       search.isRequest || search.known?.contains(value) == true
-        || SecretValue.mayBeCredential(value, named: name, verdict: verdict, isInList: isInList)
+        || search.secrets.mayBeCredential(value, named: name, verdict: verdict, isInList: isInList)
     else { return 0 }
     findings.append(Finding(range: range, name: name))
     return range.upperBound
@@ -227,7 +228,7 @@ final class NamedSecrets {
 
   private func parameter(_ name: String, from start: Int) -> Int {
     let verdict = search.secrets.verdict(name)
-    guard verdict != .open else { return 0 }
+    guard verdict != .open || (search.secrets.weighsValues && search.secrets.mayHoldKey(name)) else { return 0 }
     if start > lastParameterEnd { lastParameterEnd = text.parameterEnd(from: start) }
     let range = start..<lastParameterEnd
     let value = text.string(range.prefix(Self.nameLimit))

@@ -11,14 +11,20 @@ final class ScannedText {
   let characters: UnsafePointer<CChar>
   let count: Int
 
-  init(_ text: UnsafeRawBufferPointer) {
-    count = text.count
+  convenience init(_ text: UnsafeRawBufferPointer) { self.init(text.baseAddress, count: text.count) }
+
+  convenience init(_ text: String) { self.init(text, count: text.utf8.count) }
+
+  private init(_ start: UnsafeRawPointer?, count: Int) {
+    self.count = count
     let copy: UnsafeMutableRawPointer = .allocate(byteCount: count + 1, alignment: 1)
-    if let start = text.baseAddress { memcpy(copy, start, count) }
+    if let start { memcpy(copy, start, count) }
     var cursor = copy
     while let found = memchr(cursor, 0, copy + count - cursor) {
-      found.storeBytes(of: .space, as: UInt8.self)
-      cursor = found
+      // A binary body may have millions in a row.
+      let length = copy + count - found > 256 && memcmp(found, found + 1, 255) == 0 ? 256 : 1
+      memset(found, Int32.space, length)
+      cursor = found + length
     }
     copy.storeBytes(of: 0, toByteOffset: count, as: UInt8.self)
     bytes = UnsafeRawPointer(copy).assumingMemoryBound(to: UInt8.self)
@@ -68,6 +74,15 @@ final class ScannedText {
   /// - Parameter word: It must have no NUL.
   func index(of word: String, from index: Int) -> Int? {
     strstr(characters + index, word).map { UnsafePointer($0) - characters }
+  }
+
+  func ranges(of word: String) -> [Range<Int>] {
+    var found: [Range<Int>] = []
+    forEach(word) { start in
+      found.append(start..<start + word.utf8.count)
+      return start + word.utf8.count
+    }
+    return found
   }
 
   /// - Parameter visit: Is told where `word` starts, and returns where to look on from.

@@ -7,6 +7,8 @@ package final class SecretLedger: Sendable {
     /// A short value stands with its name, since `1` means something else in each place.
     var standIns: [String: String] = [:]
     var usedNames: [String: String] = [:]
+    /// The longer mark of the first credential that had each mark.
+    var longMarks: [String: String] = [:]
     /// Known from a capture's later requests, and so not sent yet.
     var upcoming: Set<String> = []
     /// Known for secrets only after a request had sent them as something else, and so with no stand-in.
@@ -17,13 +19,16 @@ package final class SecretLedger: Sendable {
     mutating func noteBlanked(_ name: String) { if blanked.insert(name.lowercased()).inserted { unsaid.append(name) } }
   }
 
+  /// For messages.
+  package static let environment: SecretLedger = .init(knowing: SentSecret.all(in: .process))
+
   private static let standInLimit: Int = 100_000
   private static let translatedLimit: Int = 16 << 20
 
   private let known: KnownValues = .init()
   private let state: Synchronized<State> = .init(State())
 
-  package init() {}
+  package init(knowing secrets: [SentSecret] = []) { learn(secrets) }
 
   package func learn(_ sent: [SentSecret]) {
     state.withLock { state in
@@ -60,6 +65,15 @@ package final class SecretLedger: Sendable {
     }
   }
 
+  /// `mark`, unless another credential has had it.
+  func distinct(_ mark: String, in place: String, or longMark: String) -> String {
+    state.withLock { state in
+      let first = state.longMarks[place + mark] ?? longMark
+      state.longMarks[place + mark] = first
+      return first == longMark ? mark : longMark
+    }
+  }
+
   /// What the app will hold on replay in place of a value that a recorded reply handed out.
   func standIn(for value: String, named name: String) -> String? {
     state.withLock { $0.standIns[Self.entry(for: value, named: name)] }
@@ -70,16 +84,37 @@ package final class SecretLedger: Sendable {
 
   package func withStandIns(_ text: String) -> String { String(decoding: withStandIns(Data(text.utf8)), as: UTF8.self) }
 
-  /// A redacted text, less what has turned out to be a secret since.
-  func scrubbed(_ text: Data) -> Data {
-    replacingKnownValues(in: text) { $0.standIns[$1] ?? ($0.late.contains($1) ? Secrets.placeholder : nil) }
+  /// A redacted body or header, less what has turned out to be a secret since.
+  func scrubbed(_ data: Data, isText: Bool) -> Data {
+    func scrub(_ text: Data) -> Data {
+      replacingKnownValues(in: text, keepsLength: !isText) {
+        $0.standIns[$1] ?? ($0.late.contains($1) ? Secrets.placeholder : nil)
+      }
+    }
+    guard hasReplacements else { return data }
+    return isText ? JWT.rewritingClaims(in: scrub(data), scrub) : scrub(data)
   }
 
-  private func replacingKnownValues(in text: Data, by replacement: (State, String) -> String?) -> Data {
-    guard state.withLock({ !$0.standIns.isEmpty || !$0.late.isEmpty }) else { return text }
+  func scrubbed(_ text: Data) -> Data { scrubbed(text, isText: true) }
+
+  private var hasReplacements: Bool { state.withLock { !$0.standIns.isEmpty || !$0.late.isEmpty } }
+
+  private func replacingKnownValues(
+    in text: Data, keepsLength: Bool = false, by replacement: (State, String) -> String?
+  )
+    -> Data
+  {
+    guard hasReplacements else { return text }
     return ScannedText.edit(text, find: known.find) { _, value, _ in
-      state.withLock { replacement($0, SecretValue.unescaped(value)) }
+      state.withLock { replacement($0, SecretValue.unescaped(value)) }.map {
+        keepsLength ? Self.fitting($0, to: value) : $0
+      }
     }
+  }
+
+  /// A binary format may have stated the length.
+  private static func fitting(_ blank: String, to value: String) -> String {
+    String((blank + String(repeating: "X", count: value.utf8.count)).prefix(value.utf8.count))
   }
 
   /// The request that the app will make on replay, when it holds stand-ins. Nil if that is this very request.
@@ -99,22 +134,29 @@ package final class SecretLedger: Sendable {
 
   /// Those of the known credentials that are in `text`.
   func knownValues(in text: String) -> [String] {
-    let scanned = Data(text.utf8).withUnsafeBytes(ScannedText.init)
+    let scanned = ScannedText(text)
     return known.find(in: scanned).map { scanned.string($0.range) }
   }
 
   /// A reply as it may be stored.
-  /// - Parameter fixture: What its stand-ins are named after. Without it every secret is plainly blanked.
-  package func redact(_ headers: HTTPHeaders, body: Data, urlExtension: String?, fixture: String?, secrets: Secrets)
-    -> (headers: HTTPHeaders, body: Data)
-  {
+  /// - Parameters:
+  ///   - fixture: What its stand-ins are named after. Without it every secret is plainly blanked.
+  ///   - isMadeUp: Such a value is none, whatever its name.
+  package func redact(
+    _ headers: HTTPHeaders, body: Data, urlExtension: String?, fixture: String?, secrets: Secrets,
+    isMadeUp: (String) -> Bool = { _ in false }
+  ) -> (headers: HTTPHeaders, body: Data) {
     var counts: [String: Int] = [:]
     func hide(_ name: String, _ value: String) -> String {
-      guard !SecretValue.isBlanked(value) else { return value }
+      guard !SecretValue.isBlanked(value), !isMadeUp(value) else { return value }
       counts[name, default: 0] += 1
-      return replacement(
+      let blank = replacement(
         for: value, named: name, label: fixture.map { "\($0) \(name) \(counts[name] ?? 0)" },
-        isSearched: SentSecret.isWorthSearching(value, named: name, secrets: secrets))
+        isSearched: SentSecret.isWorthSearching(value, named: name, secrets: secrets), keepsShape: secrets.weighsValues)
+      guard secrets.weighsValues else { return blank }
+      return JWT.rewritingClaims(in: blank) {
+        SecretSearch(secrets: secrets, known: known).redact($0, replacement: hide)
+      }
     }
     func hide(_ finding: Finding, _ value: String) -> String {
       guard finding.kind != .text else { return hide(finding.name, value) }
@@ -130,7 +172,13 @@ package final class SecretLedger: Sendable {
     let cleanHeaders = redact(headers)
     guard var search = secrets.search(for: body, contentType: headers["Content-Type"], urlExtension: urlExtension)
     else {
-      return (cleanHeaders, body)
+      guard secrets.weighsValues, known.count > 0 else { return (cleanHeaders, body) }
+      return (
+        cleanHeaders,
+        ScannedText.edit(body, find: known.find) { finding, value, _ in
+          Self.fitting(hide(finding.name, value), to: value)
+        }
+      )
     }
     search.known = known
     let cleanBody = search.redact(body, replacement: hide)
@@ -157,11 +205,12 @@ package final class SecretLedger: Sendable {
   }
 
   private func replacement(
-    for escaped: String, named name: String, label: String?, isSearched: Bool = true, adoptsKnown: Bool = false
+    for escaped: String, named name: String, label: String?, isSearched: Bool = true, keepsShape: Bool = true,
+    adoptsKnown: Bool = false
   ) -> String {
     let value = SecretValue.unescaped(escaped)
     let entry = Self.entry(for: value, named: name)
-    let claims = SecretValue.claims(ofJWT: escaped) ?? ""
+    let openStart = keepsShape ? SecretValue.openStart(of: escaped) : SecretValue.claims(ofJWT: escaped) ?? ""
     return state.withLock { state in
       state.noteBlanked(name)
       if let known = state.standIns[entry] { return known }
@@ -172,15 +221,18 @@ package final class SecretLedger: Sendable {
         for spelling in [escaped] + secret.spellings { known.add(spelling, named: name) }
       }
       guard let label, adoptsKnown || !wasSent, state.standIns.count < Self.standInLimit else {
-        return claims + Secrets.placeholder
+        return openStart + Secrets.placeholder
       }
       let marks: some Sequence<String> = (0..<8).lazy.map { Digest.mark(of: "\($0) \(label)") }
       let mark = marks.first { state.usedNames[$0] ?? label == label } ?? Digest.mark(of: label)
       state.usedNames[mark] = label
-      // Padded, a JWT's signature is still base64.
-      let standIn = claims + SecretValue.standInPrefix + mark + (claims.isEmpty ? "" : "000")
-      state.standIns[entry] = standIn
-      return standIn
+      let standIn = SecretValue.standIn(for: escaped, mark: mark, keepsShape: keepsShape)
+      if keepsShape && UUID(uuidString: value) != nil {
+        state.standIns[value.uppercased()] = standIn.uppercased()
+        state.standIns[value.lowercased()] = standIn
+      }
+      state.standIns[entry] = state.standIns[entry] ?? standIn
+      return state.standIns[entry] ?? standIn
     }
   }
 

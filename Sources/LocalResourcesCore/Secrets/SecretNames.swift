@@ -59,6 +59,14 @@ enum SecretNames {
     "cursor", "skip", "sync", "delta", "scroll", "start", "starting", "resum", "resume", "resumption", "since", "until",
   ]
 
+  /// With a long random value, these hold a secret too. Only writers go by them, so file names do not depend on them.
+  private static let keyWords: [String] = ["sid", "connectsid", "refresh", "access", "bearer"]
+  private static let harmlessKeys: [String] = [
+    "publickey", "pubkey", "cachekey", "sortkey", "partitionkey", "rowkey", "foreignkey", "routingkey",
+    "idempotencykey",
+    "idempotentkey", "dedupkey", "surrogatekey", "websocketkey", "sitekey", "hostkey", "evaluatedkey", "startkey",
+  ]
+
   /// Every name that is not open ends like one of these, which lets a scanner pass over the rest quickly.
   static var endings: [String] {
     let groups = [
@@ -66,6 +74,7 @@ enum SecretNames {
       applicationWords,
     ]
     return groups.flatMap { $0 } + passwordEndings + credentialEndings + ["token", "tokens", "key", "keys", "code"]
+      + keyWords
   }
 
   static func verdict(on name: String) -> NameVerdict {
@@ -89,6 +98,26 @@ enum SecretNames {
   static func mayHoldKey(_ name: String) -> Bool {
     ["auth", "credential", "credentials", "tokens", "apikeys", "primarykey", "secondarykey"].contains(
       lettersAndDigits(of: name))
+  }
+
+  /// The names that a writer adds to those of ``mayHoldKey(_:)``.
+  static func suggestsKey(_ name: String) -> Bool {
+    let word = lettersAndDigits(of: name)
+    if word.hasSuffix("key") { return !harmlessKeys.contains(where: word.hasSuffix) }
+    // `next-auth.csrf-token` is no page's.
+    let isAuthToken = word.hasSuffix("token") && ["auth", "csrf", "session"].contains(where: word.holds)
+    return isAuthToken || keyWords.contains(word) || word.hasSuffix("auth")
+  }
+
+  /// For a variable of the environment.
+  static func isSecret(variable name: String) -> Bool {
+    guard name != "PWD", name != "OLDPWD" else { return false }
+    let words = name.lowercased().pieces(separatedBy: "_")
+    let word = lettersAndDigits(of: name)
+    let endsAsOne = ["sid", "pat", "pass", "credentials"].contains(words[words.count - 1]) || word.hasSuffix("appid")
+    let holdsOne = ["secret", "token", "key", "password", "apikey"].contains(where: words.dropLast().contains)
+    return endsAsOne || holdsOne || verdict(on: name).holdsSecretAnywhere || suggestsKey(name)
+      || word.hasSuffix("publickey")
   }
 
   /// Whether a value is made afresh for each request, and so says nothing of who sent it.

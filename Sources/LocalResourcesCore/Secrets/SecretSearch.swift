@@ -56,6 +56,7 @@ struct SecretSearch {
 
   /// In order, and never overlapping.
   func findings(in text: ScannedText) -> [Finding] {
+    guard !secrets.keepsAll else { return [] }
     let named = NamedSecrets(in: text, search: self)
     if readsNames { named.scan() }
     var all = named.findings + SecretShapes.find(in: text) + (known?.find(in: text) ?? [])

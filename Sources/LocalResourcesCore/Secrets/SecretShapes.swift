@@ -5,7 +5,7 @@ struct SecretShapes {
   private static let capitalsAndDigits: String = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
   private static let lettersAndDigits: String = capitalsAndDigits + "abcdefghijklmnopqrstuvwxyz"
   private static let hexDigits: String = "0123456789abcdef"
-  private static let keyCharacters: String = lettersAndDigits + "-_"
+  static let keyCharacters: String = lettersAndDigits + "-_"
 
   /// The prefixes that large providers give their keys, with the length and the characters of what follows.
   private static let keys: [(prefixes: [String], length: ClosedRange<Int>, characters: String)] = [

@@ -6,6 +6,9 @@ package enum SecretValue {
   static let searchedLength: Int = 12
   static let standInPrefix: String = Secrets.placeholder + "-"
 
+  /// A stand-in for a UUID is one too, with its mark after these digits.
+  private static let uuidStandInPrefix: String = "5ec2e7ed-"
+
   private static let ordinaryWords: Set<String> = [
     "true", "false", "null", "none", "yes", "no", "ok", "string", "required", "optional", "invalid", "hidden", "text",
     "password", "secret", "bearer", "basic", "pass", "fail", "show", "hide",
@@ -26,6 +29,26 @@ package enum SecretValue {
     value.utf8.split { !$0.isLetterOrDigit }.contains { run in
       run.count >= 10 && (run.contains(where: \.isDigit) || run.dropFirst().contains(where: \.isCapital))
     }
+  }
+
+  /// Whether so many of its characters are in runs that are no words, as in `q7Xw2` and unlike `wwdc2024-10179`.
+  static func isLongAndRandom(_ value: String, length: Int = searchedLength) -> Bool {
+    guard value.utf8.count >= length else { return false }
+    let digits = value.utf8.filter { $0 != .space && $0 != .hyphen }
+    if digits.count >= length && digits.allSatisfy({ $0.hexValue != nil }) { return true }
+    return value.utf8.split { !$0.isLetterOrDigit }.filter { isRandom(Array($0)) }.joined().count >= length
+  }
+
+  /// What a name such as `writeKey` needs, which is as often a file's or a record's.
+  package static func isKey(_ value: String) -> Bool {
+    let isFileName = NameText.splitExtension(value).ext.map { $0.utf8.count <= 5 && $0 == $0.lowercased() } == true
+    return !isFileName && !value.holds(" ") && !value.holds("://") && isLongAndRandom(value, length: 16)
+  }
+
+  private static func isRandom(_ run: [UInt8]) -> Bool {
+    let turns = zip(run, run.dropFirst()).count { $0.isDigit != $1.isDigit || (!$0.isCapital && $1.isCapital) }
+    let lacksVowels = run.split { "aeiouyAEIOUY".utf8.contains($0) }.contains { $0.count >= 6 }
+    return run.count >= 6 && (turns * 4 >= run.count || lacksVowels)
   }
 
   /// Unlike a country's, a coupon's or an error's code.
@@ -69,17 +92,36 @@ package enum SecretValue {
     return parts.count == 3 ? parts[0] + "." + parts[1] + "." : nil
   }
 
-  static func isBlanked(_ value: String) -> Bool {
-    let secret: Substring = value.dropFirst(claims(ofJWT: value)?.count ?? 0)
-    return secret.isEmpty || secret.hasPrefix(Secrets.placeholder)
+  /// The start of a secret that an app needs and that opens nothing: a JWT's claims, or the id in `pi_1_secret_2`.
+  static func openStart(of value: String) -> String {
+    if let claims = claims(ofJWT: value) { return claims }
+    guard value.holds("_secret_"),
+      let end = value.range(of: #"^[a-z]+_([a-z]+_)?\w{1,66}?_secret_(?=.)"#, options: .regularExpression)
+    else { return "" }
+    return String(value[end])
   }
 
-  /// The `REDACTED-1a2b` in a value that came from a recording.
+  static func isBlanked(_ value: String) -> Bool {
+    let secret: Substring = value.dropFirst(openStart(of: value).count)
+    return secret.isEmpty || secret.hasPrefix(Secrets.placeholder) || strncasecmp(value, uuidStandInPrefix, 9) == 0
+  }
+
+  /// A made-up value for the app to hold in place of a secret.
+  /// - Parameter keepsShape: Whether a UUID stays one, and more than a JWT keeps its open start.
+  static func standIn(for value: String, mark: String, keepsShape: Bool) -> String {
+    if keepsShape && UUID(uuidString: value) != nil { return uuidStandInPrefix + mark + "-4000-8000-000000000000" }
+    // Padded, a JWT's signature is still base64.
+    if let claims = claims(ofJWT: value) { return claims + standInPrefix + mark + "000" }
+    return (keepsShape ? openStart(of: value) : "") + standInPrefix + mark
+  }
+
+  /// The `REDACTED-1a2b` that a value from a recording has in it, or stands for.
   package static func standIn(in value: String) -> String? {
     value.withCString { start in
-      guard let found = strstr(start, standInPrefix) else { return nil }
-      guard strspn(found + standInPrefix.utf8.count, "0123456789abcdef") >= 4 else { return nil }
-      return String(bytes: found, count: standInPrefix.utf8.count + 4)
+      let prefixes = [standInPrefix, uuidStandInPrefix, "5EC2E7ED-"]
+      guard let mark = prefixes.compactMap({ strstr(start, $0) }).first?.advanced(by: 9) else { return nil }
+      return strspn(mark, "0123456789abcdefABCDEF") >= 4
+        ? standInPrefix + String(bytes: mark, count: 4).lowercased() : nil
     }
   }
 
@@ -93,7 +135,8 @@ package enum SecretValue {
     guard hasStandIn(left) || hasStandIn(right), max(left.count, right.count) <= 4 << 20 else { return false }
     let plain = [left, right].map { text in
       String(decoding: text, as: UTF8.self).replacingOccurrences(
-        of: standInPrefix + "[0-9a-f]{4}(000)?", with: Secrets.placeholder, options: .regularExpression)
+        of: "(\(standInPrefix)|\(uuidStandInPrefix))[0-9a-f]{4}(000)?", with: Secrets.placeholder,
+        options: .regularExpression)
     }
     return plain[0] == plain[1]
   }
@@ -128,5 +171,12 @@ package enum SecretValue {
     let letters = value.replacingOccurrences(
       of: #"\\u[0-9a-fA-F]{4}|[^ -~]|[:?.]$"#, with: "", options: .regularExpression)
     return (startsAsSentence || isForeign) && (letters.isEmpty || isWord(Array(letters.utf8)))
+  }
+}
+
+extension HTTPRequest {
+  package var carriesStandIn: Bool {
+    ([url.absoluteString] + headers.fields.map(\.value)).contains { SecretValue.standIn(in: $0) != nil }
+      || SecretValue.hasStandIn(body.prefix(1 << 16))
   }
 }

@@ -7,12 +7,17 @@ package final class Secrets: Sendable {
   private static let memoLimit: Int = 4096
 
   let filter: NameFilter
+  /// Whether a value decides where its name leaves doubt. Writers do so, and keys, which may never change, do not.
+  let weighsValues: Bool
   private let extra: [String]
   private let kept: [String]
   private let defaults: @Sendable (String) -> NameVerdict
   private let memo: Synchronized<[String: NameVerdict]> = .init([:])
 
-  init(redact: [String], keep: [String], defaults: @escaping @Sendable (String) -> NameVerdict) {
+  init(
+    redact: [String], keep: [String], weighsValues: Bool = false, defaults: @escaping @Sendable (String) -> NameVerdict
+  ) {
+    self.weighsValues = weighsValues
     self.defaults = defaults
     extra = redact.map { $0.lowercased() }
     kept = keep.map { $0.lowercased() }
@@ -27,7 +32,11 @@ package final class Secrets: Sendable {
   }
 
   package func isSecret(parameter name: String, value: String?, inSignedURL: Bool) -> Bool {
-    switch verdict(name) {
+    if weighsValues, let value = value.map(NameText.decoded), !SecretValue.isBlanked(value) {
+      if isOftenHarmless(name) { return SecretValue.isLongAndRandom(value) }
+      if holdsKey(name, value: value) { return true }
+    }
+    return switch verdict(name) {
     case .open, .kept: false
     case .listed, .password, .credential, .parameter, .signature, .signingParameter: true
     case .token: !(name.equalsIgnoringCase("token") && SecretValue.isTicker(value ?? ""))
@@ -44,6 +53,39 @@ package final class Secrets: Sendable {
     if verdict == .open { return SecretNames.lettersAndDigits(of: name).hasSuffix("sessionid") }
     return verdict.holdsSecretAnywhere || verdict == .signature
   }
+
+  /// For a name that is a secret's only if its value is long and random.
+  func isOftenHarmless(_ name: String) -> Bool {
+    guard weighsValues else { return false }
+    return switch verdict(name) {
+    case .token: !SecretNames.isNonce(name)
+    case .parameter, .password:
+      ["appid", "cardnumber"].contains(where: SecretNames.lettersAndDigits(of: name).hasSuffix)
+    default: false
+    }
+  }
+
+  /// For an ordinary word, under which a secret may stand all the same.
+  func mayHoldKey(_ name: String) -> Bool {
+    SecretNames.mayHoldKey(name) || (weighsValues && SecretNames.suggestsKey(name))
+  }
+
+  package func holdsKey(_ name: String, value: String) -> Bool {
+    weighsValues && mayHoldKey(name) && !isKept(name) && SecretValue.isKey(value)
+  }
+
+  /// For a field of a reply.
+  func mayBeCredential(_ value: String, named name: String, verdict: NameVerdict, isInList: Bool) -> Bool {
+    if weighsValues && verdict == .key { return SecretValue.isKey(value) }
+    // Samples and documentation repeat the name, or a word of it.
+    var repeatsName: Bool { name.lowercased().hasSuffix(value.lowercased()) }
+    if weighsValues && verdict != .listed && repeatsName { return false }
+    return SecretValue.mayBeCredential(value, named: name, verdict: verdict, isInList: isInList)
+      && (!isOftenHarmless(name) || SecretValue.isLongAndRandom(value))
+  }
+
+  /// Whether nothing at all is a secret.
+  var keepsAll: Bool { kept.contains("*") }
 
   package func isSignature(_ name: String) -> Bool { verdict(name) == .signature }
 
@@ -99,7 +141,7 @@ extension Secrets {
   func redact(_ field: HTTPHeaders.Field, value: (String, String) -> String, text: (String) -> String)
     -> HTTPHeaders.Field
   {
-    if isSecret(header: field.name) { return blank(field, with: value) }
+    if isSecret(header: field.name) || holdsKey(field.name, value: field.value) { return blank(field, with: value) }
     return isKept(field.name) ? field : field.with(value: text(field.value))
   }
 
@@ -156,11 +198,15 @@ extension Secrets {
 
   /// The first secret that is still in a body.
   package func firstSecret(in body: Data, contentType: String?, urlExtension: String?) -> Sighting? {
-    let text = body.withUnsafeBytes(ScannedText.init)
-    let findings = search(for: body, contentType: contentType, urlExtension: urlExtension)?.findings(in: text) ?? []
-    return findings.first { !SecretValue.isBlanked(text.string($0.range)) }.map { finding in
-      Sighting(name: finding.name, line: body.prefix(finding.range.lowerBound).count { $0 == .lineFeed } + 1)
+    guard let search = search(for: body, contentType: contentType, urlExtension: urlExtension) else { return nil }
+    var first: (name: String, place: Int)?
+    _ = ScannedText.edit(body, find: search.findings) { finding, value, place in
+      let claims = SecretValue.claims(ofJWT: value) != nil ? JWT.claims(in: Data(value.utf8)) : nil
+      let isOpen = !SecretValue.isBlanked(value) || claims.map { search.redact($0) != $0 } == true
+      if first == nil && isOpen { first = (finding.name, place) }
+      return nil
     }
+    return first.map { Sighting(name: $0.name, line: body.prefix($0.place).count { $0 == .lineFeed } + 1) }
   }
 
   /// A parameter's value in a request can be a link or JSON with secrets of its own. Nil if it has none; else it is in

@@ -47,6 +47,19 @@ extension SentSecret {
     self.init(place: parameter == nil ? .path : .query, name: parameter ?? "secret", value: value)
   }
 
+  /// The variables that are named like secrets, by their names. A path or a URL is none.
+  package static func all(in environment: Environment) -> [SentSecret] {
+    environment.all.sorted { $0.key < $1.key }.compactMap { name, text in
+      let value = text.trimmed
+      let isPlace =
+        value.holds("://") || (["/", "./", "~/"].contains(where: value.hasPrefix) && !SecretValue.isKey(value))
+      guard value.utf8.count >= SecretValue.searchedLength, SecretNames.isSecret(variable: name), !isPlace else {
+        return nil
+      }
+      return SentSecret(place: .header, name: name, value: value)
+    }
+  }
+
   /// A cookie may well hold a time zone or a user's name, which must stay as it is elsewhere.
   package static func isWorthSearching(_ value: String, named name: String, secrets: Secrets) -> Bool {
     secrets.isSecret(field: name) || ["sess", "sid", "auth"].contains { name.lowercased().contains($0) }
@@ -79,6 +92,7 @@ extension SentSecret {
       // Some APIs take their key as the user.
       plain += (password.map { [$0] } ?? []) + (SecretValue.looksRandom(user) && !user.contains("@") ? [user] : [])
     }
+    if UUID(uuidString: value) != nil { plain += [value.lowercased(), value.uppercased()] }
     let unreserved: CharacterSet = .alphanumerics.union(["-", "_", ".", "~"])
     return plain
       + plain.flatMap {

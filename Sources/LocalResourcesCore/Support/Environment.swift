@@ -19,6 +19,8 @@ package struct Environment: Sendable {
     return value?.isEmpty == false ? value : nil
   }
 
+  package var all: [String: String] { values ?? ProcessInfo.processInfo.environment }
+
   package var fixturePaths: [String] { self["FIXTURES_PATH"]?.split(separator: ":").map(String.init) ?? [] }
 
   package func isOn(_ name: String) -> Bool {

@@ -133,7 +133,7 @@ enum Digest {
   static func of(_ text: String) -> String { of(Data(text.utf8)) }
 
   /// Four hex digits: enough to tell a few values apart, and too few to give one away.
-  static func mark(of text: String) -> String { String(Self.text(of: spread(text)).prefix(4)) }
+  static func mark(of text: String, digits: Int = 4) -> String { String(Self.text(of: spread(text)).prefix(digits)) }
 
   /// A number whose top bits depend on all of `text`. FNV alone leaves the last bytes out of them.
   static func spread(_ text: String) -> UInt64 {

@@ -85,7 +85,7 @@ package final class OpenFile: Sendable {
   }
 
   /// Only for a file that nobody else can write to: the bytes follow the file, and truncating it is a crash.
-  func mapped() throws -> Data {
+  package func mapped() throws -> Data {
     guard let descriptor, size > Self.mappingThreshold else { return try read(0..<size) }
     // Writable but private, because `Data` changes uniquely held bytes in place.
     guard let base = mmap(nil, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0), base != MAP_FAILED else {

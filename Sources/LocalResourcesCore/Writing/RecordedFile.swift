@@ -9,7 +9,7 @@ package struct RecordedFile {
   /// Those of its side file.
   let lines: [Data]
   fileprivate let body: NewFile
-  fileprivate let request: Data?
+  fileprivate let request: String?
 }
 
 extension Transaction {
@@ -27,9 +27,13 @@ extension Transaction {
       let placed = try placement(
         of: reply, for: key, in: area, variant: variant, position: position, summary: ledger.withoutKnownValues)
       let lines = placed.sideFiles[placed.path + FixtureName.headersSuffix]?.lines ?? []
+      let request = placed.sideFiles[placed.path + FixtureName.requestSuffix].map {
+        String(decoding: $0, as: UTF8.self)
+      }
       return RecordedFile(
-        path: placed.path, exchange: exchange, digest: Author.digest(of: form.body, lines: lines), lines: lines,
-        body: reply.body, request: placed.sideFiles[placed.path + FixtureName.requestSuffix])
+        path: placed.path, exchange: exchange,
+        digest: Author.digest(of: form.body, lines: lines + Author.lines(ofRequest: request)),
+        lines: lines, body: reply.body, request: request)
     }
   }
 
@@ -38,7 +42,12 @@ extension Transaction {
     let lines = lines ?? file.lines + [Data("\(SideFile.digestHeader): \(file.digest)".utf8)]
     let side = lines.isEmpty ? nil : Data(lines.map { $0 + [.lineFeed] }.joined())
     try put(file.body, at: file.path)
-    for (suffix, contents) in [(FixtureName.headersSuffix, side), (FixtureName.requestSuffix, file.request)] {
+    // One that differs only in the times that it was recorded at still matches, and stays.
+    let former = try? FixtureFile(at: writer.root.path + "/" + file.path).requestText()
+    let isSame =
+      former.map(RequestDescription.withoutRecordedTimes) == file.request.map(RequestDescription.withoutRecordedTimes)
+    let request = (isSame ? former : file.request).map { Data($0.utf8) }
+    for (suffix, contents) in [(FixtureName.headersSuffix, side), (FixtureName.requestSuffix, request)] {
       if let contents { try put(contents, at: file.path + suffix) } else { try delete(file.path + suffix) }
     }
   }
@@ -53,7 +62,7 @@ extension Transaction {
       guard let body = try contents(of: path) else { return nil }
       let isText = Secrets.isText(
         contentType: MediaType.type(forExtension: file.name.ext), urlExtension: nil, start: body)
-      let (clean, lines) = (isText ? ledger.scrubbed(body) : body, try file.sideLines())
+      let (clean, lines) = (ledger.scrubbed(body, isText: isText), try file.sideLines())
       let name = ledger.knownValues(in: NameText.decoded(path)).reduce(path) {
         $0.replacingAll(NameText.canonical($1), with: Wildcard.secret)
       }

@@ -5,11 +5,13 @@ package struct StagedReply: Sendable {
   package var status: Int
   package var headers: HTTPHeaders
   package var body: NewFile
-  var detail: SideFile.Detail
+  package var detail: SideFile.Detail
   /// What an older lock asks for in place of today's `.headers` file. It is empty for no file.
   package var lockedSideFile: Data?
   /// For the first reply of a variant.
   package var conditions: Conditions?
+  /// The text of its `.request` file, where requests must be compared with one.
+  package var requestFile: String?
   /// More `Fixture-*` lines for its side file.
   var lines: [String] = []
 
@@ -26,20 +28,31 @@ package struct StagedReply: Sendable {
     var side = SideFile(
       status: status, headers: headers, isHead: key.method == "HEAD", detail: detail,
       impliedType: HTTPReply.allowsBody(status: status) ? try impliedType(named: name, for: key) : nil,
-      redact: rules.secrets.redact)
+      redact: rules.finder.redact)
     side.conditions = conditions
     side.lines = lines
     return side.data
   }
 
   /// The values that an older lock may need ``lockedSideFile`` to have.
-  package func formerSideFiles(for key: RequestKey, named name: FixtureName, rules: KeyRules) throws -> [Data] {
+  package func formerSideFiles(of sent: PrefetchedReply, for key: RequestKey, named name: FixtureName, rules: KeyRules)
+    throws -> [Data]
+  {
     let type = try impliedType(named: name, for: key)
-    func kept(impliedType: String?) -> [HTTPHeaders.Field] {
-      SideFile(status: status, headers: headers, isHead: key.method == "HEAD", detail: detail, impliedType: impliedType)
-      { $0 }.headers.fields
+    func kept(_ headers: HTTPHeaders, impliesType: Bool) -> SideFile {
+      SideFile(
+        status: status, headers: headers, isHead: key.method == "HEAD", detail: detail,
+        impliedType: impliesType ? type : nil
+      ) { $0 }
     }
-    return Formats.former(rules.given).map { $0.sideFile(status: status, impliedType: type, kept: kept) }
+    func spell(_ headers: HTTPHeaders, secrets: Secrets) -> Data {
+      var side = kept(headers, impliesType: HTTPReply.allowsBody(status: status))
+      side.headers.fields = side.headers.fields.map(secrets.redact)
+      return side.data ?? Data()
+    }
+    return Formats.former(rules).map {
+      $0.sideFile(of: sent, status: status, kept: kept(sent.headers, impliesType: true).headers, spell: spell)
+    }
   }
 
   private func impliedType(named name: FixtureName, for key: RequestKey) throws -> String {

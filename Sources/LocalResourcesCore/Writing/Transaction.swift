@@ -76,8 +76,10 @@ package final class Transaction {
     var sideFiles: [String: Data] = [:]
     sideFiles[path + FixtureName.headersSuffix] = try reply.sideFile(for: key, named: name, rules: writer.rules)
     let hasDigest = (name.body != .any && name.body != .empty) || path.contains(FixturePath.long + "/")
-    if hasDigest && position == 1 {
-      sideFiles[path + FixtureName.requestSuffix] = Data(summary("\(key)\n" + key.body.summary).utf8)
+    if position == 1,
+      let text = reply.requestFile ?? (hasDigest ? key.requestFile ?? "\(key)\n" + key.body.summary : nil)
+    {
+      sideFiles[path + FixtureName.requestSuffix] = Data(summary(text).utf8)
     }
     return Placement(path: path, sideFiles: sideFiles)
   }

@@ -68,8 +68,10 @@ struct FixtureRow {
     let status = (try? fixture.sideFile()).map {
       (($0.status == 200 ? [] : ["status \($0.status)"]) + $0.features.map(\.rawValue)).joined(separator: " · ")
     }
-    return [status ?? "bad side file", size, file.pieces(separatedBy: "/").last ?? ""].filter { !$0.isEmpty }.joined(
-      separator: " · ")
+    let slots = (try? fixture.hasSlots(rules: KeyRules())).map { $0 ? Feature.slots.rawValue : "" }
+    return [status ?? "bad side file", slots ?? "bad .request file", size, file.pieces(separatedBy: "/").last ?? ""]
+      .filter { !$0.isEmpty }.joined(
+        separator: " · ")
   }
 
   private var size: String {

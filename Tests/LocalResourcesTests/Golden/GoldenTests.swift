@@ -83,14 +83,11 @@ import Testing
     let name = FixtureName(key: key, contentType: type)
     let sent = StagedReply(
       status: reply.status, headers: headers, body: try NewFile(path: folder.path + "/a"), detail: .all)
-    let (plain, recorded) = (redact(for: nil), redact(for: "a"))
-    func redact(for fixture: String?) -> (headers: HTTPHeaders, body: Data) {
-      SecretLedger().redact(headers, body: reply.body, urlExtension: ext, fixture: fixture, secrets: rules.secrets)
-    }
-    var blanked = sent
-    blanked.headers = plain.headers
-    return Formats.storedBodies(for: reply.body, contentType: type, urlExtension: ext, rules: rules)
-      + (try sent.formerSideFiles(for: key, named: name, rules: rules))
-      + [plain.body, try blanked.sideFile(for: key, named: name, rules: rules) ?? Data(), recorded.body]
+    let recorded = SecretLedger().redact(
+      headers, body: reply.body, urlExtension: ext, fixture: "a", secrets: rules.secrets)
+    let prefetched = PrefetchedReply(headers: headers, body: reply.body, urlExtension: ext)
+    let bodies = Formats.storedBodies(for: prefetched, rules: rules)
+    let sideFiles = try sent.formerSideFiles(of: prefetched, for: key, named: name, rules: rules)
+    return [bodies[1], sideFiles[1], bodies[0], sideFiles[0], recorded.body]
   }
 }

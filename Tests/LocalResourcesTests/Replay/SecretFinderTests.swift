@@ -16,7 +16,7 @@ import Testing
   }
 
   private static let ordinary = [
-    #"{"api_keys": [{"key": "PROJ-12", "name": "ci [old"}], "cache": {"key": "6dcb09b5b57875f334f61aebed695e2e4193db5e"}}"#,
+    #"{"api_keys": [{"key": "PROJ-12", "name": "ci [old"}], "cache": {"cacheKey": "6dcb09b5b57875f334f61aebed695e2e4193db5e"}}"#,
     #"{"pricePerToken": "0.000003", "token": "/oauth/token", "tokens": ["internationalization"], "auth": "required", "primaryKey": "id"}"#,
     #"{"pass": 120, "a": {"pass": "skipped"}, "pwd": "/home/ada", "forgot_password": "forgot password?", "link": "/webhooks/Getting-Started-With-Events"}"#,
     #"{"cost_per_token": 0.002, "session_id": 101, "max_token": 4096, "eos_token": "</s>", "pad_token": "[PAD]", "bos_token": "<|im_start|>"}"#,
@@ -25,6 +25,9 @@ import Testing
     #"{"token": "ETH", "price": 3120.5, "base_token": "0xC02aaA39b223FE8D0A0e5C4F27eAD9083C756Cc2"}"#,
     #"{"sha": "6dcb09b5b57875f334f61aebed695e2e4193db5e", "id": "123e4567-e89b-12d3-a456-426614174000", "key": "PROJ-12"}"#,
     #"{"code": "US", "error": {"code": "invalid_request_error"}, "pass": true, "nextPageToken": "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA"}"#,
+    #"{"sessionId": "wwdc2024-10179", "token": "color.background.primary", "cardNumber": "025/165", "url": "/w?appid=440"}"#,
+    #"{"Key": "uploads/6dcb09b5b57875f334f61aebed695e2e.jpg", "key": "checkout.payment.errors.cardDeclinedTitle", "sid": "12"}"#,
+    #"{"bearer_token": "bearer_token", "body": "Sample:\naccessToken = token\n"}"#,
     #"{"slug": "sk-hynix-raises-its-forecast-for-the-next-quarter", "text": "A key starts with -----BEGIN PRIVATE KEY-----."}"#,
     #"{"integrity": "sha512-z4PhNX7vuL3xVChQ1m2AB9Yg5AULVxXcg/SpIdNs6c5H0NE8XYXysP+DGNKHfuwvY7kxvUdBeoGlODJ6+SfaPg=="}"#,
   ]
@@ -32,7 +35,7 @@ import Testing
   @Test(arguments: ordinary) func ordinaryRepliesComeBackByteForByte(body: String) async throws {
     #expect(try await stored(body) == body)
     #expect(
-      KeyRules().secrets.firstSecret(in: Data(body.utf8), contentType: "application/json", urlExtension: nil) == nil)
+      KeyRules().finder.firstSecret(in: Data(body.utf8), contentType: "application/json", urlExtension: nil) == nil)
   }
 
   private static let carriers: [(String, String)] = [
@@ -59,7 +62,7 @@ import Testing
     #expect(
       withoutStandIns(try await stored(sent, type: type)).replacingOccurrences(of: "Bearer ", with: "")
         == body.replacingOccurrences(of: "Bearer ", with: "").replacingOccurrences(of: "@", with: "REDACTED"))
-    #expect(KeyRules().secrets.firstSecret(in: Data(sent.utf8), contentType: type, urlExtension: nil) != nil)
+    #expect(KeyRules().finder.firstSecret(in: Data(sent.utf8), contentType: type, urlExtension: nil) != nil)
   }
 
   @Test func aSecretIsFoundByItsShapeInBodiesHeadersAndNames() async throws {
@@ -164,7 +167,8 @@ import Testing
   func moreNamesAreSecretsInARequest(form: String) async throws {
     let files = try Scratch()
     _ = try await TestRun(in: files) { _ in HTTPReply("ok") }.service().ask(
-      "/a?appid=hush", post: form.replacingOccurrences(of: "@", with: "hush"))
+      "/a?appid=hush7Qw2Lp9Zk4",
+      post: form.replacingOccurrences(of: "@", with: form.hasPrefix("card") ? "hush4242x7Qw9Lk2" : "hush"))
     #expect(try !files.everything().contains("hush"))
     #expect(
       try await files.service().ask("/a?appid=dummy", post: form.replacingOccurrences(of: "@", with: "dummy"))

@@ -10,13 +10,15 @@ final class TestRun: Sendable {
   private let mode: FixtureMode
   private let lines = Synchronized<[String]>([])
   private let recordingRun: RecordingRun
+  private let environment: Environment
 
   init(
-    _ mode: FixtureMode = .record, in files: Scratch,
+    _ mode: FixtureMode = .record, in files: Scratch, environment: [String: String] = [:],
     server: @escaping @Sendable (HTTPRequest) async throws -> HTTPReply = { _ in throw URLError(.cannotFindHost) }
   ) {
     self.mode = mode
     self.files = files
+    self.environment = Environment(environment)
     network = FakeTransport(server)
     recordingRun = RecordingRun { [lines] line in lines.withLock { $0.append(line) } }
   }
@@ -27,7 +29,7 @@ final class TestRun: Sendable {
   /// One that belongs to no test, and so saves its replies as they come.
   func service(for test: TestIdentity? = nil, scenario: String? = nil) throws -> FixtureService {
     var options = FixtureOptions(scenario: scenario)
-    options.environment = Environment([:])
+    options.environment = environment
     options.transport = network
     options.recordingRun = recordingRun
     options.test = test

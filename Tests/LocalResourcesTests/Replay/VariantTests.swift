@@ -141,7 +141,7 @@ import Testing
     ]
     for (path, reply) in expected { #expect(try await files.service().ask(path) == reply, "\(path)") }
     let miss = try await files.service().failure("https://api.example.com/rate?token=dogecoin")
-    #expect(miss?.message.contains("another value of query token") == true)
+    #expect(miss?.message.contains("at query token it has bitcoin, not dogecoin") == true)
   }
 
   @Test(arguments: ["Accept", "Accept-Language", "X-Tenant"]) func negotiationGivesEachItsOwn(header: String)

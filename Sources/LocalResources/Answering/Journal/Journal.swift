@@ -219,10 +219,12 @@ public struct JournalEntry: Sendable, CustomStringConvertible {
   var isFinal: Bool = false
 
   /// The URL with secrets blanked.
-  package var shownURL: String { Wording.printable(rules.secrets.redact(sent.url)) }
+  package var shownURL: String { Wording.printable(rules.shown(sent.url)) }
 
   /// The headers with secrets blanked.
-  package var shownHeaders: HTTPHeaders { HTTPHeaders(sent.headers.fields.map { rules.secrets.redact($0) }) }
+  package var shownHeaders: HTTPHeaders {
+    HTTPHeaders(sent.headers.fields.map { rules.finder.redact(rules.secrets.redact($0)) })
+  }
 
   /// A JSON body with secrets blanked.
   package var shownJSON: JSONTree? {

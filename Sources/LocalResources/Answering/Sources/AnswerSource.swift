@@ -29,6 +29,11 @@ struct NetworkSource: AnswerSource {
 
   func offer(for request: KeyedRequest) throws -> Offer? {
     guard request.purpose == .load, try !request.store.holdsBack(request.key) else { return nil }
+    guard !request.http.carriesStandIn else {
+      throw FixtureError(
+        "\(request.key) has no fixture, and carries a token from a recording, which the real server would refuse. "
+          + "Record it together with its sign-in, with FIXTURES_MODE=rerecord.")
+    }
     return request.fetching { try await transport.send(request.outgoing) }
   }
 }

@@ -5,12 +5,14 @@ final class FileSource: AnswerSource {
   let playback: Playback
   let player: FaultPlayer
   let usage: Usage
+  let evidence: Evidence
   /// The time in templates. Nil for the real one.
   let now: Date?
   /// Not while the real server answers too.
   private let mayBorrow: Bool
 
-  init(playback: Playback, player: FaultPlayer, usage: Usage, now: Date?, mayBorrow: Bool) {
+  init(playback: Playback, player: FaultPlayer, usage: Usage, evidence: Evidence, now: Date?, mayBorrow: Bool) {
+    self.evidence = evidence
     self.playback = playback
     self.mayBorrow = mayBorrow
     self.now = now
@@ -46,16 +48,20 @@ final class FileSource: AnswerSource {
   func offer(
     _ file: FixtureFile, _ loaded: LoadedFixture, of match: Match, for request: KeyedRequest, stub: StubbedFile? = nil
   ) throws -> Offer? {
-    if request.purpose != .look { try usage.note(file.path, in: match.root, of: request.store) }
+    if request.purpose != .look, try usage.note(file.path, in: match.root, of: request.store) {
+      evidence.note(file)
+    }
     if stub == nil { noteIfWrite(request, answeredBy: loaded.side) }
     var fault = loaded.side.script.map { Fault(script: $0).adding(stub?.fault ?? Fault()) } ?? stub?.fault
     let isRecorded = loaded.side.digest != nil || request.store.testRoots.contains(match.root)
     if fault != nil && isRecorded { fault?.recordedIn = Wording.printable(file.path) }
     var reply = loaded.reply
-    if let recipe = loaded.recipe {
+    let fit = match.described?.fit
+    if let recipe = try loaded.recipe ?? fit.flatMap({ try file.recipe(givingBack: $0.names, from: loaded) }) {
       request.journalLine.note(recipe.features)
       let path = stub?.parameters ?? file.wildcardValues(in: request.http.url)
       let values = TemplateValues(request: request.http, path: path, now: now)
+      values.give(fit, bindings: playback.bindings)
       if recipe.isPatch {
         var patch = try recipe.patch(with: values)
         patch.status = stub?.status ?? patch.status
@@ -98,7 +104,7 @@ final class FileSource: AnswerSource {
     // The read may be repeated, but the sequence must move on only once.
     var position = request.purpose == .look ? 0 : nil
     return try request.store.consistently(repairs: request.purpose != .look) { tops in
-      guard let match = try find(tops) else { return nil }
+      guard let match = try take(for: request, find: { try find(tops) }) else { return nil }
       let index = position ?? advance(match, for: request)
       position = index
       let file = match.files[min(index, match.files.count - 1)]
@@ -107,9 +113,20 @@ final class FileSource: AnswerSource {
     }
   }
 
+  /// Looks again if a request beside this one has taken the names of the slots first.
+  private func take(for request: KeyedRequest, find: () throws -> Match?) throws -> Match? {
+    while let match = try find() {
+      guard let fit = match.described?.fit else { return match }
+      guard request.purpose == .look || fit.take(in: playback.bindings) else { continue }
+      if fit.hasSlots { request.journalLine.note([.slots]) }
+      return match
+    }
+    return nil
+  }
+
   private func advance(_ match: Match, for request: KeyedRequest) -> Int {
     let first = match.files[0]
-    if match.refusesCredential { playback.identities.noteRefusal(of: request.key) }
+    if match.refusesCredential { playback.identities.noteRefusal(of: match.described?.key ?? request.key) }
     let isPeek = request.key.method == "HEAD" && first.name.method != "HEAD"
     guard match.files.count > 1 else { return 0 }
     let era = playback.unsafeCount.current
@@ -131,9 +148,12 @@ final class Usage: Sendable {
 
   var paths: Set<String> { used.current }
 
-  func note(_ path: String, in root: FixtureRoot, of store: FixtureStore) throws {
-    guard used.withLock({ $0.insert(path).inserted }), let log else { return }
-    let base = store.roots.contains(root) ? root : FixtureRoot(path: root.path + "/../..")
-    try log.add(base.relativePath(of: path))
+  /// Returns whether it is the file's first use.
+  @discardableResult
+  func note(_ path: String, in root: FixtureRoot, of store: FixtureStore) throws -> Bool {
+    guard used.withLock({ $0.insert(path).inserted }) else { return false }
+    let base = log == nil || store.roots.contains(root) ? root : FixtureRoot(path: root.path + "/../..")
+    try log?.add(base.relativePath(of: path))
+    return true
   }
 }

@@ -4,6 +4,7 @@ import Foundation
 final class Playback: Sendable {
   let positions: SequencePositions = .init()
   let identities: Identities = .init()
+  let bindings: SlotBindings = .init()
   /// From then on, what other tests recorded may not be true for it.
   let hasWritten: Synchronized<Bool> = .init(false)
   /// How many requests there have been that were neither a GET nor a HEAD.
@@ -12,7 +13,9 @@ final class Playback: Sendable {
   /// A test's own recording tells what the server went on to say, so it does not start over.
   func reset(hasOwnRecording: Bool) {
     positions.reset { hasOwnRecording && $0.holds("/\(FixturePath.tests)/") }
-    if !hasOwnRecording { identities.reset() }
+    guard !hasOwnRecording else { return }
+    identities.reset()
+    bindings.reset()
   }
 }
 

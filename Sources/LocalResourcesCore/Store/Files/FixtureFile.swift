@@ -6,6 +6,7 @@ package final class FixtureFile: Sendable {
   package let name: FixtureName
   /// Where its `.headers` file would be. Nil if nothing in its folder has a side file.
   package let sidePath: String?
+  let requestFile: RequestFile?
 
   /// A plain file in a host folder is for GET.
   package var method: String { name.method ?? "GET" }
@@ -15,7 +16,8 @@ package final class FixtureFile: Sendable {
     [path + FixtureName.headersSuffix, path + FixtureName.requestSuffix] + (sidePath.map { [$0] } ?? [])
   }
 
-  init(path: String, name: FixtureName, sidePath: String?) {
+  init(path: String, name: FixtureName, sidePath: String?, requestPath: String? = nil) {
+    requestFile = requestPath.map(RequestFile.init)
     self.path = path
     self.name = name
     self.sidePath = sidePath
@@ -59,17 +61,9 @@ extension FixtureFile {
     try name.position > 1 ? FixtureFile(at: firstPath).sideFile() : sideFile()
   }
 
-  private var firstPath: String {
+  var firstPath: String {
     guard name.position > 1, let ext = name.ext else { return path }
     return path.dropLast("~\(name.position).\(ext)".count) + ".\(ext)"
-  }
-
-  /// The start of the body that its `.request` file shows, on one line. Nil if it answers any body, or none.
-  package func requestBody(limit: Int) -> String? {
-    guard case .digest = name.body else { return nil }
-    guard let text = try? TextFile.read(firstPath + FixtureName.requestSuffix, limit: 1 << 20) else { return nil }
-    let line = TextFile.lines(of: text).dropFirst().filter { !$0.isEmpty }.joined(separator: " ")
-    return line.count > limit ? line.prefix(limit) + "…" : line
   }
 
   /// The first made-up token that its reply hands out, which no server would accept.
@@ -78,6 +72,16 @@ extension FixtureFile {
     let body = reply.body.length ?? 0 <= 4 << 20 ? try? reply.body.stored() : nil
     let texts = [String(decoding: body ?? Data(), as: UTF8.self)] + reply.headers.fields.map(\.value)
     return texts.compactMap(SecretValue.standIn(in:)).first
+  }
+
+  /// For a reply that has one of the names in a slot, though its side file does not say that it is a template.
+  package func recipe(givingBack names: some Collection<String>, from loaded: LoadedFixture) throws -> Recipe? {
+    guard !names.isEmpty, case .data(let body) = loaded.reply.body else { return nil }
+    let texts = [String(decoding: body, as: UTF8.self)] + loaded.side.headers.fields.map(\.value)
+    guard names.contains(where: { name in texts.contains { $0.holds("{{" + name) } }) else { return nil }
+    var side = loaded.side
+    side.isTemplate = true
+    return try Recipe(self, side: side, reply: loaded.reply)
   }
 
   /// - Parameter urlExtension: The last resort for the Content-Type.

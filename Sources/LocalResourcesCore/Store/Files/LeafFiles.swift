@@ -28,6 +28,7 @@ final class LeafFiles: Sendable {
   }
 
   let files: [FixtureFile]
+  let hasRequestFiles: Bool
   private let index: Index
   private let byMeaning: Synchronized<[[QueryItem]: [QueryItem]]?> = .init(nil)
 
@@ -39,6 +40,7 @@ final class LeafFiles: Sendable {
   /// - Parameter old: The files that were there before, which need not be gone through again.
   init(_ added: [FixtureFile], beside old: LeafFiles? = nil) {
     files = (old?.files ?? []) + added
+    hasRequestFiles = old?.hasRequestFiles == true || added.contains { $0.requestFile != nil }
     var index = old?.index ?? Index()
     if files.count > 1 || files[0].name.query.count > 0 {
       for file in index.byQuery.isEmpty ? files : added { index.add(file) }

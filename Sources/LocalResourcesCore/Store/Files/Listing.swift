@@ -8,13 +8,16 @@ final class Listing: Sendable {
     var files: [String: [String]] = [:]
     /// The `.headers` files, by their name without that suffix, which may be in any case.
     var sideFiles: [String: String] = [:]
+    /// The same for `.request` files.
+    var requestFiles: [String: String] = [:]
 
     mutating func add(file name: String) {
       guard FixtureName.isSideFile(name) else {
         return files[Listing.lead(of: Wildcard.canonical(name.cut(at: "~").head)), default: []].append(name)
       }
-      guard name.lowercased().hasSuffix(FixtureName.headersSuffix) else { return }
-      sideFiles[String(decoding: name.utf8.dropLast(FixtureName.headersSuffix.count), as: UTF8.self)] = name
+      let fixture = String(decoding: name.utf8.dropLast(FixtureName.headersSuffix.count), as: UTF8.self)
+      let isHeaders = name.lowercased().hasSuffix(FixtureName.headersSuffix)
+      if isHeaders { sideFiles[fixture] = name } else { requestFiles[fixture] = name }
     }
   }
 
@@ -149,7 +152,9 @@ final class Listing: Sendable {
     // In a test's own folder, the test's list may hold all the lines.
     let sidePath =
       names.sideFiles.isEmpty && FixturePath.testFolder(of: path + "/") == nil ? nil : path + "/" + sideName(of: name)
-    return FixtureFile(path: path + "/" + name, name: FixtureName(reading: name), sidePath: sidePath)
+    return FixtureFile(
+      path: path + "/" + name, name: FixtureName(reading: name), sidePath: sidePath,
+      requestPath: names.requestFiles.isEmpty ? nil : names.requestFiles[name].map { path + "/" + $0 })
   }
 
   /// `q~GET.headers` may stand for `q~GET.json.headers`.

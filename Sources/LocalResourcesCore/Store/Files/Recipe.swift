@@ -13,6 +13,7 @@ package final class Recipe: Sendable {
   private let statesStatus: Bool
   private let contentType: String?
   private let body: Template?
+  private let spacing: JSONSpacing?
   /// By place among the stated headers.
   private let headers: [Int: Template]
 
@@ -26,7 +27,7 @@ package final class Recipe: Sendable {
     if MediaType.isMedia(extension: ext) && ext != "svg" && !side.isPatch {
       body = nil
     } else {
-      let text = try Self.text(of: reply, in: file)
+      let text = try Template.text(of: reply.body.stored(), contentType: type, name: name)
       stated.body = .data(Data(text.utf8))
       if !side.isTemplate { _ = try JSONTree(Data(text.utf8), name: name) }
       let language: TemplateLanguage = side.isPatch ? .json : .init(contentType: type, text: text)
@@ -43,6 +44,7 @@ package final class Recipe: Sendable {
       headers[index] = try Template(field.value, language: language, name: sideName, firstLine: line)
     }
     features = side.features
+    spacing = side.spacing
     statesStatus = side.hasStatus
     self.stated = stated
     contentType = type
@@ -77,25 +79,12 @@ package final class Recipe: Sendable {
         + "remove the \(Self.patchHeader) line from the side file.")
   }
 
-  private static func text(of reply: HTTPReply, in file: FixtureFile) throws -> String {
-    let name = Wording.printable(file.path)
-    guard reply.body.length ?? 0 <= Template.sizeLimit else {
-      throw FixtureError(
-        "\(name) is over \(Template.sizeLimit) bytes, the limit for a template or a patch. Shorten it.")
-    }
-    guard HTTPHeaders.parameter("charset", in: reply.headers["Content-Type"] ?? "")?.equalsIgnoringCase("utf-8") ?? true
-    else {
-      throw FixtureError("\(name) is sent as UTF-8, but its Content-Type names another charset. Write charset=utf-8.")
-    }
-    return try TextFile.decode(reply.body.stored(), name: file.path)
-  }
-
   private func reply(filling fill: (Template) throws -> String) rethrows -> HTTPReply {
     var reply = stated
     let headers = try statedHeaders(filling: fill)
     reply.headers = headers
     reply.headers["Content-Type"] = reply.headers["Content-Type"] ?? contentType
-    if let body { reply.replaceBody(with: Data(try fill(body).utf8)) }
+    if let body, case let text = Data(try fill(body).utf8) { reply.replaceBody(with: spacing?.restore(text) ?? text) }
     if let tag = headers["ETag"] { reply.headers["ETag"] = tag }
     return reply
   }
@@ -108,5 +97,5 @@ package final class Recipe: Sendable {
 
 /// What went into a reply, beyond a file that is served as it is.
 package enum Feature: String, Sendable, Encodable {
-  case wildcard, template, patch, placeholder
+  case wildcard, slots, template, patch, placeholder
 }

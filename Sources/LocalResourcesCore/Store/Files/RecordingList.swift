@@ -117,6 +117,12 @@ package enum Author: Sendable {
 
   package var isRecording: Bool { self == .recording || self == .olderRecording }
 
+  /// What a `.request` file adds to the lines of a digest.
+  static func lines(ofRequest text: String?) -> [Data] {
+    guard let text, let rest = try? Formats.describedRequest(in: text, name: "") else { return [] }
+    return [Data(RequestDescription.withoutRecordedTimes(rest).utf8)]
+  }
+
   /// Of a body and of its side file's lines, wherever those are kept.
   static func digest(of body: Data, lines: [Data]) -> String {
     let counted = lines.filter { !$0.starts(with: SideFile.digestHeader.utf8) }
@@ -125,10 +131,11 @@ package enum Author: Sendable {
 }
 
 extension FixtureFile {
-  /// The lines of its side file, and those that it shares, in the bytes that they are stored in.
+  /// The lines of its side file, and those that it shares, in the bytes that they are stored in. Then its request.
   func sideLines() throws -> [Data] {
     let own = try sidePath.flatMap { try OpenFile(ifPresent: $0) }.map { try $0.read(0..<$0.size) } ?? Data()
     return own.lines + (try RecordingList.entry(for: path)?.shared.map { Data($0.utf8) } ?? [])
+      + Author.lines(ofRequest: name.position == 1 ? try requestText() : nil)
   }
 }
 

@@ -65,6 +65,15 @@ enum BundleLayout {
     #endif
   }
 
+  /// The program and its resources, less media.
+  static var programFiles: [String] {
+    let executables = (loaded.compactMap(Bundle.init(path:)) + [.main]).compactMap(\.executablePath)
+    let resources = resourceFolders(of: loaded).compactMap(listing(at:)).flatMap { top in
+      ((try? FixtureTree.walk(top) { _ in true }) ?? []).flatMap(\.listing.files)
+    }
+    return Set(executables) + resources.filter { !MediaType.isMedia(extension: $0.name.ext) }.map(\.path)
+  }
+
   /// Those with no resources are left out, so that finding nothing is noticed.
   static func resourceFolders(of loaded: [String]) -> [String] {
     let bundles = loaded.flatMap { path -> [String] in
@@ -97,4 +106,17 @@ enum BundleLayout {
   }
 
   private static func listing(at path: String) -> Listing? { try? ListingCache.shared.listing(at: path) }
+}
+
+extension Evidence {
+  /// That of a process which makes its own requests.
+  package static func ofProgram(environment: Environment) -> Evidence {
+    let evidence = Evidence { BundleLayout.programFiles }
+    evidence.note { Data(environment.all.values.joined(separator: "\n").utf8) }
+    return evidence
+  }
+
+  package func note(_ file: FixtureFile) {
+    if !MediaType.isMedia(extension: file.name.ext) { note(path: file.path, sidePath: file.sidePath) }
+  }
 }

@@ -22,7 +22,7 @@ package struct SideFile: Sendable {
   /// What the `Fixture-*` lines ask for.
   package private(set) var script: ReplyScript?
 
-  private(set) var isTemplate: Bool = false
+  var isTemplate: Bool = false
   private(set) var isPatch: Bool = false
   package var features: [Feature] { (isTemplate ? [.template] : []) + (isPatch ? [.patch] : []) }
   /// The line numbers of the header values that have `{{` in them.
@@ -200,6 +200,9 @@ package struct SideFile: Sendable {
     let word: Substring? = line.dropFirst(7).split { $0.isWhitespace || $0 == ":" }.first
     return word.flatMap { String($0).wholeNumber }.flatMap { (200...599).contains($0) ? $0 : nil }
   }
+
+  /// Whether a recording leaves the header out, as one that describes one transfer.
+  static func isPassing(_ name: String) -> Bool { framing.contains(name.lowercased()) || isVolatile(name.lowercased()) }
 
   private static func isVolatile(_ name: String) -> Bool {
     volatile.contains(name) || volatileEndings.contains(where: name.hasSuffix)

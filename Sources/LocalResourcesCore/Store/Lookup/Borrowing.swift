@@ -28,7 +28,8 @@ extension FixtureStore {
           return !side.isAfterWrite && side.script?.staysOpen != true && side.script?.hangs != true
         }
         guard !early.isEmpty else { continue }
-        let other = Match(tier: match.tier, root: match.root, files: Array(early), isAliased: match.isAliased)
+        var other = match
+        (other.files, other.refusesCredential) = (Array(early), false)
         guard try lent.map({ try Self.agree($0.files, other.files, isSignIn: isSignIn) }) ?? true else { return nil }
         lent = lent ?? other
       }

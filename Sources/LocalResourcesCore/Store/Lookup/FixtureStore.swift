@@ -4,11 +4,13 @@ import Foundation
 package struct Match: Sendable {
   package let tier: FixtureTier
   package let root: FixtureRoot
-  package let files: [FixtureFile]
+  package var files: [FixtureFile]
   /// Whether they refuse one credential of several, which a later choice may depend on.
   package var refusesCredential: Bool = false
   /// Whether they were found for the host's alias.
   package var isAliased: Bool = false
+  /// If a `.request` file has found them: how the request fits it, and the key that it has as those files know it.
+  package var described: (fit: Fit, key: RequestKey)?
 
   package var isWildcard: Bool {
     tier == .path && Wildcard.occurs(in: files[0].path) && Wildcard.occurs(in: root.relativePath(of: files[0].path))
@@ -18,8 +20,9 @@ package struct Match: Sendable {
   var isForSecret: Bool { tier == .path && files[0].path.holds(Wildcard.secret) }
 
   package func narrowed(to variant: Variant) -> Match {
-    Match(
-      tier: tier, root: root, files: variant.files, refusesCredential: variant.refusesCredential, isAliased: isAliased)
+    var match = self
+    (match.files, match.refusesCredential) = (variant.files, variant.refusesCredential)
+    return match
   }
 }
 
@@ -88,7 +91,7 @@ package final class FixtureStore: Sendable {
   package func choose(from all: Match?, for key: RequestKey, identities: Identities) throws -> Match? {
     guard let all, all.files.count > 1 || all.files[0].sidePath != nil else { return all }
     let variants = try Variant.all(in: all.files, for: key)
-    var key = all.isAliased ? key.aliased ?? key : key
+    var key = all.described?.key ?? (all.isAliased ? key.aliased ?? key : key)
     if all.isForSecret { key.noteSecrets(matchedBy: all.files[0].name, inFolder: all.files[0].path.parentPath) }
     let isOwn = !testRoots.isEmpty && testRoots.contains(all.root)
     let chosen = VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn)
@@ -144,7 +147,12 @@ package final class FixtureStore: Sendable {
     var hosts: [HostLookup] = []
     for case (let root, let top?) in zip(roots, tops) {
       let lookup = HostLookup(root: root, top: top, rules: rules)
-      if !root.isTopLevelOnly, let files = try lookup.exact(key) { return Match(tier: .url, root: root, files: files) }
+      if !root.isTopLevelOnly {
+        let exact = try lookup.exact(key).map { Match(tier: .url, root: root, files: $0) }
+        if let exact, try lookup.isCertain(exact.files, for: key) { return exact }
+        if let described = try lookup.described(key) { return described }
+        if let exact, try lookup.answerByName(exact.files, key) { return exact }
+      }
       if !root.isTopLevelOnly && lookup.hasHost(of: key) { hosts.append(lookup) }
       lookups.append(lookup)
     }
@@ -164,12 +172,20 @@ package final class FixtureStore: Sendable {
 
   private func nearFiles(for key: RequestKey, in hosts: [HostLookup], isRecording: Bool) throws -> Match? {
     func first(_ tier: FixtureTier, _ find: (HostLookup) throws -> [FixtureFile]?) throws -> Match? {
-      for host in hosts { if let files = try find(host) { return Match(tier: tier, root: host.root, files: files) } }
+      for host in hosts {
+        guard let files = try find(host), try host.answerByName(files, key) else { continue }
+        return Match(tier: tier, root: host.root, files: files)
+      }
       return nil
     }
     if !isRecording {
       if let match = try first(.url, { try $0.byMeaning(key) }) { return match }
       if !rules.isExact, let match = try first(.path, { try $0.byPath(key) }) { return match }
+    }
+    for host in hosts {
+      guard let match = try host.describedElsewhere(key) else { continue }
+      // While recording, another spelling of a request gets its own file.
+      if try !isRecording || !host.answerByName(match.files, key) { return match }
     }
     let match = try first(.path) { try $0.byWildcard(key) }
     return isRecording && match?.isForSecret == true ? nil : match

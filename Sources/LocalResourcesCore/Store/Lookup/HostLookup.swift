@@ -27,7 +27,7 @@ final class HostLookup {
 
   let root: FixtureRoot
   let top: Listing
-  private let rules: KeyRules
+  let rules: KeyRules
   private var latest: Place?
 
   init(root: FixtureRoot, top: Listing, rules: KeyRules) {
@@ -89,7 +89,7 @@ final class HostLookup {
       })
   }
 
-  private func run(_ lookup: WildcardLookup) throws -> [FixtureFile]? {
+  func run(_ lookup: WildcardLookup) throws -> [FixtureFile]? {
     if let found = try lookup.files(in: place(of: lookup.url).hosts) { return found }
     guard !rules.isExact, let secure = lookup.url.origin.upgraded else { return nil }
     return try lookup.files(in: ListingCache.shared.hostListings(in: top, origin: secure))
@@ -127,6 +127,12 @@ final class HostLookup {
     guard place.longParents.count > 0 else { return files }
     let folders = try ListingCache.shared.listings(at: place.longParents.map { $0.path + "/" + FixturePath.long })
     return files + folders.flatMap { $0.leafFiles(of: Digest.of(url.description))?.files ?? [] }
+  }
+
+  /// The `~long` folders of the URL's host.
+  func longListings(of url: NormalizedURL) throws -> [Listing] {
+    let hosts = try place(of: url).longParents.filter { $0 !== top }
+    return try ListingCache.shared.listings(at: hosts.map { $0.path + "/" + FixturePath.long })
   }
 
   private func files(at url: NormalizedURL, answering key: RequestKey) throws -> [FixtureFile]? {
@@ -193,7 +199,7 @@ struct WildcardLookup {
 
   let url: NormalizedURL
   /// Chooses among the files of paths that are equally literal, or declines with nil.
-  let select: ([LeafFiles], _ isLiteral: Bool) -> [FixtureFile]?
+  let select: ([LeafFiles], _ isLiteral: Bool) throws -> [FixtureFile]?
 
   /// - Parameter level: Folders that are equally literal, `depth` segments below the host.
   func files(in level: [Listing], depth: Int = 0, isLiteral: Bool = true) throws -> [FixtureFile]? {
@@ -206,7 +212,7 @@ struct WildcardLookup {
         return try files(in: ListingCache.shared.listings(at: paths), depth: depth + 1, isLiteral: isLiteral)
       }
       let leaves = choices.compactMap { $0.listing.leafFiles(of: $0.name) }
-      return leaves.count == 0 ? nil : select(leaves, isLiteral)
+      return leaves.count == 0 ? nil : try select(leaves, isLiteral)
     }
     // The url tier has tried the path that is literal throughout, but for wildcards in its query.
     if !(isLeaf && isLiteral && url.query.count == 0),

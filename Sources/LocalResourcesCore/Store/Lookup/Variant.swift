@@ -52,7 +52,9 @@ package struct Variant: Sendable {
   /// Whether a glance shows that it may answer, as it does for most requests.
   func plainlyAnswers(_ key: RequestKey) -> Bool {
     guard let conditions else { return true }
-    guard conditions.hasCredential != true, status != 401, key.headers["Range"] == nil else { return false }
+    guard conditions.hasCredential != true, status != 401, key.headers["Range"] == nil, key.urlSecrets.isEmpty else {
+      return false
+    }
     return conditions.headers["accept"] == key.headers["Accept"]
       && conditions.headers.allSatisfy { (key.headers[$0.key] ?? "") == $0.value }
   }
@@ -67,6 +69,9 @@ package struct Variant: Sendable {
     if let name = misfits.filter(Conditions.selectsResource).min() {
       let wanted = conditions.headers[name] ?? ""
       return "it is for a request with " + (wanted.isEmpty ? "no \(name) header" : "\(name): \(wanted)")
+    }
+    if first?.side.digest != nil, let data = request.disguisedParameter, conditions.marks[data.slot] == nil {
+      return "it is for a request without \(Wording.printable(data.name))"
     }
     // Recordings that have no digest took every range off their requests.
     if let range = request.value(ofHeader: "range"), conditions.headers["range"] == nil, first?.side.digest != nil {

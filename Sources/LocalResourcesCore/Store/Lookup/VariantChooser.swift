@@ -18,7 +18,7 @@ struct VariantChooser {
     let chooser = VariantChooser(variants: variants, key: key, request: request, identities: identities, isOwn: isOwn)
     guard let chosen = chooser.choose() else { return nil }
     for credential in request.credentials
-    where credential.mark != nil && chosen.marks[credential.slot] == credential.mark {
+    where credential.mark != nil && [credential.mark, credential.longMark].contains(chosen.marks[credential.slot]) {
       identities.take(credential, as: chosen.marks[credential.slot])
     }
     return chosen
@@ -70,9 +70,9 @@ struct VariantChooser {
       guard let mark = variant.marks[credential.slot] else {
         return variant.status != 401 || (hasCredential && variant.marks.isEmpty)
       }
-      // A stand-in is known for certain, so another one is another account.
-      return mark == credential.mark || SecretValue.standIn(in: mark) == nil
-        || credential.mark.flatMap(SecretValue.standIn(in:)) == nil
+      guard mark != credential.mark, SecretValue.standIn(in: mark) != nil else { return true }
+      // A stand-in is known for certain. Only a test that was not there when it was handed out may send a dummy.
+      return !isOwn && credential.mark.flatMap(SecretValue.standIn(in:)) == nil
     }
   }
 
@@ -86,6 +86,7 @@ struct VariantChooser {
 
   private func hit(of credential: RequestTraits.Credential, on variant: Variant) -> Int {
     guard let mark = variant.marks[credential.slot] else { return 0 }
+    if mark == credential.longMark { return 3 }
     return mark == credential.mark || mark == identities.mark(for: credential) ? 2 : mark == credential.userMark ? 1 : 0
   }
 

@@ -16,15 +16,22 @@ package struct MissReport: Sendable, CustomStringConvertible {
   private let recordingCommand: String?
   package let nearest: [NearMiss]
 
-  package init(url: URL, key: RequestKey, store: FixtureStore, stubs: [String] = [], recordingCommand: String? = nil) {
+  package init(
+    url: URL, key: RequestKey, store: FixtureStore, stubs: [String] = [], recordingCommand: String? = nil,
+    environment: Environment = .process
+  ) {
+    let ledger = SecretLedger(
+      knowing: SentSecret.all(in: environment) + SecretLedger.credentials(in: key, rules: store.rules))
+    var key = key
+    key.hide(knownTo: ledger)
     self.recordingCommand = recordingCommand
     self.key = key
     self.stubs = stubs
-    shownURL = store.rules.secrets.redact(url)
+    shownURL = ledger.withoutKnownValues(store.rules.shown(url))
     secrets = store.rules.secrets
     roots = store.allRoots
     isHeldBack = (try? store.holdsBack(key)) == true
-    nearest = NearMiss.find(for: key, in: store)
+    nearest = NearMiss.find(for: key, in: store, ledger: ledger)
   }
 
   package var error: URLError { URLError(.resourceUnavailable, description, problem: .miss) }

@@ -9,10 +9,10 @@ package struct NearMiss: Sendable {
   private static let limit: Int = 3
 
   /// Looks only along the URL's own path and in its neighbours, never through the whole tree.
-  static func find(for key: RequestKey, in store: FixtureStore) -> [NearMiss] {
+  static func find(for key: RequestKey, in store: FixtureStore, ledger: SecretLedger) -> [NearMiss] {
     let found = store.allRoots.flatMap { root -> [NearMiss] in
       guard let top = try? ListingCache.shared.listing(at: root.path) else { return [] }
-      let search = NearMissSearch(key: key.aliased ?? key, root: root, top: top, rules: store.rules)
+      let search = NearMissSearch(ledger: ledger, key: key.aliased ?? key, root: root, top: top, rules: store.rules)
       return (try? search.run(limit: limit)) ?? []
     }
     return Array((inRenamedTest(for: key, in: store) + found).prefix(limit))
@@ -40,6 +40,10 @@ package struct NearMiss: Sendable {
 }
 
 private struct NearMissSearch {
+  /// How many `.request` files are read for one message.
+  private static let comparedLimit: Int = 100
+
+  let ledger: SecretLedger
   let key: RequestKey
   let root: FixtureRoot
   let top: Listing
@@ -47,13 +51,43 @@ private struct NearMissSearch {
 
   func run(limit: Int) throws -> [NearMiss] {
     guard !root.isTopLevelOnly else { return try loose(limit: limit) }
-    let samePath = try leafFiles(of: key.url, note: nil, limit: limit)
+    let samePath = try described(limit: limit) ?? leafFiles(of: key.url, note: nil, limit: limit)
     guard samePath.isEmpty else { return samePath }
     let misnamed = try Misnaming.nearMisses(for: key, in: root, top: top)
     guard misnamed.isEmpty else { return misnamed }
     let wild = try WildcardAdvice.nearMiss(for: key, in: root, top: top).map { [$0] } ?? []
     let near = try otherPaths(limit: limit).filter { $0.file != wild.first?.file }
     return try otherOrigins() + wild + near + loose(limit: limit)
+  }
+
+  /// Nil unless the nearest files for the method and path have `.request` files that the request differs from.
+  private func described(limit: Int) throws -> [NearMiss]? {
+    let lookup = HostLookup(root: root, top: top, rules: rules)
+    let isCandidate: (FixtureFile) -> Bool = { $0.hasRequestFile && $0.method == key.method }
+    let files =
+      try lookup.leafFiles(of: key.url).flatMap(\.files) + (lookup.wildFiles(of: key.url, where: isCandidate) ?? [])
+      + lookup.longListings(of: key.url).flatMap(\.files)
+    guard files.contains(where: isCandidate), let sent = key.sent, let request = BlankedRequest(key, ledger: ledger)
+    else { return nil }
+    let nearest = files.filter(isCandidate).map { (Difference.distance(from: $0, to: key), $0) }
+      .sorted { ($0.0, $0.1.path) < ($1.0, $1.1.path) }.prefix(Self.comparedLimit).map(\.1)
+    let ranked = try nearest.compactMap { file -> (file: FixtureFile, differences: FieldDifferences)? in
+      guard let description = try file.description(rules: rules), description.url.folders.count == key.url.folders.count
+      else { return nil }
+      return (file, FieldDifferences(from: description, to: request, of: sent))
+    }
+    .sorted { $0.differences.phrases.count < $1.differences.phrases.count }
+    let fitting = ranked.prefix { $0.differences.phrases.isEmpty }
+    guard !ranked.isEmpty else { return nil }
+    return (fitting.isEmpty ? ranked[...] : fitting).prefix(limit).map { file, differences in
+      let words =
+        fitting.isEmpty
+        ? differences.explanation(editing: "its \(FixtureName.requestSuffix) file").joined(separator: "; ")
+        : Difference.conditions(
+          of: file, key: (try? lookup.described(key) ?? lookup.describedElsewhere(key))?.described?.key, rules: rules)
+          ?? "the request fits it and another file equally well; make their \(FixtureName.requestSuffix) files differ, or remove one"
+      return NearMiss(file: root.relativePath(of: file.path), difference: words)
+    }
   }
 
   private func leafFiles(of url: NormalizedURL, note: String?, limit: Int) throws -> [NearMiss] {
@@ -67,7 +101,10 @@ private struct NearMissSearch {
       (distance: Difference.distance(from: $0, to: key), file: $0)
     }
     return ranked.sorted { ($0.distance, $0.file.path) < ($1.distance, $1.file.path) }.prefix(limit).map { _, file in
-      let all = (note.map { [$0] } ?? []) + Difference.phrases(from: file, to: key, among: files, rules: rules)
+      // Where the file is for another URL, its conditions are not the cause.
+      let all =
+        (note.map { [$0] } ?? [])
+        + Difference.phrases(from: file, to: key, among: files, rules: rules, mayBeConditions: note == nil)
       let difference = all.isEmpty ? "only the url tier is on" : all.joined(separator: "; ")
       return NearMiss(file: root.relativePath(of: file.path), difference: difference)
     }
@@ -80,7 +117,11 @@ private struct NearMissSearch {
     return try ranked.flatMap { origin in
       var url = key.url
       url.origin = origin
-      return try leafFiles(of: url, note: "it is for \(origin), not \(key.url.origin)", limit: 1)
+      let names = [key.url.origin, origin].map {
+        JSONScanner.quoted($0 == origin ? $0.description : "\($0.host):\($0.port)")
+      }
+      let advice = "if they are one server, put \"aliases\": {\(names[0]): \(names[1])} in \(FixturePath.configuration)"
+      return try leafFiles(of: url, note: "it is for \(origin), not \(key.url.origin); \(advice)", limit: 1)
     }
   }
 
@@ -153,98 +194,5 @@ private struct NearMissSearch {
         return (leftEnd > rightEnd ? leftEnd : rightEnd) &- start
       }
     }
-  }
-}
-
-/// How a fixture's method, query and body differ from a request's.
-private enum Difference {
-  private static let excerptLength: Int = 60
-  private static let pagingWords: [String] = ["page", "offset", "cursor", "after", "before", "skip", "start"]
-
-  static func distance(from file: FixtureFile, to key: RequestKey) -> Int {
-    let stored = file.name.query
-    let asked = key.url.query
-    let shared = stored.count { asked.contains($0) }
-    let sameNames = stored.count { item in asked.contains { $0.name == item.name } }
-    // Another value counts 2, a missing parameter 3 and another body 1.
-    let query = 3 * (stored.count + asked.count) - 4 * sameNames - 2 * shared
-    let body = key.body.isAnswered(by: file.name.body) ? 0 : 1
-    return (file.method == key.method ? 0 : 1000) + query + body
-  }
-
-  static func phrases(from file: FixtureFile, to key: RequestKey, among neighbours: [FixtureFile], rules: KeyRules)
-    -> [String]
-  {
-    var phrases: [String] = []
-    let method = file.method
-    if method != key.method { phrases.append("it answers \(method), not \(key.method)") }
-    let stored = rules.significant(inName: file.name.query).map { item in
-      key.url.query.first { Wildcard.matches([item], [$0]) } ?? item
-    }
-    let isBareAsset = stored.isEmpty && MediaType.kind(ofExtension: file.name.ext) != .data
-    if isBareAsset,
-      let objection = QuerySelection.objection(to: key.url.query, by: file, siblings: neighbours.flatMap(\.name.query))
-    {
-      return phrases + [objection]
-    }
-    phrases += query(stored: stored, asked: key.url.query, among: phrases.isEmpty ? neighbours : nil)
-    if !key.body.isAnswered(by: file.name.body) { phrases.append(body(of: file, key: key)) }
-    return phrases.isEmpty ? conditions(of: file, key: key, rules: rules).map { [$0] } ?? [] : phrases
-  }
-
-  /// Why a file for this very key does not answer.
-  private static func conditions(of file: FixtureFile, key: RequestKey, rules: KeyRules) -> String? {
-    guard let variant = try? Variant.all(in: [file], for: key).first else { return nil }
-    var key = key
-    key.noteSecrets(matchedBy: file.name, inFolder: file.path.parentPath)
-    if let objection = variant.objection(to: RequestTraits(key, rules: rules)) { return objection }
-    guard let conditions = variant.conditions, conditions.hasCredential != nil else { return nil }
-    guard variant.status != 401 else { return "it is a 401 for a request without this one's credential" }
-    let names: [String] = conditions.marks.filter { !$0.value.isEmpty }.keys.sorted()
-    guard !names.isEmpty else { return nil }
-    return "it was recorded for another value of \(names.joined(separator: ", ")), and values get different replies; "
-      + "send one that was recorded, or if it is no secret, list it under \"keep\" and record again"
-  }
-
-  /// - Parameter neighbours: The files for the same path. Nil where no advice is wanted.
-  private static func query(stored: [QueryItem], asked: [QueryItem], among neighbours: [FixtureFile]?) -> [String] {
-    let left = Dictionary(grouping: stored, by: \.name)
-    let right = Dictionary(grouping: asked, by: \.name)
-    let names: [String] = Array(Set(left.keys).union(right.keys).filter { left[$0] != right[$0] }.sorted().prefix(5))
-    guard !names.isEmpty else { return [] }
-    let phrases = names.map { name in
-      switch (left[name].map(QueryItem.text(of:)), right[name].map(QueryItem.text(of:))) {
-      case (let has?, let wanted?): "it has \(has), not \(wanted)"
-      case (let has?, nil): "it has \(has), and the request does not"
-      case (nil, let wanted): "it lacks \(wanted ?? name)"
-      }
-    }
-    guard let neighbours, mayBeIgnored(names, among: neighbours) else { return phrases }
-    let list = names.map { JSONScanner.quoted(NameText.decoded($0)) }.joined(separator: ", ")
-    return phrases + ["if that does not matter, put \"ignoreQuery\": [\(list)] in \(FixturePath.configuration)"]
-  }
-
-  /// Not if they choose a page, or tell two files apart: one reply would then answer for all.
-  private static func mayBeIgnored(_ names: [String], among files: [FixtureFile]) -> Bool {
-    guard !names.contains(where: { name in pagingWords.contains { name.lowercased().contains($0) } }) else {
-      return false
-    }
-    let queries = Set(files.lazy.map(\.name.query))
-    return queries.count <= 1000 && Set(queries.map { $0.filter { !names.contains($0.name) } }).count == queries.count
-  }
-
-  private static func body(of file: FixtureFile, key: RequestKey) -> String {
-    guard file.name.body != .empty else { return "it is for a request with no body and no matched header" }
-    let hint = "\"ignoreBodyFields\" leaves a field out"
-    guard let request = try? TextFile.read(file.path + FixtureName.requestSuffix, limit: 1 << 20),
-      let stored = request.cut(at: "\n").tail.map({ Array($0.utf8) })
-    else { return "it is for another body; \(hint)" }
-    let asked: [UInt8] = Array(key.body.summary.utf8)
-    let start = max(0, zip(stored, asked).prefix { $0 == $1 }.count - excerptLength / 2)
-    let excerpt: ([UInt8]) -> String = { bytes in
-      let text = String(decoding: bytes.dropFirst(start).prefix(excerptLength), as: UTF8.self).trimmed
-      return text.isEmpty ? "nothing" : text.replacingAll("\n", with: " ")
-    }
-    return "its request has \(excerpt(stored)) where this one has \(excerpt(asked)); \(hint)"
   }
 }
