@@ -15,8 +15,8 @@ import Testing
     let recording = try await Subprocess.run(command + ["record"], environment: ["TZ": "America/New_York"])
     let replay = try await Subprocess.run(
       clock + command + ["offline"], environment: ["TZ": "Asia/Kathmandu", "DONT_FAKE_MONOTONIC": "1"])
-    #expect(recording.out == "@R right replies, 0 mutants missed\n", "\(recording.err)")
+    #expect(recording.out == "453 right replies, 0 mutants missed\n", "\(recording.err)")
     #expect(!recording.err.contains("warning"))
-    #expect(replay.out.hasPrefix("@R right replies, ") && replay.out.hasSuffix("@M mutants missed\n"), "\(replay.err)")
+    #expect(replay.out == "453 right replies, 574 mutants missed\n", "\(replay.err)")
   }
 }

@@ -39,6 +39,61 @@ import Testing
     #expect(site.drain().contains("/b.png?X-Amz-Signature=hush4"))
   }
 
+  @Test(arguments: [
+    ["/a?key=@"], ["/v6/@/a"], ["/a?serviceKey=@"], ["/a", "-H", "x-functions-key: @"], ["/a", "-H", "X-Thing: @"],
+  ])
+  func aKeyThatNoNameGivesAwayIsInNoFileAndADummyReplays(words: [String]) async throws {
+    let key = "9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4"
+    let path = words[0].replacingAll("@", with: key)
+    let (site, workspace) = (try Site([path: "{\"echo\": \"\(key)\"}"]), try Workspace())
+    let environment = words[0].contains("/@") ? ["RATES_KEY": key] : [:]
+    let added = try await workspace.run(
+      "add", site(path), more: words.dropFirst().map { $0.replacingAll("@", with: key) }, environment: environment)
+    #expect(try !(workspace.scratch.everything() + added.err).contains(key))
+    try await workspace.run("which", site(words[0].replacingAll("@", with: "dummy")))
+    try await workspace.run("verify")
+    let variable = try #require(workspace.text("fixtures.txt").cut(at: "{").tail?.cut(at: "}").head)
+    let clone = try workspace.clone()
+    try await clone.run("sync", "--locked", "--no-cache", environment: [variable: key])
+    #expect(clone.fixtures == workspace.fixtures)
+  }
+
+  @Test func aCredentialIsTakenOutOfAFileThatAnEarlierAddWrote() async throws {
+    let key = "9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4"
+    let (site, workspace) = (try Site(["/a": "{\"handle\": \"\(key)\"}", "/b": "{}"]), try Workspace())
+    try await workspace.run("add", site("/a"))
+    try await workspace.run("add", site("/b"), "-H", "Authorization: Bearer " + key)
+    #expect(try !workspace.scratch.everything().contains(key))
+    try await workspace.run("verify")
+    try await workspace.clone().run("sync", "--locked", "--no-cache", environment: ["AUTHORIZATION_127_0_0_1": key])
+  }
+
+  @Test func aLargeTextIsSearchedToo() async throws {
+    let site = try Site(["/big.txt": Site.Page(String(repeating: " ", count: 33 << 20) + "\npassword: hush-hush\n")])
+    let workspace = try Workspace()
+    try await workspace.run("add", site("/big.txt"))
+    #expect(try workspace.data("big.txt").suffix(9).text == "REDACTED\n")
+  }
+
+  @Test func verifyFindsInAnOldFolderWhatOnlyTheBetterFinderFinds() async throws {
+    let key = "9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4"
+    let workspace = try Workspace([
+      "a.test/keys~GET.json": "{\"key\": \"\(key)\"}", "a.test/q~GET~key=\(key).json": "{}",
+      "a.test/t~POST~@0000000000000000.json": "{}",
+      "a.test/t~POST~@0000000000000000.json.request": "POST https://a.test/t\n\n{\"writeKey\":\"\(key)\"}\n",
+      "a.test/u~POST.json": "{}", "a.test/u~POST.json.request": "format 3\nPOST https://a.test/u?a={{some}}",
+      "a.test/v~POST.json": "{}",
+      "a.test/v~POST.json.request": "format 3\nPOST https://a.test/v\n\n{\"token\": \"{{any}}\"}",
+    ])
+    let errors = try await workspace.run("verify", status: 1).err
+    #expect(
+      errors.contains("4 problems") && errors.contains("u~POST.json.request, line 2") && !errors.contains(key),
+      "\(errors)")
+    #expect(try await workspace.run("list").out.contains(#"POST https://a.test/v {"token":"{{any}}"} (slots)"#))
+    #expect(
+      try await workspace.run("which", "https://a.test/v", "--body", #"{"token": 1}"#).err.contains("url tier, slots"))
+  }
+
   @Test func aCredentialIsFoundOnALineBeforeTheOneThatNamesIt() async throws {
     let (site, workspace) = (try Site(["/a": "{}", "/b": "{}"]), try Workspace())
     let lines = [site("/a") + " -H 'X-Custom: hush-hush-hush'", site("/b") + " -H 'X-Api-Key: hush-hush-hush'"]

@@ -47,7 +47,9 @@ struct App {
       let link = { [count] (from: String, to: String) in
         request("PUT", "https://api.example.com/links/\(from)", body: "to=\(to)&n=\(count)")
       }
-      return Step(request: link(pair[0], pair[1]), mutants: [link(pair[1], pair[0]), link(pair[0], pair[0])])
+      return Step(
+        request: link(pair[0], pair[1]),
+        mutants: [link(pair[1], pair[0]), link(pair[0], pair[0]), link(pair[0], UUID().uuidString)])
     case 2:
       return Step(
         request: get("/users/" + Self.constants[0]),

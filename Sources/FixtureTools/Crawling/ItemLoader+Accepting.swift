@@ -23,6 +23,12 @@ extension ItemLoader {
         hashes: [fetched.hash, try fetched.sideFile(rules: rules).map(ContentHash.of)])
     }
     if !isRenewed, let locked, let writer = downloader?.writer {
+      // An older lock has no such file, or one that only shows the request.
+      if let text = fetched.reply.requestFile,
+        !locked.files.contains(where: { $0.hash == ContentHash.of(Data(text.utf8)) })
+      {
+        fetched.reply.requestFile = nil
+      }
       try fetched.match(bodyHash: locked.body?.hash, sideHash: locked.sideHash, writer: writer)
     }
     let isRedirect = (300..<400).contains(fetched.reply.status)

@@ -92,10 +92,10 @@ struct Download {
     if !keepingPartial, let partialPath { unlink(partialPath) }
   }
 
-  func finish(_ sending: Fetched.Sending) throws -> Fetched {
+  func finish(sent: SentCredentials, keeping headers: [String]) throws -> Fetched {
     try file?.finish()
     var fetched = try Fetched(
-      head, text: text, from: address, sending: sending, writer: writer, file: file,
+      head, text: text, from: address, sent: sent, keeping: headers, writer: writer, file: file,
       fileHash: file == nil ? nil : hash.hex)
     fetched.start = start
     if file != nil, let partialPath { unlink(partialPath) }

@@ -44,14 +44,15 @@ final class Downloader: Sendable {
   let network: Network
   let unsafeRequests: UnsafeRequests
   private let gate: HostGate
-  private let environmentSecrets: [SentSecret]
+  /// Those of the environment and of the whole list, which any reply may hold.
+  private let knownSecrets: [SentSecret]
   let writer: FixtureWriter
   private let partials: String?
   let progress: FetchProgress
 
   init(
     options: NetworkOptions, writer: FixtureWriter, partials: String?, progress: FetchProgress,
-    unsafeRequests: UnsafeRequests
+    unsafeRequests: UnsafeRequests, knownSecrets: [SentSecret]
   ) throws {
     self.unsafeRequests = unsafeRequests
     self.options = options
@@ -59,14 +60,14 @@ final class Downloader: Sendable {
     self.partials = partials
     self.progress = progress
     network = try Network(options)
-    environmentSecrets = SentSecret.all(in: options.environment)
+    self.knownSecrets = knownSecrets
     gate = HostGate(limit: options.perHost)
   }
 
   func fetch(_ start: KeyedURL, _ order: Order) async throws -> Chain {
     let chain: Synchronized<Chain> = .init(Chain())
     // Its own, so that what is stored does not depend on what else this run has fetched.
-    let ledger = SecretLedger(knowing: environmentSecrets)
+    let ledger = SecretLedger(knowing: knownSecrets)
     let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
       let previous = chain.withLock { $0.fetched.last?.address }
       let address = try previous?.redirected(to: request, rules: writer.rules, ledger: ledger) ?? start
@@ -131,11 +132,12 @@ final class Downloader: Sendable {
     let key = attempt.address.key
     let target = attempt.order.target
     var request = try target.request(for: attempt.address, environment: options.environment)
-    var sending = Fetched.Sending(ledger: attempt.ledger, keptHeaders: target.options.keptHeaders)
+    var credentials = SentCredentials(ledger: attempt.ledger)
     if !request.headers.fields.isEmpty || !key.urlSecrets.isEmpty {
       var sent = key.carrying(secretsOf: key, headers: request.headers)
       if !request.body.isEmpty { sent.body = try RequestKey(request, rules: writer.rules).body }
-      sending.note(request, key: sent, variables: target.values(environment: options.environment), rules: writer.rules)
+      credentials.note(
+        request, key: sent, variables: target.values(environment: options.environment), rules: writer.rules)
     }
     let resumption = attempt.mayResume ? attempt.download?.resumption : nil
     request.headers.fields += resumption ?? attempt.validator.map { [$0.condition] } ?? []
@@ -152,7 +154,8 @@ final class Downloader: Sendable {
       head.headers["Content-Type"] = nil
       return .fetched(
         try Fetched(
-          head, text: Data(), from: attempt.address, sending: sending, writer: writer))
+          head, text: Data(), from: attempt.address, sent: credentials, keeping: target.options.keptHeaders,
+          writer: writer))
     }
     if resumption != nil && (reply.status == 206 || reply.status == 416) {
       attempt.mayResume = reply.status == 206 && attempt.download?.isContinued(by: reply) == true
@@ -169,7 +172,7 @@ final class Downloader: Sendable {
       if isFirst, try attempt.download?.recoverPartial() == true { return .again }
     }
     try await receive(reply, named: key.url.leaf, into: &attempt.download)
-    let fetched = try attempt.download?.finish(sending)
+    let fetched = try attempt.download?.finish(sent: credentials, keeping: target.options.keptHeaders)
     return fetched.map(Step.fetched) ?? .again
   }
 

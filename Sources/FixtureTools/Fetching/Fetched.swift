@@ -4,33 +4,6 @@ import LocalResourcesLinks
 
 /// One hop's reply, redacted and staged.
 struct Fetched: Sendable {
-  /// What the request tells of how its reply is to be stored.
-  struct Sending {
-    let ledger: SecretLedger
-    /// The names that `--headers` gave. An older lock has no header for its links alone.
-    let keptHeaders: [String]
-    /// The credentials that their names give away, which are all that older locks knew of.
-    private(set) var named: [SentSecret] = []
-    private(set) var hasCredential: Bool = false
-    private(set) var requestFile: String?
-
-    /// - Parameter variables: Those of its line, with their values.
-    mutating func note(_ request: HTTPRequest, key: RequestKey, variables: [SentSecret], rules: KeyRules) {
-      let credentials = SecretLedger.credentials(in: key, rules: rules) + variables
-      named = RequestTraits(key, rules: rules).secrets
-      hasCredential = !credentials.isEmpty
-      ledger.learn(credentials)
-      _ = ledger.takeBlankedNames()
-      // Its name lacks a `?key=`, which other values than Google's would not reach.
-      guard key.urlSecrets.contains(where: { $0.name.equalsIgnoringCase("key") && !$0.value.hasPrefix("AIza") }) else {
-        return
-      }
-      var described = key
-      described.sent = SentRequest(request, rules: rules)
-      requestFile = described.described(with: MadeUpValues(), ledger: ledger).requestFile
-    }
-  }
-
   /// Enough bytes to tell a body's type by.
   static let startSize: Int = 16
 
@@ -42,8 +15,10 @@ struct Fetched: Sendable {
   let sentHeaders: HTTPHeaders
   /// The body with its secrets, if it had any.
   var original: Data?
-  private let sending: Sending
-  var ledger: SecretLedger { sending.ledger }
+  private let sent: SentCredentials
+  /// The names that `--headers` gave. An older lock has no header for its links alone.
+  private let namedHeaders: [String]
+  var ledger: SecretLedger { sent.ledger }
   let blankedNames: [String]
   /// Whether it is text that was too large to search for links.
   var isLargeText: Bool = false
@@ -53,33 +28,35 @@ struct Fetched: Sendable {
 
   /// - Parameter file: The body, if it is not `text`.
   init(
-    _ head: HTTPReply, text: Data, from address: KeyedURL, sending: Sending, writer: FixtureWriter,
+    _ head: HTTPReply, text: Data, from address: KeyedURL, sent: SentCredentials, keeping namedHeaders: [String],
+    writer: FixtureWriter,
     file: NewFile? = nil, fileHash: String? = nil
   ) throws {
     let ext = address.key.url.fileExtension
-    let detail: SideFile.Detail = .essential(plus: sending.keptHeaders + head.headers.withLinks.map(\.name))
+    let detail: SideFile.Detail = .essential(plus: namedHeaders + head.headers.withLinks.map(\.name))
     let kept = HTTPHeaders(head.headers.fields.filter { detail.mayKeep($0.name) })
     // Media can hold a credential only if one was sent for them.
     let isMedia = MediaType.isMedia(extension: MediaType.fileExtension(for: head.headers["Content-Type"]))
-    let body = try file.map { isMedia && !sending.hasCredential ? Data() : try OpenFile.at($0.path).mapped() } ?? text
+    let body = try file.map { isMedia && sent.isEmpty ? Data() : try OpenFile.at($0.path).mapped() } ?? text
     let isBare = body.isEmpty && kept.fields.allSatisfy(\.isPlainFact)
     let clean: (headers: HTTPHeaders, body: Data) =
       isBare
       ? (kept, body)
-      : sending.ledger.redact(kept, body: body, urlExtension: ext, fixture: nil, secrets: writer.rules.finder)
+      : sent.ledger.redact(kept, body: body, urlExtension: ext, fixture: nil, secrets: writer.rules.finder)
     self.address = address
-    self.sending = sending
+    self.sent = sent
+    self.namedHeaders = namedHeaders
     original = clean.body == body ? nil : body
     if original != nil { file?.discard() }
     let staged = original == nil ? file : nil
     reply = StagedReply(
       status: head.status, headers: clean.headers,
       body: try staged ?? writer.stage(clean.body, for: address.likelyPath(for: head.headers)), detail: detail)
-    reply.requestFile = sending.requestFile
+    reply.requestFile = sent.requestFile
     hash = (original == nil ? fileHash : nil) ?? ContentHash.of(clean.body)
     sentHeaders = head.headers
     wasBlanked = original != nil || clean.headers != kept
-    blankedNames = sending.ledger.takeBlankedNames()
+    blankedNames = sent.ledger.takeBlankedNames()
   }
 
   /// Whether the stored reply may lack something that its links need, by today's rules or by an older lock's.
@@ -96,7 +73,7 @@ struct Fetched: Sendable {
   private func asSent(detail: SideFile.Detail) -> PrefetchedReply {
     PrefetchedReply(
       headers: HTTPHeaders(sentHeaders.fields.filter { detail.mayKeep($0.name) }), body: sentBody ?? Data(),
-      urlExtension: address.key.url.fileExtension, sent: sending.named)
+      urlExtension: address.key.url.fileExtension, sent: sent.named)
   }
 
   private func formerBodies(rules: KeyRules) -> [Data] {
@@ -110,7 +87,7 @@ struct Fetched: Sendable {
       try replaceBody(with: body, writer: writer)
     }
     guard try sideHash != sideFile(rules: writer.rules).map(ContentHash.of) else { return }
-    for names in [sending.keptHeaders + sentHeaders.withLinks.map(\.name), sending.keptHeaders] {
+    for names in [namedHeaders + sentHeaders.withLinks.map(\.name), namedHeaders] {
       var former = StagedReply(
         status: reply.status, headers: sentHeaders, body: reply.body, detail: .essential(plus: names))
       let sideFiles = try former.formerSideFiles(

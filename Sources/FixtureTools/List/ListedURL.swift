@@ -44,16 +44,17 @@ final class ListedURL: Sendable {
       }
   }
 
-  /// The values of its line's variables that are named like secrets.
+  /// The values of its line's variables that are named like secrets, or look like them.
   func values(environment: Environment) -> [SentSecret] {
     var values: [String: String] = [:]
-    for text in [entry.text] + options.headers.map(\.value) {
+    let body = if case .text(let text) = options.body { text } else { "" }
+    for text in [entry.url, body] + options.headers.map(\.value) where Variables.occur(in: text) {
       _ = try? Variables.expand(text) { name, _ in
         values[name] = try? value(of: name, environment)
         return ""
       }
     }
-    return SentSecret.all(in: Environment(values))
+    return values.isEmpty ? [] : SentSecret.all(in: Environment(values), orLookingLikeOne: true)
   }
 
   func liveAddress(environment: Environment) throws -> KeyedURL {

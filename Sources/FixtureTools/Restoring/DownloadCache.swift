@@ -35,6 +35,10 @@ package struct DownloadCache: Sendable {
     return failure.current
   }
 
+  func remove(_ entries: [LockfileEntry]) {
+    for entry in entries { unlink(path + "/" + HashFolder.subfolder + "/" + entry.hash) }
+  }
+
   /// Deletes what the cache has written, and nothing else that is in its folder.
   package func clean(isDryRun: Bool) throws -> (files: Int, bytes: Int) {
     var total: (files: Int, bytes: Int) = (0, 0)

@@ -60,7 +60,8 @@ struct CommandRun {
     let unsafeRequests = UnsafeRequests(settings.sendsUnsafe ? .all : scope, rehearsal: rehearsal, lock: lock)
     let downloader = try Downloader(
       options: settings.network, writer: writer, partials: partials, progress: settings.progress,
-      unsafeRequests: unsafeRequests)
+      unsafeRequests: unsafeRequests,
+      knownSecrets: SentSecret.all(in: settings.network.environment) + credentials(of: listed + items.map(\.listed)))
     let restorer = try Restorer(cache: settings.cache, mirror: settings.mirror, downloader: downloader)
     let configuration = try? TextFile.read(root.path + "/" + FixturePath.configuration, limit: 1 << 20)
     let validators = settings.cache.map {
@@ -75,6 +76,14 @@ struct CommandRun {
     let mirror = rules.secrets.redact(link: URLTemplate(settings.mirror ?? "").withoutUser)
     result.report.warnings += restorer.mirrorFaults.map { Report.Remark(url: mirror, reason: "at this mirror, " + $0) }
     return result
+  }
+
+  /// The values of the lines' variables. A signed URL's are good for that URL alone, and there may be thousands.
+  func credentials(of lines: [ListedURL]) -> [SentSecret] {
+    let unsigned = lines.filter { line in
+      !(line.address.url.query?.formFields ?? []).contains { rules.secrets.isSignature($0.name) }
+    }
+    return Set(unsigned.flatMap { $0.values(environment: settings.network.environment) }).sorted { $0.name < $1.name }
   }
 
   /// Names the lines that would send or store something else than an earlier line for the same file.

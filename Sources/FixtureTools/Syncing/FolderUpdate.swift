@@ -72,6 +72,34 @@ struct FolderUpdate {
     report.unchanged = seen.count - refused.count - report.changes.count
   }
 
+  /// Takes credentials out of the files that earlier commands wrote. Returns those files as they were.
+  mutating func blank(_ credentials: [SentSecret], rules: KeyRules) throws -> [LockfileEntry] {
+    guard !credentials.isEmpty else { return [] }
+    let ledger = SecretLedger(knowing: credentials)
+    let changed = Set(transaction.changedPaths)
+    var outdated: [LockfileEntry] = []
+    for (url, files) in lock.files.sorted(by: { $0.key < $1.key }) {
+      for (index, file) in files.enumerated() where !changed.contains(file.path) {
+        let ext = NameText.splitExtension(file.path).ext
+        guard !MediaType.isMedia(extension: ext),
+          let data = try OpenFile(ifPresent: root.path + "/" + file.path)?.mapped(),
+          ledger.holdsKnownValue(data), isExpendable(file)
+        else { continue }
+        let headers: HTTPHeaders = [
+          "Content-Type": file.isSideFile ? "text/plain" : MediaType.type(forExtension: ext) ?? ""
+        ]
+        let clean = ledger.redact(headers, body: data, urlExtension: ext, fixture: nil, secrets: rules.finder).body
+        try transaction.put(clean, at: file.path)
+        lock.files[url]?[index] = LockfileEntry(path: file.path, hash: ContentHash.of(clean), size: clean.count)
+        report.changes.append(
+          Report.Change(kind: .updated, url: url, file: file.path, size: clean.count, details: ["it held a credential"])
+        )
+        outdated.append(file)
+      }
+    }
+    return outdated
+  }
+
   /// Returns whether the URL is gone from the lock.
   @discardableResult
   mutating func delete(_ url: String) throws -> Bool {

@@ -43,8 +43,11 @@ extension Prefetcher {
       }
       let changed = Set(items.filter { $0.mode == .renewing }.map(\.address.id))
       let crawl = try await run.crawl(items, sending: .unlocked(orNamed: changed))
+      let credentials = run.credentials(of: news)
+      var outdated: [LockfileEntry] = []
       var report = try run.commit(crawl.report) { update in
         try update.store(crawl)
+        outdated = try update.blank(credentials, rules: rules)
         let stored = Set(crawl.chains.map(\.item.address.id)).subtracting(update.refused)
         news.removeAll { !stored.contains($0.address.id) }
         let hostLines = stored.isEmpty && !given.isEmpty ? [] : newHosts
@@ -54,6 +57,7 @@ extension Prefetcher {
       let givenIDs = Set(given.map(\.address.id))
       report.warnings +=
         warnings + CommandRun.warnings(ofTwinsIn: run.listed.filter { givenIDs.contains($0.address.id) })
+      if !isDryRun { cache?.remove(outdated) }
       run.fillCache(from: crawl, report: &report)
       return report
     }

@@ -20,6 +20,8 @@ package final class SlotBindings: Sendable {
     private var introduced: [String: [String]] = [:]
     /// What another service made up, and a reply has given to this one.
     var given: Set<String> = []
+    /// While recording: what writes have sent, and whether the server has echoed it.
+    var written: [String: Bool] = [:]
 
     /// Why the name cannot stand for the value. A time's name stands for the latest.
     func objection(to value: BoundValue, as name: String) -> String? {

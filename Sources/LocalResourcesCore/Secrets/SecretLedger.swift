@@ -132,6 +132,15 @@ package final class SecretLedger: Sendable {
     knownValues(in: text).reduce(text) { $0.replacingAll($1, with: Secrets.placeholder) }
   }
 
+  package func holdsKnownValue(_ data: Data) -> Bool {
+    var isFound = false
+    _ = ScannedText.edit(data, find: known.find) { _, _, _ in
+      isFound = true
+      return nil
+    }
+    return isFound
+  }
+
   /// Those of the known credentials that are in `text`.
   func knownValues(in text: String) -> [String] {
     let scanned = ScannedText(text)

@@ -116,8 +116,9 @@ enum SecretNames {
     let word = lettersAndDigits(of: name)
     let endsAsOne = ["sid", "pat", "pass", "credentials"].contains(words[words.count - 1]) || word.hasSuffix("appid")
     let holdsOne = ["secret", "token", "key", "password", "apikey"].contains(where: words.dropLast().contains)
-    return endsAsOne || holdsOne || verdict(on: name).holdsSecretAnywhere || suggestsKey(name)
-      || word.hasSuffix("publickey")
+    // Even a public key is better kept out of a recording, so that a dummy replays.
+    let isKey = suggestsKey(name) || (word.hasSuffix("key") && !word.hasSuffix("cachekey"))
+    return endsAsOne || holdsOne || isKey || verdict(on: name).holdsSecretAnywhere
   }
 
   /// Whether a value is made afresh for each request, and so says nothing of who sent it.

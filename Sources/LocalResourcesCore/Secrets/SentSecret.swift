@@ -48,12 +48,14 @@ extension SentSecret {
   }
 
   /// The variables that are named like secrets, by their names. A path or a URL is none.
-  package static func all(in environment: Environment) -> [SentSecret] {
+  package static func all(in environment: Environment, orLookingLikeOne: Bool = false) -> [SentSecret] {
     environment.all.sorted { $0.key < $1.key }.compactMap { name, text in
       let value = text.trimmed
+      let isSecret =
+        SecretNames.isSecret(variable: name) || (orLookingLikeOne && SecretValue.isKey(NameText.decoded(value)))
       let isPlace =
         value.holds("://") || (["/", "./", "~/"].contains(where: value.hasPrefix) && !SecretValue.isKey(value))
-      guard value.utf8.count >= SecretValue.searchedLength, SecretNames.isSecret(variable: name), !isPlace else {
+      guard value.utf8.count >= SecretValue.searchedLength, isSecret, !isPlace else {
         return nil
       }
       return SentSecret(place: .header, name: name, value: value)
@@ -92,6 +94,7 @@ extension SentSecret {
       // Some APIs take their key as the user.
       plain += (password.map { [$0] } ?? []) + (SecretValue.looksRandom(user) && !user.contains("@") ? [user] : [])
     }
+    if value.holds("%") { plain.append(NameText.decoded(value)) }
     if UUID(uuidString: value) != nil { plain += [value.lowercased(), value.uppercased()] }
     let unreserved: CharacterSet = .alphanumerics.union(["-", "_", ".", "~"])
     return plain

@@ -69,7 +69,7 @@ extension RequestKey {
     var key = self
     key.requestFile = text
     guard description.selector == nil || !request.agreesWithKey else { return key }
-    let lasting = RequestDescription.withoutRecordedTimes(text)
+    let lasting = RequestDescription.lastingText(text)
     key.identify(
       as: BodyIdentity(.digest(Digest.of(lasting)), label: body.label, summary: lasting),
       secrets: fit.secrets(of: self, rules: sent.rules))

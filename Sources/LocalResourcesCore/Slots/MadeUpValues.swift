@@ -68,7 +68,10 @@ package struct MadeUpValues: Sendable {
         if let offset = sent.offset(ofTime: text) {
           add(text, as: "now", details: (Moment.word(for: offset).map { [$0] } ?? []) + [text])
         } else if isBound || (!known.given.contains(text.lowercased()) && sent.isNew(text, named: field.name)) {
-          add(text, as: "new", details: MadeUpShape(text) == .ulid ? ["ulid"] : [])
+          // An id that only rides along, as a device's does, may come first in either of two requests that race.
+          let isCreated = known.written[text.lowercased()].map { $0 || field.isInPath } == true
+          add(
+            text, as: "new", details: isCreated ? [RequestSlot.knownWord] : MadeUpShape(text) == .ulid ? ["ulid"] : [])
         }
       }
     }
@@ -79,7 +82,7 @@ package struct MadeUpValues: Sendable {
     for id in fresh where sent.request.isSafe && entries[id]?.name.hasPrefix("now.") == true {
       entries[id]?.isNamed = false
     }
-    name(fresh, after: Digest.mark(of: RequestDescription.withoutRecordedTimes(request.written(with: self))))
+    name(fresh, after: Digest.mark(of: RequestDescription.lastingText(request.written(with: self))))
     for (field, value) in zip(request.fields, request.values) where byPlace[field.place] == nil {
       for (_, entry) in occurrences(in: ScannedText(value)) where !entry.isNamed {
         timeCount += 1
@@ -129,6 +132,15 @@ package struct MadeUpValues: Sendable {
       edits.append(ByteEdit(range, "{{\(name)\(isAsSent ? "" : value == folded ? " lower" : " upper")}}"))
     }
     return edits.sorted { ($0.range.lowerBound, $1.range.count) < ($1.range.lowerBound, $0.range.count) }
+  }
+
+  /// For a write, once it has had its reply.
+  func noteWritten(reply: String) {
+    bindings.state.withLock { state in
+      for (id, entry) in entries where entry.name.hasPrefix("new.") {
+        state.written[id] = state.written[id] == true || reply.holds("{{" + entry.name)
+      }
+    }
   }
 
   /// Whether it is the id of the one call or reply, or of one in a batch.

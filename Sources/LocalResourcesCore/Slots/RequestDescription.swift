@@ -57,11 +57,12 @@ final class RequestDescription: Sendable {
     selector = !slots.isEmpty ? nil : isBare ? .empty : .digest(Digest.of(request.headAndBody))
   }
 
-  /// The text without the recorded values of its times, which differ in every recording.
-  static func withoutRecordedTimes(_ text: String) -> String {
-    guard text.holds("{{now"), let cut = try? SlotText(text, name: "") else { return text }
+  /// The text without what differs between recordings of one request: the values of its times, and what came before it.
+  static func lastingText(_ text: String) -> String {
+    guard text.holds("{{n"), let cut = try? SlotText(text, name: "") else { return text }
     return zip(cut.slots, cut.texts.dropFirst()).reduce(into: cut.texts[0]) { result, pair in
       let words = pair.0.words.pieces(separatedBy: " ").prefix { $0.utf8.first?.isDigit != true }
+        .filter { $0 != RequestSlot.knownWord && $0 != "ulid" }
       result += "{{\(words.joined(separator: " "))}}" + pair.1
     }
   }

@@ -6,11 +6,13 @@ struct RequestSlot: Sendable {
     case any
     /// `REDACTED`, which matches anything too.
     case secret
-    case new(MadeUpShape)
+    /// A `known` one is for what an earlier write has created, and so takes no value of its own.
+    case new(MadeUpShape, isKnown: Bool)
     /// The recorded value still matches, since it may be a constant after all.
     case now(offset: Double, spelling: Moment.Spelling?, recorded: String?)
   }
 
+  static let knownWord: String = "known"
   static let secret: RequestSlot = .init(kind: .secret)
 
   let kind: Kind
@@ -31,7 +33,7 @@ struct RequestSlot: Sendable {
   var skeleton: String {
     switch kind {
     case .any, .secret: "any"
-    case .new(let shape): "\(shape)"
+    case .new: "new"
     case .now(let offset, _, _): "now \(offset)"
     }
   }
@@ -48,8 +50,9 @@ extension RequestSlot {
     }
     switch (word, rest) {
     case ("any", ""): kind = .any
-    case ("new", "") where label != nil: kind = .new(.uuid)
-    case ("new", "ulid") where label != nil: kind = .new(.ulid)
+    case ("new", ""), ("new", "ulid"), ("new", "known"):
+      guard label != nil else { throw FixtureError("needs a name, as in {{new.id}}.") }
+      kind = .new(rest == "ulid" ? .ulid : .uuid, isKnown: rest == Self.knownWord)
     case ("now", _): kind = try Self.time(rest)
     default:
       throw FixtureError(
@@ -63,7 +66,8 @@ extension RequestSlot {
   func objection(to value: String, in sent: SentRequest, bound: BoundValue?) -> String? {
     switch kind {
     case .any, .secret: return nil
-    case .new(let shape):
+    case .new(_, isKnown: true): return bound == nil ? "no earlier request has had that value" : nil
+    case .new(let shape, _):
       guard MadeUpShape(value) == shape else { return "that is no \("\(shape)".uppercased())" }
       let isNew = bound != nil || sent.isNew(value)
       return isNew ? nil : "that is not random, or is in the program, the environment or a reply"

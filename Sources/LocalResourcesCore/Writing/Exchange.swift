@@ -78,6 +78,12 @@ package struct Exchange: Sendable {
   /// Makes the reply a template, if it gives back a value that was made up. Returns a warning if it cannot be one.
   package mutating func giveBack(_ madeUp: MadeUpValues) -> String? {
     guard let evidence = key.sent?.evidence else { return nil }
+    defer {
+      if key.sent?.request.isSafe == false {
+        madeUp.noteWritten(
+          reply: echo == nil ? "" : String(decoding: body, as: UTF8.self) + (headers["Location"] ?? ""))
+      }
+    }
     do {
       guard let (template, text) = try Echo.of(headers, body: body, madeUp: madeUp, evidence: evidence) else {
         return nil

@@ -45,7 +45,7 @@ extension Transaction {
     // One that differs only in the times that it was recorded at still matches, and stays.
     let former = try? FixtureFile(at: writer.root.path + "/" + file.path).requestText()
     let isSame =
-      former.map(RequestDescription.withoutRecordedTimes) == file.request.map(RequestDescription.withoutRecordedTimes)
+      former.map(RequestDescription.lastingText) == file.request.map(RequestDescription.lastingText)
     let request = (isSame ? former : file.request).map { Data($0.utf8) }
     for (suffix, contents) in [(FixtureName.headersSuffix, side), (FixtureName.requestSuffix, request)] {
       if let contents { try put(contents, at: file.path + suffix) } else { try delete(file.path + suffix) }

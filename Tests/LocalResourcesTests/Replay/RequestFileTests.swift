@@ -116,7 +116,7 @@ import Testing
       "q~POST.txt.request, line 5: {{anything}} is unknown"
     ),
     ("POST https://api.example.com/q?a={{now 7d}}", "line 2: {{now 7d}} has an offset with no sign"),
-    ("POST https://api.example.com/q?a={{new}}", "line 2: {{new}} is unknown"),
+    ("POST https://api.example.com/q?a={{new}}", "line 2: {{new}} needs a name"),
     ("POST https://api.example.com/q\n\n{\n\"a\": {{any}},\n}", "line 6: this is not JSON"),
     ("POST https://api.example.com/q\n{\"a\": 1}", "line 3: this is no header"), ("/q", "line 2: this needs a method"),
     ("POST https://api.example.com/q?{{any}}=1", "a slot stands in a host or a field's name"),

@@ -120,7 +120,7 @@ package enum Author: Sendable {
   /// What a `.request` file adds to the lines of a digest.
   static func lines(ofRequest text: String?) -> [Data] {
     guard let text, let rest = try? Formats.describedRequest(in: text, name: "") else { return [] }
-    return [Data(RequestDescription.withoutRecordedTimes(rest).utf8)]
+    return [Data(RequestDescription.lastingText(rest).utf8)]
   }
 
   /// Of a body and of its side file's lines, wherever those are kept.

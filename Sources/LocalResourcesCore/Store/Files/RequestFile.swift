@@ -50,7 +50,7 @@ extension FixtureFile {
 
   /// The start of the body that its `.request` file shows, on one line. Nil if it answers any body, or none.
   package func requestBody(limit: Int) -> String? {
-    guard case .digest = name.body, let text = try? requestText() else { return nil }
+    guard name.body != .empty, let text = try? requestText() else { return nil }
     let lines = TextFile.lines(of: (try? Formats.describedRequest(in: text, name: "")) ?? text).dropFirst()
     let body = Data(lines.drop { !$0.isEmpty }.joined(separator: "\n").trimmed.utf8)
     let compact = CanonicalJSON.mayStart(body) ? JSONSpacing.compact.restore(body) : body
