@@ -16,7 +16,9 @@ import Testing
     let reply: String
   }
 
-  static let formats = ["format-1", "format-2"].map { Project.root.appendingPathComponent("Tests/Released/" + $0) }
+  static let formats = ["format-1", "format-2", "format-3"].map {
+    Project.root.appendingPathComponent("Tests/Released/" + $0)
+  }
 
   @Test(arguments: formats) func everyRequestGetsItsReply(format: URL) async throws {
     let exchanges = try JSONDecoder().decode(

@@ -65,6 +65,19 @@ import Testing
     #expect(try await files.service().data(from: url("https://staging.example.com/a.txt")).0.text == "a")
   }
 
+  @Test func theSampleRequestFileTakesNewValues() async throws {
+    let files = try Scratch([
+      "api.example.com/notes~POST.json": "{}",
+      "api.example.com/notes~POST.json.request": Self.blocks("text", in: "docs/made-up-values.md")[0],
+    ])
+    for (age, isHit) in [(0, true), (3600, false)] {
+      let address = "https://api.example.com/notes?sent=\(Int(Date().timeIntervalSince1970) - age)"
+      let note = request("POST", address, body: #"{"text": "Milk", "id": "\#(UUID())"}"#)
+      let reply = try? await files.service().data(for: note)
+      #expect((reply != nil) == isHit)
+    }
+  }
+
   @Test func exactMatchingKeepsALooseFileToItsStub() async throws {
     let (files, stray) = (try Scratch(["user.json": "{}"]), request("GET", "https://elsewhere.example/user"))
     #expect(try await files.service().data(for: stray).0.text == "{}")

@@ -7,7 +7,7 @@ import Foundation
 public struct MatchingRules: Sendable, Equatable {
   /// Query parameters that do not matter, such as `_` or `utm_*`.
   public var ignoreQuery: [String]
-  /// Fields of JSON, XML, form and multipart bodies that do not matter: a name at any depth, or a path like `meta.sent`.
+  /// Fields of JSON, XML, form and multipart bodies that do not matter: a name at any depth, `meta.build` or `/id`.
   public var ignoreBodyFields: [String]
   /// Request headers that tell fixtures apart, such as `Accept-Language`.
   public var matchHeaders: [String]

@@ -156,7 +156,9 @@ final class Journal: Sendable {
 
   private func close(_ line: Line, with result: Result<Int, URLError>, isFinal: Bool = false) {
     let outcome: JournalEntry.Outcome
-    let observer = line.state.withLock { $0.observer.take() }
+    // It stays until it has run, so that a second report of the failure waits for it too.
+    let observer = line.state.withLock { $0.observer }
+    defer { if observer != nil { line.state.withLock { $0.observer = nil } } }
     switch result {
     case .success(let status): outcome = .replied(status: status)
     case .failure(let error):
