@@ -172,6 +172,14 @@ import Testing
     #expect(misplaced.err.contains("would end up in a file name"))
   }
 
+  @Test(arguments: [#"{"writeKey":"Qw81Lm0Pw7Xc4Vb2Nn5Tt8"}"#, "key=Qw81Lm0Pw7Xc4Vb2Nn5Tt8"])
+  func aKeyInABodyThatNoVariableCanStandForIsRefused(body: String) async throws {
+    let (site, workspace) = (try Site(), try Workspace())
+    let refusal = try await workspace.run("add", site("/track"), "--body", body, status: 64)
+    #expect(refusal.err.contains(#"list its field under "redact""#))
+    #expect(site.requests.isEmpty)
+  }
+
   @Test func syncGetsLiveLinksFromAStoredDocumentWhoseSignaturesAreBlank() async throws {
     let (site, workspace) = (try Site(), try Workspace())
     func sign(_ signature: String) {

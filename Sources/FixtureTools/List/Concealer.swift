@@ -215,7 +215,10 @@ struct Concealer {
       body = .text(text)
     }
     let result = try key(with: body)
-    guard openSecrets(in: result).isEmpty, result.bodyDigest == address.key.bodyDigest else {
+    let hasOpenKey = SecretLedger.credentials(in: result, rules: rules).contains {
+      $0.isInBody && rules.finder.holdsKey($0.name, value: $0.value)
+    }
+    guard openSecrets(in: result).isEmpty, !hasOpenKey, result.bodyDigest == address.key.bodyDigest else {
       throw UsageError(
         "The body holds a credential where no variable can stand for it. In \(FixturePath.configuration), list its field under "
           + "\"redact\", or under \"keep\" if it is none. Or record the request with FIXTURES_MODE=record.")

@@ -47,7 +47,7 @@ final class Pipeline: Sendable {
       playback: options.test?.playback ?? Playback(), player: FaultPlayer(clock: options.clock),
       usage: Usage(environment: options.environment), evidence: options.recordingRun.evidence,
       now: try options.now ?? TemplateTime.fixed(by: options.environment), mayBorrow: mode != .online)
-    let stubSource = StubSource(files: files)
+    let stubSource = StubSource(files: files, isRecording: mode.isRecording)
     self.mode = mode
     self.files = files
     self.stubSource = stubSource

@@ -10,6 +10,7 @@ final class LiveFetch: DrainableBody {
     var head: HTTPReply?
     var source: (any BodyStream)?
     var spool: Spool = .init()
+    var toldCount: Int = 0
     var isDraining: Bool = false
     /// Nil once the exchange has been handed over.
     var keep: Keeper?
@@ -29,6 +30,15 @@ final class LiveFetch: DrainableBody {
   }
 
   var isOver: Bool { state.withLock { $0.keep == nil } }
+
+  /// What has come since the last call, with enough of the rest for an id that two pieces share.
+  func takeNews() -> Data? {
+    state.withLock { state in
+      guard let body = try? state.spool.contents(), body.count > state.toldCount else { return nil }
+      defer { state.toldCount = body.count }
+      return body.dropFirst(max(0, state.toldCount - 40))
+    }
+  }
 
   /// The reply, as if no range or condition had been asked for. It is a stream only where that makes no difference.
   func fetch(over transport: any Transport) async throws -> HTTPReply {

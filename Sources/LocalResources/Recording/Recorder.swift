@@ -111,6 +111,9 @@ final class Recorder: Sendable {
       return state.startedCount
     }
     let warn: @Sendable (String) -> Void = { [run] in run.say("warning: \(key) was not recorded: \($0)") }
+    for news in state.withLock({ Array($0.underWay.values) }).compactMap({ $0.takeNews() }) {
+      key.sent?.evidence.note { news }
+    }
     let madeUp = MadeUpValues(in: key, ledger: run.ledger)
     let sent = request.key
     let live = LiveFetch(http, warn: warn) { [self] head, body, ending in

@@ -7,10 +7,18 @@ package final class SentRequest: Sendable {
     "idempot", "requestid", "correlationid", "traceid", "mutationid", "insertid", "clienttoken", "nonce",
   ]
 
+  /// One in thirty of the ids that are as long as a count is whole hours from the clock, so its name must suggest a time.
+  private static let timeWords: [String] = [
+    "time", "date", "since", "until", "from", "start", "begin", "end", "before", "after", "exp", "oldest", "latest",
+    "created",
+    "updated", "modified", "period", "epoch",
+  ]
+  private static let shortTimeNames: Set<String> = ["t", "ts", "to", "at", "dt", "gt", "gte", "lt", "lte", "nbf"]
+
   let request: HTTPRequest
   let rules: KeyRules
   package let bindings: SlotBindings
-  let evidence: Evidence
+  package let evidence: Evidence
   let clocks: [Date]
   /// Whether a request that has brought in a name may give it another value, as it does when an app starts again.
   let mayStartOver: Bool
@@ -69,12 +77,25 @@ package final class SentRequest: Sendable {
   }
 
   /// How far from the clock a time is, if it was read from the clock.
-  func offset(ofTime value: String) -> Double? {
+  func offset(ofTime value: String, named name: String) -> Double? {
     guard let moment = Moment(value), let offset = moment.offset(from: clocks) else { return nil }
+    let mayBeConstant: Bool =
+      switch moment.spelling {
+      case .count: offset != 0 && !Self.suggestsTime(name)
+      case .day: request.isFromAnotherProcess
+      case .clock: false
+      }
+    guard !mayBeConstant else { return nil }
     // If the server's clock gave the same second, the app's own would have made this very request.
     let isClocks = moment.spelling != .day && clocks.contains { moment.isAt(offset, from: $0, within: 2) }
     let isMadeUp = evidence.isMadeUp(
       value, seesProgram: !request.isFromAnotherProcess, mayBeInReplies: isClocks && moment.isCoarse)
     return isMadeUp ? offset : nil
+  }
+
+  private static func suggestsTime(_ name: String) -> Bool {
+    let word = SecretNames.lettersAndDigits(of: name)
+    let endsInAt = name.hasSuffix("At") || name.hasSuffix("_at")
+    return endsInAt || shortTimeNames.contains(word) || (!word.hasSuffix("id") && timeWords.contains(where: word.holds))
   }
 }

@@ -6,7 +6,7 @@ package final class Evidence: Sendable {
   private struct State {
     var unread: [@Sendable () -> Data?] = []
     var files: Set<String> = []
-    /// Digests, in lower case.
+    /// Digests.
     var given: Set<UInt64> = []
     /// A value stays made up, though replies go on to echo it.
     var madeUp: Set<String> = []
@@ -39,7 +39,7 @@ package final class Evidence: Sendable {
   ///   - seesProgram: Whether the request is this process's own.
   ///   - mayBeInReplies: For a time that the server's clock may have given too.
   func isMadeUp(_ value: String, seesProgram: Bool, mayBeInReplies: Bool = false) -> Bool {
-    let (folded, digest) = (value.lowercased(), Digest.spread(value.lowercased()))
+    let (folded, digest) = (value.lowercased(), Self.digest(of: value))
     return state.withLock { state in
       if state.madeUp.contains(folded) { return true }
       while !mayBeInReplies, let read = state.unread.popLast() { Self.index(read() ?? Data(), in: &state.given) }
@@ -63,12 +63,18 @@ package final class Evidence: Sendable {
 
   private static func contents(of path: String) -> Data? { try? OpenFile(ifPresent: path)?.mapped() }
 
+  /// A server may give an id without its hyphens.
+  private static func digest(of value: String) -> UInt64 {
+    Digest.spread(value.lowercased().replacingAll("-", with: ""))
+  }
+
   private static func index(_ data: Data, in digests: inout Set<UInt64>) {
-    let find: (ScannedText) -> [Finding] = { MadeUpShape.ranges(in: $0).map { Finding(range: $0, name: "") } }
     for text in [data, JWT.claims(in: data)] {
-      _ = ScannedText.edit(text, find: find) { _, value, _ in
-        digests.insert(Digest.spread(value.lowercased()))
-        return nil
+      for ranges in [MadeUpShape.ranges, MadeUpShape.rangesOfBareUUIDs] {
+        _ = ScannedText.edit(text, find: { ranges($0).map { Finding(range: $0, name: "") } }) { _, value, _ in
+          digests.insert(digest(of: value))
+          return nil
+        }
       }
     }
   }

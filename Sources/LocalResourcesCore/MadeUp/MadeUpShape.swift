@@ -29,6 +29,18 @@ enum MadeUpShape: Sendable {
     return found
   }
 
+  /// Where 32 hex digits stand by themselves.
+  static func rangesOfBareUUIDs(in text: ScannedText) -> [Range<Int>] {
+    let hex = digits + "abcdefABCDEF"
+    var found: [Range<Int>] = []
+    var end = 0
+    while case let start = text.index(ofAny: hex, from: end), start < text.count {
+      end = text.index(after: hex, from: start)
+      if end - start == 32 { found.append(start..<end) }
+    }
+    return found
+  }
+
   /// Unlike a UUID that is derived from a name, or counted up.
   static func isRandom(uuid: String) -> Bool {
     let bytes = Array(uuid.lowercased().utf8)
@@ -62,7 +74,9 @@ enum MadeUpShape: Sendable {
   private static func endOfTime(afterDay day: Int, in text: ScannedText) -> Int {
     guard let minute = text.end(ofForm: "T##:##", at: day) ?? text.end(ofForm: " ##:##", at: day) else { return day }
     let end = endOfFraction(at: text.end(ofForm: ":##", at: minute) ?? minute, in: text)
-    return ["Z", "+##:##", "-##:##", "+####", "-####"].compactMap { text.end(ofForm: $0, at: end) }.first ?? end
+    // In a query, a plus sign that nobody has escaped reads as a space.
+    let zones = ["Z", "+##:##", "-##:##", "+####", "-####"] + (text.has("T", at: day) ? [" ##:##"] : [])
+    return zones.compactMap { text.end(ofForm: $0, at: end) }.first ?? end
   }
 
   private static func endOfFraction(at index: Int, in text: ScannedText) -> Int {

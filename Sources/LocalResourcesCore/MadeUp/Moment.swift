@@ -37,7 +37,7 @@ struct Moment: Sendable {
     let zoneStart = bytes.dropFirst(16).firstIndex { !$0.isDigit && $0 != .colon && $0 != .dot } ?? bytes.count
     let numbers = bytes[..<zoneStart].split { !$0.isDigit }.map { Int(String(decoding: $0, as: UTF8.self)) ?? 0 }
     let fields = numbers + [0, 0, 0]
-    let zone = Int(String(decoding: bytes[zoneStart...].filter { $0 != .colon }, as: UTF8.self)) ?? 0
+    let zone = Int(String(decoding: bytes[zoneStart...].filter { $0 != .colon && $0 != .space }, as: UTF8.self)) ?? 0
     let hasZone = zoneStart < bytes.count
     let zones: [TimeZone?] =
       hasZone ? [TimeZone(secondsFromGMT: zone / 100 * 3600 + zone % 100 * 60)] : [.gmt, .current]

@@ -67,6 +67,12 @@ enum SecretNames {
     "idempotentkey", "dedupkey", "surrogatekey", "websocketkey", "sitekey", "hostkey", "evaluatedkey", "startkey",
   ]
 
+  /// A variable such as `TOKEN_HOST` says something about a secret, and holds none.
+  private static let describingWords: Set<String> = [
+    "type", "name", "host", "domain", "email", "url", "endpoint", "path", "file", "region", "header", "scope", "scopes",
+    "mode", "format", "issuer", "audience", "algorithm",
+  ]
+
   /// Every name that is not open ends like one of these, which lets a scanner pass over the rest quickly.
   static var endings: [String] {
     let groups = [
@@ -113,6 +119,7 @@ enum SecretNames {
   static func isSecret(variable name: String) -> Bool {
     guard name != "PWD", name != "OLDPWD" else { return false }
     let words = name.lowercased().pieces(separatedBy: "_")
+    guard !describingWords.contains(words[words.count - 1]) else { return false }
     let word = lettersAndDigits(of: name)
     let endsAsOne = ["sid", "pat", "pass", "credentials"].contains(words[words.count - 1]) || word.hasSuffix("appid")
     let holdsOne = ["secret", "token", "key", "password", "apikey"].contains(where: words.dropLast().contains)

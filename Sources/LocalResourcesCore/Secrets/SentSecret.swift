@@ -26,6 +26,8 @@ package struct SentSecret: Sendable, Hashable {
   /// Whether its value is looked for in other places.
   var isSearched: Bool = true
 
+  package var isInBody: Bool { place == .body }
+
   /// Where in a request it stands, as a side file says it: `header authorization`.
   var slot: String { place.rawValue + " " + NameText.canonical(name.lowercased()) }
 }
@@ -96,14 +98,7 @@ extension SentSecret {
     }
     if value.holds("%") { plain.append(NameText.decoded(value)) }
     if UUID(uuidString: value) != nil { plain += [value.lowercased(), value.uppercased()] }
-    let unreserved: CharacterSet = .alphanumerics.union(["-", "_", ".", "~"])
-    return plain
-      + plain.flatMap {
-        [
-          $0.replacingAll("/", with: "\\/"),
-          $0.addingPercentEncoding(withAllowedCharacters: unreserved) ?? $0,
-        ]
-      }
+    return plain + plain.flatMap(Escapings.of)
   }
 
   private static func authorization(_ header: String, secrets: Secrets) -> SentSecret? {

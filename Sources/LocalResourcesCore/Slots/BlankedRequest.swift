@@ -18,9 +18,7 @@ struct BlankedRequest {
     let keyed = Dictionary(RequestText(sent.request, url: url, rules: sent.rules).fields.map { ($0.place, $0.value) }) {
       $1
     }
-    let known = Set(ledger.knownValues(in: text.fields.map(\.value).joined(separator: "\n"))).sorted {
-      $0.count > $1.count
-    }
+    let known = Set(ledger.knownValues(in: text.fields.map(\.value).joined(separator: "\n")))
     var agreesWithKey = true
     values = text.fields.map { field in
       let inKey = keyed[field.place] ?? Secrets.placeholder
@@ -28,7 +26,7 @@ struct BlankedRequest {
         inKey != field.value && finder.isOftenHarmless(field.name) && !field.place.hasPrefix("header ")
         && !SecretValue.isBlanked(field.value) && !known.contains(field.value)
       let open = isHarmless ? finder.redact(link: field.value) : inKey
-      let value = known.reduce(open) { $0.replacingAll($1, with: Secrets.placeholder) }
+      let value = known.isEmpty ? open : ledger.withoutKnownValues(open)
       // A key leaves out `?key=` only for some values, and so not for a dummy.
       let dependsOnValue = keyed[field.place] == nil && sent.rules.secrets.verdict(field.name) == .key
       if value != inKey || dependsOnValue { agreesWithKey = false }

@@ -13,7 +13,7 @@ package struct MadeUpValues: Sendable {
   }
 
   private static let oauthValues: Set<String> = ["state", "nonce", "code_challenge"]
-  private static let oauthSigns: Set<String> = ["response_type", "redirect_uri", "code_challenge"]
+  private static let oauthSigns: Set<String> = ["response_type", "client_id", "code_challenge"]
   private static let oauth1Values: Set<String> = ["oauth_nonce", "oauth_timestamp", "oauth_signature"]
 
   /// The names of their fields, to tell the user.
@@ -36,8 +36,9 @@ package struct MadeUpValues: Sendable {
     let known = bindings.state.current
     var fresh: [String] = []
     var timeCount = 0
-    let isOAuth = request.fields.contains {
-      Self.oauthSigns.contains($0.name) || ($0.isInPath && $0.value == "authorize")
+    let signIns = Set(request.fields.filter { Self.oauthSigns.contains($0.name) }.map(\.place.parentPath))
+    let asksToSignIn = request.fields.contains {
+      ["response_type", "redirect_uri", "code_challenge"].contains($0.name) || ($0.isInPath && $0.value == "authorize")
     }
     let calls = Set(request.fields.filter { $0.name == "jsonrpc" }.map(\.place.parentPath))
     for (field, value) in zip(request.fields, request.values) where value != Secrets.placeholder {
@@ -60,12 +61,14 @@ package struct MadeUpValues: Sendable {
         byPlace[field.place] = "any"
         continue
       }
-      let isOAuths = isOAuth && Self.oauthValues.contains(field.name) && value.utf8.count >= SlotBindings.shortestWord
+      let isInSignIn = asksToSignIn && signIns.contains(field.place.parentPath)
+      let isOAuths =
+        isInSignIn && Self.oauthValues.contains(field.name) && value.utf8.count >= SlotBindings.shortestWord
       for word in isOAuths ? [value] : known.words.filter(value.holds) { add(word, as: "any") }
       let scanned = ScannedText(isOAuths ? "" : value)
       for text in MadeUpShape.ranges(in: scanned).map(scanned.string) {
         let isBound = known.names[text.lowercased()] != nil
-        if let offset = sent.offset(ofTime: text) {
+        if let offset = sent.offset(ofTime: text, named: field.isInPath ? "" : field.name) {
           add(text, as: "now", details: (Moment.word(for: offset).map { [$0] } ?? []) + [text])
         } else if isBound || (!known.given.contains(text.lowercased()) && sent.isNew(text, named: field.name)) {
           // An id that only rides along, as a device's does, may come first in either of two requests that race.

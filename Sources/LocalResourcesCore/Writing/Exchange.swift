@@ -77,20 +77,23 @@ package struct Exchange: Sendable {
 
   /// Makes the reply a template, if it gives back a value that was made up. Returns a warning if it cannot be one.
   package mutating func giveBack(_ madeUp: MadeUpValues) -> String? {
-    guard let evidence = key.sent?.evidence else { return nil }
+    guard let sent = key.sent else { return nil }
     defer {
-      if key.sent?.request.isSafe == false {
+      if !sent.request.isSafe {
         madeUp.noteWritten(
           reply: echo == nil ? "" : String(decoding: body, as: UTF8.self) + (headers["Location"] ?? ""))
       }
     }
     do {
-      guard let (template, text) = try Echo.of(headers, body: body, madeUp: madeUp, evidence: evidence) else {
+      guard let (template, text) = try Echo.of(headers, body: body, madeUp: madeUp, evidence: sent.evidence) else {
         return nil
       }
       (echo, headers, body) = (template, template.headers, text)
       return nil
     } catch {
+      // With no slot in its place, a value that only looks made up would be stored.
+      (headers, body) = SecretLedger().redact(
+        headers, body: body, urlExtension: key.url.fileExtension, fixture: nil, secrets: sent.rules.finder)
       return "warning: \(key) echoes a made-up value, and replay will give the recorded one, since \(error)"
     }
   }

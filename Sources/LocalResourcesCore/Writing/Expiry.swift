@@ -13,8 +13,11 @@ enum Expiry {
       withoutHashes(postponed(inJSON: claims, after: clock) { $0.place == "/exp" })
     }
     guard inFields else { return tokens }
+    let fields = RequestText.fields(ofJSON: tokens) ?? []
+    let owners = Set(
+      fields.filter { $0.kind == .string && SecretValue.hasStandIn(Data($0.value.utf8)) }.map(\.place.parentPath))
     return postponed(inJSON: tokens, after: clock) {
-      names.contains(where: SecretNames.lettersAndDigits(of: $0.name).hasSuffix)
+      owners.contains($0.place.parentPath) && names.contains(where: SecretNames.lettersAndDigits(of: $0.name).hasSuffix)
     }
   }
 

@@ -43,6 +43,12 @@ package struct Tape: Sendable {
   package init(key: RequestKey) { self.key = key }
 
   package mutating func add(_ exchange: Exchange, rules: KeyRules, ledger: SecretLedger) throws {
+    let address = NameText.decoded(key.url.path + "?" + key.url.query.map(\.name).joined(separator: "&"))
+    guard rules.secrets.keepsAll || ledger.knownValues(in: address).isEmpty else {
+      throw FixtureError(
+        "\(Wording.printable(ledger.withoutKnownValues(address))) was not recorded, since a credential would end up in a "
+          + "file name. Send it as one path component or as a parameter's value, or stub the request.")
+    }
     let place = try place(of: exchange, traits: RequestTraits(exchange.key, rules: rules, ledger: ledger))
     let (outline, headers) = (exchange.outline, exchange.key.headers)
     var take = Take()

@@ -4,8 +4,12 @@ import Foundation
 final class StubSource: AnswerSource {
   let stubs: PatternTable<Stub> = .init()
   private let files: FileSource
+  private let isRecording: Bool
 
-  init(files: FileSource) { self.files = files }
+  init(files: FileSource, isRecording: Bool) {
+    self.files = files
+    self.isRecording = isRecording
+  }
 
   /// Settles which stub answers, if any does. Returns the work of a closure, which must be done before the sources are asked.
   func choose(for request: KeyedRequest) -> (@Sendable () async throws -> Void)? {
@@ -34,8 +38,11 @@ final class StubSource: AnswerSource {
     let step = steps[files.playback.positions.next(in: "stub \(hit.id)", count: count, for: request.http)]
     var reply: HTTPReply
     switch step.content {
-    case .reply(let whole): reply = whole
+    case .reply(let whole):
+      reply = whole
+      if isRecording { files.evidence.note { try? whole.body.stored() } }
     case .chunks(let head, let pieces):
+      if isRecording { files.evidence.note { Data(pieces.joined()) } }
       reply = head
       reply.body =
         request.purpose == .look
