@@ -30,11 +30,8 @@ package enum HeaderLinks {
       cursor.skip { $0 != .lessThan }
       guard cursor.take("<") else { return links }
       let range = cursor.skip { $0 != .greaterThan }
-      var isQuoted = false
-      let parameters = cursor.skip { byte in
-        if byte == .quote { isQuoted.toggle() }
-        return isQuoted || byte != .comma
-      }
+      var quoting = HTTPHeaders.Quoting()
+      let parameters = cursor.skip { quoting.isInside(at: $0) || $0 != .comma }
       let relation = HTTPHeaders.parameter("rel", in: cursor.text(parameters))?.lowercased() ?? ""
       let isNext = relation.pieces(separatedBy: " ").contains("next")
       links.append(Link(range: range, text: cursor.text(range), escaping: .none, role: isNext ? .next : .reference))

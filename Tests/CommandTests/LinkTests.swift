@@ -41,6 +41,14 @@ import Testing
     format.links(in: Array(document.utf8)).filter { $0.role == role }.map(\.text)
   }
 
+  @Test(arguments: [
+    #"<a>; rel = "next""#, #"<b>; rel=prev, <a>; title="a rel=prev"; rel="next""#,
+    #"<b>; title="\", rel=next"; rel=prev, <a>; REL=Next"#, #"<b>; title="; rel=next", <a>;rel="last next""#,
+  ])
+  func theNextPageInALinkHeader(value: String) {
+    #expect(HeaderLinks.find(in: .init("Link", value)).filter { $0.role == .next }.map(\.text) == ["a"])
+  }
+
   @Test func aPageNeedsItsImagesStylesAndScriptsButNotOtherPages() {
     #expect(
       texts(.html, Self.page) == [

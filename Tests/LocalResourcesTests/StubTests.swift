@@ -10,6 +10,17 @@ import Testing
 
   init() throws { fixtures = try FixtureService(folders: [], mode: .offline) }
 
+  @Test(arguments: ["fixtures.txt", "Fixtures.Lock", "a.json.headers", "a/b~POST.json.request"])
+  func aFileThatIsNoFixtureIsNotServed(path: String) async throws {
+    let files = try Scratch()
+    try files.write(path, "")
+    let fixtures = try files.service()
+    fixtures.stub("/a", .file(path))
+    var message = ""
+    do { _ = try await fixtures.ask("/a") } catch { message = (error as? URLError)?.message ?? "" }
+    #expect(message.contains("is no fixture"))
+  }
+
   @Test(arguments: [
     ("GET https://api.example.com/users/1/posts", true), ("POST https://api.example.com/users/1/posts", false),
     ("get /users/:id/posts", true),

@@ -113,14 +113,33 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
   /// The value of `name=value` or `name="value"` among the parameters of a header.
   package static func parameter(_ name: String, in header: String) -> String? {
-    var rest: Substring = header[...]
-    while let found = rest.range(of: name + "=", options: .caseInsensitive) {
-      let startsWord = rest[..<found.lowerBound].last.map { " ;,\t".contains($0) } ?? true
-      rest = rest[found.upperBound...]
-      guard startsWord else { continue }
-      return String(rest.first == "\"" ? rest.dropFirst().prefix { $0 != "\"" } : rest.prefix { !" ;,".contains($0) })
+    var quoting = Quoting()
+    for piece in header.utf8.split(whereSeparator: { !quoting.isInside(at: $0) && ";,".utf8.contains($0) }) {
+      guard case (let head, let tail?) = String(decoding: piece, as: UTF8.self).cut(at: "="),
+        head.trimmed.pieces(separatedBy: " ").last?.equalsIgnoringCase(name) == true
+      else { continue }
+      let value = tail.trimmed
+      guard value.utf8.first == .quote else { return value.cut(at: " ").head }
+      var inner = Quoting()
+      let quoted = String(decoding: value.utf8.prefix { inner.isInside(at: $0) }.dropFirst(), as: UTF8.self)
+      return quoted.replacingAll("\\\"", with: "\"")
     }
     return nil
+  }
+
+  /// Follows a header's quoted strings, byte by byte.
+  package struct Quoting {
+    private var isOpen: Bool = false
+    private var isEscaped: Bool = false
+
+    package init() {}
+
+    /// True from an opening quote, and false again at the closing one.
+    package mutating func isInside(at byte: UInt8) -> Bool {
+      if byte == .quote && !isEscaped { isOpen.toggle() }
+      isEscaped = isOpen && !isEscaped && byte == .backslash
+      return isOpen
+    }
   }
 }
 

@@ -142,7 +142,7 @@ struct FormPart {
   /// Nil unless `body` is multipart, and keeps to its boundary.
   static func all(in body: Data, contentType: String?) -> [FormPart]? {
     guard let contentType, MediaType.essence(contentType).hasPrefix("multipart/"),
-      let boundary = HTTPHeaders.parameter("boundary", in: contentType), !boundary.isEmpty,
+      let boundary = keyedParameter("boundary", in: contentType), !boundary.isEmpty,
       var start = body.range(of: Data("--\(boundary)".utf8))?.upperBound
     else { return nil }
     var parts: [FormPart] = []
@@ -155,8 +155,8 @@ struct FormPart {
       let disposition = headers["Content-Disposition"] ?? ""
       parts.append(
         FormPart(
-          name: HTTPHeaders.parameter("name", in: disposition) ?? "",
-          fileName: HTTPHeaders.parameter("filename", in: disposition), contentType: headers["Content-Type"],
+          name: keyedParameter("name", in: disposition) ?? "",
+          fileName: keyedParameter("filename", in: disposition), contentType: headers["Content-Type"],
           content: body[min(gap.upperBound, end.lowerBound)..<end.lowerBound]))
       start = end.upperBound
     }
@@ -189,4 +189,16 @@ extension QueryItem {
   }
 
   private static let plainRules: KeyRules = .init(MatchingRules(keep: ["*"]), former: [])
+}
+
+/// File names hold digests of this reading, so it must never change, though it looks inside quoted strings too.
+private func keyedParameter(_ name: String, in header: String) -> String? {
+  var rest: Substring = header[...]
+  while let found = rest.range(of: name + "=", options: .caseInsensitive) {
+    let startsWord = rest[..<found.lowerBound].last.map { " ;,\t".contains($0) } ?? true
+    rest = rest[found.upperBound...]
+    guard startsWord else { continue }
+    return String(rest.first == "\"" ? rest.dropFirst().prefix { $0 != "\"" } : rest.prefix { !" ;,".contains($0) })
+  }
+  return nil
 }

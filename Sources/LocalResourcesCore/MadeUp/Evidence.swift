@@ -71,7 +71,8 @@ package final class Evidence: Sendable {
   private static func index(_ data: Data, in digests: inout Set<UInt64>) {
     for text in [data, JWT.claims(in: data)] {
       for ranges in [MadeUpShape.ranges, MadeUpShape.rangesOfBareUUIDs] {
-        _ = ScannedText.edit(text, find: { ranges($0).map { Finding(range: $0, name: "") } }) { _, value, _ in
+        let find: (ScannedText) -> [Finding] = { ranges($0).map { Finding(range: $0, name: "") } }
+        _ = ScannedText.edit(text, find: find) { _, value, _ in
           digests.insert(digest(of: value))
           return nil
         }

@@ -89,16 +89,14 @@ package final class RedirectFollower: Sendable {
 
   private func follow(_ next: HTTPRequest, leaving reply: HTTPReply, hops: Int) -> Answer {
     reply.body.discard()
+    guard Origin(next.url) != nil else { return .failed(Self.refusal(of: next.url.absoluteString, secrets: secrets)) }
     return follow(next, hops: hops + 1)
   }
 
   /// The request that a redirect asks for (RFC 9110, section 15.4), or nil if `reply` is none.
   private static func redirected(_ request: HTTPRequest, by reply: HTTPReply, secrets: Secrets) throws -> HTTPRequest? {
     guard let location = reply.redirectLocation else { return nil }
-    guard let url = URL(string: location, relativeTo: request.url)?.absoluteURL, let origin = Origin(url) else {
-      let shown = Wording.printable(secrets.redact(link: location))
-      throw URLError(.unsupportedURL, "A redirect leads to \(shown), which is not an http or https URL.")
-    }
+    guard let url = URL(reference: location, at: request.url) else { throw refusal(of: location, secrets: secrets) }
     var next = request
     next.url = url
     if reply.status == 303 ? request.method != "HEAD" : reply.status <= 302 && request.method == "POST" {
@@ -106,13 +104,18 @@ package final class RedirectFollower: Sendable {
       next.body = Data()
       next.headers.fields.removeAll { $0.name.lowercased().hasPrefix("content-") }
     }
-    if origin != Origin(request.url) {
+    if Origin(url) != Origin(request.url) {
       next.headers.fields.removeAll { field in
         ["authorization", "proxy-authorization", "cookie", "host"].contains(field.name.lowercased())
           || secrets.isSecret(header: field.name)
       }
     }
     return next
+  }
+
+  private static func refusal(of location: String, secrets: Secrets) -> URLError {
+    let shown = Wording.printable(secrets.redact(link: location))
+    return URLError(.unsupportedURL, "A redirect leads to \(shown), which is not an http or https URL.")
   }
 
   private static func basicRealm(in headers: HTTPHeaders) -> String? {

@@ -131,6 +131,9 @@ package final class FixtureStore: Sendable {
   /// The first root's file at a relative path.
   package func file(at path: String) throws -> Match {
     let searched = scenarioRoots + roots
+    guard !FixturePath.isControlFile(path.lastComponent), !FixtureName.isSideFile(path.lastComponent) else {
+      throw FixtureError(Wording.printable("\(path) describes other files, and is no fixture. Name a reply's body."))
+    }
     guard FixturePath.staysInside(path),
       let root = searched.first(where: { FileStamp(path: $0.path + "/" + path) != nil })
     else {
