@@ -51,7 +51,7 @@ struct FieldDifferences {
       return "{{\(slot)}} at \(field.label)"
     }
     let advice = edits.isEmpty ? [] : ["for what may vary, write \(edits.joined(separator: ", ")) in \(file)"]
-    return phrases.prefix(Self.shownLimit) + more + advice
+    return Array(phrases.prefix(Self.shownLimit)) + more + advice
   }
 
   /// Of long values, the parts where they begin to differ.
