@@ -32,9 +32,9 @@ import Testing
   private static func ulid() -> String {
     let alphabet = Array("0123456789ABCDEFGHJKMNPQRSTVWXYZ")
     let time = Int(Date().timeIntervalSince1970 * 1000)
-    return String(
-      (0..<10).reversed().map { alphabet[time >> (5 * $0) & 31] }
-        + (0..<16).compactMap { _ in alphabet.randomElement() })
+    let stamp: [Character] = (0..<10).reversed().map { (place: Int) in alphabet[time >> (5 * place) & 31] }
+    let random: [Character] = (0..<16).compactMap { _ in alphabet.randomElement() }
+    return String(stamp + random)
   }
 
   @Test(arguments: ["uuid", "ulid"], [true, false]) func anIDThatTheAppMakesComesBackAsTheNewOne(
