@@ -52,7 +52,8 @@ import Testing
     #expect(try !(workspace.scratch.everything() + added.err).contains(key))
     try await workspace.run("which", site(words[0].replacingAll("@", with: "dummy")))
     try await workspace.run("verify")
-    let variable = try #require(workspace.text("fixtures.txt").cut(at: "{").tail?.cut(at: "}").head)
+    let opened = try #require(workspace.text("fixtures.txt").cut(at: "{").tail)
+    let variable = opened.cut(at: "}").head
     let clone = try workspace.clone()
     try await clone.run("sync", "--locked", "--no-cache", environment: [variable: key])
     #expect(clone.fixtures == workspace.fixtures)
