@@ -68,7 +68,7 @@ package struct HARImport {
         var exchange = Exchange(
           entry.number, key: key.described(with: madeUp, ledger: ledger), head: head, body: body, rules: rules,
           ledger: ledger, madeUp: madeUp)
-        evidence.note { Data(headers.fields.map { $0.value + "\n" }.joined().utf8) + body }
+        evidence.note(from: key.sent?.request.url) { Data(headers.fields.map { $0.value + "\n" }.joined().utf8) + body }
         result.notices += exchange.giveBack(madeUp).map { [$0] } ?? []
         exchanges.append(exchange)
       } catch {

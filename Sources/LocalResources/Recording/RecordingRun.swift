@@ -24,7 +24,7 @@ package final class RecordingRun: Sendable {
   static let process: RecordingRun = .init()
 
   let ledger: SecretLedger = .init()
-  let evidence: Evidence = .ofProgram(environment: .process)
+  let evidence: Evidence = .init(environment: .process)
   /// Saves take turns under it too.
   private let history: Synchronized<History> = .init(History())
   private let written: Synchronized<Set<String>> = .init([])
@@ -109,7 +109,9 @@ package final class RecordingRun: Sendable {
       reply = requestEnd..<history.text.count
       return exchange
     }
-    evidence.note { [history, reply] in try? history.withLock { try $0.text.contents() }[reply] }
+    evidence.note(from: key.sent?.request.url) { [history, reply] in
+      try? history.withLock { try $0.text.contents() }[reply]
+    }
     if let warning = exchange.giveBack(madeUp) { say(warning) }
     return exchange
   }

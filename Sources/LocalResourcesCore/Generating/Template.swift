@@ -4,6 +4,8 @@ import Foundation
 struct Template: Sendable {
   private struct Slot {
     let source: TemplateSource
+    /// What stands after `or`, for a request that lacks the value.
+    let fallback: String?
     let landing: Landing
     let written: SlotText.Slot
   }
@@ -23,11 +25,14 @@ struct Template: Sendable {
     slots = try cut.slots.enumerated().map { index, written in
       tracker.pass(cut.texts[index])
       return try written.explaining {
-        let source = try TemplateSource(written.words)
+        let hasName = written.words.trimmed.cut(at: " ").head.holds(".")
+        let parts = hasName ? written.words.components(separatedBy: " or ") : [written.words]
+        let source = try TemplateSource(parts[0])
         let landing = try tracker.landing(
           for: source, isFirst: index == 0 && cut.texts[0].isEmpty,
           isLast: index == cut.slots.count - 1 && cut.texts[index + 1].isEmpty)
-        return Slot(source: source, landing: landing, written: written)
+        let fallback = parts.count > 1 ? parts.dropFirst().joined(separator: " or ").trimmed : nil
+        return Slot(source: source, fallback: fallback, landing: landing, written: written)
       }
     }
     try checkJSON(language, name: name)
@@ -51,7 +56,9 @@ struct Template: Sendable {
     var result = texts[0]
     for (slot, text) in zip(slots, texts.dropFirst()) {
       try slot.written.explaining {
-        result += try slot.landing.spelling(of: values.value(of: slot.source)) + text
+        let value =
+          try slot.fallback.map { (try? values.value(of: slot.source)) ?? .text($0) } ?? values.value(of: slot.source)
+        result += try slot.landing.spelling(of: value) + text
         guard result.utf8.count <= Self.sizeLimit else {
           throw FixtureError("makes the reply longer than the limit of \(Self.sizeLimit) bytes. Use a stub.")
         }

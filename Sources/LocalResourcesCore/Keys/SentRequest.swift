@@ -10,12 +10,11 @@ package final class SentRequest: Sendable {
   /// One in thirty of the ids that are as long as a count is whole hours from the clock, so its name must suggest a time.
   private static let timeWords: [String] = [
     "time", "date", "since", "until", "from", "start", "begin", "end", "before", "after", "exp", "oldest", "latest",
-    "created",
-    "updated", "modified", "period", "epoch",
+    "created", "updated", "modified", "period", "epoch",
   ]
   private static let shortTimeNames: Set<String> = ["t", "ts", "to", "at", "dt", "gt", "gte", "lt", "lte", "nbf"]
 
-  let request: HTTPRequest
+  package let request: HTTPRequest
   let rules: KeyRules
   package let bindings: SlotBindings
   package let evidence: Evidence
@@ -89,7 +88,7 @@ package final class SentRequest: Sendable {
     // If the server's clock gave the same second, the app's own would have made this very request.
     let isClocks = moment.spelling != .day && clocks.contains { moment.isAt(offset, from: $0, within: 2) }
     let isMadeUp = evidence.isMadeUp(
-      value, seesProgram: !request.isFromAnotherProcess, mayBeInReplies: isClocks && moment.isCoarse)
+      value, seesProgram: !request.isFromAnotherProcess, unlessFrom: isClocks && moment.isCoarse ? request.url : nil)
     return isMadeUp ? offset : nil
   }
 

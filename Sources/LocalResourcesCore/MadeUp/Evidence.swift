@@ -4,31 +4,35 @@ import Foundation
 /// a value, and then each thing once.
 package final class Evidence: Sendable {
   private struct State {
-    var unread: [@Sendable () -> Data?] = []
+    var unread: [(address: String, read: @Sendable () -> Data?)] = []
     var files: Set<String> = []
     /// Digests.
     var given: Set<UInt64> = []
+    /// The same, each joined with the address whose reply gave it.
+    var givenByAddress: Set<UInt64> = []
     /// A value stays made up, though replies go on to echo it.
     var madeUp: Set<String> = []
   }
 
   /// What the running program and its resources hold. A constant in a test is among it.
-  private static let constants: Synchronized<Set<UInt64>?> = .init(nil)
-
-  private let programFiles: @Sendable () -> [String]
+  private let constants: @Sendable () -> Set<UInt64>
   private let state: Synchronized<State> = .init(State())
 
-  package init(programFiles: @escaping @Sendable () -> [String] = { [] }) { self.programFiles = programFiles }
+  package init(constants: @escaping @Sendable () -> Set<UInt64> = { [] }) { self.constants = constants }
 
-  package func note(_ text: @escaping @Sendable () -> Data?) { state.withLock { $0.unread.append(text) } }
+  static func constants(inFiles paths: [String]) -> Set<UInt64> {
+    Set(paths.flatMap { digests(in: dashedWords(inFile: $0)) })
+  }
+
+  /// - Parameter url: What was asked for, if the text is a reply.
+  package func note(from url: URL? = nil, _ text: @escaping @Sendable () -> Data?) {
+    state.withLock { $0.unread.append((url.map(Self.address) ?? "", text)) }
+  }
 
   /// For a file that has been replayed, and its side file.
   func note(path: String, sidePath: String?) {
-    state.withLock { state in
-      guard state.files.insert(path).inserted else { return }
-      state.unread.append { Self.contents(of: path) }
-      if let sidePath { state.unread.append { Self.contents(of: sidePath) } }
-    }
+    guard state.withLock({ $0.files.insert(path).inserted }) else { return }
+    for path in [path, sidePath].compactMap({ $0 }) { note { Self.contents(of: path) } }
   }
 
   func wasMadeUp(_ value: String) -> Bool { state.withLock { $0.madeUp.contains(value.lowercased()) } }
@@ -37,29 +41,26 @@ package final class Evidence: Sendable {
 
   /// - Parameters:
   ///   - seesProgram: Whether the request is this process's own.
-  ///   - mayBeInReplies: For a time that the server's clock may have given too.
-  func isMadeUp(_ value: String, seesProgram: Bool, mayBeInReplies: Bool = false) -> Bool {
+  ///   - url: For a time that the server's clock may have given by chance. Only replies from there count, as a cursor's do.
+  func isMadeUp(_ value: String, seesProgram: Bool, unlessFrom url: URL? = nil) -> Bool {
     let (folded, digest) = (value.lowercased(), Self.digest(of: value))
     return state.withLock { state in
       if state.madeUp.contains(folded) { return true }
-      while !mayBeInReplies, let read = state.unread.popLast() { Self.index(read() ?? Data(), in: &state.given) }
-      let isGiven = !mayBeInReplies && state.given.contains(digest)
-      guard !isGiven, !(seesProgram && isConstant(digest)) else { return false }
+      while let (address, read) = state.unread.popLast() {
+        let (found, mask) = (Self.digests(in: read() ?? Data()), Digest.spread(address))
+        state.given.formUnion(found)
+        if !address.isEmpty { state.givenByAddress.formUnion(found.map { $0 ^ mask }) }
+      }
+      let isGiven = url.map { state.givenByAddress.contains(digest ^ Digest.spread(Self.address(of: $0))) }
+      guard !(isGiven ?? state.given.contains(digest)), !(seesProgram && constants().contains(digest)) else {
+        return false
+      }
       state.madeUp.insert(folded)
       return true
     }
   }
 
-  private func isConstant(_ digest: UInt64) -> Bool {
-    Self.constants.withLock { constants in
-      if constants == nil {
-        var found: Set<UInt64> = []
-        for path in programFiles() { Self.index(Self.dashedWords(inFile: path), in: &found) }
-        constants = found
-      }
-      return constants?.contains(digest) == true
-    }
-  }
+  private static func address(of url: URL) -> String { url.absoluteString.cut(at: "?").head }
 
   private static func contents(of path: String) -> Data? { try? OpenFile(ifPresent: path)?.mapped() }
 
@@ -68,7 +69,8 @@ package final class Evidence: Sendable {
     Digest.spread(value.lowercased().replacingAll("-", with: ""))
   }
 
-  private static func index(_ data: Data, in digests: inout Set<UInt64>) {
+  private static func digests(in data: Data) -> Set<UInt64> {
+    var digests: Set<UInt64> = []
     for text in [data, JWT.claims(in: data)] {
       for ranges in [MadeUpShape.ranges, MadeUpShape.rangesOfBareUUIDs] {
         let find: (ScannedText) -> [Finding] = { ranges($0).map { Finding(range: $0, name: "") } }
@@ -78,6 +80,7 @@ package final class Evidence: Sendable {
         }
       }
     }
+    return digests
   }
 
   /// The text around each hyphen that may be a UUID's or a date's. A program is too large to read word by word.

@@ -10,6 +10,8 @@ struct Moment: Sendable {
 
   /// In seconds.
   static let tolerance: Double = 60
+  /// The same, for an offset that is written in seconds.
+  static let narrowTolerance: Double = 5
   private static let hour: Double = 3600
   private static let day: Double = 86400
   /// Further from the clock, a number is more likely an id.
@@ -72,6 +74,14 @@ struct Moment: Sendable {
       if let nearest = offsets.min(by: { abs($0) < abs($1) }) { return nearest }
     }
     return nil
+  }
+
+  /// The reading and the clock that are most nearly `offset` apart, and the seconds by which they are not.
+  func lag(at offset: Double, from clocks: [Date]) -> (time: Date, clock: Date, lag: Double)? {
+    let lags = readings.flatMap { time in
+      clocks.map { (time: time, clock: $0, lag: time.timeIntervalSince($0) - offset) }
+    }
+    return lags.filter { spelling != .day && abs($0.lag) <= Self.tolerance }.min { abs($0.lag) < abs($1.lag) }
   }
 
   /// An offset as a slot says it, such as `-7d`. Nil for none.

@@ -7,6 +7,13 @@ struct BoundValue: Sendable, Equatable {
   var json: String?
 }
 
+/// The kinds of slot that have names. A name begins with its kind and a dot.
+enum SlotKind: String {
+  case any, new, now
+
+  init?(ofName name: String) { self.init(rawValue: name.cut(at: ".").head) }
+}
+
 /// The values that the names of slots have stood for in one service, such as `new.id-1a2b`. A name that is a number, as in
 /// `any.1`, belongs to one request, and is never kept here.
 package final class SlotBindings: Sendable {
@@ -23,30 +30,42 @@ package final class SlotBindings: Sendable {
     /// While recording: what writes have sent, and whether the server has echoed it.
     var written: [String: Bool] = [:]
 
-    /// Why the name cannot stand for the value. A time's name stands for the latest.
+    var nearTimes: NearTimes = .init()
+    /// How many values each time's name has had before its latest.
+    private var formerCounts: [String: Int] = [:]
+
+    /// Why the name cannot stand for the value.
     func objection(to value: BoundValue, as name: String) -> String? {
-      guard !name.hasPrefix("now.") else { return nil }
-      let isNew = name.hasPrefix("new.")
+      let kind = SlotKind(ofName: name)
+      guard kind != .now else { return nil }
       if let known = values[name] {
-        let isSame = isNew ? known.text.equalsIgnoringCase(value.text) : known.text == value.text
+        let isSame = kind == .new ? known.text.equalsIgnoringCase(value.text) : known.text == value.text
         return isSame ? nil : "that name has stood for another value"
       }
-      return isNew ? names[value.text.lowercased()].map { "that value has been {{\($0)}}" } : nil
+      return kind == .new ? names[value.text.lowercased()].map { "that value has been {{\($0)}}" } : nil
     }
 
+    /// A time's name stands for the latest, and its earlier values go on as `NAME_1`, `NAME_2` and so on.
     mutating func bind(_ name: String, to value: BoundValue, introducedBy skeleton: String) {
-      guard values[name] == nil || name.hasPrefix("now.") else { return }
-      if values[name] == nil { introduced[skeleton, default: []].append(name) } else { forget(name) }
+      let kind = SlotKind(ofName: name)
+      if let former = values[name] {
+        guard kind == .now else { return }
+        forget(name, formerCount: formerCounts[name, default: 0] + 1)
+        bind("\(name)_\(formerCounts[name, default: 0])", to: former, introducedBy: skeleton)
+      } else {
+        introduced[skeleton, default: []].append(name)
+      }
       values[name] = value
       names[value.text.lowercased()] = names[value.text.lowercased()] ?? name
-      if name.hasPrefix("any.") && value.text.utf8.count >= SlotBindings.shortestWord { words.append(value.text) }
+      if kind == .any && value.text.utf8.count >= SlotBindings.shortestWord { words.append(value.text) }
     }
 
     mutating func forget(introducedBy skeleton: String) {
       for name in introduced.removeValue(forKey: skeleton) ?? [] { forget(name) }
     }
 
-    private mutating func forget(_ name: String) {
+    private mutating func forget(_ name: String, formerCount: Int? = nil) {
+      formerCounts[name] = formerCount
       guard let text = values.removeValue(forKey: name)?.text else { return }
       if names[text.lowercased()] == name { names[text.lowercased()] = nil }
       words.removeAll { $0 == text }

@@ -4,7 +4,7 @@ import Foundation
 package struct Fit: Sendable {
   let skeleton: String
   /// Those that slots have matched. Of two fits, the one with fewer wins.
-  let places: Set<String>
+  private(set) var places: Set<String>
   private(set) var values: [String: BoundValue] = [:]
   /// Whether the names that its kind of request has brought in are to be forgotten first.
   var startsOver: Bool = false
@@ -43,6 +43,7 @@ package struct Fit: Sendable {
       if let objection { return objection }
       values[name] = values[name] ?? value
     }
+    if zip(pattern.slots, texts).allSatisfy({ $0.isCertain(of: $1) }) { places.remove(field.place) }
     return nil
   }
 
@@ -76,8 +77,8 @@ package struct Fit: Sendable {
 
   /// Within one request, a name has one value, and two that are made up stay two.
   private mutating func objection(to value: BoundValue, as name: String) -> String? {
-    guard !name.hasPrefix("now.") else { return nil }
-    let isNew = name.hasPrefix("new.")
+    guard SlotKind(ofName: name) != .now else { return nil }
+    let isNew = SlotKind(ofName: name) == .new
     let text = isNew ? value.text.lowercased() : value.text
     if let known = values[name]?.text {
       return (isNew ? known.lowercased() : known) == text ? nil : "that name has another value in this request"
@@ -92,6 +93,8 @@ extension TemplateValues {
   package func give(_ fit: Fit?, bindings: SlotBindings) {
     named = bindings.state.current.values
     // A `new` keeps the letter case that it first had, and a look binds nothing.
-    for (name, value) in fit?.values ?? [:] where named[name] == nil || !name.hasPrefix("new.") { named[name] = value }
+    for (name, value) in fit?.values ?? [:] where named[name] == nil || SlotKind(ofName: name) != .new {
+      named[name] = value
+    }
   }
 }

@@ -10,10 +10,12 @@ package struct MadeUpValues: Sendable {
     var details: [String] = []
     /// Whether a request shows its name.
     var isNamed: Bool = true
+    var kind: SlotKind? { SlotKind(ofName: name) }
   }
 
   private static let oauthValues: Set<String> = ["state", "nonce", "code_challenge"]
-  private static let oauthSigns: Set<String> = ["response_type", "client_id", "code_challenge"]
+  /// Each of these marks a sign-in. So does a `client_id` beside a `redirect_uri`, or under `/authorize`.
+  private static let oauthSigns: Set<String> = ["response_type", "code_challenge"]
   private static let oauth1Values: Set<String> = ["oauth_nonce", "oauth_timestamp", "oauth_signature"]
 
   /// The names of their fields, to tell the user.
@@ -24,6 +26,10 @@ package struct MadeUpValues: Sendable {
   private var byPlace: [String: String] = [:]
   /// By value, in lower case.
   private var entries: [String: Entry] = [:]
+  /// The keys of the entries that no earlier request has named.
+  private var fresh: [String] = []
+  /// The names of the headers that have an id, by that id.
+  private var headers: [String: String] = [:]
   private var words: [String] = []
   private let bindings: SlotBindings
 
@@ -33,59 +39,33 @@ package struct MadeUpValues: Sendable {
   package init(in key: RequestKey, ledger: SecretLedger) {
     bindings = key.sent?.bindings ?? SlotBindings()
     guard let sent = key.sent, let request = BlankedRequest(key, ledger: ledger) else { return }
-    let known = bindings.state.current
-    var fresh: [String] = []
-    var timeCount = 0
-    let signIns = Set(request.fields.filter { Self.oauthSigns.contains($0.name) }.map(\.place.parentPath))
-    let asksToSignIn = request.fields.contains {
-      ["response_type", "redirect_uri", "code_challenge"].contains($0.name) || ($0.isInPath && $0.value == "authorize")
-    }
+    let signIns = Self.placesOfSignIns(in: request.fields)
     let calls = Set(request.fields.filter { $0.name == "jsonrpc" }.map(\.place.parentPath))
     for (field, value) in zip(request.fields, request.values) where value != Secrets.placeholder {
-      let label = String(field.name.filter { $0.isASCII && ($0.isLetter || $0.isNumber || $0 == "_") }.prefix(32))
-      func add(_ text: String, as kind: String, details: [String] = []) {
-        fieldNames.insert(field.name)
-        guard entries[text.lowercased()] == nil else { return }
-        let name = known.names[text.lowercased()].flatMap { kind == "now" && !details.isEmpty ? nil : $0 }
-        entries[text.lowercased()] = Entry(name: name ?? "\(kind).\(label)", value: text, details: details)
-        if name == nil { fresh.append(text.lowercased()) }
-        if kind == "any" { words.append(text) }
-      }
+      let isInSignIn = Self.oauthValues.contains(field.name) && signIns.contains(field.place.parentPath)
       if Self.isCallID(field, among: calls), let json = request.text.json(of: field) {
         callIDs[json] = callIDs[json] ?? "any.\(callIDs.count + 1)"
         byPlace[field.place] = callIDs[json]
         fieldNames.insert(field.name)
-        continue
-      }
-      if Self.oauth1Values.contains(field.name) {
+      } else if Self.oauth1Values.contains(field.name) {
         byPlace[field.place] = "any"
-        continue
-      }
-      let isInSignIn = asksToSignIn && signIns.contains(field.place.parentPath)
-      let isOAuths =
-        isInSignIn && Self.oauthValues.contains(field.name) && value.utf8.count >= SlotBindings.shortestWord
-      for word in isOAuths ? [value] : known.words.filter(value.holds) { add(word, as: "any") }
-      let scanned = ScannedText(isOAuths ? "" : value)
-      for text in MadeUpShape.ranges(in: scanned).map(scanned.string) {
-        let isBound = known.names[text.lowercased()] != nil
-        if let offset = sent.offset(ofTime: text, named: field.isInPath ? "" : field.name) {
-          add(text, as: "now", details: (Moment.word(for: offset).map { [$0] } ?? []) + [text])
-        } else if isBound || (!known.given.contains(text.lowercased()) && sent.isNew(text, named: field.name)) {
-          // An id that only rides along, as a device's does, may come first in either of two requests that race.
-          let isCreated = known.written[text.lowercased()].map { $0 || field.isInPath } == true
-          add(
-            text, as: "new", details: isCreated ? [RequestSlot.knownWord] : MadeUpShape(text) == .ulid ? ["ulid"] : [])
-        }
+      } else if isInSignIn && value.utf8.count >= SlotBindings.shortestWord {
+        add(value, as: .any, in: field)
+      } else {
+        addValues(in: value, of: field, sent: sent, to: key.url)
       }
     }
-    // An id in a header is no part of the request's description, but it is no more the server's for being echoed.
-    for field in sent.request.headers.fields { _ = sent.isNew(field.value, named: field.name) }
+    // An id in a header is no part of the request's description, but its own reply may echo it.
+    for field in sent.request.headers.fields where sent.isNew(field.value, named: field.name) {
+      headers[field.value] = field.name
+    }
     guard !fresh.isEmpty else { return }
     // What a read sends is not kept by the server, so only its own reply can echo it.
-    for id in fresh where sent.request.isSafe && entries[id]?.name.hasPrefix("now.") == true {
+    for id in fresh where sent.request.isSafe && entries[id]?.kind == .now {
       entries[id]?.isNamed = false
     }
-    name(fresh, after: Digest.mark(of: RequestDescription.lastingText(request.written(with: self))))
+    var timeCount = 0
+    name(after: Digest.mark(of: RequestDescription.lastingText(request.written(with: self))))
     for (field, value) in zip(request.fields, request.values) where byPlace[field.place] == nil {
       for (_, entry) in occurrences(in: ScannedText(value)) where !entry.isNamed {
         timeCount += 1
@@ -127,12 +107,18 @@ package struct MadeUpValues: Sendable {
     for range in MadeUpShape.ranges(in: text) {
       let value = text.string(range)
       let folded = value.lowercased()
-      guard let name = entries[folded]?.name ?? known.names[folded] else {
-        if evidence.wasMadeUp(value) { bindings.state.withLock { _ = $0.given.insert(folded) } }
-        continue
+      if let name = entries[folded]?.name ?? known.names[folded] {
+        let isTime = SlotKind(ofName: name) == .now
+        let isAsSent = isTime || value == known.values[name]?.text ?? value
+        // An earlier request's day or second may be here by chance, and replay may ask for this reply first.
+        let mayBeChance = isTime && entries[folded] == nil && Moment(value)?.isCoarse == true
+        let respelling = isAsSent ? "" : value == folded ? " lower" : " upper"
+        edits.append(ByteEdit(range, "{{\(name)\(mayBeChance ? " or " + value : respelling)}}"))
+      } else if let header = headers[value] {
+        edits.append(ByteEdit(range, "{{header.\(header) or \(value)}}"))
+      } else if evidence.wasMadeUp(value) {
+        bindings.state.withLock { _ = $0.given.insert(folded) }
       }
-      let isAsSent = value == (known.values[name]?.text ?? value) || name.hasPrefix("now.")
-      edits.append(ByteEdit(range, "{{\(name)\(isAsSent ? "" : value == folded ? " lower" : " upper")}}"))
     }
     return edits.sorted { ($0.range.lowerBound, $1.range.count) < ($1.range.lowerBound, $0.range.count) }
   }
@@ -140,7 +126,7 @@ package struct MadeUpValues: Sendable {
   /// For a write, once it has had its reply.
   func noteWritten(reply: String) {
     bindings.state.withLock { state in
-      for (id, entry) in entries where entry.name.hasPrefix("new.") {
+      for (id, entry) in entries where entry.kind == .new {
         state.written[id] = state.written[id] == true || reply.holds("{{" + entry.name)
       }
     }
@@ -153,6 +139,57 @@ package struct MadeUpValues: Sendable {
     return field.place.hasSuffix("/id") && isTop && calls.contains(parent) && field.kind != .container
   }
 
+  private static func placesOfSignIns(in fields: [RequestText.Field]) -> Set<String> {
+    let leadsBack = fields.contains { $0.name == "redirect_uri" || ($0.isInPath && $0.value == "authorize") }
+    return Set(
+      fields.filter { oauthSigns.contains($0.name) || (leadsBack && $0.name == "client_id") }.map(\.place.parentPath))
+  }
+
+  /// Those that an earlier request has brought in, and the ids and times that the evidence shows to be new.
+  private mutating func addValues(
+    in value: String, of field: RequestText.Field, sent: SentRequest, to url: NormalizedURL
+  ) {
+    for word in bindings.state.withLock({ $0.words }) where value.holds(word) { add(word, as: .any, in: field) }
+    let scanned = ScannedText(value)
+    for text in MadeUpShape.ranges(in: scanned).map(scanned.string) {
+      let id = text.lowercased()
+      let (isBound, isGiven, wasEchoed) = bindings.state.withLock {
+        ($0.names[id] != nil, $0.given.contains(id), $0.written[id])
+      }
+      if let offset = sent.offset(ofTime: text, named: field.isInPath ? "" : field.name) {
+        let place = "\(sent.request.method) \(field.isInPath ? "" : url.path) \(field.place) \(offset)"
+        let seconds = Moment(text)?.lag(at: offset, from: sent.clocks).flatMap { time, clock, lag in
+          bindings.state.withLock { $0.nearTimes.seconds(of: time, lag: lag, in: place, at: clock) }
+        }
+        let details = [Moment.word(for: offset), seconds.map { $0 < 0 ? "\($0)s" : "+\($0)s" }, text]
+        add(text, as: .now, in: field, details: details.compactMap { $0 })
+      } else if isBound || (!isGiven && sent.isNew(text, named: field.name)) {
+        // An id that only rides along, as a device's does, may come first in either of two requests that race.
+        let isCreated = wasEchoed.map { $0 || field.isInPath } == true
+        let details: [String] =
+          switch MadeUpShape(text) {
+          case _ where isCreated: [RequestSlot.knownWord]
+          case .ulid: ["ulid"]
+          case .uuid: [RequestSlot.mark(of: text)]
+          case .time, nil: []
+          }
+        add(text, as: .new, in: field, details: details)
+      }
+    }
+  }
+
+  private mutating func add(_ text: String, as kind: SlotKind, in field: RequestText.Field, details: [String] = []) {
+    let id = text.lowercased()
+    fieldNames.insert(field.name)
+    guard entries[id] == nil else { return }
+    let label = String(field.name.filter { $0.isASCII && ($0.isLetter || $0.isNumber || $0 == "_") }.prefix(32))
+    let name = kind == .now ? nil : bindings.state.withLock { $0.names[id] }
+    entries[id] = Entry(
+      name: name ?? "\(kind).\(label)", value: text, details: name?.hasPrefix("any.") == true ? [] : details)
+    if name == nil { fresh.append(id) }
+    if kind == .any { words.append(text) }
+  }
+
   private func occurrences(in text: ScannedText) -> [(range: Range<Int>, entry: Entry)] {
     let ranges = words.flatMap(text.ranges(of:)) + MadeUpShape.ranges(in: text)
     return ranges.sorted { ($0.lowerBound, $1.count) < ($1.lowerBound, $0.count) }.compactMap { range in
@@ -161,12 +198,12 @@ package struct MadeUpValues: Sendable {
   }
 
   /// A name has the mark of its request, so that it is the same in every recording, and in no other request's.
-  private mutating func name(_ fresh: [String], after mark: String) {
+  private mutating func name(after mark: String) {
     bindings.state.withLock { state in
       var counts: [String: Int] = [:]
       for id in fresh {
         guard let entry = entries[id], entry.isNamed else { continue }
-        let (stem, isTime) = (entry.name + "-" + mark, entry.name.hasPrefix("now."))
+        let (stem, isTime) = (entry.name + "-" + mark, entry.kind == .now)
         var name = stem
         repeat {
           counts[stem, default: 0] += 1

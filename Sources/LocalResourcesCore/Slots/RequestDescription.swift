@@ -18,6 +18,7 @@ final class RequestDescription: Sendable {
   let names: String
   /// The names of its `new` slots.
   let newNames: [String]
+  let marks: [String]
   /// That of the one body that it describes. Nil if it has a slot in braces.
   let selector: BodySelector?
   private let slotted: [ValuePattern]
@@ -52,12 +53,13 @@ final class RequestDescription: Sendable {
       slotted.reduce(into: signature) { $0 += ($1.texts + $1.slots.map(\.skeleton)).joined(separator: "\n") })
     let all = slotted.flatMap(\.slots).compactMap(\.name)
     names = all.joined(separator: " ")
-    newNames = all.filter { $0.hasPrefix("new.") }
+    newNames = all.filter { SlotKind(ofName: $0) == .new }
+    marks = slots.compactMap(\.mark)
     let isBare = request.headAndBody.count == 1
     selector = !slots.isEmpty ? nil : isBare ? .empty : .digest(Digest.of(request.headAndBody))
   }
 
-  /// The text without what differs between recordings of one request: the values of its times, and what came before it.
+  /// The text without what differs between recordings of one request: the values of its times, the marks of its ids, and what came before it.
   static func lastingText(_ text: String) -> String {
     guard text.holds("{{n"), let cut = try? SlotText(text, name: "") else { return text }
     return zip(cut.slots, cut.texts.dropFirst()).reduce(into: cut.texts[0]) { result, pair in

@@ -21,6 +21,11 @@ struct RequestSlot: Sendable {
   /// As it was written.
   var text: String = Secrets.placeholder
 
+  /// That of the id which it was recorded with. An id that is loaded at run time comes again, and finds its own slot by it.
+  private(set) var mark: String?
+  /// Whether its time has an offset in seconds.
+  private var isNarrow: Bool = false
+
   /// Whether its value is told by its shape, and not by the text that follows it.
   var hasShape: Bool {
     switch kind {
@@ -34,9 +39,14 @@ struct RequestSlot: Sendable {
     switch kind {
     case .any, .secret: "any"
     case .new: "new"
-    case .now(let offset, _, _): "now \(offset)"
+    case .now(let offset, _, _): "now \(offset) \(isNarrow)"
     }
   }
+
+  static func mark(of id: String) -> String { "0x" + Digest.mark(of: id.lowercased(), digits: 8) }
+
+  /// Whether it is for this value as surely as literal text would be.
+  func isCertain(of value: String) -> Bool { isNarrow || (mark != nil && mark == Self.mark(of: value)) }
 }
 
 extension RequestSlot {
@@ -50,10 +60,16 @@ extension RequestSlot {
     }
     switch (word, rest) {
     case ("any", ""): kind = .any
-    case ("new", ""), ("new", "ulid"), ("new", "known"):
+    case ("new", _)
+    where ["", "ulid", Self.knownWord].contains(rest) || (rest.hasPrefix("0x") && rest.utf8.count == 10):
       guard label != nil else { throw FixtureError("needs a name, as in {{new.id}}.") }
       kind = .new(rest == "ulid" ? .ulid : .uuid, isKnown: rest == Self.knownWord)
-    case ("now", _): kind = try Self.time(rest)
+      mark = rest.hasPrefix("0x") ? rest : nil
+    case ("now", _):
+      kind = try Self.time(rest)
+      isNarrow = rest.pieces(separatedBy: " ").contains {
+        ($0.hasPrefix("+") || $0.hasPrefix("-")) && $0.hasSuffix("s")
+      }
     default:
       throw FixtureError(
         "is unknown. Write {{any}}, {{any.NAME}}, {{new.NAME}}, {{now}} or {{now -7d}}, or {{{{ for two braces.")
@@ -69,14 +85,15 @@ extension RequestSlot {
     case .new(_, isKnown: true): return bound == nil ? "no earlier request has had that value" : nil
     case .new(let shape, _):
       guard MadeUpShape(value) == shape else { return "that is no \("\(shape)".uppercased())" }
-      let isNew = bound != nil || sent.isNew(value)
+      let isNew = bound != nil || isCertain(of: value) || sent.isNew(value)
       return isNew ? nil : "that is not random, or is in the program, the environment or a reply"
     case .now(let offset, let spelling, let recorded):
       if value == bound?.text || (value == recorded && spelling != .day) { return nil }
       guard let moment = Moment(value), moment.spelling == spelling ?? moment.spelling else {
         return "that is no time in the same spelling"
       }
-      return sent.clocks.contains { moment.isAt(offset, from: $0) } ? nil : "that is another time"
+      let tolerance = isNarrow ? Moment.narrowTolerance : Moment.tolerance
+      return sent.clocks.contains { moment.isAt(offset, from: $0, within: tolerance) } ? nil : "that is another time"
     }
   }
 

@@ -24,6 +24,13 @@ struct Echo: Sendable {
       return SlotText.writing(edits.sorted { $0.range.lowerBound < $1.range.lowerBound }, in: bytes)
     }
     guard evidence.hasMadeUpValues || !madeUp.isEmpty else { return nil }
+    var headers = headers
+    let namesCharset =
+      HTTPHeaders.parameter("charset", in: headers["Content-Type"] ?? "")?.equalsIgnoringCase("utf-8") == false
+    // A template is UTF-8, and so is ASCII under any other name.
+    if namesCharset, body.allSatisfy({ (1..<0x80).contains($0) }) {
+      headers["Content-Type"] = headers["Content-Type"].map { MediaType.essence($0) + "; charset=utf-8" }
+    }
     let type = headers["Content-Type"]
     let ext = MediaType.fileExtension(for: type)
     let isMedia = MediaType.isMedia(extension: ext) && ext != "svg"

@@ -109,11 +109,12 @@ enum BundleLayout {
 }
 
 extension Evidence {
+  private static let programConstants: Set<UInt64> = constants(inFiles: BundleLayout.programFiles)
+
   /// That of a process which makes its own requests.
-  package static func ofProgram(environment: Environment) -> Evidence {
-    let evidence = Evidence { BundleLayout.programFiles }
-    evidence.note { Data(environment.all.values.joined(separator: "\n").utf8) }
-    return evidence
+  package convenience init(environment: Environment) {
+    self.init { Self.programConstants }
+    note { Data(environment.all.values.joined(separator: "\n").utf8) }
   }
 
   package func note(_ file: FixtureFile) {

@@ -16,6 +16,7 @@ final class DescribedFiles: Sendable {
   /// Descriptions that differ only in the names of their slots.
   fileprivate struct Group {
     var entries: [(file: FixtureFile, description: RequestDescription)] = []
+    /// By the names and the marks of their `new` slots.
     var byName: [String: [Int]] = [:]
     var isSorted: Bool = true
   }
@@ -130,7 +131,7 @@ extension DescribedFiles.Group {
     }
     byName = [:]
     for (index, entry) in entries.enumerated() {
-      for name in entry.description.newNames { byName[name, default: []].append(index) }
+      for name in entry.description.newNames + entry.description.marks { byName[name, default: []].append(index) }
     }
     isSorted = true
   }
@@ -138,12 +139,13 @@ extension DescribedFiles.Group {
   fileprivate func candidates(_ fields: [RequestText.Field], of sent: SentRequest, bindings: SlotBindings.State)
     -> [DescribedFiles.Candidate]
   {
-    let sentNames = Set(
-      fields.flatMap { field in
-        let text = ScannedText(entries.count > 1 ? field.value : "")
-        return MadeUpShape.ranges(in: text).compactMap { bindings.names[text.string($0).lowercased()] }
-      })
+    let ids = fields.flatMap { field in
+      let text = ScannedText(entries.count > 1 ? field.value : "")
+      return MadeUpShape.ranges(in: text).map(text.string)
+    }
+    let sentNames = Set(ids.compactMap { bindings.names[$0.lowercased()] })
     let likely = sentNames.compactMap { byName[$0] }.min { $0.count < $1.count } ?? []
+    let marked = ids.compactMap { byName[RequestSlot.mark(of: $0)] }.min { $0.count < $1.count }
     func candidates(from index: Int) -> [DescribedFiles.Candidate]? {
       let description = entries[index].description
       for name in description.newNames where entries.count > 1 && bindings.values[name] != nil {
@@ -155,8 +157,8 @@ extension DescribedFiles.Group {
       }
       return found.isEmpty ? nil : found
     }
-    for index in likely { if let found = candidates(from: index) { return found } }
-    for index in entries.indices { if let found = candidates(from: index) { return found } }
+    for index in likely + (marked ?? []) { if let found = candidates(from: index) { return found } }
+    for index in entries.indices where marked == nil { if let found = candidates(from: index) { return found } }
     return []
   }
 }
