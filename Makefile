@@ -46,6 +46,8 @@ bench:
 lint:
 	git ls-files -z '*.swift' | xargs -0 swift format lint --strict --parallel
 	@! git grep -nP '(?<!["`])\bCURL[A-Z]*_[A-Z_0-9]+' -- 'Sources/*.swift' || { echo "Declare these in CCurl/shim.h."; exit 1; }
+	@! git grep -nE '[(]percentEncoded:' -- 'Sources/*.swift' || { echo "These can trap on iOS 16. Use URLComponents."; exit 1; }
+	@! git grep -nF 'canImport(CCurl)' -- '*.swift' || { echo "That may be true on iOS. Name the platforms."; exit 1; }
 
 dist:
 	@Scripts/need $(COMMAND)

@@ -68,9 +68,11 @@ let package = Package(
       exclude: ["Golden/requests.txt", "Golden/replies.txt"]),
     .testTarget(name: "TestKitTests", dependencies: ["LocalResourcesTesting", "TestSupport"]),
     .testTarget(name: "CommandTests", dependencies: ["TestSupport", "fixture-fetch", "OneLineApp", "InventingApps"]),
-    .testTarget(name: "ServerTests", dependencies: ["TestSupport", "fixture-fetch"]),
+    .testTarget(name: "ServerTests", dependencies: ["TestSupport", "fixture-fetch", "stress"]),
     .testTarget(name: "ImportTests", dependencies: ["TestSupport", "fixture-fetch"]),
-    // It sees only what is public, as users do.
+    // They see only what is public, as users do.
+    .testTarget(
+      name: "DeviceTests", dependencies: ["LocalResourcesServer", "LocalResourcesTesting"], packageAccess: false),
     .testTarget(
       name: "PromiseTests", dependencies: ["LocalResourcesServer", "LocalResourcesTesting"], packageAccess: false),
   ]

@@ -43,9 +43,9 @@ jobs:
   ios:
     runs-on: macos-15
     timeout-minutes: 30
-    strategy:
-      matrix:
-        scheme: [LocalResources, LocalResourcesTesting, LocalResourcesServer]
     steps:
       - uses: actions/checkout@v4
-      - run: xcodebuild build -scheme ${{ matrix.scheme }} -destination 'generic/platform=iOS Simulator'
+      - working-directory: .ci/simulator
+        run: |
+          device=$(xcrun simctl list devices available iPhone | grep -oE '[0-9A-F-]{36}' | tail -1)
+          xcodebuild test -scheme Simulator-Package -destination "id=$device"

@@ -19,15 +19,20 @@ struct DASHLinks {
   private static let descriptionNames: Set<String> = ["SegmentTemplate", "SegmentList", "SegmentBase"]
   private static let urlAttributes: [String] = ["media", "index", "initialization", "sourceURL"]
 
-  private let findsSegments: Bool
+  /// They change the segments' URLs or name more of them, in ways that are not worked out.
+  private static let unread: Set<String> = ["UrlQueryInfo", "ExtUrlQueryInfo", "ImportedMPD", "ContentSteering"]
+
+  /// How many different segments are wanted.
+  private let limit: Int
+  private var segments: Set<String> = []
   private var found: FoundLinks = .init()
   /// How many more bytes of URLs it may imply, so that a small manifest cannot grow into a huge one.
   private var allowance: Int = LinkFormat.sizeLimit
 
-  static func find(in manifest: MarkupElement, at url: URL, findsSegments: Bool) -> FoundLinks {
-    var reader = DASHLinks(findsSegments: findsSegments)
+  static func find(in manifest: MarkupElement, at url: URL, limit: Int) -> FoundLinks {
+    var reader = DASHLinks(limit: limit)
     reader.found.links = manifest.children("Location").map { $0.content.link(as: .pattern, base: url) }
-    if manifest["type"] == "dynamic" && findsSegments {
+    if manifest["type"] == "dynamic" && limit > 0 {
       reader.found.note(gap: "it is a live stream, of which only the segments that it lists now are known")
     }
     reader.read(manifest, in: Scope(base: url))
@@ -53,8 +58,12 @@ struct DASHLinks {
     if ([element] + scope.descriptions.prefix(1)).contains(where: Self.isRemote) {
       found.note(gap: "it takes a part from another document (xlink), which is not read")
     }
+    let properties = element.children.filter { $0.name.hasSuffix("Property") }.flatMap(\.children)
+    for child in element.children + properties where Self.unread.contains(child.name) {
+      found.note(gap: "its \(child.name) is not read")
+    }
     guard let level = Self.levels[element.name] else {
-      if findsSegments { addSegments(of: element, in: scope) }
+      if segments.count < limit { addSegments(of: element, in: scope) }
       return
     }
     let children = element.children(level)
@@ -94,7 +103,10 @@ struct DASHLinks {
   }
 
   private mutating func add(_ text: String, in scope: Scope) -> Bool {
-    guard spend(text.utf8.count + scope.base.absoluteString.utf8.count + 100) else { return false }
+    guard segments.count < limit, spend(text.utf8.count + scope.base.absoluteString.utf8.count + 100) else {
+      return false
+    }
+    segments.insert(scope.base.absoluteString + " " + text)
     found.implied.append(
       Link(range: 0..<0, text: text, escaping: .none, role: .asset, base: scope.base, isOfNewerKind: true))
     return true

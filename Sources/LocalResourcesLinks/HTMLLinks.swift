@@ -44,6 +44,7 @@ struct HTMLLinks {
       case (_, "src"), ("video", "poster"), ("object", "data"), ("body", "background"): add(range, as: .asset)
       case ("image", "href"), ("image", "xlink:href"), ("use", "href"), ("use", "xlink:href"): add(range, as: .asset)
       case ("link", "href"): add(range, as: isNeeded ? .asset : .reference)
+      case ("link", "integrity"), ("script", "integrity"): add(range, as: .digest)
       case ("base", "href"): add(range, as: .base)
       case (_, "href"), ("form", "action"): add(range, as: .reference)
       case (_, "srcset"), ("link", "imagesrcset"): add(in: range, Self.candidates(in:))

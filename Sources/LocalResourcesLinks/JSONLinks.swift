@@ -21,6 +21,7 @@ enum JSONLinks {
     var enclosing: [Bool] = []
     var isAssetField = false
     var verdicts: [String: Bool] = [:]
+    var hasMarkup = false
     let isJSON = JSONScanner.scan(bytes) { token in
       switch token {
       case .beginObject, .beginArray: enclosing.append(isAssetField)
@@ -32,6 +33,7 @@ enum JSONLinks {
         if isManifest { statedRole = manifestRoles[name] }
         isAssetField = namesAsset || (enclosing.last == true && neutralNames.contains(name))
       case .string(let range):
+        hasMarkup = hasMarkup || isMarkupWithAssets(at: range, in: bytes)
         let hasSlash = bytes[range].contains(.slash)
         guard range.count <= URL.linkLimit, hasSlash || statedRole != nil else { return }
         let text = JSONScanner.string(at: range, in: bytes)
@@ -41,7 +43,15 @@ enum JSONLinks {
       case .number, .literal: break
       }
     }
-    return isJSON ? FoundLinks(links) : FoundLinks(gap: "it is not valid JSON")
+    guard isJSON else { return FoundLinks(gap: "it is not valid JSON") }
+    return FoundLinks(links, gap: hasMarkup ? "it has HTML in a string, whose images are not followed" : nil)
+  }
+
+  private static func isMarkupWithAssets(at range: Range<Int>, in bytes: [UInt8]) -> Bool {
+    guard range.count > 12, bytes[range].contains(where: { $0 == .lessThan || $0 == .backslash }),
+      case let text = JSONScanner.string(at: range, in: bytes), text.holds("<"), text.holds("=")
+    else { return false }
+    return HTMLLinks.find(in: Array(text.utf8)).links.contains { $0.role == .asset }
   }
 
   /// Every value of an import map is a module, or a folder of them. Nil if it is not JSON.
@@ -50,6 +60,9 @@ enum JSONLinks {
     let isJSON = JSONScanner.scan(bytes) { token in
       guard case .string(let range) = token else { return }
       let text = JSONScanner.string(at: range, in: bytes)
+      if ["sha256-", "sha384-", "sha512-"].contains(where: text.hasPrefix) {
+        return links.append(link(text, at: range, as: .digest, isNew: false))
+      }
       guard ScriptLinks.isURL(text) else { return }
       links.append(link(text, at: range, as: text.hasSuffix("/") ? .pattern : .asset, isNew: true))
     }

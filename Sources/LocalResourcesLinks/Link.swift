@@ -14,6 +14,10 @@ package struct Link: Sendable, Equatable {
     case mention
     /// A part of the URLs that the document implies, such as a DASH template. It is rewritten, but never fetched.
     case pattern
+    /// A segment that its playlist says is missing.
+    case gap
+    /// No URL, but the `integrity` of one, which holds only while that file's own links are unchanged.
+    case digest
     /// HTML's `<base>`, which the other links are relative to.
     case base
   }

@@ -12,13 +12,13 @@ package struct LinkedDocument {
   /// Nil for UTF-8.
   private let charset: Charset?
 
-  /// - Parameter findsImplied: Whether to work out the URLs that templates stand for.
-  package init(_ body: Data, format: LinkFormat, contentType: String?, url: URL, findsImplied: Bool = true) {
+  /// - Parameter impliedLimit: How many to work out of the URLs that templates stand for.
+  package init(_ body: Data, format: LinkFormat, contentType: String?, url: URL, impliedLimit: Int = .max) {
     let decoded = Charset.decode(body, format: format, contentType: contentType)
     self.format = format
     text = decoded?.text ?? Array(body)
     charset = decoded?.charset
-    found = format.search(text, at: url, findsImplied: findsImplied)
+    found = format.search(text, at: url, impliedLimit: impliedLimit)
     base = found.links.first { $0.role == .base }.flatMap { URL(link: $0.text, at: url) } ?? url
     guard let charset else { return }
     found.links = found.links.map { charset.isWide || !$0.text.utf8.allSatisfy(\.isASCII) ? $0.asNewerKind : $0 }
@@ -75,23 +75,23 @@ package enum LinkFormat: Sendable, CaseIterable {
   }
 
   /// Any bytes are accepted, in time proportional to their number.
-  func search(_ text: [UInt8], at url: URL, findsImplied: Bool) -> FoundLinks {
+  func search(_ text: [UInt8], at url: URL, impliedLimit: Int) -> FoundLinks {
     switch self {
     case .json, .webManifest: JSONLinks.find(in: text, isManifest: self == .webManifest)
     case .hls: PlaylistLinks.find(in: text)
     case .html: HTMLLinks.find(in: text)
     case .css: FoundLinks(CSSLinks.find(in: text, within: 0..<text.count))
     case .script: ScriptLinks.find(in: text, within: 0..<text.count)
-    case .xml: Self.search(xml: text, at: url, findsImplied: findsImplied)
+    case .xml: Self.search(xml: text, at: url, impliedLimit: impliedLimit)
     }
   }
 
-  private static func search(xml text: [UInt8], at url: URL, findsImplied: Bool) -> FoundLinks {
+  private static func search(xml text: [UInt8], at url: URL, impliedLimit: Int) -> FoundLinks {
     var found = FoundLinks()
     do {
       let root = try XMLReader.root(of: text)
       switch root.name {
-      case "MPD": found = DASHLinks.find(in: root, at: url, findsSegments: findsImplied)
+      case "MPD": found = DASHLinks.find(in: root, at: url, limit: impliedLimit)
       case "rss", "feed", "entry", "RDF": found = FeedLinks.find(in: root, text: text, at: url)
       default: found.isUnknownKind = true
       }

@@ -6,6 +6,11 @@ struct PlaylistLinks {
   /// These name what does not exist yet, or what another playlist leads to.
   private static let hints: Set<String> = ["#EXT-X-PRELOAD-HINT", "#EXT-X-RENDITION-REPORT"]
 
+  /// They name a document that lists more, in a format of its own.
+  private static let unread: Set<String> = ["X-ASSET-LIST", "SERVER-URI"]
+
+  /// Whether the next segment is missing.
+  private var isBeforeGap: Bool = false
   private var found: FoundLinks = .init()
   private var variables: [String: String] = [:]
   /// How many more bytes variables may add, so that a small playlist cannot grow into a huge one.
@@ -22,7 +27,8 @@ struct PlaylistLinks {
       if line.isAt("#ext-x-") {
         playlist.readTag(line)
       } else if line.current != .numberSign {
-        playlist.add(line.index..<line.end, in: line, role: .asset)
+        playlist.add(line.index..<line.end, in: line, role: playlist.isBeforeGap ? .gap : .asset)
+        playlist.isBeforeGap = false
       }
       cursor.skipSpace()
     }
@@ -32,6 +38,8 @@ struct PlaylistLinks {
   private mutating func readTag(_ start: ByteCursor) {
     var line = start
     let tag = start.text(line.skip { $0 != .colon })
+    let isGap = tag == "#EXT-X-PART" && start.text(line.index..<line.end).holds("GAP=YES")
+    if tag == "#EXT-X-GAP" { isBeforeGap = true }
     var definition: [String: String] = [:]
     while !line.isAtEnd {
       line.advance()
@@ -39,7 +47,10 @@ struct PlaylistLinks {
       if line.take("=\"") {
         let value = line.skip { $0 != .quote }
         if name == "URI" || name == "X-ASSET-URI" {
-          add(value, in: line, role: Self.hints.contains(tag) ? .reference : .asset)
+          add(value, in: line, role: Self.hints.contains(tag) ? .reference : isGap ? .gap : .asset)
+        } else if Self.unread.contains(name) {
+          add(value, in: line, role: .reference)
+          found.note(gap: "what its \(name) lists is not read")
         }
         if tag == "#EXT-X-DEFINE" { definition[name] = line.text(value) }
       }

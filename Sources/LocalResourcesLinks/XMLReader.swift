@@ -34,6 +34,7 @@ enum XMLReader {
     case noLibrary = "it is XML, and libxml2 is not installed"
     case malformed = "it is not well-formed XML"
     case declaresEntities = "it declares XML entities, which are never expanded"
+    case tooDeep = "it has more than 256 levels of XML elements"
     case tooLarge = "it has more than 500,000 XML elements, or over 256 attributes in one"
   }
 
@@ -50,7 +51,7 @@ enum XMLReader {
     let name, localName, value: Text
 
     init?() {
-      guard let library = SharedLibrary("libxml2.so.2", "libxml2.so.16", "libxml2.2.dylib"),
+      guard let library = SharedLibrary("xml2", versions: [2, 16]),
         let prepare: @convention(c) () -> Void = library.function("xmlInitParser"),
         let open: Open = library.function("xmlReaderForMemory"),
         let close: @convention(c) (OpaquePointer) -> Void = library.function("xmlFreeTextReader"),
@@ -132,20 +133,26 @@ struct XMLTag {
   /// From its end to the next tag.
   private(set) var content: Range<Int> = 0..<0
 
+  private var closesItself: Bool = false
+
   /// In order. It means something only if the text is well-formed.
   static func all(in text: [UInt8]) throws(XMLReader.Failure) -> [XMLTag] {
     var cursor = ByteCursor(text)
     var tags: [XMLTag] = []
+    var depth = 0
     skipText(&cursor)
     while !cursor.isAtEnd {
       cursor.advance()
       if cursor.isAt("!entity") { throw .declaresEntities }
       if cursor.current == .slash || cursor.isAt("!") {
+        if cursor.current == .slash { depth -= 1 }
         skipText(&cursor)
         continue
       }
       guard tags.count < countLimit else { throw .tooLarge }
       tags.append(try XMLTag(taking: &cursor))
+      if tags.last?.closesItself == false { depth += 1 }
+      guard depth <= 256 else { throw .tooDeep }
     }
     return tags
   }
@@ -163,6 +170,7 @@ struct XMLTag {
       attributes.append((cursor.text(cursor.trimming(name)), value))
       cursor.advance()
     }
+    closesItself = !cursor.isAtEnd && cursor.bytes[cursor.index - 1] == .slash
     cursor.advance()
     let start = cursor.index
     Self.skipText(&cursor)

@@ -30,17 +30,25 @@
       // A suite's traits come first, so the last is the closest to the test.
       var closest = test.traits.compactMap { $0 as? FixturesTrait }.last ?? self
       closest.options.test = TestIdentity(test, testCase)
-      try await Self.$isProviding.withValue(true) { try await closest.run(function, at: test.sourceLocation) }
+      try await Self.$isProviding.withValue(true) {
+        try await closest.run(function, at: test.sourceLocation, limit: test.timeLimit)
+      }
     }
 
     @TaskLocal private static var isProviding: Bool = false
 
-    private func run(_ function: @Sendable () async throws -> Void, at location: SourceLocation) async throws {
+    func run(_ function: @Sendable () async throws -> Void, at location: SourceLocation, limit: Duration?) async throws
+    {
       let service: FixtureService = try .forTest(
         folder: folder, mode: mode, options: options, sourceFile: location.sourcePath)
       Requesters.startWatching()
       let hasFailed = Synchronized(false)
+      let (start, wait): (ContinuousClock.Instant, Synchronized<Duration?>) = (.now, .init(nil))
       func report() {
+        let waited = wait.current ?? start.duration(to: .now)
+        if Task.isCancelled, let limit, start.duration(to: .now) > limit * 0.95, waited > limit / 20 {
+          Issue.record(Comment(rawValue: Self.explanation(ofWaiting: waited)), sourceLocation: location)
+        }
         for failure in service.failures(allowingMisses: allowsMisses) {
           hasFailed.withLock { $0 = true }
           Issue.record(Comment(rawValue: failure), sourceLocation: location)
@@ -48,6 +56,7 @@
       }
       do {
         try await service.useForOneTest(exclusive: exclusive, allSessions: allSessions) {
+          wait.withLock { $0 = start.duration(to: .now) }
           if service.mode.isRecording {
             try await Self.watching(function) { hasFailed.withLock { $0 = true } }
           } else {
@@ -62,6 +71,11 @@
       }
       report()
       try service.endTest(passed: !hasFailed.current && !Task.isCancelled)
+    }
+
+    private static func explanation(ofWaiting time: Duration) -> String {
+      "This test waited \(time.components.seconds) s for its turn among exclusive tests, and that counts towards its time "
+        + "limit. Put those tests in a suite with the trait .serialized."
     }
 
     /// A matcher that accepts no issue sees each one, and leaves it standing.

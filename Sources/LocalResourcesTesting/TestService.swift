@@ -11,13 +11,23 @@ extension FixtureService {
   {
     try FixtureService(mode: mode, options: options) { mode in
       if let folder { return [FixtureRoot(path: folder.path)] }
-      if options.environment.fixturePaths.isEmpty, let near = sourceFolder(near: sourceFile, mayBeNew: mode.isRecording)
-      {
-        return [near]
+      let near =
+        options.environment.fixturePaths.isEmpty ? sourceFolder(near: sourceFile, mayBeNew: mode.isRecording) : nil
+      return try roots(preferring: near, isRecording: mode.isRecording) {
+        try RootDiscovery.foundRoots(environment: options.environment, isRecording: mode.isRecording)
       }
-      // A test with stubs alone needs no folder, and a miss says that none was searched.
-      return try RootDiscovery.foundRoots(environment: options.environment, isRecording: mode.isRecording)
     }
+  }
+
+  /// A sandbox may show the source folder and still not let it be read.
+  static func roots(preferring source: FixtureRoot?, isRecording: Bool, to bundled: () throws -> [FixtureRoot]) rethrows
+    -> [FixtureRoot]
+  {
+    // A test with stubs alone needs no folder, and a miss says that none was searched.
+    guard let source else { return try bundled() }
+    let isReadable = opendir(source.path).map { closedir($0) } != nil
+    guard !isReadable, !isRecording, case let others = try bundled(), !others.isEmpty else { return [source] }
+    return others
   }
 
   /// What should fail the test, whether or not the app noticed.

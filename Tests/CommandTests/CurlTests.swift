@@ -42,8 +42,7 @@ import Testing
     -X POST \
     -H 'content-type: application/json' \
     --cookie 'theme=dark' \
-    --data-raw '{"q":"it'\''s!"}' \
-    --proxy http://localhost:9090
+    --data-raw '{"q":"it'\''s!"}'
     """#,
   ]
 

@@ -26,6 +26,9 @@ import Testing
     let wanted = try Workspace()
     try await wanted.run("add", site("/b.png"), "-H", "Accept: text/html")
     try wanted.write("fixtures.txt", site("/b.png"))
+    let lock = try wanted.text("fixtures.lock")
+    try wanted.write(
+      "fixtures.lock", lock.replacingOccurrences(of: " sent:\\w+", with: "", options: .regularExpression))
     try await wanted.clone().run("sync", "--locked")
   }
 

@@ -46,7 +46,8 @@ import Testing
       "/d": #"{"next": "x7"}"#,
       "/e": "{}",
     ])
-    let output = try await Workspace().run("add", "--pages", "9", more: ["/a", "/c", "/d", "/e"].map { site($0) })
+    let output = try await Workspace().run(
+      "add", "--pages", "9", more: ["/a", "/c", "/d", "/e"].map { site($0) }, status: 1)
     #expect(output.err.contains("they form a loop, back to \(site("/a"))"))
     #expect(output.err.contains("the next page is on another origin\n  \(other("/p"))"))
     #expect(output.err.contains("--next '/next=NAME'"))
@@ -105,15 +106,15 @@ import Testing
       "/d": Site.Page(#"{"cursor":"x"}"#, #"Link: </s>; rel="describedby""#),
       "/e": #"{"next":"/f"}"#, "/f": "<html>Sign in</html>", "/g": Site.Page("[]", #"Link: </g>; rel="first""#),
     ])
-    func said(_ path: String, _ more: String...) async throws -> String {
-      try await Workspace().run("add", site(path), "--pages", "9", more: more).err
+    func said(_ path: String, _ more: String..., status: Int32 = 1) async throws -> String {
+      try await Workspace().run("add", site(path), "--pages", "9", more: more, status: status).err
     }
     #expect(try await said("/a", "--next", "/data/c=after").contains("reports a failure in /errors"))
     #expect(try await said("/b").contains("another kind of document"))
     #expect(try await said("/c").contains("its has_more is true"))
-    #expect(try await said("/d").contains("it names no next page"))
+    #expect(try await said("/d", status: 0).contains("it names no next page"))
     #expect(try await said("/e").contains("the pages stop here"))
-    #expect(try await !said("/g").contains("warning"))
+    #expect(try await !said("/g", status: 0).contains("warning"))
   }
 
   @Test func theLaterPagesOfAPostAreSaidToBeGets() async throws {

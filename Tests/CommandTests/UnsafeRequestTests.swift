@@ -9,7 +9,7 @@ import Testing
     let site = try Site(["/order": #"{"image":"/a.png?sig=hush"}"#, "/a.png": Site.Page(status: 403)])
     let workspace = try Workspace()
     try await workspace.run("add", site("/order"), "--body", #"{"buy":1}"#, "--follow", status: 1)
-    #expect(site.drain() == ["/a.png?sig=hush", "/order"])
+    #expect(site.drain() == ["/a.png?sig=hush", "/a.png?sig=hush", "/order"])
     #expect(try await workspace.run("sync", status: 1).err.contains("so it was not sent again"))
     try await workspace.run("add", site("/order"), "--body", #"{"buy":1}"#, status: 1)
     #expect(site.drain().isEmpty)
@@ -133,7 +133,8 @@ import Testing
   @Test func itNeverReusesAConnection() async throws {
     let server = try ScriptedServer { request, connection in
       let body = request.target == "/p" ? #"{"c":1}"# : "{}"
-      connection.send("HTTP/1.1 200 OK\r\nContent-Length: \(body.utf8.count)\r\n\r\n" + body)
+      connection.send(
+        "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: \(body.utf8.count)\r\n\r\n" + body)
       connection.waitForHangUp()
     }
     try await Workspace().run("add", server.origin + "/p", "-X", "POST", "--pages", "2", "--next", "/c=after")
@@ -156,9 +157,9 @@ import Testing
 
   @Test func ofTwoRequestsForOneFileTheSecondIsNamedAndNotSent() async throws {
     let site = try Site(["/a": "{}"])
-    let pasted = "curl \(site("/a")) -H 'X-Team: red'\ncurl \(site("/a")) -H 'X-Team: blue'"
-    #expect(try await Workspace().run("add", "--curl", pasted).err.contains("with -H 'X-Team: blue', is left out"))
-    for (first, second) in [("", "-H 'X-Team: blue'"), ("-X POST", "-X POST --pretty")] {
+    let pasted = "curl \(site("/a")) -A red\ncurl \(site("/a")) -A blue"
+    #expect(try await Workspace().run("add", "--curl", pasted).err.contains("with -H 'User-Agent: blue', is left out"))
+    for (first, second) in [("", "-H 'User-Agent: blue'"), ("-X POST", "-X POST --pretty")] {
       _ = site.drain()
       let workspace = try Workspace(["fixtures.txt": "\(site("/a")) \(first)\n\(site("/a")) \(second)\n"])
       #expect(try await workspace.run("sync").err.contains("the request of line 2 is left out"))

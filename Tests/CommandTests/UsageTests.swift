@@ -55,7 +55,8 @@ import Testing
 
   @Test func theManualsSamplesRun() async throws {
     let site = try Site(["/feed": #"{"image": "/logo.png", "next": null}"#, "/logo.png": "L", "/page.html": "<p>"])
-    for path in ["/graphql", "/search", "/login", "/posts", "/events"] { site[path] = "{}" }
+    for path in ["/graphql", "/search", "/login", "/posts"] { site[path] = "{}" }
+    site["/events"] = #"{"meta": {"cursor": null}}"#
     let bin = (Workspace.command as NSString).deletingLastPathComponent
     var count = 0
     for page in ["command", "prefetching"] {

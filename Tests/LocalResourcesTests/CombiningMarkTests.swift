@@ -26,7 +26,8 @@ import Testing
   @Test(arguments: dates) func aCookieWithOneInItsExpiryIsKept(text: String) async throws {
     let fixtures = try FixtureService(folders: [], mode: .offline)
     fixtures.stub("/first", .status(200, headers: ["Set-Cookie": "expires=\(text)"]))
-    fixtures.stub("/in", .status(200, headers: ["Set-Cookie": "a=b; Expires=\(text)"]))
+    fixtures.stub(
+      "/in", .status(200, headers: ["Set-Cookie": "a=b; Expires=" + text.replacingAll("1994", with: "2094")]))
     fixtures.stub("/me") { .text($0.request.value(forHTTPHeaderField: "Cookie") ?? "none") }
     _ = try await fixtures.session().data(from: url("https://example.com/first"))
     let session = fixtures.session()

@@ -6,7 +6,7 @@ import Testing
 @testable import LocalResourcesCore
 @testable import LocalResourcesNetwork
 
-#if canImport(CCurl)
+#if os(Linux) || os(macOS)
   import CCurl
 #endif
 
@@ -98,7 +98,7 @@ import Testing
     #expect(!Transports.usesSystemProxy(["HTTPSEnable": 1], environment: Environment(["https_proxy": "proxy"])))
   }
 
-  #if canImport(CCurl)
+  #if os(Linux) || os(macOS)
     @Test(.enabled(if: Environment.process["FIXTURES_TEST_LIBCURL"] != nil)) func theLibcurlUnderTestIsTheOneAskedFor()
     {
       let wanted = Environment.process["FIXTURES_TEST_LIBCURL"] ?? ""

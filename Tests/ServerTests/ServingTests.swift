@@ -12,7 +12,7 @@ struct ServingTests {
     let first = try await site.ask("/example.com/a.txt")
     let tag: HTTPHeaders = ["If-None-Match": first.headers["ETag"] ?? ""]
     #expect(try await site.ask("/example.com/a.txt", headers: tag).status == 304)
-    #expect(first.headers["Cache-Control"] == "no-cache")
+    #expect(first.headers["Cache-Control"] == "no-store" && first.headers["ETag"] == "\"abc\"")
     try site.folder.write("example.com/a.txt", "newer")
     for condition in [tag, ["If-Modified-Since": date]] {
       #expect(try await site.ask("/example.com/a.txt", headers: condition).text == "newer")

@@ -33,3 +33,18 @@ func burst(_ kind: String, origin: String) async throws {
   }
   print("1000 arrived")
 }
+
+/// Holds 60 requests of an app at its test's server, and fails unless one more is answered. Run it under a low `ulimit -n`.
+func holdThroughRelay(prefersCurl: Bool) async throws {
+  guard let app = try FixtureService.connected(by: .process, prefersCurl: prefersCurl) else {
+    fail("no test has launched this")
+  }
+  for number in 0..<60 { Task { try await app.data(from: url("https://example.com/\(number).png")) } }
+  let patience = Duration.seconds(20)
+  _ = try await Polling.wait(timeout: patience) { app.journal.count == 60 }
+  Task {
+    try await Task.sleep(for: patience)
+    fail("no reply")
+  }
+  print(try await app.data(from: url("https://example.com/me")).0.text)
+}

@@ -1,6 +1,6 @@
 // Sends mixed requests, 64 at a time, and cancels them at random moments. Then it opens many scopes at once, as
 // the test helpers do, and makes many short-lived services.
-// Usage: stress [COUNT] [--all-sessions] [--no-memory-check] | stress burst KIND ORIGIN
+// Usage: stress [COUNT] [--all-sessions] [--no-memory-check] | stress burst KIND ORIGIN | stress relay curl|session
 import Foundation
 import LocalResources
 import TestSupport
@@ -45,6 +45,8 @@ func stress(count: Int, checksMemory: Bool) async throws {
 let arguments = Array(CommandLine.arguments.dropFirst())
 if arguments.count == 3 && arguments[0] == "burst" {
   do { try await burst(arguments[1], origin: arguments[2]) } catch { fail("\(error)") }
+} else if arguments.first == "relay" {
+  do { try await holdThroughRelay(prefersCurl: arguments.last == "curl") } catch { fail("\(error)") }
 } else {
   let count = arguments.first.flatMap { Int($0) } ?? 100_000
   let checksMemory = !arguments.contains("--no-memory-check")

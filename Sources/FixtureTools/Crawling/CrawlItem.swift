@@ -46,7 +46,7 @@ final class CrawlItem: Sendable {
   }
 
   init(link address: KeyedURL, mayBePage: Bool, in reply: LoadedReply, of document: CrawlItem) {
-    self.address = address
+    self.address = document.listed.variant(of: address)
     self.mayBePage = mayBePage && MediaType.kind(ofExtension: address.key.url.fileExtension) == .data
     mode = document.mode(after: reply)
     listed = document.listed
@@ -57,7 +57,7 @@ final class CrawlItem: Sendable {
   }
 
   init(page address: KeyedURL, cursor: JSONTree?, after reply: LoadedReply, of previous: CrawlItem) {
-    self.address = address
+    self.address = previous.listed.variant(of: address)
     self.cursor = cursor
     mode = previous.mode(after: reply)
     listed = previous.listed
@@ -106,7 +106,6 @@ struct LoadedReply: Sendable {
   /// Whether the folder has exactly this already.
   var isCurrent: Bool = false
   var differences: [String] = []
-  /// Whether the first release would store something else.
   /// Whether it was fetched with a login from a netrc file.
   var neededLogin: Bool = false
   /// What looks wrong with a fetched one.

@@ -138,10 +138,12 @@ struct Crawler {
     budgets[ObjectIdentifier(item.listed)] = budget
     for hop in replies { budget.notice(hop.address) }
     for link in document.references { leaveOut(link.id, Self.noAsset) }
-    return wantedAssets(in: document, reply: reply, of: item).filter { budget.notice($0.address) }.compactMap { asset in
+    return wantedAssets(in: document, reply: reply, of: item).compactMap { asset in
       let link = CrawlItem(link: asset.address, mayBePage: asset.mayBePage, in: reply, of: item)
+      // A gap that a server has filled all the same stays in its lock.
+      guard !asset.isGap || loader.lock.files[link.address.id] != nil, budget.notice(link.address) else { return nil }
       if let objection = budget.admit(link) {
-        leaveOut(asset.address.id, objection)
+        leaveOut(link.address.id, objection)
         return nil
       }
       if case .overTotal = loader.standingOmission(of: link) { budget.close() }
@@ -189,10 +191,14 @@ struct Crawler {
         }
         return next
       case .leftOut(let url, let reason): leaveOut(url, reason)
+      case .unpaged(let reason): warn(of: reply, "the pages stop here: \(reason)")
       case .end: break
       }
     } catch {
-      warn(of: reply, "the pages stop here: \(error)")
+      // What is locked has been accepted as it is.
+      let isNews = reply.fetched != nil && (reply.isRenewed || loader.lock.files[reply.address.id] == nil)
+      let reason = "the pages stop here: \(error)"
+      if isNews { fail(reply.address.id, reason) } else { warn(of: reply, reason) }
     }
     return nil
   }

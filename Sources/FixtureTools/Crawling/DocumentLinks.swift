@@ -9,6 +9,8 @@ struct DocumentLinks {
     let mayBePage: Bool
     /// Whether an older lock may lack it.
     let isNew: Bool
+    /// Whether its document says that it is missing.
+    var isGap: Bool = false
   }
 
   /// What the document needs, and what `--include` asks for.
@@ -20,22 +22,26 @@ struct DocumentLinks {
 
   /// Nil if it is no kind of document that has links.
   init?(
-    _ body: Data, contentType: String?, at address: KeyedURL, filter: URLFilter, rules: KeyRules,
+    _ body: Data, contentType: String?, at address: KeyedURL, options: EntryOptions, rules: KeyRules,
     ledger: SecretLedger? = nil
   ) {
     guard let format = LinkFormat(contentType: contentType, url: address.key.url, start: body) else { return nil }
-    let document = LinkedDocument(body, format: format, contentType: contentType, url: address.url)
+    let filter = options.filter
+    // One more than may be fetched shows that the limit was reached. A filter may pass over any number.
+    let limit = filter.include.isEmpty && filter.exclude.isEmpty && filter.hosts.isEmpty ? options.maxFiles + 1 : .max
+    let document = LinkedDocument(body, format: format, contentType: contentType, url: address.url, impliedLimit: limit)
     gaps = document.found.gaps
     isUnknownKind = document.found.isUnknownKind
     lacksParser = document.found.lacksParser
-    let roles: [Link.Role] = [.asset, .reference, .next] + (filter.include.isEmpty ? [] : [.mention])
+    let roles: [Link.Role] = [.asset, .gap, .reference, .next] + (filter.include.isEmpty ? [] : [.mention])
     var seen: [Link.Role: Set<String>] = [:]
     for link in document.found.links + document.found.implied where roles.contains(link.role) {
       guard seen[link.role, default: []].insert((link.base?.absoluteString ?? "") + " " + link.text).inserted,
         let url = document.url(of: link), let found = try? KeyedURL(url, rules: rules, ledger: ledger)
       else { continue }
-      if link.role == .asset {
-        assets.append(Asset(address: found, mayBePage: format == .html, isNew: link.isOfNewerKind))
+      if link.role == .asset || link.role == .gap {
+        assets.append(
+          Asset(address: found, mayBePage: format == .html, isNew: link.isOfNewerKind, isGap: link.role == .gap))
       } else if filter.asks(for: found.key.url) && !link.text.contains("{") {
         assets.append(Asset(address: found, mayBePage: true, isNew: true))
       } else if link.role != .mention {
@@ -61,7 +67,7 @@ struct DocumentLinks {
     }
     guard item.options.follows, reply.size > 0 else { return nil }
     let document = (reply.format == nil ? nil : reply.text).flatMap {
-      DocumentLinks($0, contentType: reply.contentType, at: reply.address, filter: item.options.filter, rules: rules)
+      DocumentLinks($0, contentType: reply.contentType, at: reply.address, options: item.options, rules: rules)
     }
     for gap in document?.gaps ?? [] where document?.lacksParser == false {
       warn("\(gap). Links may be missing.")

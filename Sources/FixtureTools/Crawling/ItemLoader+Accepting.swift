@@ -82,7 +82,7 @@ extension ItemLoader {
     guard item.options.follows, isText, !fetched.isLargeText, fetched.hadSecrets(rules: rules),
       let body = fetched.sentBody,
       let merged = DocumentLinks(
-        body, contentType: fetched.reply.headers["Content-Type"], at: fetched.address, filter: item.options.filter,
+        body, contentType: fetched.reply.headers["Content-Type"], at: fetched.address, options: item.options,
         rules: rules)?.merged.first
     else { return }
     throw FixtureError(
@@ -106,7 +106,7 @@ extension ItemLoader {
       after: body, headers: fetched.reply.headers, at: fetched.address, rule: item.options.next, isFirst: false)
     {
     case .url, .cursor: return false
-    case .end, .unknown: return true
+    case .end, .unknown, .unpaged: return true
     }
   }
 

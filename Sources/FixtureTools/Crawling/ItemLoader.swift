@@ -36,6 +36,10 @@ final class ItemLoader: Sendable {
 
   func load(_ item: CrawlItem) async -> ItemOutcome {
     if let omission = standingOmission(of: item) { return .omitted(omission) }
+    if item.isListed, item.mode == .locked, lock.hasOtherHeaders(than: item.listed) {
+      return .failed(
+        "it was locked with other headers than the list gives. Run `\(root.command("sync"))` without --locked.")
+    }
     do {
       return try await follow(item)
     } catch let held as UnsafeRequests.HeldBack {
@@ -62,7 +66,12 @@ final class ItemLoader: Sendable {
     guard let last = replies.last, !gap.lacksSecret else {
       return .loaded(try await fetch(liveAddress(of: item), after: nil, for: item))
     }
-    return .loaded(replies + (try await fetch(gap, after: last, for: item)))
+    do {
+      return .loaded(replies + (try await fetch(gap, after: last, for: item)))
+    } catch let failure as StatusFailure where failure.asksForCredentials && item.address.isSafe {
+      // It has lost its cookies too.
+      return .loaded(try await fetch(liveAddress(of: item), after: nil, for: item))
+    }
   }
 
   private func mode(of address: KeyedURL, for item: CrawlItem) -> CrawlItem.Mode {
@@ -133,7 +142,7 @@ final class ItemLoader: Sendable {
     guard let downloader else { throw URLError(.notConnectedToInternet, "This command does not use the network.") }
     let order = Downloader.Order(
       target: item.listed, referrer: referrer ?? item.referrer?.origin, limit: item.sizeLimit,
-      acceptedStatuses: item.acceptedStatuses, validator: validator)
+      acceptedStatuses: item.acceptedStatuses, page: item.isLink ? item.referrer?.origin : nil, validator: validator)
     let chain = try await downloader.fetch(address, order)
     if item.mayLeadOn, let last = chain.fetched.last, last.hadSecrets(rules: rules) { liveLinks.keep(last, of: item) }
     if item.mayLeadOn && !address.isSafe { liveLinks.noteSent(item) }

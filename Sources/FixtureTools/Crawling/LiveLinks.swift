@@ -13,11 +13,9 @@ final class LiveLinks: Sendable {
   func noteSent(_ item: CrawlItem) { sent.withLock { _ = $0.insert(item.address.id) } }
 
   func keep(_ fetched: Fetched, of item: CrawlItem) {
-    let file = fetched.reply.body
     let isText = Secrets.isText(
       contentType: fetched.sentHeaders["Content-Type"], urlExtension: nil, start: fetched.start)
-    let body =
-      fetched.original ?? (isText && !fetched.isLargeText ? try? OpenFile.at(file.path).read(0..<file.size) : nil)
+    let body = isText ? fetched.sentBody : fetched.original
     originals.withLock { $0[item.address.id] = (fetched, body ?? Data()) }
   }
 }
@@ -44,7 +42,7 @@ extension ItemLoader {
     } onCancel: {
       links.cancel()
     }
-    guard let address = live.isEmpty ? item.address : live[item.address.id] else {
+    guard let address = live.isEmpty ? item.address : live[item.address.plainID] else {
       throw FixtureError(
         "its document no longer has a signed link to it. Run `\(root.command("update", parent.address.id))`.")
     }
@@ -59,7 +57,7 @@ extension ItemLoader {
       return [:]
     }
     let found = DocumentLinks(
-      body, contentType: document.sentHeaders["Content-Type"], at: document.address, filter: item.options.filter,
+      body, contentType: document.sentHeaders["Content-Type"], at: document.address, options: item.options,
       rules: rules, ledger: document.ledger)
     var links = found?.assets.map(\.address) ?? []
     if item.options.pages != nil,
@@ -69,6 +67,6 @@ extension ItemLoader {
       links.append(try KeyedURL(next, rules: rules, ledger: document.ledger))
     }
     let former = links.flatMap { link in link.key.formerURLs.map { ($0.description, link) } }
-    return Dictionary(links.map { ($0.id, $0) } + former) { first, _ in first }
+    return Dictionary(links.map { ($0.plainID, $0) } + former) { first, _ in first }
   }
 }

@@ -10,6 +10,8 @@ enum NextPage {
   case end
   /// Why it cannot be told.
   case unknown(String)
+  /// Why the first reply seems to be no page of a list at all.
+  case unpaged(String)
 
   private static let containers: [[String]] = [
     [], ["links"], ["_links"], ["paging"], ["pagination"], ["meta"], ["page"], ["info"], ["meta", "pagination"],
@@ -38,16 +40,17 @@ enum NextPage {
         rule.map { Self.read(json, by: $0, at: address.url, isFirst: isFirst) }
         ?? Self.guess(in: json, at: address.url, isFirst: isFirst && !Self.pagesByLink(headers))
     } else if rule == nil, format == .xml {
-      let feed = LinkedDocument(body, format: .xml, contentType: contentType, url: address.url, findsImplied: false)
+      let feed = LinkedDocument(body, format: .xml, contentType: contentType, url: address.url, impliedLimit: 0)
       if let url = feed.found.links.first(where: { $0.role == .next }).flatMap(feed.url) {
         self = .url(url)
       } else if isFirst && feed.found.isUnknownKind && !Self.pagesByLink(headers) {
-        self = .unknown("it is no feed, and has no Link header with rel=\"next\"")
+        self = .unpaged("it is no feed, and has no Link header with rel=\"next\"")
       } else {
         self = body.isEmpty ? .end : feed.found.gaps.first.map(Self.unknown) ?? .end
       }
     } else if isFirst || rule != nil || (format == .json && !body.isEmpty) {
-      self = .unknown("it is not JSON, and has no Link header with rel=\"next\"")
+      let reason = "it is not JSON, and has no Link header with rel=\"next\""
+      self = isFirst && rule == nil ? .unpaged(reason) : .unknown(reason)
     } else {
       self = .end
     }
@@ -116,7 +119,7 @@ enum NextPage {
     }
     let places = containers.compactMap { json[JSONPointer(steps: $0)] }
     if let doubt = doubt(about: json, places: places) { return doubt }
-    return isFirst && fields.isEmpty ? .unknown("it names no next page. If there is one, say where with --next") : .end
+    return isFirst && fields.isEmpty ? .unpaged("it names no next page. If there is one, say where with --next") : .end
   }
 
   private static func link(_ value: JSONTree, at url: URL) -> URL? {
@@ -136,6 +139,7 @@ struct PageTrail {
   enum Step {
     case page(CrawlItem)
     case end
+    case unpaged(String)
     /// There is a next page, which is not to be fetched.
     case leftOut(url: String, reason: String)
   }
@@ -154,6 +158,7 @@ struct PageTrail {
     case .end:
       guard reply.size > 0, reply.format != firstFormat else { return .end }
       throw FixtureError("it is another kind of document than the first page. It may be an error or sign-in page")
+    case .unpaged(let reason): return .unpaged(reason)
     case .unknown(let reason): throw FixtureError(reason)
     case .url(let url): next = CrawlItem(page: try KeyedURL(url, rules: rules), cursor: nil, after: reply, of: item)
     case .cursor(let cursor):

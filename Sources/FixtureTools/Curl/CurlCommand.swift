@@ -9,6 +9,7 @@ package struct CurlCommand {
     "transfer-encoding",
   ]
   private static let boundary: String = "fixture-fetch-form-boundary"
+  private static let glob: String = #"(?<!\\)(\[(\d+-\d+|[a-zA-Z]-[a-zA-Z])(:\d+)?\]|\{)"#
 
   /// What was left out of the request, and why.
   package private(set) var notes: [String] = []
@@ -18,6 +19,8 @@ package struct CurlCommand {
   private var headers: HTTPHeaders = .init()
   /// What flags other than -H imply. A -H of the same name wins.
   private var impliedHeaders: HTTPHeaders = .init()
+  /// Those that `-H 'Name:'` keeps curl from sending, in lower case.
+  private var removedHeaders: Set<String> = []
   private var login: String?
   private var data: Data?
   private var parts: Data = .init()
@@ -101,6 +104,8 @@ package struct CurlCommand {
     case .form: try add(part: text, file: file, readsFiles: true)
     case .formString: try add(part: text, file: file, readsFiles: false)
     case .harmless: break
+    case .proxy:
+      throw UsageError("its \(name) would be passed by. Take it out, and give --proxy to fixture-fetch itself.")
     case .passedOver(_, let advice): notes.append("curl's \(name) is not honoured. \(advice)")
     }
   }
@@ -114,7 +119,9 @@ package struct CurlCommand {
     }
     if field.asksForPart {
       notes.append("curl's header \(field.name) is left out, since files are fetched whole.")
-    } else if !Self.transferHeaders.contains(field.name.lowercased()) && (isEmpty || !field.value.isEmpty) {
+    } else if field.value.isEmpty && !isEmpty {
+      removedHeaders.insert(field.name.lowercased())
+    } else if !Self.transferHeaders.contains(field.name.lowercased()) {
       headers.fields.append(field)
     }
   }
@@ -151,18 +158,28 @@ package struct CurlCommand {
       throw UsageError("one of its words is neither a flag nor an http or https URL.")
     }
     guard parts.isEmpty || data == nil else { throw UsageError("it has both -F and -d, which curl refuses too.") }
+    let alwaysSent =
+      ["Accept", "User-Agent"] + ((data != nil && !sendsDataInQuery) || !parts.isEmpty ? ["Content-Type"] : [])
+    if let name = alwaysSent.first(where: { removedHeaders.contains($0.lowercased()) }) {
+      throw UsageError("its -H removes \(name), which is always sent. Give it a value, or take that out.")
+    }
+    guard !readsGlobs || given.range(of: Self.glob, options: .regularExpression) == nil else {
+      throw UsageError(
+        "its URL has a range or a set, which curl would expand. Give each URL, or -g to send it as it is.")
+    }
     // Browsers put a backslash before the brackets that curl would take for a range.
     var template = URLTemplate(
       readsGlobs ? given.replacingOccurrences(of: #"\\([\[\]{}])"#, with: "$1", options: .regularExpression) : given)
-    var sent = HTTPHeaders(impliedHeaders.fields.overridden(by: headers.fields))
+    var sent = HTTPHeaders(
+      impliedHeaders.fields.filter { !removedHeaders.contains($0.name.lowercased()) }.overridden(by: headers.fields))
     var own = EntryOptions()
     if sendsDataInQuery, let data {
       template.query = (template.query.map { $0 + "&" } ?? "") + Self.text(Array(data))
     } else if !parts.isEmpty {
       own.body = try PastedText.body(parts + Data("--\(Self.boundary)--\r\n".utf8), type: "multipart/form-data")
       sent["Content-Type"] = "multipart/form-data; boundary=" + Self.boundary
-    } else if let data, !data.isEmpty {
-      own.body = try PastedText.body(data, type: sent["Content-Type"])
+    } else if let data {
+      own.body = data.isEmpty ? nil : try PastedText.body(data, type: sent["Content-Type"])
       if sent["Content-Type"] == nil && own.body?.impliedType != HTTPRequest.formType {
         sent["Content-Type"] = HTTPRequest.formType
       }
@@ -199,7 +216,7 @@ package struct CurlCommand {
 
 /// The flags of curl that are understood.
 enum CurlFlag {
-  case url, request, header, user, cookie, userAgent, referer, bearer, get, head, globOff
+  case url, request, header, user, cookie, userAgent, referer, bearer, get, head, globOff, proxy
   case data, dataRaw, dataBinary, dataURLEncode, json, form, formString
   /// It does not change the request, or asks for what is done anyway.
   case harmless(takesValue: Bool)
@@ -216,7 +233,7 @@ enum CurlFlag {
     ("-f --fail --fail-with-body -O --remote-name -N --no-buffer -# --progress-bar", .harmless(takesValue: false)),
     ("--basic --no-progress-meter --http1.1 --http2", .harmless(takesValue: false)),
     ("-o --output -w --write-out -D --dump-header", .harmless(takesValue: true)),
-    ("-x --proxy", .passedOver(takesValue: true, advice: "Give --proxy to fixture-fetch itself.")),
+    ("-x --proxy", .proxy),
     ("--cacert", .passedOver(takesValue: true, advice: "Give --cacert to fixture-fetch itself.")),
     ("-k --insecure", .passedOver(takesValue: false, advice: "Certificates are checked; --cacert names one to trust.")),
     ("-m --max-time --connect-timeout --retry", .passedOver(takesValue: true, advice: "See --timeout and --retries.")),

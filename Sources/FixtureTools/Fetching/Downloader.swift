@@ -11,6 +11,8 @@ final class Downloader: Sendable {
     let referrer: Origin?
     let limit: Int
     let acceptedStatuses: [Int]
+    /// For a link: the server of its document.
+    let page: Origin?
     /// What is known of a hop's reply, to ask only for a newer one.
     var validator: @Sendable (KeyedURL) -> Validator? = { _ in nil }
   }
@@ -28,7 +30,10 @@ final class Downloader: Sendable {
     let order: Order
     let referrer: Origin?
     let ledger: SecretLedger
+    let cookies: CookieJar
     var validator: Validator?
+    /// Only for a server that has refused a link without it, since others refuse one with it.
+    var sendsReferer: Bool = false
     var download: Download?
     var mayResume: Bool = true
   }
@@ -68,7 +73,8 @@ final class Downloader: Sendable {
     let chain: Synchronized<Chain> = .init(Chain())
     // Its own, so that what is stored does not depend on what else this run has fetched.
     let ledger = SecretLedger(knowing: knownSecrets)
-    let follower = RedirectFollower(secrets: writer.rules.secrets) { [self] request in
+    let cookies = CookieJar()
+    let follower = RedirectFollower(secrets: writer.rules.secrets, cookies: cookies) { [self] request in
       let previous = chain.withLock { $0.fetched.last?.address }
       let address = try previous?.redirected(to: request, rules: writer.rules, ledger: ledger) ?? start
       if !chain.withLock({ $0.fetched.contains { $0.address.id == address.id } }) {
@@ -77,7 +83,8 @@ final class Downloader: Sendable {
       return .pending { [self] in
         let referrer = order.target.options.allowsPrivate ? nil : previous?.key.url.origin ?? order.referrer
         var attempt = Attempt(
-          address: address, order: order, referrer: referrer, ledger: ledger, validator: order.validator(address))
+          address: address, order: order, referrer: referrer, ledger: ledger, cookies: cookies,
+          validator: order.validator(address))
         let fetched = try await persist(&attempt)
         chain.withLock { chain in
           // A redirect that only adds a signature leads to its own key, and stored it would be a loop.
@@ -132,6 +139,8 @@ final class Downloader: Sendable {
     let key = attempt.address.key
     let target = attempt.order.target
     var request = try target.request(for: attempt.address, environment: options.environment)
+    request = attempt.cookies.addingCookies(to: request)
+    if attempt.sendsReferer { request.headers["Referer"] = attempt.order.page.map { $0.description + "/" } }
     var credentials = SentCredentials(ledger: attempt.ledger)
     if !request.headers.fields.isEmpty || !key.urlSecrets.isEmpty {
       var sent = key.carrying(secretsOf: key, headers: request.headers)
@@ -148,6 +157,12 @@ final class Downloader: Sendable {
     defer { reply.body.discard() }
     if reply.status == 304, let validator = attempt.validator.take() {
       return validator.isConfirmed(by: reply.headers) ? .unchanged : .again
+    }
+    // As in a browser, an https page is not named to an http server.
+    let mayNamePage = attempt.order.page.map { !$0.isSecure || key.url.origin.isSecure } == true
+    if reply.status == 403, mayNamePage, request.headers["Referer"] == nil {
+      attempt.sendsReferer = true
+      return .again
     }
     if reply.redirectLocation != nil {
       var head = HTTPReply(status: reply.status, headers: reply.headers)

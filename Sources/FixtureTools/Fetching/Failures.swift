@@ -17,13 +17,15 @@ struct StatusFailure: Error, CustomStringConvertible {
 
   var isPassing: Bool { [408, 429, 500, 502, 503, 504].contains(status) && wait ?? 0 <= Self.longestWait }
 
+  var asksForCredentials: Bool { status == 401 || status == 403 }
+
   var description: String {
     let text = Wording.refusal(status: status)
     if let wait, wait > Self.longestWait {
       return text + ", and asks to wait \(Int(min(wait, 1e9))) seconds. Try again then."
     }
     if status == 407 { return "the proxy answered 407. Give it a login, as in --proxy http://user:password@proxy" }
-    return status == 401 || status == 403 ? text + ". If it needs credentials, give them with -H or --netrc." : text
+    return asksForCredentials ? text + ". If it needs credentials or a Referer, give them with -H or --netrc." : text
   }
 }
 

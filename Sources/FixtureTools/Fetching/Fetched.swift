@@ -53,6 +53,7 @@ struct Fetched: Sendable {
       status: head.status, headers: clean.headers,
       body: try staged ?? writer.stage(clean.body, for: address.likelyPath(for: head.headers)), detail: detail)
     reply.requestFile = sent.requestFile
+    reply.conditions = address.conditions
     hash = (original == nil ? fileHash : nil) ?? ContentHash.of(clean.body)
     sentHeaders = head.headers
     wasBlanked = original != nil || clean.headers != kept

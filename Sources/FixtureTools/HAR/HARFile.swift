@@ -134,6 +134,13 @@ struct HARContent {
     if encoding == "base64" && coding != "identity" && content[field: "text"].exactString?.hasPrefix("[") == true {
       throw Skip(.malformed, "its body is still compressed with \(coding.prefix(20)), and only gzip can be undone")
     }
+    let isShort = content[field: "size"].integer ?? 0 > 2 * body.count
+    let isWords = !body.isEmpty && body.allSatisfy { $0.isASCII && ($0 >= .space || $0.isSpace) }
+    let isBinary = !Secrets.isText(contentType: type, urlExtension: nil, start: Data([0]))
+    let hasWordsForBytes = !isPlain && isBinary && isShort && isWords
+    if hasWordsForBytes {
+      throw Skip(.bodyMissing, "a few words stand in place of its body")
+    }
     guard isPlain, let type else { return body }
     let ext = MediaType.fileExtension(for: type)
     let isMedia = MediaType.isMedia(extension: ext) && ext != "svg"

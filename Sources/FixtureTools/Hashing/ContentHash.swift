@@ -42,6 +42,9 @@ package struct ContentHash {
     return hash.hex
   }
 
+  /// Enough digits to tell a few lists of lines apart.
+  static func mark(of lines: [String]) -> String { String(of(Data(lines.joined(separator: "\n").utf8)).prefix(8)) }
+
   /// - Parameter copy: Is given the very bytes that are hashed.
   package static func of(_ file: OpenFile, copyingTo copy: NewFile? = nil) throws -> String {
     guard file.size < 16 << 20 else { return try ofLarge(file, copy: copy) }

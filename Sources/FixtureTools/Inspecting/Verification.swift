@@ -70,12 +70,19 @@ package struct Verification: Sendable, Encodable {
     // There every file is missing, and no merge is to blame.
     let isFreshClone = absent.count == lock.files.count
     let hasHosts = !list.hostLines.isEmpty
+    let withOptions = Set(list.entries.lazy.filter { !$0.options.headers.isEmpty }.map(\.url))
     list.entries.removeAll {
-      let isPlainlyLocked = !hasHosts && $0.options == EntryOptions() && lock.files[$0.url]?.count == 1
+      let isPlain = !hasHosts && $0.options == EntryOptions() && !withOptions.contains($0.url)
+      let isPlainlyLocked = isPlain && lock.files[$0.url]?.count == 1 && lock.notes[$0.url]?.headerMark == nil
       return isPlainlyLocked && (isFreshClone || !absent.contains($0.url))
     }
     let targets = try list.targets(rules: rules)
     problems += Leaks.inList(targets, hostLines: list.hostLines, rules: rules)
+    problems += targets.filter(lock.hasOtherHeaders).map {
+      let message =
+        "line \($0.entry.line) was locked with other headers than it has now. Run `\(root.command("sync"))`."
+      return Problem(kind: .unlocked, file: FixturePath.list, message: message)
+    }
     if !isFreshClone {
       advice = targets.filter { absent.contains($0.address.id) || lock.files[$0.address.id] == nil }.prefix(3).map {
         Self.mergeAdvice(for: $0, in: root)

@@ -39,6 +39,10 @@ final class KeyedURL: Sendable {
   let key: RequestKey
   let payload: Payload?
   /// The lock's spelling: the URL, and for any request but a plain GET `#METHOD-DIGEST`. It holds no secret.
+  let plainID: String
+  /// For the request of a line whose headers choose another reply than an earlier line's do.
+  let conditions: Conditions?
+  /// The ``plainID``, and for a variant `#METHOD~MARK`.
   let id: String
 
   /// - Parameter ledger: Knows the credentials that were sent for the reply that led here.
@@ -54,11 +58,27 @@ final class KeyedURL: Sendable {
     self.init(url, key: key, payload: payload)
   }
 
-  private init(_ url: URL, key: RequestKey, payload: Payload?) {
+  private init(_ url: URL, key: RequestKey, payload: Payload?, conditions: Conditions? = nil) {
     self.url = url
     self.key = key
     self.payload = payload
-    id = key.url.description + (payload.map { "#" + $0.method + (key.bodyDigest.map { "-" + $0 } ?? "") } ?? "")
+    self.conditions = conditions
+    let request = payload.map { "#" + $0.method + (key.bodyDigest.map { "-" + $0 } ?? "") }
+    plainID = key.url.description + (request ?? "")
+    let mark = conditions.map { (request == nil ? "#GET~" : "~") + ContentHash.mark(of: $0.lines) }
+    id = mark.map { [plainID] in plainID + $0 } ?? plainID
+  }
+
+  /// Nil for the ``id`` of any other request.
+  static func plainID(ofVariant id: String) -> String? {
+    guard case (let url, let fragment?) = id.cut(at: "#"), case (let request, _?) = fragment.cut(at: "~") else {
+      return nil
+    }
+    return request == "GET" ? url : url + "#" + request
+  }
+
+  func under(_ conditions: Conditions?) -> KeyedURL {
+    conditions == self.conditions ? self : KeyedURL(url, key: key, payload: payload, conditions: conditions)
   }
 
   /// Where its reply goes, unless another name is in the way.
@@ -72,12 +92,13 @@ final class KeyedURL: Sendable {
   /// The request that a redirect has made of this one.
   func redirected(to hop: HTTPRequest, rules: KeyRules, ledger: SecretLedger? = nil) throws -> KeyedURL {
     try KeyedURL(
-      hop.url, payload: hop.method == key.method ? payload : nil, rules: rules, ledger: ledger, isRedirect: true)
+      hop.url, payload: hop.method == key.method ? payload : nil, rules: rules, ledger: ledger, isRedirect: true
+    ).under(Origin(hop.url) == key.url.origin ? conditions : nil)
   }
 
   /// This request and its key, at the same URL with the secrets in it.
   func withSecrets(of live: KeyedURL) -> KeyedURL {
-    KeyedURL(live.url, key: key.carrying(secretsOf: live.key), payload: payload)
+    KeyedURL(live.url, key: key.carrying(secretsOf: live.key), payload: payload, conditions: conditions)
   }
 
   /// Whether the two are one URL but for a secret, if only in the eyes of an older lock.

@@ -10,7 +10,7 @@ final class ListedURL: Sendable {
   private let hosts: HostOptions
   private let rules: KeyRules
 
-  init(_ entry: ListEntry, hosts: HostOptions = .none, rules: KeyRules) throws {
+  init(_ entry: ListEntry, hosts: HostOptions = .none, rules: KeyRules, conditions: Conditions? = nil) throws {
     self.entry = entry
     self.hosts = hosts
     self.rules = rules
@@ -18,7 +18,7 @@ final class ListedURL: Sendable {
     let url = try URL(typed: Variables.blanked(text))
     options = try hosts.options(for: entry, at: url)
     try options.refuseIdleOptions(among: entry.options)
-    address = try KeyedURL(url, payload: Payload(options), rules: rules)
+    address = try KeyedURL(url, payload: Payload(options), rules: rules).under(conditions)
     if Variables.occur(in: text) && address.id.uppercased().contains(Secrets.placeholder) {
       throw UsageError.misplacedVariable
     }
@@ -34,14 +34,50 @@ final class ListedURL: Sendable {
     return mayHoldSecret ? try ListedURL(concealer.conceal(plain), hosts: hosts, rules: concealer.rules) : plain
   }
 
+  /// The lines, with each made a variant if its headers choose another reply than those of the first with its key.
+  static func withVariants(_ lines: [ListedURL]) throws -> [ListedURL] {
+    var firsts: [String: ListedURL] = [:]
+    return try lines.map { line in
+      guard let first = firsts[line.address.plainID] else {
+        firsts[line.address.plainID] = line
+        return try line.under(nil)
+      }
+      let (own, usual) = (line.selectingHeaders, first.selectingHeaders)
+      let differing = usual.mapValues { _ in "" }.merging(own) { $1 }.filter { usual[$0] != $1 }
+      return try line.under(differing.isEmpty ? nil : Conditions(headers: differing))
+    }
+  }
+
+  func under(_ conditions: Conditions?) throws -> ListedURL {
+    try conditions == address.conditions ? self : ListedURL(entry, hosts: hosts, rules: rules, conditions: conditions)
+  }
+
+  /// What it leads to is a variant too, wherever its headers go.
+  func variant(of link: KeyedURL) -> KeyedURL {
+    link.under(link.key.url.origin == address.key.url.origin ? address.conditions : nil)
+  }
+
+  /// Those that may choose the reply, and are no credentials.
+  var selectingHeaders: [String: String] {
+    let open = options.headers.filter { !isCredential($0) && !$0.name.equalsIgnoringCase("Content-Type") }
+    return open.isEmpty ? [:] : Conditions.selecting(in: HTTPHeaders(open))
+  }
+
+  /// Tells the lock whether those have been edited. Nil if there are none.
+  var headerMark: String? {
+    let headers = selectingHeaders
+    return headers.isEmpty ? nil : ContentHash.mark(of: Conditions(headers: headers).lines)
+  }
+
+  private func isCredential(_ field: HTTPHeaders.Field) -> Bool {
+    Variables.occur(in: field.value) || Concealer.namesSession(field.name) || rules.finder.redact(field) != field
+  }
+
   /// Whether the request for this URL, or for one that it leads to, holds anything that a stranger could not send.
   func sendsCredential(with hop: KeyedURL) -> Bool {
     if hop.holdsSecret || Variables.occur(in: entry.text) { return true }
     let (headers, login) = credentials(for: hop.key.url.origin)
-    return login != nil
-      || headers.contains {
-        Variables.occur(in: $0.value) || Concealer.namesSession($0.name) || rules.finder.redact($0) != $0
-      }
+    return login != nil || headers.contains(where: isCredential)
   }
 
   /// The values of its line's variables that are named like secrets, or look like them.
@@ -165,6 +201,6 @@ extension URLList {
 
   func targets(rules: KeyRules) throws -> [ListedURL] {
     let hosts = HostOptions(hostLines)
-    return try targets { try ListedURL($0, hosts: hosts, rules: rules) }
+    return try ListedURL.withVariants(targets { try ListedURL($0, hosts: hosts, rules: rules) })
   }
 }

@@ -135,10 +135,10 @@ struct ListEdits {
   func applied(to list: URLList, known: [ListedURL], rules: KeyRules) throws -> String {
     let byLine = Dictionary(known.map { ($0.entry.line, $0) }) { first, _ in first }
     let hosts = HostOptions(list.hostLines)
-    let lines = try Dictionary(grouping: list.entries) { entry in
-      try (byLine[entry.line].flatMap { $0.entry == entry ? $0 : nil } ?? ListedURL(entry, hosts: hosts, rules: rules))
-        .address.id
+    let targets = try list.entries.map { entry in
+      try byLine[entry.line].flatMap { $0.entry == entry ? $0 : nil } ?? ListedURL(entry, hosts: hosts, rules: rules)
     }
+    let lines = try Dictionary(grouping: ListedURL.withVariants(targets), by: \.address.id)
     var changes: [Int: String?] = [:]
     var added: [String] = []
     func put(_ text: String?, inPlaceOf old: [Int]) {
@@ -151,7 +151,7 @@ struct ListEdits {
         host.text,
         inPlaceOf: seen.insert(host.name).inserted ? list.hostLines.filter { $0.name == host.name }.map(\.line) : [])
     }
-    for (id, entry) in entries { put(entry?.text, inPlaceOf: (lines[id] ?? []).map(\.line)) }
+    for (id, entry) in entries { put(entry?.text, inPlaceOf: (lines[id] ?? []).map(\.entry.line)) }
     return list.text(replacing: changes, adding: added)
   }
 }

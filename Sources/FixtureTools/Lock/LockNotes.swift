@@ -6,6 +6,7 @@ struct LockNotes: Sendable, Equatable {
   private static let linksWord: String = "links:2"
   private static let loginWord: String = "netrc"
   private static let volatilePrefix: String = "volatile:"
+  private static let headersPrefix: String = "sent:"
 
   /// Whether the links of newer kinds were followed too, so that each must be in the lock.
   var hasAllLinks: Bool = false
@@ -13,6 +14,8 @@ struct LockNotes: Sendable, Equatable {
   var neededLogin: Bool = false
   /// The values of its `--volatile` fields as a JSON array, with which a later reply can be made the locked bytes again.
   var volatileValues: String?
+  /// For a listed URL: the mark of the headers that chose its reply.
+  var headerMark: String?
 
   init() {}
 
@@ -22,6 +25,8 @@ struct LockNotes: Sendable, Equatable {
         hasAllLinks = true
       } else if word == Self.loginWord {
         neededLogin = true
+      } else if word.hasPrefix(Self.headersPrefix) {
+        headerMark = word.cut(at: ":").tail
       } else if word.hasPrefix(Self.volatilePrefix) {
         volatileValues = NameText.decoded(String(word.dropFirst(Self.volatilePrefix.count)))
       } else {
@@ -34,6 +39,7 @@ struct LockNotes: Sendable, Equatable {
     let values = volatileValues.map { text in
       Self.volatilePrefix + Array(text.utf8).percentEncoded { $1.isASCII && !"% ".utf8.contains($1) }
     }
-    return [hasAllLinks ? Self.linksWord : nil, neededLogin ? Self.loginWord : nil, values].compactMap { $0 }
+    let sent = headerMark.map { Self.headersPrefix + $0 }
+    return [hasAllLinks ? Self.linksWord : nil, neededLogin ? Self.loginWord : nil, sent, values].compactMap { $0 }
   }
 }

@@ -93,6 +93,12 @@ struct Lockfile: Sendable, Equatable {
         + "`\(root.command("update", url))`.")
   }
 
+  /// Whether the line's reply was fetched with other headers than it has now.
+  func hasOtherHeaders(than line: ListedURL) -> Bool {
+    let id = line.address.id
+    return Formats.notesHeaders(inLockOf: format) && files[id] != nil && notes[id]?.headerMark != line.headerMark
+  }
+
   /// Of each conflict, keeps the side that is on disk.
   mutating func settleConflicts(in root: FixtureRoot) {
     for url in conflicts.keys {

@@ -56,7 +56,7 @@ package struct DownloadCache: Sendable {
   }
 
   /// A hash, or the draft of one.
-  private static func isOwn(_ name: String) -> Bool {
+  fileprivate static func isOwn(_ name: String) -> Bool {
     name.prefix(while: "0123456789abcdef".contains).count == 64 && (name.count == 64 || name.hasSuffix(".part"))
   }
 }
@@ -83,12 +83,25 @@ struct HashFolder: Sendable {
     guard let source = try? OpenFile(ifPresent: path + "/" + entry.hash) else { return .absent }
     guard source.size == entry.size else { return .damaged }
     let copy = try writer.stage(for: entry.path)
-    guard let hash = try? ContentHash.of(source, copyingTo: copy), hash == entry.hash, (try? copy.finish()) != nil
-    else {
+    do {
+      let hash = try ContentHash.of(source, copyingTo: copy)
+      try copy.finish()
+      if hash == entry.hash { return .staged(copy) }
+    } catch {
       copy.discard()
-      return .damaged
+      // If the source reads well, the fault is the copy's, as on a full disk.
+      if has(entry) { throw error }
     }
-    return .staged(copy)
+    copy.discard()
+    return .damaged
+  }
+
+  /// Deletes the drafts of a process that was killed. One that is being written has changed in the last minute.
+  func removeOldDrafts() {
+    for name in (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? [] where name.hasSuffix(".part") {
+      let changed = (try? FileManager.default.attributesOfItem(atPath: path + "/" + name))?[.modificationDate] as? Date
+      if DownloadCache.isOwn(name), let changed, changed.timeIntervalSinceNow < -60 { unlink(path + "/" + name) }
+    }
   }
 
   func has(_ entry: LockfileEntry) -> Bool {

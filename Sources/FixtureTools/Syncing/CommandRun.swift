@@ -116,6 +116,7 @@ struct CommandRun {
     report.unneeded = unneeded(after: crawl)
     let replies: some Collection<LoadedReply> = crawl.chains.lazy.flatMap(\.replies)
     if lock == found, replies.allSatisfy({ $0.fetched == nil && $0.restored.isEmpty }),
+      !listed.contains(where: lock.hasOtherHeaders),
       crawl.omissions.allSatisfy({ lock.omissions[$0] == $1 }),
       crawl.withAllLinks.allSatisfy({ lock.notes[$0]?.hasAllLinks == true })
     {
@@ -155,7 +156,7 @@ struct CommandRun {
       var update = FolderUpdate(
         transaction: transaction, root: root, lock: lock, report: report, isForced: settings.isForced)
       let edits = try change(&update)
-      if writesLock && update.lock != found { try update.saveLock() }
+      if writesLock && update.lock != found { try update.saveLock(for: listed) }
       if !edits.isEmpty {  // The list is read again, since a person may have edited it during a long download.
         let text = try edits.applied(to: URLList(in: root), known: listed, rules: rules)
         try transaction.put(Data(text.utf8), at: FixturePath.list)

@@ -23,6 +23,8 @@ struct FolderUpdate {
   private let isForced: Bool
   /// By path, and for a loose file also by the name that it answers.
   private var owners: [String: String] = [:]
+  /// The highest number that has been given to a variant of each request.
+  private var lastVariants: [String: Int] = [:]
 
   init(transaction: Transaction, root: FixtureRoot, lock: Lockfile, report: Report, isForced: Bool) {
     self.transaction = transaction
@@ -32,6 +34,8 @@ struct FolderUpdate {
     self.isForced = isForced
     for (url, files) in lock.files {
       for file in files { owners[file.path] = url }
+      guard let plain = KeyedURL.plainID(ofVariant: url), let body = files.first else { continue }
+      lastVariants[plain] = max(lastVariants[plain] ?? 1, FixtureName(reading: body.path.lastComponent).variant)
     }
   }
 
@@ -65,6 +69,10 @@ struct FolderUpdate {
         $0.volatileValues = reply.volatileValues
         if lockedAnew.contains(reply.address.id) { $0.neededLogin = reply.neededLogin }
       }
+    }
+    for (item, replies) in crawl.chains where item.isListed && !refused.contains(item.address.id) {
+      guard lockedAnew.contains(item.address.id) || replies.first?.isRenewed == true else { continue }
+      note(item.address.id) { $0.headerMark = item.listed.headerMark }
     }
     for url in crawl.withAllLinks where !refused.contains(url) { note(url) { $0.hasAllLinks = true } }
     for (url, omission) in crawl.omissions where lock.files[url] == nil { lock.omissions[url] = omission }
@@ -139,7 +147,11 @@ struct FolderUpdate {
   }
 
   /// Puts the lock into the transaction, in the current format.
-  mutating func saveLock() throws {
+  mutating func saveLock(for listed: [ListedURL]) throws {
+    // An older lock is taken to be for the headers that the list has.
+    for line in listed where !Formats.notesHeaders(inLockOf: lock.format) && lock.files[line.address.id] != nil {
+      note(line.address.id) { $0.headerMark = $0.headerMark ?? line.headerMark }
+    }
     report.markedFormat2 = lock.format.map { $0 < Formats.current } ?? false
     lock.format = Formats.current
     try transaction.put(Data(lock.text.utf8), at: FixturePath.lock)
@@ -173,7 +185,9 @@ struct FolderUpdate {
       let query = key.url.query.map(\.description).joined(separator: "&")
       try claim("/\(key.url.leaf)?\(query)#\(reply.address.id.cut(at: "#").tail ?? "")", for: reply)
     }
-    let placement = try transaction.placement(of: fetched.reply, for: key, in: area)
+    let stored = try transaction.files(for: key, in: area)
+    let variant = number(of: reply.address, lockedAs: old.first?.path, beside: stored)
+    let placement = try transaction.placement(of: fetched.reply, for: key, in: area, variant: variant)
     // What is restored goes where the lock says, whatever name it would be given today.
     let path = (reply.isRenewed ? nil : old.first?.path) ?? placement.path
     var move = Move(
@@ -183,7 +197,10 @@ struct FolderUpdate {
       move.sideFiles[side] = contents
       move.files.append(LockfileEntry(path: side, hash: ContentHash.of(contents), size: contents.count))
     }
-    let rivals = try transaction.files(for: key, in: area)
+    let rivals = stored.filter { file in
+      let isOtherLines = owners[root.relativePath(of: file.path)].map { $0 != reply.address.id } == true
+      return file.name.variant == variant || (variant == 1 && !isOtherLines)
+    }
     let present = rivals.map { root.relativePath(of: $0.path) } + old.map(\.path)
     move.deletions = Set(present).filter { path in !move.files.contains { $0.path == path } }.sorted()
     // A side file that a person put beside the old body would be left behind with no body.
@@ -199,6 +216,15 @@ struct FolderUpdate {
       move.deletions += rival.sidePaths.map { root.relativePath(of: $0) }
     }
     return move
+  }
+
+  /// A variant keeps the number that it has, or takes the next that is free.
+  private mutating func number(of address: KeyedURL, lockedAs path: String?, beside stored: [FixtureFile]) -> Int {
+    guard address.conditions != nil else { return 1 }
+    if let path { return FixtureName(reading: path.lastComponent).variant }
+    let number = max(stored.map(\.name.variant).max() ?? 1, lastVariants[address.plainID] ?? 1) + 1
+    lastVariants[address.plainID] = number
+    return number
   }
 
   private mutating func claim(_ name: String, for reply: LoadedReply) throws {

@@ -25,6 +25,7 @@ package struct MirrorExport: Sendable, Encodable {
     let survey = await Crawler.crawl(
       from: try URLList(in: root).targets(rules: rules).map { CrawlItem($0, mode: .offline) },
       with: ItemLoader(StoredReplies(root: root, lock: lock), rules: rules))
+    try Task.checkCancellation()
     if let failure = survey.report.failures.first, !includesPrivate {
       throw FixtureError("\(failure.url): \(failure.reason)")
     }
@@ -35,8 +36,10 @@ package struct MirrorExport: Sendable, Encodable {
     let unreadable = Set(survey.unreadable)
     let mirror = HashFolder(in: folder)
     try FixtureWriter.createFolder(mirror.path)
+    mirror.removeOldDrafts()
     var result = MirrorExport()
     for (url, files) in lock.files.sorted(by: { $0.key < $1.key }) {
+      try Task.checkCancellation()
       let isPrivate = !publicURLs.contains(url)
       if includesPrivate || !isPrivate {
         for entry in files { try result.copy(entry, from: root, cache: cache, to: mirror) }

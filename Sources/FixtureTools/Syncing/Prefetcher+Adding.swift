@@ -13,13 +13,14 @@ extension Prefetcher {
     let newHosts = try HostLine.merging(lists.flatMap(\.hostLines).map { try concealer.conceal($0) }, into: oldHosts)
     let hosts = HostOptions(oldHosts.filter { old in !newHosts.contains { $0.name == old.name } } + newHosts)
     let make: (ListEntry) throws -> ListedURL = { try ListedURL.concealing($0, hosts: hosts, with: &concealer) }
-    let (given, dropped) = try withoutTwins(entries.map(make) + lists.flatMap { try $0.targets(make) })
+    let typed = try ListedURL.withVariants(entries.map(make) + lists.flatMap { try $0.targets(make) })
     // Only a secret that its looks give away, or that a header carries too, may be a variable in a path.
-    for target in given where Wildcard.occurs(in: target.address.id) {
+    for target in typed where Wildcard.occurs(in: target.address.id) {
       _ = try target.liveAddress(environment: network.environment)
     }
     return try await CommandRun.perform(self, rules: rules) { run in
       try run.lock.refuseConflicts(in: root)
+      let (given, dropped) = try withoutTwins(Self.placing(typed, among: run.listed))
       let listed = Dictionary(run.listed.map { ($0.address.id, $0) }) { first, _ in first }
       var news: [ListedURL] = []
       var warnings = dropped
@@ -28,9 +29,13 @@ extension Prefetcher {
           news.append(typed)
           return CrawlItem(typed, mode: .retrying)
         }
-        let target = try ListedURL(typed.entry.keepingWhatIsLeftOut(of: old.entry), hosts: hosts, rules: rules)
+        let target = try ListedURL(
+          typed.entry.keepingWhatIsLeftOut(of: old.entry), hosts: hosts, rules: rules,
+          conditions: old.address.conditions)
         if old.entry.options != target.entry.options || old.entry.url != target.entry.url { news.append(target) }
-        guard old.options.storesTheSame(as: target.options) else { return CrawlItem(target, mode: .renewing) }
+        guard old.options.storesTheSame(as: target.options), !run.lock.hasOtherHeaders(than: old) else {
+          return CrawlItem(target, mode: .renewing)
+        }
         guard typed.entry.hasSecretThatMayBeData else { return CrawlItem(target, mode: .retrying) }
         guard !target.address.isSafe else { return CrawlItem(target, mode: .comparing) }
         if run.lock.files[target.address.id] != nil {
@@ -60,6 +65,21 @@ extension Prefetcher {
       if !isDryRun { cache?.remove(outdated) }
       run.fillCache(from: crawl, report: &report)
       return report
+    }
+  }
+
+  /// A line with the headers of one that is listed is that one.
+  private static func placing(_ lines: [ListedURL], among listed: [ListedURL]) throws -> [ListedURL] {
+    let known = Dictionary(grouping: listed, by: \.address.plainID)
+    let byKey = Dictionary(grouping: lines, by: \.address.plainID)
+    return try lines.map { line in
+      guard let others = known[line.address.plainID] else { return line }
+      if let same = others.first(where: { $0.selectingHeaders == line.selectingHeaders }) {
+        return try line.under(same.address.conditions)
+      }
+      // Alone, it changes the one line that its key has. Otherwise it joins them.
+      guard others.count > 1 || byKey[line.address.plainID]?.count != 1 else { return line }
+      return try ListedURL.withVariants([others[0], line])[1]
     }
   }
 

@@ -23,8 +23,10 @@ package struct Prefetcher: Sendable {
   package func sync(isLocked: Bool = false) async throws -> Report {
     try await inExistingFolder { run in
       try run.lock.refuseConflicts(in: root)
-      var crawl = try await run.crawl(
-        run.listed.map { CrawlItem($0, mode: isLocked ? .locked : .missing) }, sending: .newlyListed)
+      let items = run.listed.map {
+        CrawlItem($0, mode: isLocked ? .locked : run.lock.hasOtherHeaders(than: $0) ? .renewing : .missing)
+      }
+      var crawl = try await run.crawl(items, sending: .newlyListed)
       // Where no reply is stored, the lock must still say that the request was sent.
       for id in run.listed.map(\.address.id) {
         if let status = crawl.unsafeStatuses[id] { crawl.omissions[id] = .status(status) }

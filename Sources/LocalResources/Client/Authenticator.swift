@@ -55,8 +55,9 @@ final class Authenticator: Sendable {
   }
 
   private func candidates(for space: URLProtectionSpace, url: URL) -> [URLCredential] {
-    let inURL = url.user(percentEncoded: false).map { user in
-      URLCredential(user: user, password: url.password(percentEncoded: false) ?? "", persistence: .none)
+    let parts = URLComponents(url: url, resolvingAgainstBaseURL: true)
+    let inURL = parts?.user.map { user in
+      URLCredential(user: user, password: parts?.password ?? "", persistence: .none)
     }
     let stored = storages.flatMap { storage in
       let key = storage.key(for: space)

@@ -101,8 +101,8 @@ extension FixtureService {
   }
 
   /// A service that passes every hop on.
-  package static func connected(by environment: Environment) throws -> FixtureService? {
-    guard let transport = try RelayTransport(environment: environment) else { return nil }
+  package static func connected(by environment: Environment, prefersCurl: Bool = true) throws -> FixtureService? {
+    guard let transport = try RelayTransport(environment: environment, prefersCurl: prefersCurl) else { return nil }
     var options = FixtureOptions(ignoresModeVariable: true)
     options.transport = transport
     _ = AllSessions.exempt(transport.server.map { [$0] } ?? [])

@@ -34,7 +34,12 @@ final class SharedProtocol: LocalFileURLProtocol {
 
 /// What is done to `URLSession.shared`.
 enum SharedSession {
-  private static let registration: Void = set(SharedProtocol.self, isRegistered: true)
+  private static let registration: Void = {
+    #if canImport(ObjectiveC)
+      ResumeHook.install()
+    #endif
+    set(SharedProtocol.self, isRegistered: true)
+  }()
 
   /// Our class then stays, so that it sees the requests that come late.
   static func enable() { registration }

@@ -53,6 +53,13 @@ public class LocalFileURLProtocol: URLProtocol {
     do { return try isPlainHTTP(request) && route(for: request) != nil } catch { return true }
   }
 
+  #if canImport(ObjectiveC)
+    /// The same, for the test that resumed the task.
+    public override class func canInit(with task: URLSessionTask) -> Bool {
+      ResumeHook.asResumed(task) { task.currentRequest.map { canInit(with: $0) } ?? false }
+    }
+  #endif
+
   private static func isPlainHTTP(_ request: URLRequest) -> Bool {
     guard let scheme = request.url?.scheme?.lowercased(), scheme == "https" || scheme == "http" else { return false }
     return request.value(forHTTPHeaderField: "Upgrade")?.lowercased() != "websocket"
@@ -109,9 +116,10 @@ public class LocalFileURLProtocol: URLProtocol {
 
   private func takeTicket() -> Ticket? {
     #if canImport(FoundationNetworking)
-      ticket = ticket ?? TaskQueue.take()
+      ticket = ticket ?? TaskQueue.take() ?? Ticket(for: request, choose: Self.route)
+    #else
+      ticket = ticket ?? ResumeHook.asResumed(task) { Ticket(for: request, choose: Self.route) }
     #endif
-    ticket = ticket ?? Ticket(for: request, choose: Self.route)
     return ticket
   }
 

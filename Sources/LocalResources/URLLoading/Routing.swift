@@ -16,7 +16,17 @@ package enum Routing {
     case listingTheProtocol, shared, other
   }
 
+  /// The scopes that a request could belong to when it is resumed. Apple's URLSession asks its protocols only later.
+  final class Stamp: Sendable {
+    fileprivate let candidates: [Scope] = Routing.candidates(for: .unknown)
+
+    func applying<Value>(_ work: () throws -> Value) rethrows -> Value {
+      try Routing.$stamp.withValue(self, operation: work)
+    }
+  }
+
   @TaskLocal static var scope: Scope?
+  @TaskLocal private static var stamp: Stamp?
 
   /// The test helpers set this. It is called on the task that resumes the request.
   package static let requester: Synchronized<@Sendable () throws -> Requester> = .init { .unknown }
@@ -30,7 +40,7 @@ package enum Routing {
   /// Nil leaves the request to Foundation, and an error fails it.
   static func route(for request: URLRequest, from session: Session) throws -> ServiceRoute? {
     let requester = try scope == nil ? requester.current() : .unknown
-    let candidates = candidates(for: requester)
+    let candidates = stamp?.candidates ?? candidates(for: requester)
     let isStray = if case .unknown = requester { candidates.isEmpty } else { false }
     let refusesStray = AllSessions.isOffline || (isStray && foldersOfLatestTrait.current != nil)
     // A plain scope does not open a way out of an installed service that catches every session.

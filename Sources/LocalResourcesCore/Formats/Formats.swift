@@ -34,6 +34,9 @@ package enum Formats {
   /// The one that is written.
   package static let current: Int = 3
 
+  /// Whether a lock of this format says which headers each listed URL was fetched with.
+  package static func notesHeaders(inLockOf format: Int?) -> Bool { format ?? current >= 3 }
+
   /// The first line of a `.request` file that requests are compared with.
   static let requestLine: String = "format 3"
 

@@ -7,8 +7,8 @@ final class Decompressor {
   typealias Progress = (consumed: Int, produced: Int, isEnd: Bool)
   typealias Step = (_ input: UnsafeRawBufferPointer, _ output: UnsafeMutableRawBufferPointer) -> Progress?
 
-  static let brotliLibrary: SharedLibrary? = SharedLibrary("libbrotlidec.so.1")
-  static let zstdLibrary: SharedLibrary? = SharedLibrary("libzstd.so.1")
+  static let brotliLibrary: SharedLibrary? = SharedLibrary("brotlidec", versions: [1])
+  static let zstdLibrary: SharedLibrary? = SharedLibrary("zstd", versions: [1])
 
   /// Reads from the front of the input and writes to the front of the output. Nil if the stream is damaged.
   let step: Step
@@ -91,10 +91,19 @@ final class Decompressor {
 package struct SharedLibrary: @unchecked Sendable {
   private let handle: UnsafeMutableRawPointer
 
-  /// - Parameter names: What it is called on each system.
-  package init?(_ names: String...) {
-    guard let handle = names.lazy.compactMap({ dlopen($0, RTLD_NOW) }).first else { return nil }
+  package init?(_ name: String, versions: [Int]) {
+    #if canImport(Darwin)
+      let paths = versions.flatMap { Self.applePaths(of: name, version: $0) }
+    #else
+      let paths = versions.map { "lib\(name).so.\($0)" }
+    #endif
+    guard let handle = paths.lazy.compactMap({ dlopen($0, RTLD_NOW) }).first else { return nil }
     self.handle = handle
+  }
+
+  /// Whole paths, since a bare name is looked for in the working folder too.
+  static func applePaths(of name: String, version: Int) -> [String] {
+    ["/usr/lib", "/opt/homebrew/lib", "/usr/local/lib"].map { "\($0)/lib\(name).\(version).dylib" }
   }
 
   package func function<Function>(_ name: String) -> Function? {

@@ -2,13 +2,21 @@ import Foundation
 
 /// One hop's reply. The body is decoded, and may still be on its way.
 package struct HTTPReply: Sendable {
+  /// A tag that an edit to a fixture changes, as it does not change the validators in a side file.
+  package struct FileTag: Sendable {
+    /// With its quotes.
+    package let text: String
+    /// Whether an edit shows even if it was made before this process began, as one to a recording does.
+    package let showsEveryEdit: Bool
+    package let isEdited: @Sendable () -> Bool
+  }
+
   package var status: Int
   package var headers: HTTPHeaders
   package var body: ReplyBody
   /// Where the reply came from, if a redirect led there.
   package var redirectedURL: URL?
-  /// For a fixture whose side file has validators, which an edit does not change: a tag that an edit does.
-  package var fileTag: String?
+  package var fileTag: FileTag?
 
   package init(status: Int, headers: HTTPHeaders = HTTPHeaders(), body: ReplyBody = .data(Data())) {
     self.status = status

@@ -21,6 +21,15 @@ package struct Conditions: Sendable, Hashable {
 
   init() {}
 
+  /// - Parameter headers: By name in lower case, with an empty value for no such header.
+  package init(headers: [String: String]) { self.headers = headers }
+
+  /// The values of those headers that may choose a reply, as conditions hold them.
+  package static func selecting(in headers: HTTPHeaders) -> [String: String] {
+    let pairs = headers.joined.map { ($0.key.lowercased(), RequestTraits.spelling(of: $0.value) ?? "") }
+    return Dictionary(pairs.filter { mayDecide(header: $0) && !$0.hasPrefix("sec-") && !$1.isEmpty }) { $1 }
+  }
+
   /// What a recording notes of a request.
   /// - Parameter varying: The headers that the server has said matter, beyond those that always do.
   package init(_ request: RequestTraits, status: Int, varying: [String]) {
@@ -113,7 +122,7 @@ package struct Conditions: Sendable, Hashable {
       }
   }
 
-  var lines: [String] {
+  package var lines: [String] {
     var lines = headers.sorted { $0.key < $1.key }.map { name, value in
       let spelled = name.pieces(separatedBy: "-").map(\.capitalized).joined(separator: "-")
       return value.isEmpty ? "no " + spelled : spelled + ": " + value

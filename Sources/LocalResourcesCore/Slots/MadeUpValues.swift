@@ -157,7 +157,7 @@ package struct MadeUpValues: Sendable {
         ($0.names[id] != nil, $0.given.contains(id), $0.written[id])
       }
       if let offset = sent.offset(ofTime: text, named: field.isInPath ? "" : field.name) {
-        let place = "\(sent.request.method) \(field.isInPath ? "" : url.path) \(field.place) \(offset)"
+        let place = "\(sent.request.method) \(field.isInPath ? "" : url.path) \(field.place) \(Int(offset))"
         let seconds = Moment(text)?.lag(at: offset, from: sent.clocks).flatMap { time, clock, lag in
           bindings.state.withLock { $0.nearTimes.seconds(of: time, lag: lag, in: place, at: clock) }
         }

@@ -28,7 +28,7 @@ package final class CookieJar: Sendable {
   }
 
   /// A stored cookie replaces one of the same name that the caller set.
-  func addingCookies(to request: HTTPRequest) -> HTTPRequest {
+  package func addingCookies(to request: HTTPRequest) -> HTTPRequest {
     guard sends, let storage = storage.current, storage.cookies?.isEmpty == false else { return request }
     let cookies = (storage.cookies(for: request.url) ?? []).filter { Self.applies($0, to: request.url) }
       .sorted { (-$0.path.count, $0.name) < (-$1.path.count, $1.name) }
@@ -49,10 +49,7 @@ package final class CookieJar: Sendable {
 
   func store(from reply: HTTPReply, for url: URL) {
     guard accepts, reply.headers["Set-Cookie"] != nil else { return }
-    let cookies = reply.headers.values("Set-Cookie").flatMap { line in
-      let readable = Self.withMaxAgeAsExpiry(Self.withASCIIAttributes(line))
-      return HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": readable], for: url)
-    }
+    let cookies = reply.headers.values("Set-Cookie").compactMap { HTTPCookie.reading($0, from: url) }
     let storage = storage.withLock { storage in
       storage = storage ?? URLSessionConfiguration.ephemeral.httpCookieStorage
       return storage
@@ -62,31 +59,13 @@ package final class CookieJar: Sendable {
 
   package func forgetAll() { storage.withLock { $0 = nil } }
 
-  /// On Linux, Foundation traps on a date with a combining mark in it. A path is compared in this spelling anyway.
-  private static func withASCIIAttributes(_ line: String) -> String {
-    let (pair, attributes) = line.cut(at: ";")
-    return attributes.map { pair + ";" + String(escapingNonASCII: Array($0.utf8)) } ?? line
-  }
-
-  /// Max-Age wins over Expires (RFC 6265, section 5.3). On Linux, Foundation obeys neither if it is there.
-  private static func withMaxAgeAsExpiry(_ line: String) -> String {
-    let parts = line.pieces(separatedBy: ";")
-    let name: (String) -> String = { $0.cut(at: "=").head.trimmed.lowercased() }
-    guard
-      let age = parts.dropFirst().last(where: { name($0) == "max-age" })?.cut(at: "=").tail.flatMap({ Int($0.trimmed) })
-    else { return line }
-    let expiry = age > 0 ? Date() + TimeInterval(min(age, 400 * 24 * 3600)) : Date(timeIntervalSince1970: 0)
-    let others = parts.dropFirst().filter { name($0) != "max-age" && name($0) != "expires" }
-    return (parts.prefix(1) + others + [" Expires=" + HTTPDate.text(of: expiry)]).joined(separator: ";")
-  }
-
   private static func pairs(in request: HTTPRequest) -> [String] {
     (request.headers["Cookie"]?.pieces(separatedBy: ";") ?? []).map(\.trimmed).filter { !$0.isEmpty }
   }
 
   /// RFC 6265, section 5.4. On Linux the storage itself looks only at the domain.
   private static func applies(_ cookie: HTTPCookie, to url: URL) -> Bool {
-    let path = url.path(percentEncoded: true).isEmpty ? "/" : url.path(percentEncoded: true)
+    let path = url.cookiePath
     return (path == cookie.path || path.hasPrefix(cookie.path.hasSuffix("/") ? cookie.path : cookie.path + "/"))
       && (!cookie.isSecure || url.scheme?.equalsIgnoringCase("https") == true)
       && cookie.expiresDate.map { $0 > Date() } ?? true

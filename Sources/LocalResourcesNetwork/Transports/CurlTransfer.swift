@@ -1,4 +1,4 @@
-#if canImport(CCurl)
+#if os(Linux) || os(macOS)
   internal import CCurl
   import Foundation
   import LocalResourcesCore

@@ -1,4 +1,4 @@
-#if canImport(CCurl)
+#if os(Linux) || os(macOS)
   internal import CCurl
   import Foundation
   import LocalResourcesCore
@@ -6,9 +6,12 @@
   /// libcurl's multi interface. One thread owns the multi handle and every easy handle; others only send it commands.
   final class CurlTransport: Transport {
     private let options: TransportOptions
-    private let loop: CurlLoop = .init()
+    private let loop: CurlLoop
 
-    init(options: TransportOptions) { self.options = options }
+    init(options: TransportOptions) {
+      self.options = options
+      loop = CurlLoop(maxConnections: options.maxConnections)
+    }
 
     deinit { loop.send(.close) }
 
@@ -57,6 +60,8 @@
     private var queue: ConnectionQueue<Job> = .init()
     private var isClosing: Bool = false
 
+    init(maxConnections: Int) { queue.total = maxConnections }
+
     func newID() -> Int {
       inbox.withLock { inbox in
         inbox.lastID += 1
@@ -90,10 +95,7 @@
       sigemptyset(&brokenPipe)
       sigaddset(&brokenPipe, SIGPIPE)
       pthread_sigmask(SIG_BLOCK, &brokenPipe, nil)
-      // A connection takes up to three descriptors while its name is resolved, and the app needs some too.
-      let total = max(sysconf(Int32(_SC_OPEN_MAX)) / 5, 8)
-      ccurl_multi_set_long(multi, ccurl_MOPT_MAX_TOTAL_CONNECTIONS, total)
-      queue.total = total
+      ccurl_multi_set_long(multi, ccurl_MOPT_MAX_TOTAL_CONNECTIONS, queue.total)
       // Otherwise the cache shrinks with the number of transfers, and a burst closes its own connections.
       ccurl_multi_set_long(multi, ccurl_MOPT_MAXCONNECTS, 128)
       while true {

@@ -13,12 +13,17 @@ package enum Relay {
   private static let fieldHeader: String = "Fixture-Fields"
   private static let framedHeader: String = "Fixture-Framed"
   private static let problemHeader: String = "Fixture-Problem"
+  /// Apple's URLSession holds back the first 512 bytes of a type that it may have to guess.
+  private static let unsniffed: HTTPHeaders = [
+    "Content-Type": "application/x-fixture-relay", "X-Content-Type-Options": "nosniff",
+  ]
 
   static func wrap(_ request: HTTPRequest, to address: URL, token: String) -> HTTPRequest {
     var headers = head(line: request.method + " " + request.url.absoluteString, request.headers)
     headers[tokenHeader] = token
     var wrapped = HTTPRequest(method: "POST", url: address, headers: headers, body: request.body)
-    wrapped.onProgress = request.onProgress
+    // The test may hold the connections for good, so a wait for one counts towards the timeout.
+    wrapped.onProgress = { [report = request.onProgress] in if case .queued = $0 {} else { report?($0) } }
     return wrapped
   }
 
@@ -40,7 +45,8 @@ package enum Relay {
   }
 
   package static func wrap(_ error: URLError) -> HTTPReply {
-    var headers: HTTPHeaders = [lineHeader: "failed \(error.code.rawValue)"]
+    var headers = unsniffed
+    headers[lineHeader] = "failed \(error.code.rawValue)"
     headers[problemHeader] = error.problem?.rawValue
     return HTTPReply(
       status: 200, headers: headers,
@@ -67,9 +73,9 @@ package enum Relay {
 
   private static func head(line: String, _ headers: HTTPHeaders) -> HTTPHeaders {
     let text = headers.fields.map { $0.name + "\0" + $0.value + "\0" }.joined()
-    return [
-      lineHeader: line, fieldHeader: Data(text.utf8).base64EncodedString(), "Content-Type": "application/octet-stream",
-    ]
+    var head = unsniffed
+    (head[lineHeader], head[fieldHeader]) = (line, Data(text.utf8).base64EncodedString())
+    return head
   }
 
   private static func fields(in wrapper: HTTPHeaders) -> HTTPHeaders {
@@ -86,7 +92,8 @@ package struct RelayTransport: Transport {
   private let carrier: any Transport
 
   /// Nil without the variables.
-  package init?(environment: Environment) throws {
+  /// - Parameter prefersCurl: False takes `URLSession`, as the platforms without libcurl do.
+  package init?(environment: Environment, prefersCurl: Bool = true) throws {
     guard let server = environment[Relay.addressVariable] else { return nil }
     guard let token = environment[Relay.tokenVariable], let address = URL(string: server.trimmed + Relay.path),
       Origin(address) != nil
@@ -97,9 +104,13 @@ package struct RelayTransport: Transport {
     }
     var options = TransportOptions()
     options.proxy = { _ in nil }
+    // Each request that the test holds keeps a connection, which needs one descriptor, as the address is a number.
+    options.maxConnections = min(options.maxConnections * 4, 1000)
+    let configuration: URLSessionConfiguration = .ephemeral
+    configuration.httpMaximumConnectionsPerHost = options.maxConnections
     self.address = address
     self.token = token.trimmed
-    carrier = (try? Transports.curl(options)) ?? SessionTransport.shared
+    carrier = (prefersCurl ? try? Transports.curl(options) : nil) ?? SessionTransport(like: configuration)
   }
 
   package var server: Origin? { Origin(address) }

@@ -18,6 +18,8 @@ package struct TransportOptions: Sendable {
   /// In seconds, for connecting and for a transfer that stands still.
   package var stallTimeout: Int?
   package var userAgent: String = "LocalResources"
+  /// A connection takes up to three descriptors while its name is resolved, and the app needs some too.
+  var maxConnections: Int = max(sysconf(Int32(_SC_OPEN_MAX)) / 5, 8)
   /// Asked before each new connection, with the `sockaddr` that it would go to, perhaps a proxy's. If it admits
   /// none, the request fails with `dataNotAllowed`.
   package var admits: (@Sendable (URL, UnsafeRawPointer) -> Bool)?
@@ -42,7 +44,7 @@ package enum Transports {
 
   /// A transport with connections of its own.
   package static func curl(_ options: TransportOptions) throws -> any Transport {
-    #if canImport(CCurl)
+    #if os(Linux) || os(macOS)
       CurlTransport(options: options)
     #else
       throw FixtureError("This platform has no libcurl. Run fixture-fetch on macOS or Linux.")

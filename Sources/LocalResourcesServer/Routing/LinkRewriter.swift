@@ -6,6 +6,8 @@ import LocalResourcesLinks
 struct LinkRewriter: Sendable {
   /// A larger document is rewritten off the server's thread, and so is sent whole and with no length.
   private static let promptLimit: Int = 1 << 20
+  /// A new host folder changes a document's links, though not the origin's tag, so no cache may keep it under that.
+  private static let unstored: HTTPHeaders.Field = .init("Cache-Control", "no-store")
 
   let addresses: AddressBook
   /// The server's origin, under the name that the client used for it.
@@ -35,9 +37,10 @@ struct LinkRewriter: Sendable {
     if case .file(let file, let range) = reply.body { whole = try file.read(range) }
     guard let changed = rewrite(whole, as: format, type: reply.headers["Content-Type"]) else { return reply }
     reply.body = .data(changed)
-    // A new host folder changes the body, though not the file.
-    if let tag = reply.headers["ETag"], tag.hasSuffix("\"") {
+    if let tag = reply.fileTag?.text, tag == reply.headers["ETag"] {
       reply.headers["ETag"] = tag.dropLast() + "-\(changed.count)\""
+    } else {
+      reply.headers[Self.unstored.name] = Self.unstored.value
     }
     return reply
   }
@@ -66,12 +69,14 @@ struct LinkRewriter: Sendable {
   /// Nil if nothing changes.
   func rewrite(_ body: Data, as format: LinkFormat, type: String?) -> Data? {
     guard isReadable(size: body.count), format != .json || Self.mentionsURL(body) else { return nil }
-    let document = LinkedDocument(body, format: format, contentType: type, url: url, findsImplied: false)
+    let document = LinkedDocument(body, format: format, contentType: type, url: url, impliedLimit: 0)
     if format != .script, format != .html, let gap = document.found.gaps.first { report(gap: gap) }
     // An app joins a path in JSON to a base URL of its own.
     let base = format == .json ? nil : document.base == url ? origin : Origin(document.base)
     return document.replacingLinks { link in
-      local(link.text, base: link.base.flatMap(Origin.init) ?? (link.role == .base ? origin : base))
+      // A browser passes over a digest that it cannot read.
+      guard link.role != .digest else { return "none" }
+      return local(link.text, base: link.base.flatMap(Origin.init) ?? (link.role == .base ? origin : base))
     }
   }
 
@@ -98,7 +103,8 @@ struct LinkRewriter: Sendable {
 
   private func rewritingLater(_ original: HTTPReply, as format: LinkFormat) -> HTTPReply {
     var reply = original
-    for name in ["Content-Length", "ETag", "Accept-Ranges"] { reply.headers[name] = nil }
+    for name in ["Content-Length", "Accept-Ranges"] { reply.headers[name] = nil }
+    reply.headers[Self.unstored.name] = Self.unstored.value
     let type = original.headers["Content-Type"]
     reply.body = .stream(WholeBody(original.body) { rewrite($0, as: format, type: type) ?? $0 })
     return reply
@@ -107,8 +113,8 @@ struct LinkRewriter: Sendable {
   private func rewritingHeaders(of original: HTTPReply) -> HTTPReply {
     var reply = original
     reply.headers.fields = original.headers.fields.compactMap { field in
-      // It names the real hosts, and would forbid the links that now lead here.
-      if field.name.equalsIgnoringCase("Content-Security-Policy") { return nil }
+      // They would forbid the links that now lead here, or have lost their digests.
+      if ["Content-Security-Policy", "Integrity-Policy"].contains(where: field.name.equalsIgnoringCase) { return nil }
       if field.name.equalsIgnoringCase("Set-Cookie") {
         return isProxied ? field : field.with(value: local(cookie: field.value))
       }

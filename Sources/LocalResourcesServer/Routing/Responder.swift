@@ -149,7 +149,10 @@ final class Responder: Sendable {
   private func ask(
     _ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool, in runner: RequestRunner
   ) -> Answer {
+    let host = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
+    let server = host.map { "http://" + $0 } ?? url.absoluteString
     var request = HTTPRequest(method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
+    if !isProxied { LinkRestorer(addresses: addresses, server: server).restore(&request, beyondHeaders: rewritesLinks) }
     let dropped = incoming.connectionOptions + ["Host", "Expect"]
     request.headers.fields.removeAll {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
@@ -160,9 +163,8 @@ final class Responder: Sendable {
       return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, _ in reply.showingEdits }
     }
 
-    let host = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
     let rewriter = LinkRewriter(
-      addresses: addresses, server: host.map { "http://" + $0 } ?? url.absoluteString, url: remote,
+      addresses: addresses, server: server, url: remote,
       origin: origin, isProxied: isProxied, onGap: onFailure)
     return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, isFetched in
       isFetched ? rewriter.rewrite(fetched: reply) : try rewriter.rewrite(stored: reply.showingEdits)
@@ -171,12 +173,16 @@ final class Responder: Sendable {
 }
 
 extension HTTPReply {
-  /// Recorded validators would go on saying "not modified" after the file is edited, so the file's own replace them.
+  /// Stored validators would go on saying "not modified" after the file is edited, so the file's own then replace them.
   fileprivate var showingEdits: HTTPReply {
     guard let fileTag else { return self }
     var reply = self
-    reply.headers["ETag"] = "\"\(fileTag)\""
-    reply.headers["Last-Modified"] = nil
+    if fileTag.isEdited() {
+      reply.headers["ETag"] = fileTag.text
+      reply.headers["Last-Modified"] = nil
+    } else if !fileTag.showsEveryEdit {
+      reply.headers["Cache-Control"] = "no-store"
+    }
     return reply
   }
 }

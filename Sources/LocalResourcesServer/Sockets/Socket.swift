@@ -47,12 +47,19 @@ struct Socket {
       }
     }
     guard isListening else {
-      let cause = String(cString: strerror(errno))
+      let code = errno
       listener.release()
       throw FixtureError(
-        "Cannot listen on port \(port) of \(host): \(cause). Choose another port, or none for a free one.")
+        "Cannot listen on port \(port) of \(host): \(String(cString: strerror(code))). \(advice(on: code))")
     }
     return (listener, Int(UInt16(bigEndian: address.sin_port)))
+  }
+
+  static func advice(on code: Int32) -> String {
+    guard code == EPERM else { return "Choose another port, or none for a free one." }
+    return
+      "A sandbox forbids it. Give an app the entitlement com.apple.security.network.server (Incoming Connections), "
+      + "and run the plugin with `swift package --disable-sandbox`."
   }
 
   /// Nil, with `errno` set, if no client is waiting or none can be taken.

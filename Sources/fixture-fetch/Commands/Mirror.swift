@@ -9,9 +9,13 @@ extension Command {
   ) { invocation in
     let console = invocation.console
     let cache = invocation.arguments.has(.noCache) ? nil : DownloadCache(environment: .process)
-    let result = try await MirrorExport.run(
-      from: invocation.root, to: invocation.arguments.operands[0], cache: cache,
-      includesPrivate: invocation.arguments.has(.includePrivate))
+    let (root, folder) = (invocation.root, invocation.arguments.operands[0])
+    let includesPrivate = invocation.arguments.has(.includePrivate)
+    let task = try Interruption.cancelling {
+      try await MirrorExport.run(from: root, to: folder, cache: cache, includesPrivate: includesPrivate)
+    }
+    if case .failure(is CancellationError) = await task.result { return .interrupted }
+    let result = try await task.value
     if invocation.arguments.has(.json) { try console.output(json: result) }
     let reason = "it is missing or edited. Run `\(invocation.root.command("sync"))`."
     for line in LikeMessages.lines(result.lacking.map { ($0, reason) }, noun: "file") { console.error(line) }

@@ -20,7 +20,12 @@ struct Console: Sendable {
   func output(json value: some Encodable) throws {
     let encoder = JSONEncoder()
     encoder.outputFormatting = [.prettyPrinted, .sortedKeys, .withoutEscapingSlashes]
-    try write(String(decoding: try encoder.encode(value), as: UTF8.self))
+    var text = String.UnicodeScalarView()
+    for scalar in String(decoding: try encoder.encode(value), as: UTF8.self).unicodeScalars {
+      let mayStay = scalar.value < 0x7F || Wording.printable(String(scalar)) == String(scalar)
+      if mayStay { text.append(scalar) } else { text += String(format: "\\u%04x", scalar.value).unicodeScalars }
+    }
+    try write(String(text))
   }
 
   /// A message that `--quiet` hides.

@@ -25,7 +25,7 @@ func fuzz(_ input: Data) throws {
     guard let changed = rewriter.rewrite(input, as: format, type: nil), format == .json || format == .xml else {
       continue
     }
-    let again = LinkedDocument(changed, format: format, contentType: nil, url: rewriter.url, findsImplied: false)
+    let again = LinkedDocument(changed, format: format, contentType: nil, url: rewriter.url, impliedLimit: 0)
     expect(!again.found.links.isEmpty, "rewritten JSON and XML still parse")
   }
   for name in ["Link", "Refresh", "Location"] {

@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesNetwork
 import TestSupport
 import Testing
 
@@ -40,6 +41,14 @@ extension Way: CustomTestStringConvertible {
       unhurried.attach(to: slow, hiding: [.protocolLock, .headerFields])
       #expect(await way.run(site, slow) == way.expected, "with the speed-ups off")
     #endif
+  }
+
+  /// Falling through as it is done where there is no libcurl.
+  @Test(arguments: Way.all) func theSameHoldsThroughURLSession(way: Way) async throws {
+    let (site, files) = (try await Site.shared.value, try Scratch())
+    let fixtures = try files.service(.online, transport: SessionTransport())
+    #expect(await NativeTurn.shared.take { await way.run(site, configuration(fixtures)) } == way.expected)
+    withExtendedLifetime(files) {}
   }
 
   @Test func theManualShowsTheSameTable() throws {

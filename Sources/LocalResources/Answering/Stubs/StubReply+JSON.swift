@@ -69,13 +69,19 @@ extension JSONTree {
   }
 
   /// - Parameter encode: Is given each value that is no dictionary or array.
-  init(encoding value: Any?, by encode: (any Encodable) throws -> Data) throws {
+  init(encoding value: Any?, by encode: (any Encodable) throws -> Data, depth: Int = 0) throws {
+    // This recurses, perhaps on a thread with 512 KB of stack.
+    guard depth <= 100 else { throw FixtureError("a literal may have 100 levels. Put a deeper value in a file.") }
     switch value {
-    case nil, is NSNull: self = .null
     case let members as [String: Any?]:
       self = .object(
-        try members.sorted { $0.key < $1.key }.map { Member($0.key, try JSONTree(encoding: $0.value, by: encode)) })
-    case let elements as [Any?]: self = .array(try elements.map { try JSONTree(encoding: $0, by: encode) })
+        try members.sorted { $0.key < $1.key }.map {
+          Member($0.key, try JSONTree(encoding: $0.value, by: encode, depth: depth + 1))
+        })
+    case let elements as [Any?]:
+      self = .array(try elements.map { try JSONTree(encoding: $0, by: encode, depth: depth + 1) })
+    // Only now, since asking that bridges the whole of a container.
+    case nil, is NSNull: self = .null
     case let value as any Encodable: try self.init(encode(value), name: "A value")
     case let value? where value is NSNumber || value is NSString:
       try self.init(JSONSerialization.data(withJSONObject: value, options: .fragmentsAllowed), name: "A value")

@@ -50,6 +50,8 @@ package struct LoadedFixture: Sendable {
 extension FixtureFile {
   /// A smaller body is read at once; a larger one stays in its file until it is wanted.
   private static let readLimit: Int = 256 << 10
+  /// By path, for the files that have been asked whether they are edited.
+  private static let tags: Synchronized<[String: (text: String, isEdited: Bool)]> = .init([:])
 
   /// Empty if there is none.
   package func sideFile() throws -> SideFile {
@@ -91,6 +93,20 @@ extension FixtureFile {
     }
   }
 
+  private func fileTag(_ text: String, side: SideFile) -> HTTPReply.FileTag {
+    guard side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil else {
+      return HTTPReply.FileTag(text: text, showsEveryEdit: true) { false }
+    }
+    let isRecorded = side.digest != nil
+    return HTTPReply.FileTag(text: text, showsEveryEdit: isRecorded) { [self] in
+      let known = Self.tags.withLock { $0[path] }
+      if let known, known.text == text { return known.isEdited }
+      let isEdited = isRecorded ? (try? Author(of: [self])) == .editor : known != nil
+      Self.tags.withLock { $0[path] = (text, isEdited) }
+      return isEdited
+    }
+  }
+
   private func read(urlExtension: String?) throws -> (LoadedFixture, FileStamp) {
     let file = try OpenFile.at(path)
     let side = try sideFile()
@@ -119,11 +135,11 @@ extension FixtureFile {
     }
     if side.status == 200 {
       // After a checkout, different files for one URL can have the same time and size.
-      var tag = String(file.stamp.modified, radix: 16)
+      var tag = "\"" + String(file.stamp.modified, radix: 16)
       tag += "-" + String(file.size, radix: 16)
-      tag += "-" + String(file.stamp.inode, radix: 16)
-      if side.headers["ETag"] == nil { reply.headers.append("ETag", "\"" + tag + "\"") }
-      if side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil { reply.fileTag = tag }
+      tag += "-" + String(file.stamp.inode, radix: 16) + "\""
+      if side.headers["ETag"] == nil { reply.headers.append("ETag", tag) }
+      reply.fileTag = fileTag(tag, side: side)
     }
     let recipe = try Recipe(self, side: side, reply: reply)
     return (LoadedFixture(reply: reply, side: side, recipe: recipe), file.stamp)

@@ -31,18 +31,24 @@ package enum RootDiscovery {
     return (inner.exists ? [inner] : []) + [FixtureRoot(path: path, isTopLevelOnly: true)]
   }
 
-  /// `.process` moves every file to the top, where it would answer for every host. A lock or a `~GET` file gives it away.
+  /// `.process` and Xcode move every file to the top, where it would answer for every host. A lock, a test's list or a
+  /// `~GET` file that no lock has put there gives it away.
   private static func refuseFlattened(_ path: String) throws {
     guard let listing = try ListingCache.shared.listing(at: path) else { return }
-    let strayed = try LockfileText(in: path).lockedPaths.sorted().first { file in
+    let locked = try LockfileText(in: path).lockedPaths
+    let strayed = locked.sorted().first { file in
       let parts = file.pieces(separatedBy: "/")
       return parts.count > 1 && !listing.folders.contains(parts[0])
     }
-    guard let sign = strayed ?? listing.leafFiles(of: "")?.files.first?.path else { return }
+    let hostFiles = listing.fileNames.filter {
+      ($0.holds("~GET") || $0 == FixturePath.recordingList) && !locked.contains($0)
+    }
+    guard let sign = strayed ?? hostFiles.min() else { return }
     throw FixtureError(
       """
       The host folders in \(Wording.printable(path)) have been flattened: \(Wording.printable(sign)) has lost its \
-      folder. Bundle the fixtures with `.copy("Fixtures")` instead of `.process`, or as a folder reference in Xcode.
+      folder. Bundle the fixtures with `.copy("Fixtures")` instead of `.process`. In Xcode, select the folder and turn \
+      off "Build Folder Contents" in the File inspector.
       """)
   }
 }
@@ -50,10 +56,16 @@ package enum RootDiscovery {
 /// Finds the folders that hold a program's resources, however SwiftPM or Xcode has laid them out.
 enum BundleLayout {
   private static let productEndings: [String] = [".app", ".appex", ".xctest", ".framework"]
-  /// What the build puts in every bundle.
-  private static let boilerplate: Set<String> = [
-    "Info.plist", "PkgInfo", "PrivacyInfo.xcprivacy", "embedded.mobileprovision",
+  private static let builtEndings: [String] = [
+    "Info.plist", "PkgInfo", ".xcprivacy", ".mobileprovision", ".car", ".metallib", ".dylib", ".nib", ".xcent",
   ]
+
+  /// Whether a file at the top of a bundle is the program, or something else that the build has made.
+  static func isBuilt(_ name: String, in bundle: String) -> Bool {
+    let isProduct = productEndings.contains(where: bundle.hasSuffix)
+    return builtEndings.contains(where: name.hasSuffix)
+      || (isProduct && name == NameText.splitExtension(bundle.lastComponent).stem)
+  }
 
   /// The bundles of this process. Under `swift test` on a Mac the main one is only the tool that runs the tests, and
   /// `allBundles` may lack the test bundle, which this library is linked into.
@@ -100,9 +112,7 @@ enum BundleLayout {
 
   private static func hasResources(_ bundle: String) -> Bool {
     guard let top = listing(at: resourceFolder(of: bundle)) else { return false }
-    let executable = bundle.lastComponent.pieces(separatedBy: ".").dropLast().joined(separator: ".")
-    return top.folders.contains(FixturePath.defaultRoot)
-      || top.fileNames.contains { $0 != executable && !boilerplate.contains($0) }
+    return top.folders.contains(FixturePath.defaultRoot) || top.fileNames.contains { !isBuilt($0, in: bundle) }
   }
 
   private static func listing(at path: String) -> Listing? { try? ListingCache.shared.listing(at: path) }

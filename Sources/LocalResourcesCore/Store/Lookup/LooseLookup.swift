@@ -175,6 +175,7 @@ final class LooseIndex: Sendable {
     var byStem: [String: [Entry]] = [:]
     for (listing, segments) in folders {
       for file in listing.files where file.name.method != nil || !FixturePath.isControlFile(file.name.text) {
+        if root.isTopLevelOnly && BundleLayout.isBuilt(file.path.lastComponent, in: root.path) { continue }
         byStem[NameText.splitExtension(NameText.canonical(file.name.text)).stem, default: []].append(
           Entry(file: file, segments: segments))
       }

@@ -1,0 +1,52 @@
+import Foundation
+import LocalResources
+
+/// Undoes a ``LinkRewriter``'s work in a request, so that neither an origin nor a recording sees the server's address.
+struct LinkRestorer {
+  /// In bytes. A larger body is left as it is.
+  private static let sizeLimit: Int = 1 << 20
+  /// As it is, in JSON that escapes slashes, and in a query or a form.
+  private static let spellings: [@Sendable (String) -> String] = [
+    { $0 }, { $0.replacingAll("/", with: "\\/") }, { $0.asURLComponent },
+  ]
+
+  let addresses: AddressBook
+  /// The server's origin, under the name that the client used for it.
+  let server: String
+
+  func restore(_ request: inout HTTPRequest, beyondHeaders: Bool) {
+    if let page = request.headers["Referer"] { request.headers["Referer"] = restoring(page) }
+    if request.headers["Origin"] == server {
+      let page = request.headers["Referer"].flatMap { $0.hasPrefix(server + "/") ? nil : AddressBook.split($0) }
+      request.headers["Origin"] = (page?.origin ?? addresses.root ?? Origin(request.url))?.description
+    }
+    guard beyondHeaders else { return }
+    if case (let path, let query?) = request.url.absoluteString.cut(at: "?"), query.holds("http") {
+      request.url = URL(string: path + "?" + restoring(query)) ?? request.url
+    }
+    let isText = (1...Self.sizeLimit).contains(request.body.count) && !request.body.contains(0)
+    if isText, let text = String(data: request.body, encoding: .utf8), case let restored = restoring(text),
+      restored != text
+    {
+      request.body = Data(restored.utf8)
+    }
+  }
+
+  func restoring(_ text: String) -> String {
+    Self.spellings.reduce(text) { text, spell in
+      guard case let own = spell(server), text.holds(own) else { return text }
+      let pieces = text.components(separatedBy: own)
+      return pieces.dropFirst().reduce(into: pieces[0]) { result, rest in
+        let path = String(rest.prefix(300)).replacingAll(spell("/"), with: "/").replacingAll("%7E", with: "~")
+        if path.hasPrefix("/"), let origin = addresses.remote(at: path)?.origin,
+          let end = rest.dropFirst(spell("/").count).range(of: spell("/"))?.lowerBound
+        {
+          result += spell(origin.description) + rest[end...]
+        } else {
+          let isOtherPort = rest.utf8.first?.isDigit == true
+          result += (addresses.root.flatMap { isOtherPort ? nil : spell($0.description) } ?? own) + rest
+        }
+      }
+    }
+  }
+}
