@@ -38,12 +38,19 @@ let package = Package(
     .target(
       name: "LocalResourcesLinks", dependencies: ["LocalResourcesCore"],
       linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS, .iOS, .tvOS, .visionOS]))]),
-    .target(name: "LocalResourcesServer", dependencies: ["LocalResources", "LocalResourcesLinks"]),
+    .target(name: "LocalResourcesSockets", dependencies: ["LocalResourcesCore"]),
+    .target(
+      name: "LocalResourcesServer",
+      dependencies: [
+        "LocalResources", "LocalResourcesLinks", "LocalResourcesSockets",
+        .target(name: "CCurl", condition: .when(platforms: [.linux, .macOS])),
+      ]),
     .systemLibrary(name: "CCrypto", providers: [.apt(["libssl-dev"])]),
     .target(
       name: "FixtureTools",
       dependencies: [
-        "LocalResourcesLinks", "LocalResourcesNetwork", .target(name: "CCrypto", condition: .when(platforms: [.linux])),
+        "LocalResourcesLinks", "LocalResourcesNetwork", "LocalResourcesSockets",
+        .target(name: "CCrypto", condition: .when(platforms: [.linux])),
       ]),
     .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResourcesServer"]),
     .plugin(

@@ -74,6 +74,7 @@ enum JSONLinks {
   }
 
   private static func role(of text: String, inAssetField: Bool) -> Link.Role? {
+    if text.utf8.first == UInt8(ascii: "w") && text.handshakeURL != nil { return .pattern }
     let isAbsolute = text.startsWithHTTPScheme
     let isRooted = ["/", "./", "../"].contains(where: text.hasPrefix)
     guard isAbsolute || isRooted || inAssetField else { return nil }

@@ -63,6 +63,8 @@ public final class FixtureServer: Sendable {
   private let announcement: Registration
   private let addresses: AddressBook
   private let loop: EventLoop
+  private let service: FixtureService
+  private let sockets: ScriptedSockets
 
   /// Starts a server, which takes requests as soon as this returns. It runs until ``stop()``, or until it is released.
   /// - Throws: A `FixtureError` if an option makes no sense, or the port is taken.
@@ -79,6 +81,7 @@ public final class FixtureServer: Sendable {
         gateway: gateway, addresses: addresses, access: access, url: url,
         crossOrigin: try CrossOriginPolicy(origins: options.corsOrigins),
         rewritesLinks: options.rewritesLinks, onFailure: options.onFailure)
+      (service, sockets) = (fixtures, responder.scriptedSockets)
       loop = EventLoop(listener: listener, context: try ServerContext(responder: responder, limits: options.limits))
       announcement = gateway.announce(
         (AddressBook.loopbackNames + [host]).compactMap { Origin(isSecure: false, authority: "\($0):\(port)") })
@@ -100,16 +103,27 @@ public final class FixtureServer: Sendable {
   /// What every request must bring, if the server listens off loopback.
   package var requiredToken: String? { access.needsToken ? access.token : nil }
 
-  /// Where `remote` is on this server: at `/<host folder>/<path>`. A URL that is not http or https comes back as it is.
+  /// Where `remote` is on this server: at `/<host folder>/<path>`. A `ws` or `wss` URL gives a `ws` one, and any other that
+  /// is not http or https comes back as it is.
   public func url(for remote: URL) -> URL {
-    guard let (origin, path) = AddressBook.split(remote.absoluteString) else { return remote }
+    let handshake = remote.absoluteString.handshakeURL
+    guard let (origin, path) = AddressBook.split(handshake ?? remote.absoluteString) else { return remote }
     addresses.introduce(origin)
-    return URL(string: url.absoluteString + addresses.localPath(path, of: origin)) ?? remote
+    let server = handshake == nil ? url.absoluteString : "ws" + url.absoluteString.dropFirst("http".count)
+    return URL(string: server + addresses.localPath(path, of: origin)) ?? remote
   }
+
+  /// Puts the test at the server's end of the WebSockets that match `pattern`, ahead of any file.
+  ///
+  /// ```swift
+  /// let room = server.socket("wss://chat.example.com/room")
+  /// ```
+  public func socket(_ pattern: String) -> ScriptedSocket { sockets.add(for: pattern, to: service) }
 
   /// Closes the port and every connection, and cancels what was loading. A second call does nothing.
   public func stop() {
     loop.stop()
+    sockets.removeAll()
     announcement.remove()
   }
 }

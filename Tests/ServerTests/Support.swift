@@ -77,8 +77,10 @@ final class RawClient {
     close(descriptor)
   }
 
-  func send(_ text: String) async {
-    var rest = Array(text.utf8)[...]
+  func send(_ text: String) async { await send(Array(text.utf8)) }
+
+  func send(_ bytes: [UInt8]) async {
+    var rest = bytes[...]
     _ = await eventually {
       let count = rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
       rest = rest.dropFirst(max(count, 0))
@@ -98,7 +100,8 @@ final class RawClient {
 
   func readToEnd() async -> String { await eventually { drain() } ? received.text : "The server did not hang up." }
 
-  private func drain() -> Bool {
+  /// Returns whether the connection has ended.
+  func drain() -> Bool {
     var buffer = [UInt8](repeating: 0, count: 1 << 16)
     while !hasEnded {
       let count = Foundation.read(descriptor, &buffer, buffer.count)

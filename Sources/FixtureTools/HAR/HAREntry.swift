@@ -1,6 +1,7 @@
 import Foundation
 import LocalResourcesCore
 import LocalResourcesLinks
+import LocalResourcesSockets
 
 /// Why an entry cannot be replayed.
 package struct Skip: Error, Sendable, Equatable {
@@ -39,12 +40,16 @@ struct HAREntry {
   private let content: JSONTree
   /// What the browser said went wrong.
   private let error: String?
+  /// Those of a WebSocket, as Chrome and mitmproxy write them.
+  private let messages: JSONTree
 
   init(_ entry: JSONTree, number: Int) {
     let request = entry[field: "request"]
     let response = entry[field: "response"]
     self.number = number
-    method = request[field: "method"].exactString?.uppercased() ?? ""
+    messages = entry[field: "_webSocketMessages"]
+    method =
+      messages.elements.isEmpty ? request[field: "method"].exactString?.uppercased() ?? "" : HTTPRequest.socketMethod
     url = request[field: "url"].exactString ?? ""
     status = response[field: "status"].integer
     started = entry[field: "startedDateTime"]
@@ -77,7 +82,9 @@ struct HAREntry {
     evidence: Evidence = Evidence()
   ) throws(Skip) -> RequestKey {
     guard !url.isEmpty else { throw Skip(.malformed, "it has no request.url") }
-    guard let url = URL(link: url), method != "CONNECT" else { throw Skip(.notHTTP, "it is no http or https request") }
+    guard let url = URL(link: messages.elements.isEmpty ? url : url.handshakeURL ?? url), method != "CONNECT" else {
+      throw Skip(.notHTTP, "it is no http or https request")
+    }
     var request = HTTPRequest(method: method, url: url, headers: requestHeaders)
     if request.headers["Content-Type"] == nil {
       request.headers["Content-Type"] = postData[field: "mimeType"].exactString
@@ -96,6 +103,32 @@ struct HAREntry {
     } catch {
       throw Skip(.malformed, "request.method is not an HTTP method")
     }
+  }
+
+  /// For a WebSocket whose messages were captured, the body is their conversation.
+  func reply(folder: String?, to request: HTTPRequest?, in circumstances: Scribe.Circumstances) throws(Skip)
+    -> (status: Int, headers: HTTPHeaders, body: Data)
+  {
+    guard let request, request.opensSocket else { return try reply(folder: folder) }
+    let scribe = Scribe(handshake: request, at: startTime ?? Date(), in: circumstances)
+    var lines = Data()
+    for item in messages.elements {
+      let text = item[field: "data"].exactString
+      let isBinary = item[field: "opcode"].integer == 2
+      guard [1, 2].contains(item[field: "opcode"].integer ?? 1) else { continue }
+      let binary = text.flatMap { isBinary ? Data(base64Encoded: $0) : nil }
+      guard let message = isBinary ? binary.map(SocketMessage.binary) : text.map(SocketMessage.text),
+        let type = item[field: "type"].exactString, ["send", "receive"].contains(type)
+      else { throw Skip(.malformed, "one of its _webSocketMessages has no type or no readable data") }
+      let seconds = Double(item[field: "time"].text).flatMap { (0..<1e11).contains($0) ? $0 : nil }
+      let time = seconds.map(Date.init(timeIntervalSince1970:)) ?? startTime ?? Date()
+      do { lines += try scribe.lines(for: message, isFromClient: type == "send", at: time).utf8 } catch {
+        throw Skip(.malformed, "\(error)")
+      }
+    }
+    var headers: HTTPHeaders = ["Content-Type": MediaType.conversation]
+    headers["Sec-WebSocket-Protocol"] = replyHeaders["Sec-WebSocket-Protocol"]
+    return (200, headers, lines)
   }
 
   /// With its whole body, decoded. A 304 that carries the cached body, and a 206 that is the whole, come as a 200.

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResourcesCore
+import LocalResourcesSockets
 
 /// Turns a capture into fixtures, in one commit.
 package struct HARImport {
@@ -62,7 +63,11 @@ package struct HARImport {
         let key = try entry.key(
           rules: rules, folder: har.folder, ledger: ledger, bindings: bindings, evidence: evidence)
         if let reason = filter.objection(to: key.url) { throw Skip(.filtered, reason) }
-        let (status, headers, body) = try entry.reply(folder: har.folder)
+        let circumstances = Scribe.Circumstances(
+          rules: rules, ledger: ledger,
+          describe: { SentRequest($0, rules: rules, bindings: bindings, evidence: evidence, clocks: [$1]) },
+          learn: { ledger.learn(SecretLedger.credentials(in: $0, rules: rules, ledger: ledger)) })
+        let (status, headers, body) = try entry.reply(folder: har.folder, to: key.sent?.request, in: circumstances)
         let head = HTTPReply(status: status, headers: headers)
         let madeUp = MadeUpValues(in: key, ledger: ledger)
         var exchange = Exchange(

@@ -1,5 +1,6 @@
 import Foundation
 import LocalResourcesCore
+import LocalResourcesSockets
 
 /// Checks a folder without the network.
 package struct Verification: Sendable, Encodable {
@@ -143,6 +144,9 @@ package struct Verification: Sendable, Encodable {
     if isLocked && isMedia && entry.file.sidePath == nil { return nil }
     do {
       _ = try entry.file.hasSlots(rules: rules)
+      if entry.file.name.isConversation, case let reply = try entry.file.load().reply, reply.status < 300 {
+        try Conversation(reply.body.stored(), name: Wording.printable(entry.file.path)).check()
+      }
       return try Leaks.inFixture(entry, secrets: secrets)
     } catch {
       return Problem(kind: .unreadable, file: entry.relativePath, message: "\(error)")

@@ -139,7 +139,9 @@ final class Pipeline: Sendable {
   /// With the patches and faults that the test has added.
   private func askWithScripts(_ request: KeyedRequest, on stage: Stage) -> Answer {
     let isLook = request.purpose == .look
-    for hit in patches.take(.max, for: request.http, key: request.key, isLook: isLook) { request.add(hit.value) }
+    let changes =
+      request.http.opensSocket ? [] : patches.take(.max, for: request.http, key: request.key, isLook: isLook)
+    for hit in changes { request.add(hit.value) }
     let hits = isLook ? [] : faults.take(.max, for: request.http, key: request.key)
     guard !hits.isEmpty else { return askWithStubs(request, on: stage) }
     let fault = hits.reversed().reduce(Fault()) { $0.adding($1.value) }

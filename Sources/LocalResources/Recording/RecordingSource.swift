@@ -140,7 +140,7 @@ final class RecordingSource: AnswerSource {
       }
       guard author == .editor else { return .replay(match) }
       guard isLive else { return replay(match, to: request) }
-      return request.http.onlyReads ? .replay(match) : .sendAndReplay(match)
+      return request.http.onlyReads || request.http.opensSocket ? .replay(match) : .sendAndReplay(match)
     }
     let isShort = !area.isTest && variant.wasLeftOpen
     return isLive || isShort ? nil : replay(match, to: request)

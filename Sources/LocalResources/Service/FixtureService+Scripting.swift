@@ -62,10 +62,18 @@ extension FixtureService {
   }
 
   /// Holds the requests that match `pattern` until the gate is opened.
-  public func hold(_ pattern: any RequestPatternConvertible = "*") -> Gate {
+  /// - Parameters:
+  ///   - pattern: Which requests. All, by default.
+  ///   - count: Lets the head and so many events, JSON lines or chunks of each reply through first.
+  public func hold(_ pattern: any RequestPatternConvertible = "*", afterEvents count: Int? = nil) -> Gate {
     let gate = Gate()
-    inject(.gate(gate), into: pattern)
+    inject(.gate(gate, afterEvents: count), into: pattern)
     return gate
+  }
+
+  /// Answers the requests that match `pattern` with a stream that the test feeds.
+  public func stream(_ pattern: any RequestPatternConvertible, contentType: String = "text/event-stream") -> EventFeed {
+    EventFeed(contentType: contentType) { pipeline.stubs.add($0, for: pattern.requestPattern) }
   }
 
   /// The gate that side files name with `Fixture-Gate: name`.

@@ -60,6 +60,20 @@ package struct ServerGateway: Sendable {
   }
 
   package var rules: KeyRules { store.rules }
+
+  /// The request, in the service's present circumstances.
+  package func sent(_ request: HTTPRequest) -> SentRequest { service.pipeline.sent(request, rules: store.rules) }
+
+  /// The time in templates. Nil for the real one.
+  package var now: Date? { service.pipeline.files.now }
+
+  /// Nil unless the service records.
+  package var ledger: SecretLedger? { service.pipeline.recorder?.run.ledger }
+
+  /// Learns the credentials in a request that is no exchange of its own.
+  package func learn(from key: RequestKey) throws {
+    try service.pipeline.recorder?.run.learn(from: key, rules: store.rules)
+  }
 }
 
 // All that LocalResourcesTesting needs beyond the public API.

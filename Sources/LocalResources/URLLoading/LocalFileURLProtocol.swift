@@ -56,13 +56,33 @@ public class LocalFileURLProtocol: URLProtocol {
   #if canImport(ObjectiveC)
     /// The same, for the test that resumed the task.
     public override class func canInit(with task: URLSessionTask) -> Bool {
-      ResumeHook.asResumed(task) { task.currentRequest.map { canInit(with: $0) } ?? false }
+      guard let request = task.currentRequest else { return false }
+      return ResumeHook.asResumed(task) {
+        guard task is URLSessionWebSocketTask else { return canInit(with: request) }
+        if reportIfOffline(socket: request) { DispatchQueue.global().async { task.cancel() } }
+        return false
+      }
     }
   #endif
 
   private static func isPlainHTTP(_ request: URLRequest) -> Bool {
-    guard let scheme = request.url?.scheme?.lowercased(), scheme == "https" || scheme == "http" else { return false }
-    return request.value(forHTTPHeaderField: "Upgrade")?.lowercased() != "websocket"
+    let scheme = request.url?.scheme?.lowercased()
+    let isHTTP = scheme == "https" || scheme == "http"
+    if isHTTP && request.value(forHTTPHeaderField: "Upgrade")?.lowercased() != "websocket" { return true }
+    // On Linux that is an ordinary task, which can be given its miss.
+    return reportIfOffline(socket: request) && isHTTP && Platform.showsProtocolItsSession
+  }
+
+  /// A protocol cannot answer a WebSocket, but it can fail the test. Returns whether it has.
+  private static func reportIfOffline(socket request: URLRequest) -> Bool {
+    var handshake = request
+    handshake.url = request.url.flatMap { $0.absoluteString.handshakeURL.flatMap { URL(string: $0) } ?? $0 }
+    guard handshake.url.flatMap(Origin.init) != nil, !AllSessions.isExempt(handshake),
+      let service = (try? route(for: handshake))?.service, service.pipeline.mode == .offline
+    else { return false }
+    let advice = "opens a WebSocket to a real host. Start a FixtureServer, and give the app server.url(for: socketURL)."
+    Refusal(request, secrets: service.secrets, failing: [service], advice).report()
+    return true
   }
 
   /// The request, unchanged.

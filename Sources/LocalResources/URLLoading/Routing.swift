@@ -139,7 +139,7 @@ struct Refusal: Error {
     services = []
   }
 
-  fileprivate init(_ request: URLRequest, secrets: Secrets, failing services: [PipelineClient] = [], _ reason: String) {
+  init(_ request: URLRequest, secrets: Secrets, failing services: [PipelineClient] = [], _ reason: String) {
     let shown = Wording.printable("\(request.httpMethod ?? "GET") \(request.url.map(secrets.redact) ?? "")")
     error = URLError(.resourceUnavailable, "\(shown) \(reason)", problem: .stray)
     self.services = services

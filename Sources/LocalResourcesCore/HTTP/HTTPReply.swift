@@ -4,6 +4,7 @@ import Foundation
 package struct HTTPReply: Sendable {
   /// A tag that an edit to a fixture changes, as it does not change the validators in a side file.
   package struct FileTag: Sendable {
+    package let path: String
     /// With its quotes.
     package let text: String
     /// Whether an edit shows even if it was made before this process began, as one to a recording does.
@@ -30,7 +31,7 @@ package struct HTTPReply: Sendable {
     400: "Bad Request", 401: "Unauthorized", 403: "Forbidden", 404: "Not Found", 405: "Method Not Allowed",
     408: "Request Timeout", 409: "Conflict", 410: "Gone", 412: "Precondition Failed", 413: "Content Too Large",
     414: "URI Too Long",
-    416: "Range Not Satisfiable", 422: "Unprocessable Content", 429: "Too Many Requests",
+    416: "Range Not Satisfiable", 422: "Unprocessable Content", 426: "Upgrade Required", 429: "Too Many Requests",
     431: "Request Header Fields Too Large", 500: "Internal Server Error", 501: "Not Implemented", 502: "Bad Gateway",
     503: "Service Unavailable", 504: "Gateway Timeout", 505: "HTTP Version Not Supported",
   ]

@@ -14,6 +14,9 @@ package struct HTTPRequest: Sendable {
 
   package static let formType: String = "application/x-www-form-urlencoded"
 
+  /// What stands for the GET that opens a WebSocket, so that neither gets the other's reply.
+  package static let socketMethod: String = "WS"
+
   package var method: String
   package var url: URL
   package var headers: HTTPHeaders
@@ -81,6 +84,8 @@ package struct HTTPRequest: Sendable {
   /// Whether it asks for a range that does not start at the beginning.
   package var continuesBody: Bool { headers["Range"].flatMap(ByteRange.init)?.startsAtBeginning == false }
 
+  package var opensSocket: Bool { method == Self.socketMethod }
+
   /// Whether the method only reads.
   package var isSafe: Bool { method == "GET" || method == "HEAD" }
 }
@@ -93,5 +98,14 @@ package struct ConnectionLimit: Hashable, Sendable {
   package init(session: ObjectIdentifier, perHost: Int) {
     self.session = session
     self.perHost = perHost
+  }
+}
+
+extension String {
+  /// For a `ws` or `wss` URL, the one that its handshake asks for.
+  package var handshakeURL: String? {
+    let start = prefix(6).lowercased()
+    return start.hasPrefix("ws://") || start == "wss://"
+      ? "http" + dropFirst(2).prefix(1).lowercased() + dropFirst(3) : nil
   }
 }

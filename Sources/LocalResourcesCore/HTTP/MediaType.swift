@@ -7,6 +7,8 @@ package enum MediaType {
   }
 
   package static let unknown: String = "application/octet-stream"
+  /// That of a `.ws` file.
+  package static let conversation: String = "text/x-websocket"
 
   /// The first extension of a row is the one written, and its first type the one served.
   private static let table: [(extensions: [String], types: [String])] = [
@@ -26,6 +28,7 @@ package enum MediaType {
     (["atom"], ["application/atom+xml"]),
     (["xhtml"], ["application/xhtml+xml"]),
     (["sse"], ["text/event-stream"]),
+    (["ws"], [conversation]),
     (["ndjson"], ["application/x-ndjson", "application/ndjson"]),
     (["jsonl"], ["application/jsonl", "application/x-jsonlines", "application/jsonlines"]),
     (["png"], ["image/png"]),

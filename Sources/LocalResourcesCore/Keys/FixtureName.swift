@@ -28,6 +28,7 @@ package struct FixtureName: Hashable, Sendable {
   package static let headersSuffix: String = ".headers"
   package static let requestSuffix: String = ".request"
   static let methods: Set<String> = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+  private static let conversationExtension: String = "ws"
   private static let otherMethod: String = "METHOD="
 
   package static func isSideFile(_ name: String) -> Bool {
@@ -50,6 +51,7 @@ package struct FixtureName: Hashable, Sendable {
     text = Wildcard.canonical(pieces[..<marker].joined(separator: "~"))
     method = Self.method(marked: pieces[marker])
     ext = suffix?.lowercased()
+    if method == "GET" && ext == Self.conversationExtension { method = HTTPRequest.socketMethod }
     var rest = pieces[(marker + 1)...]
     if let number = rest.last?.wholeNumber, number >= 1 {
       position = number
@@ -77,11 +79,14 @@ package struct FixtureName: Hashable, Sendable {
     method = isPlain ? nil : key.method
     ext = isPlain ? key.url.fileExtension : MediaType.fileExtension(for: contentType)
     label = key.body.label
+    if isConversation { ext = Self.conversationExtension }
   }
+
+  package var isConversation: Bool { method == HTTPRequest.socketMethod }
 
   func spelled(escaping: NameText.Escaping = .none) -> String {
     var pieces = [NameText.spelled(text, escaping: escaping)]
-    guard let method else { return pieces[0] }
+    guard let method = isConversation ? "GET" : method else { return pieces[0] }
     let isCommon = Self.methods.contains(method)
     pieces.append(
       isCommon ? method : Self.otherMethod + NameText.spelled(NameText.canonical(method), escaping: escaping))

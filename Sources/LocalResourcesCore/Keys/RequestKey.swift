@@ -25,7 +25,8 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
 
   package init(_ request: HTTPRequest, rules: KeyRules) throws {
     try self.init(method: request.method, url: request.url, headers: request.headers, rules: rules)
-    if !request.body.isEmpty || !request.isSafe || !rules.matchHeaders.isEmpty {
+    let mayHaveBody = !request.body.isEmpty || !(request.isSafe || request.opensSocket)
+    if mayHaveBody || !rules.matchHeaders.isEmpty {
       body = BodyIdentity(request, rules: rules)
     }
     guard let isLocked = rules.isLocked, let former = body.forgiven, case .digest(let digest) = former.selector else {

@@ -1,9 +1,9 @@
 import Foundation
 
 /// A request as a `.request` file shows it, taken apart into the values that are compared one by one.
-struct RequestText: Sendable {
-  struct Field: Sendable {
-    enum Kind: String {
+package struct RequestText: Sendable {
+  package struct Field: Sendable {
+    package enum Kind: String, Sendable {
       /// In a URL or a form. A flag has no `=`.
       case escaped, flag
       /// A header, or a body that has no fields.
@@ -13,14 +13,14 @@ struct RequestText: Sendable {
     }
 
     /// Unique in its request, and fit for a message: `query page`, `/posts/0/id`.
-    let place: String
+    package let place: String
     /// What it is called there. An element goes by its array's name.
-    let name: String
-    let kind: Kind
+    package let name: String
+    package let kind: Kind
     /// Decoded.
-    let value: String
+    package let value: String
     /// Inside any quotes.
-    var range: Range<Int>
+    package var range: Range<Int>
 
     var isInPath: Bool { place.hasPrefix("path ") }
     var isInQuery: Bool { place.hasPrefix("query ") }
@@ -128,7 +128,7 @@ struct RequestText: Sendable {
   }
 
   /// Nil unless the body is one whole document.
-  static func fields(ofJSON body: Data, at offset: Int = 0) -> [Field]? {
+  package static func fields(ofJSON body: Data, at offset: Int = 0) -> [Field]? {
     guard CanonicalJSON.mayStart(body) else { return nil }
     var fields: [Field] = []
     var open: [(index: Int, count: Int, keys: RepeatedNames)] = []

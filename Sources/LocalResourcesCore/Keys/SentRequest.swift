@@ -42,6 +42,13 @@ package final class SentRequest: Sendable {
     SentRequest(other, rules: rules, bindings: bindings, evidence: evidence, clocks: clocks, mayStartOver: mayStartOver)
   }
 
+  /// A text of the same app, fit to be shown.
+  package func blanking(_ text: String) -> String {
+    let clean = SecretLedger.environment.redact(
+      [:], body: Data(text.utf8), urlExtension: nil, fixture: nil, secrets: rules.finder)
+    return String(decoding: clean.body, as: UTF8.self)
+  }
+
   /// Less what the configuration ignores.
   var text: RequestText? {
     memo.withLock { known in

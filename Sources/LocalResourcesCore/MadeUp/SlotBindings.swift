@@ -24,7 +24,7 @@ package final class SlotBindings: Sendable {
     /// The values that have no shape to be found by.
     private(set) var words: [String] = []
     /// The names that each kind of request has brought in.
-    private var introduced: [String: [String]] = [:]
+    private var introduced: [String: Set<String>] = [:]
     /// What another service made up, and a reply has given to this one.
     var given: Set<String> = []
     /// While recording: what writes have sent, and whether the server has echoed it.
@@ -53,12 +53,14 @@ package final class SlotBindings: Sendable {
         forget(name, formerCount: formerCounts[name, default: 0] + 1)
         bind("\(name)_\(formerCounts[name, default: 0])", to: former, introducedBy: skeleton)
       } else {
-        introduced[skeleton, default: []].append(name)
+        introduced[skeleton, default: []].insert(name)
       }
       values[name] = value
       names[value.text.lowercased()] = names[value.text.lowercased()] ?? name
       if kind == .any && value.text.utf8.count >= SlotBindings.shortestWord { words.append(value.text) }
     }
+
+    func hasIntroduced(_ name: String, by skeleton: String) -> Bool { introduced[skeleton]?.contains(name) == true }
 
     mutating func forget(introducedBy skeleton: String) {
       for name in introduced.removeValue(forKey: skeleton) ?? [] { forget(name) }

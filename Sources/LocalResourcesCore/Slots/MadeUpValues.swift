@@ -36,19 +36,24 @@ package struct MadeUpValues: Sendable {
   package init(bindings: SlotBindings = SlotBindings()) { self.bindings = bindings }
 
   /// Decides as the request starts, since its own reply may echo them. Their names are taken for good.
-  package init(in key: RequestKey, ledger: SecretLedger) {
+  /// - Parameter references: By place, the text with slots that stands for a field which the caller knows to vary.
+  package init(in key: RequestKey, ledger: SecretLedger, references: [String: String] = [:]) {
+    byPlace = references
     bindings = key.sent?.bindings ?? SlotBindings()
     guard let sent = key.sent, let request = BlankedRequest(key, ledger: ledger) else { return }
     let signIns = Self.placesOfSignIns(in: request.fields)
-    let calls = Set(request.fields.filter { $0.name == "jsonrpc" }.map(\.place.parentPath))
-    for (field, value) in zip(request.fields, request.values) where value != Secrets.placeholder {
+    // A message's own id is among its references, and any other is the server's.
+    let calls =
+      key.url == MessageSlots.address ? [] : Set(request.fields.filter { $0.name == "jsonrpc" }.map(\.place.parentPath))
+    for (field, value) in zip(request.fields, request.values)
+    where value != Secrets.placeholder && byPlace[field.place] == nil {
       let isInSignIn = Self.oauthValues.contains(field.name) && signIns.contains(field.place.parentPath)
       if Self.isCallID(field, among: calls), let json = request.text.json(of: field) {
         callIDs[json] = callIDs[json] ?? "any.\(callIDs.count + 1)"
-        byPlace[field.place] = callIDs[json]
+        byPlace[field.place] = callIDs[json].map { "{{\($0)}}" }
         fieldNames.insert(field.name)
       } else if Self.oauth1Values.contains(field.name) {
-        byPlace[field.place] = "any"
+        byPlace[field.place] = "{{any}}"
       } else if isInSignIn && value.utf8.count >= SlotBindings.shortestWord {
         add(value, as: .any, in: field)
       } else {
@@ -78,7 +83,7 @@ package struct MadeUpValues: Sendable {
 
   /// The slots for a field's value, in order.
   func slots(in value: String, at place: String) -> [ByteEdit] {
-    if let name = byPlace[place] { return [ByteEdit(0..<value.utf8.count, "{{\(name)}}")] }
+    if let text = byPlace[place] { return [ByteEdit(0..<value.utf8.count, text)] }
     return occurrences(in: ScannedText(entries.isEmpty ? "" : value)).map { range, entry in
       ByteEdit(range, "{{\(([entry.isNamed ? entry.name : "now"] + entry.details).joined(separator: " "))}}")
     }

@@ -38,6 +38,9 @@ package struct Exchange: Sendable {
   /// The fields of its request that have made-up values.
   package let madeUpNames: Set<String>
 
+  /// Whether its body is a WebSocket's, whose lines have their blanks and slots already, and say how it ends.
+  private let isConversation: Bool
+
   /// Takes the secrets out of a reply. The ledger learns those that it hands out.
   package init(
     _ number: Int, key: RequestKey, head: HTTPReply, body: Data, ending: Ending = .whole, rules: KeyRules,
@@ -46,16 +49,19 @@ package struct Exchange: Sendable {
     let traits = RequestTraits(key, rules: rules, ledger: ledger)
     label = key.standInLabel(
       for: Conditions(traits, status: head.status, varying: Conditions.varying(in: head.headers)))
-    let clean = ledger.redact(
-      head.headers, body: body, urlExtension: key.url.fileExtension, fixture: label, secrets: rules.finder,
+    isConversation = key.method == HTTPRequest.socketMethod && head.status == 200
+    var clean = ledger.redact(
+      head.headers, body: isConversation ? Data() : body, urlExtension: key.url.fileExtension, fixture: label,
+      secrets: rules.finder,
       isMadeUp: madeUp.contains)
+    if isConversation { clean.body = body }
     let clock = key.sent?.clocks.last ?? Date()
     // A test that chooses an expiry expects to see it.
     let mayExpire = key.method == "POST" && !key.body.summary.lowercased().holds("expir")
     self.key = key
     self.body = Expiry.postponed(in: clean.body, after: clock, inFields: mayExpire)
     madeUpNames = madeUp.fieldNames
-    self.ending = ending
+    self.ending = isConversation ? .whole : ending
     status = head.status
     headers = HTTPHeaders(
       clean.headers.fields.map { field in
@@ -77,7 +83,7 @@ package struct Exchange: Sendable {
 
   /// Makes the reply a template, if it gives back a value that was made up. Returns a warning if it cannot be one.
   package mutating func giveBack(_ madeUp: MadeUpValues) -> String? {
-    guard let sent = key.sent else { return nil }
+    guard let sent = key.sent, !isConversation else { return nil }
     defer {
       if !sent.request.isSafe {
         madeUp.noteWritten(

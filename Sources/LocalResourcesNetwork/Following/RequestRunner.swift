@@ -32,6 +32,9 @@ package final class RequestRunner: Sendable {
   /// A year. Longer limits would overflow the clock.
   private static let longest: TimeInterval = 365 * 24 * 3600
 
+  /// The one whose reply the task is reading.
+  @TaskLocal private static var current: RequestRunner?
+
   package let method: String
   package let url: URL
   private let running: RunningRequests
@@ -69,7 +72,7 @@ package final class RequestRunner: Sendable {
         do {
           var reply = try await answer.reply()
           reply.body = watch(reply.body)
-          try await receiver.take(reply)
+          try await Self.$current.withValue(self) { try await receiver.take(reply) }
         } catch {
           abort(URLError(wrapping: error))
         }
@@ -131,6 +134,14 @@ package final class RequestRunner: Sendable {
     return try await work()
   }
 
+  /// For a connection that is open, and has nothing to say until somebody acts. It does not count as loading meanwhile.
+  package static func resting<Value>(_ work: () async throws -> Value) async rethrows -> Value {
+    guard let current else { return try await work() }
+    current.running.set(current, isResting: true)
+    defer { current.running.set(current, isResting: false) }
+    return try await work()
+  }
+
   private func close(_ error: URLError?) -> State? {
     let last: State? = state.withLock { state in
       guard !state.isOver else { return nil }
@@ -185,13 +196,16 @@ package final class RunningRequests: Sendable {
     var runners: [ObjectIdentifier: RequestRunner] = [:]
     /// When a request last ended.
     var lastEnd: UInt64 = 0
+    var resting: Set<ObjectIdentifier> = []
+
+    var isIdle: Bool { runners.count == resting.count }
   }
 
   private let state: Synchronized<State> = .init(State())
 
   package init() {}
 
-  package var isIdle: Bool { state.withLock { $0.runners.isEmpty } }
+  package var isIdle: Bool { state.withLock { $0.isIdle } }
 
   package var runners: [RequestRunner] { state.withLock { Array($0.runners.values) } }
 
@@ -200,6 +214,15 @@ package final class RunningRequests: Sendable {
   func remove(_ runner: RequestRunner) {
     state.withLock { state in
       state.runners.removeValue(forKey: ObjectIdentifier(runner))
+      if !state.resting.isEmpty { state.resting.remove(ObjectIdentifier(runner)) }
+      state.lastEnd = DispatchTime.now().uptimeNanoseconds
+    }
+  }
+
+  fileprivate func set(_ runner: RequestRunner, isResting: Bool) {
+    let id = ObjectIdentifier(runner)
+    state.withLock { state in
+      if isResting && state.runners[id] != nil { state.resting.insert(id) } else { state.resting.remove(id) }
       state.lastEnd = DispatchTime.now().uptimeNanoseconds
     }
   }
@@ -208,7 +231,7 @@ package final class RunningRequests: Sendable {
   /// - Parameter start: The time before this does not count.
   package func hasBeenIdle(for quiet: Duration, since start: UInt64 = 0) -> Bool {
     state.withLock { state in
-      state.runners.isEmpty && .nanoseconds(DispatchTime.now().uptimeNanoseconds - max(start, state.lastEnd)) >= quiet
+      state.isIdle && .nanoseconds(DispatchTime.now().uptimeNanoseconds - max(start, state.lastEnd)) >= quiet
     }
   }
 

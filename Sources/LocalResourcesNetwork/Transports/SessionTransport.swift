@@ -10,7 +10,7 @@ package final class SessionTransport: Transport {
   package static let shared: SessionTransport = .init()
 
   /// The caller keeps the time. The odd figure also tells our own requests from the app's.
-  private static let timeout: TimeInterval = 604_817
+  package static let timeout: TimeInterval = 604_817
 
   let session: URLSession
   private let relay: SessionRelay = .init(canPause: Platform.canPauseTransfers)

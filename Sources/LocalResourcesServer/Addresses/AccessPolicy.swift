@@ -119,7 +119,7 @@ struct CrossOriginPolicy: Sendable {
     headers.append("Vary", "Origin")
   }
 
-  private func allowedOrigin(of request: HTTPHeaders) -> String? {
+  func allowedOrigin(of request: HTTPHeaders) -> String? {
     request["Origin"].flatMap { allowed.isDisjoint(with: ["*", $0]) ? nil : $0 }
   }
 }

@@ -30,7 +30,7 @@ final class AddressBook: Sendable {
 
   /// Reads an origin that the user gave.
   static func origin(named text: String) throws -> Origin {
-    guard let (origin, path) = split(text), path == "/" else {
+    guard let (origin, path) = split(text.handshakeURL ?? text), path == "/" else {
       let shown = Wording.printable(KeyRules().secrets.redact(link: text))
       let example = split(text)?.origin.description ?? "https://api.example.com"
       throw FixtureError("'\(shown)' is not an origin. Give a scheme and a host with no path, as in \(example)")

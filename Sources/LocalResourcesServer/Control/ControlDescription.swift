@@ -25,8 +25,15 @@ enum ControlDescription {
         "/~control/stubs": {"post": {
           "summary": "Adds a stub, with at most one of json, text and file. A file brings its own status and headers.",
           \(body(stub, required: #""pattern""#)),
-          "responses": {\(refusal), "201": {"description": "Its id.",
-            \(content(#"{"type": "object", "required": ["id"], "properties": {"id": \#(string)}}"#))}}
+          \(created)
+        }},
+        "/~control/streams": {"post": {
+          "summary": "Answers with a stream that later orders feed. By default it is one of server-sent events.",
+          \(body(#""pattern": \#(string), "contentType": \#(string)"#, required: #""pattern""#)), \(created)
+        }},
+        "/~control/streams/{id}": {"post": {
+          "summary": "Sends one event or line, finishes the stream, or both.", \(parameter("id")),
+          \(body(#""text": \#(string), "event": \#(string), "finish": {"type": "boolean"}"#, required: "")), \(done)
         }},
         "/~control/stubs/{id}": {"delete": {"summary": "Removes a stub.", \(parameter("id")), \(done)}},
         "/~control/faults": {"post": {
@@ -48,6 +55,10 @@ enum ControlDescription {
 
     """
 
+  private static let created: String = """
+    "responses": {\(refusal), "201": {"description": "Its id.",
+      \(content(#"{"type": "object", "required": ["id"], "properties": {"id": \#(string)}}"#))}}
+    """
   private static let request: String = """
     {"type": "object", "required": ["method", "url", "outcome", "headers", "body"], "properties": {
       "method": \(string), "url": \(string), "status": {"type": "integer"}, "tier": \(string), "file": \(string),

@@ -7,6 +7,7 @@ final class ControlRoutes: Sendable {
     var lastID: Int = 0
     var stubs: [String: Registration] = [:]
     var faults: [Registration] = []
+    var streams: [String: EventFeed] = [:]
     /// Those that a route has opened or named.
     var gates: Set<String> = []
     /// What to go back to, once a route has changed the scenario.
@@ -25,9 +26,9 @@ final class ControlRoutes: Sendable {
   }
 
   private static let methods: [String: String] = [
-    "openapi.json": "GET", "requests": "GET", "idle": "GET", "reset": "POST", "scenario": "PUT", "stubs": "POST",
-    "stubs/": "DELETE",
-    "faults": "POST", "gates/": "POST",
+    "openapi.json": "GET", "requests": "GET", "idle": "GET", "reset": "POST", "scenario": "PUT",
+    "stubs": "POST", "stubs/": "DELETE", "faults": "POST", "gates/": "POST", "streams": "POST",
+    "streams/": "POST",
   ]
   private static let faultKeys: [String] = ["delay", "error", "bandwidth", "interval", "cut", "gate"]
   private static let addedLimit: Int = 100_000
@@ -81,6 +82,8 @@ final class ControlRoutes: Sendable {
       }
       stub.remove()
     case "faults": try addFault(Order(body, keys: ["pattern", "times"] + Self.faultKeys))
+    case "streams": return Self.json(["id": try addStream(Order(body, keys: ["pattern", "contentType"]))], status: 201)
+    case "streams/": try feed(name, Order(body, keys: ["text", "event", "finish"]))
     default:
       try add { $0.gates.insert(name) }
       gateway.service.gate(named: name).open()
@@ -108,6 +111,10 @@ final class ControlRoutes: Sendable {
     // The latest first, which a table finds at once.
     for id in old.stubs.keys.compactMap({ Int($0) }).sorted(by: >) { old.stubs[String(id)]?.remove() }
     for fault in old.faults.reversed() { fault.remove() }
+    for stream in old.streams.values {
+      stream.registration.remove()
+      stream.finish()
+    }
     for name in old.gates {
       gateway.service.gate(named: name).open()
       gateway.forgetGate(named: name)
@@ -155,6 +162,28 @@ final class ControlRoutes: Sendable {
     }
   }
 
+  private func addStream(_ order: Order) throws -> String {
+    let pattern = try order.pattern()
+    let type: String = try order.value("contentType", "a string") ?? "text/event-stream"
+    guard HTTPHeaders.Field("Content-Type", type).isValid else {
+      throw Refusal(400, "\"contentType\" must be one line.")
+    }
+    return try add { added in
+      added.lastID += 1
+      added.streams[String(added.lastID)] = gateway.service.stream(pattern, contentType: type)
+      return String(added.lastID)
+    }
+  }
+
+  private func feed(_ id: String, _ order: Order) throws {
+    guard let stream = added.withLock({ $0.streams[id] }) else { throw Refusal(404, "No stream has that id.") }
+    let (text, event): (String?, String?) = (try order.value("text", "a string"), try order.value("event", "a string"))
+    let finishes: Bool = try order.value("finish", "true or false") ?? false
+    guard text != nil || finishes else { throw Refusal(400, "Give \"text\", or \"finish\": true.") }
+    if let text { stream.send(text, event: event) }
+    if finishes { stream.finish() }
+  }
+
   private func addFault(_ order: Order) throws {
     let pattern = try order.pattern(default: "*")
     let times: Int? = try order.value("times", "a whole number")
@@ -169,7 +198,7 @@ final class ControlRoutes: Sendable {
     var script = ReplyScript()
     for line in lines { script.add(try ReplyScript(line: line)) }
     try add { added in
-      added.gates.formUnion(script.gateNames)
+      added.gates.formUnion(script.gates.map(\.name))
       added.faults.append(gateway.inject(script, into: pattern, times: times))
     }
   }
@@ -177,7 +206,7 @@ final class ControlRoutes: Sendable {
   @discardableResult
   private func add<Value>(_ change: (inout Added) -> Value) throws -> Value {
     try added.withLock { added in
-      guard added.stubs.count + added.faults.count + added.gates.count < Self.addedLimit else {
+      guard added.stubs.count + added.faults.count + added.gates.count + added.streams.count < Self.addedLimit else {
         throw Refusal(409, "There are \(Self.addedLimit) stubs, faults and gates already. Reset first.")
       }
       return change(&added)
@@ -211,63 +240,5 @@ final class ControlRoutes: Sendable {
     encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
     let headers: HTTPHeaders = ["Content-Type": "application/json", "X-Content-Type-Options": "nosniff"]
     return HTTPReply(status: status, headers: headers, body: .data((try? encoder.encode(value)) ?? Data()))
-  }
-}
-
-/// The JSON object in a control request. Its errors name the key.
-struct Order {
-  private static let sizeLimit: Int = 32 << 20
-
-  private var members: [String: Data] = [:]
-
-  init(_ body: Data, keys: [String]) throws {
-    guard body.count <= Self.sizeLimit else {
-      throw Refusal(413, "An order may have \(Self.sizeLimit) bytes. Put the body in a file.")
-    }
-    let text = Data(try TextFile.decode(body, name: "The body").utf8)
-    let known = keys.joined(separator: ", ")
-    guard case .object(let members)? = try? JSONTree(text, name: "") else {
-      throw Refusal(400, "The body must be one JSON object. Its keys are \(known).")
-    }
-    if let odd = members.map({ String($0.key.prefix(80)) }).filter({ !keys.contains($0) }).min() {
-      let hint = Wording.suggestion(for: odd, in: keys)
-      throw Refusal(400, "\"\(Wording.printable(odd))\" is unknown.\(hint) The keys are \(known).")
-    }
-    var depth = 0
-    var names: [Range<Int>] = []
-    _ = JSONScanner.scan(Array(text)) { token in
-      switch token {
-      case .beginObject: depth += 1
-      case .endObject: depth -= 1
-      case .key(let range) where depth == 1: names.append(range)
-      default: break
-      }
-    }
-    // Between one name and the next stand a colon, the value, and a comma or the last brace.
-    for (index, name) in names.enumerated() {
-      let end = index + 1 < names.count ? names[index + 1].lowerBound : text.count
-      let between = String(decoding: text[name.upperBound..<end], as: UTF8.self).trimmed
-      self.members[members[index].key] = Data(String(between.dropFirst().dropLast()).trimmed.utf8)
-    }
-  }
-
-  /// The value's own text, so that no digit and no space is lost.
-  func raw(_ key: String) -> Data? { members[key] }
-
-  /// Nil if it is absent or null.
-  /// - Parameter kind: What it must be, for the error.
-  func value<Value: Decodable>(_ key: String, _ kind: String) throws -> Value? {
-    do {
-      return try raw(key).flatMap { try JSONDecoder().decode(Value?.self, from: $0) }
-    } catch {
-      throw Refusal(400, "\"\(key)\" must be \(kind).")
-    }
-  }
-
-  func pattern(default fallback: String? = nil) throws -> RequestPattern {
-    guard let text: String = try value("pattern", "a string") ?? fallback, !text.trimmed.isEmpty else {
-      throw Refusal(400, "\"pattern\" is missing. Give one such as \"GET /me\".")
-    }
-    return RequestPattern(text)
   }
 }

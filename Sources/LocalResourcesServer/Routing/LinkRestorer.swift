@@ -16,7 +16,7 @@ struct LinkRestorer {
 
   func restore(_ request: inout HTTPRequest, beyondHeaders: Bool) {
     if let page = request.headers["Referer"] { request.headers["Referer"] = restoring(page) }
-    if request.headers["Origin"] == server {
+    if let origin = request.headers["Origin"], origin.handshakeURL ?? origin == server {
       let page = request.headers["Referer"].flatMap { $0.hasPrefix(server + "/") ? nil : AddressBook.split($0) }
       request.headers["Origin"] = (page?.origin ?? addresses.root ?? Origin(request.url))?.description
     }

@@ -110,7 +110,7 @@ struct LinkRewriter: Sendable {
     return reply
   }
 
-  private func rewritingHeaders(of original: HTTPReply) -> HTTPReply {
+  func rewritingHeaders(of original: HTTPReply) -> HTTPReply {
     var reply = original
     reply.headers.fields = original.headers.fields.compactMap { field in
       // They would forbid the links that now lead here, or have lost their digests.
@@ -131,6 +131,9 @@ struct LinkRewriter: Sendable {
   /// - Parameter base: The origin of a link that names none. Nil leaves such links alone.
   private func local(_ link: String, base: Origin?) -> String? {
     let link = link.utf8.first?.isSpace == true ? link.trimmed : link
+    if let handshake = link.handshakeURL {
+      return local(handshake, base: nil).map { "ws" + $0.dropFirst("http".count) }
+    }
     let target: (origin: Origin, path: String)?
     if link.utf8.first == .slash {
       guard let base, !isProxied else { return nil }

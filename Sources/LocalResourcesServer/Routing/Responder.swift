@@ -19,7 +19,7 @@ final class Responder: Sendable {
   private static let promptBodyLimit: Int = 64 << 10
 
   let crossOrigin: CrossOriginPolicy
-  let onFailure: (@Sendable (String) -> Void)?
+  private let onFailure: (@Sendable (String) -> Void)?
   private let gateway: ServerGateway
   private let addresses: AddressBook
   private let access: AccessPolicy
@@ -28,6 +28,8 @@ final class Responder: Sendable {
   private let ownRequests: RunningRequests = .init()
   private let rewritesLinks: Bool
   private let url: URL
+  let scriptedSockets: ScriptedSockets = .init()
+  private let socketCount: Synchronized<Int> = .init(0)
 
   init(
     gateway: ServerGateway, addresses: AddressBook, access: AccessPolicy, url: URL, crossOrigin: CrossOriginPolicy,
@@ -68,6 +70,10 @@ final class Responder: Sendable {
       guard let remote = URL(string: origin.description + path) else {
         return own(.ready(Refusal(400, "The path and its host folder make no URL.").reply))
       }
+      guard !Handshake.isAsked(by: request) else {
+        let busy = Refusal(503, "Too many WebSockets are open. Close some.").reply
+        return own(.ready(Handshake.objection(to: request, crossOrigin: crossOrigin) ?? busy))
+      }
       let runner = gateway.runner(method: request.method, url: remote)
       return passed(as: isProxied ? .proxied : .plain, to: runner) {
         self.ask(request, at: remote, of: origin, isProxied: isProxied, in: runner)
@@ -75,8 +81,43 @@ final class Responder: Sendable {
     }
   }
 
+  /// Takes the connection over, if the request is for a WebSocket that may open. Otherwise it is to be refused as any is.
+  func opensSocket(for incoming: IncomingRequest, on socket: Socket, watches: Watches, limit: Int) -> Bool {
+    guard Handshake.isAsked(by: incoming), Handshake.objection(to: incoming, crossOrigin: crossOrigin) == nil,
+      case .remote(let origin, let path, let isProxied) = route(incoming),
+      let remote = URL(string: origin.description + path),
+      socketCount.current < limit
+    else { return false }
+    socketCount.withLock { $0 += 1 }
+    let (request, rewriter) = prepare(incoming, at: remote, of: origin, isProxied: isProxied)
+    let surroundings = SocketCall.Surroundings(
+      gateway: gateway, scripted: scriptedSockets, watches: watches, refusal: { [self] in reply(for: $0, at: remote) },
+      localize: { rewriter?.rewritingHeaders(of: $0) ?? $0 }, onFailure: onFailure ?? { _ in })
+    let seat = Registration { [socketCount] in socketCount.withLock { $0 -= 1 } }
+    SocketCall(incoming, as: request, from: socket, seat: seat, in: surroundings).start(
+      mayFetch: mayFetch(from: origin))
+    return true
+  }
+
+  /// What to send in place of a reply. If its body is a stream, the connection is to break before that body.
+  func reply(for error: URLError, at remote: URL) -> HTTPReply {
+    guard error.userInfo[NSLocalizedDescriptionKey] != nil else {
+      // A scripted fault. Clients silently repeat a request that got no byte back, which would hide it.
+      let headers: HTTPHeaders = ["Content-Length": "1", "Fixture-Error": String(error.code.rawValue)]
+      return HTTPReply(status: 502, headers: headers, body: .stream(ReplyBody.data(Data()).pieces()))
+    }
+    onFailure?(error.message)
+    let status: Int =
+      switch error.problem {
+      case .miss: 404
+      case .badFixture, .stray: 500
+      case nil: error.code == .badURL ? 400 : 502
+      }
+    return Refusal(status, error.message + (status == 404 ? advice(onMissing: remote) : "")).reply
+  }
+
   /// The lines to add to a miss, where the server itself may be its cause.
-  func advice(onMissing remote: URL) -> String {
+  private func advice(onMissing remote: URL) -> String {
     if addresses.root == nil && Origin(remote) == Self.nameless {
       return "\nThe path names no host. Ask for /<host>/<path>, or give the server an origin (--origin)."
     }
@@ -149,6 +190,21 @@ final class Responder: Sendable {
   private func ask(
     _ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool, in runner: RequestRunner
   ) -> Answer {
+    let (request, rewriter) = prepare(incoming, at: remote, of: origin, isProxied: isProxied)
+    return gateway.answer(request, in: runner, mayFetch: mayFetch(from: origin)) { reply, isFetched in
+      guard let rewriter else { return reply.showingEdits }
+      return isFetched ? rewriter.rewrite(fetched: reply) : try rewriter.rewrite(stored: reply.showingEdits)
+    }
+  }
+
+  private func mayFetch(from origin: Origin) -> Bool {
+    gateway.service.mode != .offline && addresses.fetched.contains(origin)
+  }
+
+  /// The request as the service is to see it, and what changes the links in its reply, if they are to change.
+  private func prepare(_ incoming: IncomingRequest, at remote: URL, of origin: Origin, isProxied: Bool) -> (
+    HTTPRequest, LinkRewriter?
+  ) {
     let host = incoming.target.utf8.first == .slash ? incoming.headers["Host"] : nil
     let server = host.map { "http://" + $0 } ?? url.absoluteString
     var request = HTTPRequest(method: incoming.method, url: remote, headers: incoming.headers, body: incoming.body)
@@ -158,17 +214,9 @@ final class Responder: Sendable {
       dropped.contains(where: $0.name.equalsIgnoringCase) || ReplyHead.isHopField($0.name)
     }
     access.removeToken(from: &request.headers)
-    let mayFetch = gateway.service.mode != .offline && addresses.fetched.contains(origin)
-    guard rewritesLinks else {
-      return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, _ in reply.showingEdits }
-    }
-
     let rewriter = LinkRewriter(
-      addresses: addresses, server: server, url: remote,
-      origin: origin, isProxied: isProxied, onGap: onFailure)
-    return gateway.answer(request, in: runner, mayFetch: mayFetch) { reply, isFetched in
-      isFetched ? rewriter.rewrite(fetched: reply) : try rewriter.rewrite(stored: reply.showingEdits)
-    }
+      addresses: addresses, server: server, url: remote, origin: origin, isProxied: isProxied, onGap: onFailure)
+    return (request, rewritesLinks ? rewriter : nil)
   }
 }
 
@@ -184,58 +232,5 @@ extension HTTPReply {
       reply.headers["Cache-Control"] = "no-store"
     }
     return reply
-  }
-}
-
-/// One request, from the moment it has been read to the last byte of its reply.
-final class Exchange: Sendable {
-  enum Kind {
-    case plain, proxied, control
-    /// From an app's `connectToTest()`.
-    case relayed
-  }
-
-  let request: IncomingRequest
-  /// Through it the service's `idle()` and `goOffline()` see the request.
-  let runner: RequestRunner
-  let answer: Answer
-  private let responder: Responder
-  private let kind: Kind
-
-  init(request: IncomingRequest, runner: RequestRunner, answer: Answer, responder: Responder, kind: Kind) {
-    self.request = request
-    self.runner = runner
-    self.answer = answer
-    self.responder = responder
-    self.kind = kind
-  }
-
-  /// `reply` with the headers that are the server's own business.
-  func finished(_ reply: HTTPReply) -> HTTPReply {
-    var reply = reply
-    // Or a browser might go on showing a file that has been edited.
-    if reply.headers["Cache-Control"]?.contains("no-store") != true { reply.headers["Cache-Control"] = "no-cache" }
-    if kind == .plain || kind == .proxied {
-      responder.crossOrigin.apply(to: &reply.headers, for: request.headers, keepsStored: kind == .proxied)
-    }
-    return reply
-  }
-
-  /// What to send in place of a reply. If its body is a stream, the connection is to break before that body.
-  func reply(for error: URLError) -> HTTPReply {
-    guard kind != .relayed else { return Relay.wrap(error) }
-    guard error.userInfo[NSLocalizedDescriptionKey] != nil else {
-      // A scripted fault. Clients silently repeat a request that got no byte back, which would hide it.
-      let headers: HTTPHeaders = ["Content-Length": "1", "Fixture-Error": String(error.code.rawValue)]
-      return HTTPReply(status: 502, headers: headers, body: .stream(ReplyBody.data(Data()).pieces()))
-    }
-    responder.onFailure?(error.message)
-    let status: Int =
-      switch error.problem {
-      case .miss: 404
-      case .badFixture, .stray: 500
-      case nil: error.code == .badURL ? 400 : 502
-      }
-    return Refusal(status, error.message + (status == 404 ? responder.advice(onMissing: runner.url) : "")).reply
   }
 }

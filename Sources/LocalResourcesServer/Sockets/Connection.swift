@@ -116,7 +116,14 @@ final class Connection: @unchecked Sendable {
       case .request(let request):
         hasUnparsedBytes = parser.unreadCount > 0
         headDeadline = nil
-        start(context.responder.exchange(for: request))
+        if context.responder.opensSocket(
+          for: request, on: socket, watches: context.watches, limit: context.limits.connections)
+        {
+          // The socket is no longer this connection's to close.
+          phase = .closed
+        } else {
+          start(context.responder.exchange(for: request))
+        }
       }
     } catch {
       refuse(error)

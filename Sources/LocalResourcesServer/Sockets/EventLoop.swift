@@ -45,6 +45,7 @@ final class EventLoop: @unchecked Sendable {
     listener.release()
     for connection in connections { connection.close() }
     connections = []
+    context.watches.failAll()
     context.mailbox.refuseJobs()
     running.leave()
   }
@@ -57,9 +58,12 @@ final class EventLoop: @unchecked Sendable {
     let count = waits.count
     waits.append(pollfd(fd: context.mailbox.descriptor, events: Int16(POLLIN), revents: 0))
     waits.append(pollfd(fd: isAccepting ? listener.descriptor : -1, events: Int16(POLLIN), revents: 0))
-    _ = poll(&waits, nfds_t(count + 2), timeout)
+    let watches = context.watches.open()
+    waits += watches.map(\.wait)
+    _ = poll(&waits, nfds_t(waits.count), timeout)
     context.readClocks()
 
+    for (watch, wait) in zip(watches, waits[(count + 2)...]) where wait.revents != 0 { watch.arrival.fulfil(()) }
     for index in 0..<count where waits[index].revents != 0 || connections[index].hasWork {
       connections[index].takeTurn(events: Int32(waits[index].revents))
     }
@@ -105,6 +109,7 @@ final class ServerContext {
   let responder: Responder
   let limits: ServerLimits
   let mailbox: Mailbox
+  let watches: Watches
   /// Connections read into it in turn.
   let scratch: UnsafeMutableRawBufferPointer = .allocate(byteCount: 64 << 10, alignment: 16)
   /// When the latest wait for events ended.
@@ -117,6 +122,7 @@ final class ServerContext {
     self.responder = responder
     self.limits = limits
     mailbox = try Mailbox()
+    watches = Watches(waking: mailbox)
   }
 
   deinit { scratch.deallocate() }
@@ -129,47 +135,4 @@ final class ServerContext {
       date = HTTPDate.text(of: Date(timeIntervalSince1970: TimeInterval(second)))
     }
   }
-}
-
-/// Hands work to the server's thread, and wakes it from `poll`.
-final class Mailbox: Sendable {
-  typealias Job = @Sendable () -> Void
-
-  /// Readable while there are jobs.
-  let descriptor: Int32
-  private let writingEnd: Int32
-  /// Nil once closed.
-  private let jobs: Synchronized<[Job]?> = .init([])
-
-  init() throws {
-    var ends: [Int32] = [0, 0]
-    guard pipe(&ends) == 0 else { throw FixtureError(cannot: "open", "a pipe") }
-    for end in ends { Socket.makeNonBlocking(end) }
-    descriptor = ends[0]
-    writingEnd = ends[1]
-  }
-
-  deinit {
-    close(descriptor)
-    close(writingEnd)
-  }
-
-  func post(_ job: @escaping Job) {
-    jobs.withLock { jobs in
-      if jobs?.isEmpty == true { _ = write(writingEnd, "!", 1) }
-      jobs?.append(job)
-    }
-  }
-
-  func takeJobs() -> [Job] {
-    jobs.withLock { jobs in
-      var byte: UInt8 = 0
-      _ = read(descriptor, &byte, 1)
-      defer { jobs?.removeAll() }
-      return jobs ?? []
-    }
-  }
-
-  /// A job that nobody will run would keep its connection, and so this mailbox, alive.
-  func refuseJobs() { _ = jobs.withLock { $0.take() } }
 }

@@ -47,10 +47,11 @@ extension Command {
 
   private static func serverOptions(_ arguments: Arguments) throws -> FixtureServer.Options {
     try asUsage {
-      let origin = try arguments.value(.origin).map { try URL(typed: $0) }
+      let origin = try arguments.value(.origin).map { try URL(typed: $0.handshakeURL ?? $0) }
       var options = FixtureServer.Options(
         port: UInt16(try arguments.number(.port, in: 0...65535) ?? 0), origin: origin,
-        fetchedOrigins: try (origin.map { [$0] } ?? []) + arguments.values(.fetch).map { try URL(typed: $0) },
+        fetchedOrigins: try (origin.map { [$0] } ?? [])
+          + arguments.values(.fetch).map { try URL(typed: $0.handshakeURL ?? $0) },
         rewritesLinks: !arguments.has(.noRewrite), corsOrigins: arguments.values(.cors))
       options.allowedHosts = arguments.values(.allowHost)
       options.address = arguments.value(.bind) ?? options.address

@@ -20,7 +20,7 @@ package struct GalleryViewModel {
       footer = details.isLiked ? "You like this. [Back]" : "[Like] [Back]"
       return
     }
-    rows = state.photos.map { row($0.title, image: $0.image) }
+    rows = (state.description.map { [$0] } ?? []) + state.photos.map { row($0.title, image: $0.image) }
     footer =
       switch state.phase {
       case .ready: state.nextPage == nil ? "That is all." : "[Load more]"

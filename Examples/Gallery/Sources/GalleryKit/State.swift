@@ -34,6 +34,7 @@ package struct GalleryState: Sendable {
   var pictures: [URL: Picture?] = [:]
   /// The photo that is open.
   var details: Details?
+  var description: String?
   var nextPage: URL? = URL(string: "https://api.example.com/feed")
 }
 
@@ -57,6 +58,12 @@ struct SetDetails: StateUpdater {
   let details: Details
 
   func updateState(_ state: inout GalleryState) { state.details = details }
+}
+
+struct SetDescription: StateUpdater {
+  let text: String
+
+  func updateState(_ state: inout GalleryState) { state.description = text }
 }
 
 struct SetPicture: StateUpdater {

@@ -22,6 +22,16 @@ import Testing
     try await expectScreenOnceIdle("loaded")
   }
 
+  @Test func halfStreamed() async throws {
+    fixtures.stub("POST /describe", .events(["Three", "photos", "of", "the", "sky."]))
+    let gate = fixtures.hold("POST /describe", afterEvents: 2)
+    store.dispatch(Describe())
+    try await gate.waitForRequests()
+    try await expectScreenOnceIdle("half-described")
+    gate.open()
+    try await expectScreenOnceIdle("described")
+  }
+
   @Test func loaded() async throws {
     try await store.dispatch(LoadNextPage()).value
     try await expectScreenOnceIdle("loaded")

@@ -6,7 +6,8 @@ import Foundation
 /// beside a cut is the error that the cut ends in.
 public struct Fault: Sendable {
   var script: ReplyScript = .init()
-  var gates: [Gate] = []
+  /// Each stands before the reply, or after so many of its events.
+  var gates: [(gate: Gate, afterEvents: Int?)] = []
   /// Whether the error comes before any wait or cut that it is combined with.
   var isImmediate: Bool = false
   /// The recording that it is from, which its error names.
@@ -43,7 +44,14 @@ public struct Fault: Sendable {
   public static var staysOpen: Fault { Fault(script: ReplyScript { $0.staysOpen = true }) }
 
   /// Holds the reply until the test opens the gate.
-  public static func gate(_ gate: Gate) -> Fault { Fault(gates: [gate]) }
+  /// - Parameters:
+  ///   - gate: What the test opens.
+  ///   - count: Lets the head and so many events, JSON lines or chunks through first.
+  public static func gate(_ gate: Gate, afterEvents count: Int? = nil) -> Fault {
+    Fault(gates: [(gate, count.map { max(0, $0) })])
+  }
+
+  var shapesBody: Bool { script.shapesBody || gates.contains { $0.afterEvents != nil } }
 
   func failure(_ code: URLError.Code) -> URLError {
     recordedIn.map { URLError(code, "The request failed with URLError \(code.rawValue), as recorded in \($0).") }
@@ -62,7 +70,7 @@ public struct Fault: Sendable {
 
 /// Holds replies back until the test opens it, so that a loading state can be asserted without sleeping.
 ///
-/// Get one from ``FixtureService/hold(_:)`` or ``FixtureService/gate(named:)``, or make one for ``Fault/gate(_:)``.
+/// Get one from ``FixtureService/hold(_:afterEvents:)`` or ``FixtureService/gate(named:)``, or make one for ``Fault/gate(_:afterEvents:)``.
 public final class Gate: Sendable {
   private struct State {
     var isOpen: Bool = false

@@ -1,4 +1,5 @@
 import Foundation
+import LocalResourcesNetwork
 
 /// Makes faults happen, on the service's clock.
 final class FaultPlayer: Sendable {
@@ -20,12 +21,14 @@ final class FaultPlayer: Sendable {
   /// `source` is asked only after the waits, and not at all if the fault takes the reply's place.
   func play(_ fault: Fault, around source: @escaping @Sendable () -> Answer) -> Answer {
     .pending { [self] in
-      for gate in fault.gates + fault.script.gateNames.map(gate(named:)) { try await gate.pass() }
+      var fault = fault
+      fault.gates += fault.script.gates.map { (gate(named: $0.name), $0.afterEvents) }
+      for (gate, count) in fault.gates where count == nil { try await gate.pass() }
       if let delay = fault.script.delay { try await clock.sleep(for: delay) }
       if fault.script.hangs { try await Promise<Void>().value() }
       if let code = fault.script.error, fault.script.cut == nil { throw fault.failure(code) }
       let reply = try await source().reply()
-      return fault.script.shapesBody ? shape(reply, by: fault) : reply
+      return fault.shapesBody ? shape(reply, by: fault) : reply
     }
   }
 
@@ -33,7 +36,7 @@ final class FaultPlayer: Sendable {
   func replay(_ reply: HTTPReply, fault: Fault?) -> Answer {
     let isStream = reply.body.length != 0 && EventFraming(contentType: reply.headers["Content-Type"]) != nil
     guard isStream || fault != nil else { return .ready(reply) }
-    let paced = isStream && fault?.script.shapesBody != true ? shape(reply, by: Fault()) : reply
+    let paced = isStream && fault?.shapesBody != true ? shape(reply, by: Fault()) : reply
     return fault.map { play($0) { .ready(paced) } } ?? .ready(paced)
   }
 
@@ -93,10 +96,13 @@ final class ShapedBody: BodyStream, @unchecked Sendable {
       throw fault.failure(script.error ?? .networkConnectionLost)
     }
     if current.isEmpty {
+      for (gate, count) in fault.gates where count == sentEvents {
+        try await RequestRunner.resting { try await gate.pass() }
+      }
       guard let event = try await nextEvent() else {
         // A body that ends before its cut must not swallow the error.
         if let code = script.error { throw fault.failure(code) }
-        if script.staysOpen { try await Promise<Void>().value() }
+        if script.staysOpen { try await RequestRunner.resting { try await Promise<Void>().value() } }
         return nil
       }
       if let interval = script.interval, sentEvents > 0 { try await clock.sleep(for: interval) }

@@ -160,7 +160,8 @@ final class Journal: Sendable {
     let observer = line.state.withLock { $0.observer }
     defer { if observer != nil { line.state.withLock { $0.observer = nil } } }
     switch result {
-    case .success(let status): outcome = .replied(status: status)
+    case .success(let status):
+      outcome = .replied(status: status < 300 && line.state.withLock { $0.entry.sent.opensSocket } ? 101 : status)
     case .failure(let error):
       outcome = error.problem == .miss ? .missed : .failed(error.code)
       let isCounted =

@@ -43,6 +43,7 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
       method = first.uppercased()
       target = rest?.trimmed ?? "*"
     }
+    if let handshake = target.handshakeURL { (method, target) = (HTTPRequest.socketMethod, handshake) }
     let (location, items) = target.cut(at: "#").head.cut(at: "?")
     query = (items?.pieces(separatedBy: "&") ?? []).filter { !$0.isEmpty }.map { QueryItem($0).withSpaces }
       .map { QueryItem(name: $0.name, value: $0.value.map(Self.glob(canonical:))) }

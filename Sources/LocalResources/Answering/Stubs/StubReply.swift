@@ -33,10 +33,11 @@ public struct StubReply: Sendable {
 
   /// Server-sent events, one for each string, which arrive one at a time.
   public static func events(_ events: [String]) -> StubReply {
-    let text = events.map { event in
-      (event.isEmpty ? [""] : TextFile.lines(of: event)).map { "data: \($0)\n" }.joined() + "\n"
-    }.joined()
-    return data(Data(text.utf8), contentType: "text/event-stream")
+    data(Data(events.map(serverSent).joined().utf8), contentType: "text/event-stream")
+  }
+
+  static func serverSent(_ event: String) -> String {
+    (event.isEmpty ? [""] : TextFile.lines(of: event)).map { "data: \($0)\n" }.joined() + "\n"
   }
 
   /// Text that arrives in these pieces, with no Content-Length. Add ``Fault/interval(_:)`` to space them out.

@@ -95,10 +95,10 @@ extension FixtureFile {
 
   private func fileTag(_ text: String, side: SideFile) -> HTTPReply.FileTag {
     guard side.headers["ETag"] != nil || side.headers["Last-Modified"] != nil else {
-      return HTTPReply.FileTag(text: text, showsEveryEdit: true) { false }
+      return HTTPReply.FileTag(path: path, text: text, showsEveryEdit: true) { false }
     }
     let isRecorded = side.digest != nil
-    return HTTPReply.FileTag(text: text, showsEveryEdit: isRecorded) { [self] in
+    return HTTPReply.FileTag(path: path, text: text, showsEveryEdit: isRecorded) { [self] in
       let known = Self.tags.withLock { $0[path] }
       if let known, known.text == text { return known.isEdited }
       let isEdited = isRecorded ? (try? Author(of: [self])) == .editor : known != nil

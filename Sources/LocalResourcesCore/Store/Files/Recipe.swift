@@ -19,7 +19,7 @@ package final class Recipe: Sendable {
 
   /// Nil for an ordinary fixture. Throws on every fault that shows without a request.
   init?(_ file: FixtureFile, side: SideFile, reply: HTTPReply) throws {
-    guard side.isTemplate || side.isPatch else { return nil }
+    guard side.isTemplate || side.isPatch, !file.name.isConversation else { return nil }
     let name = Wording.printable(file.path)
     let type = reply.headers["Content-Type"]
     var stated = HTTPReply(status: side.status, headers: side.headers, body: reply.body)

@@ -9,7 +9,8 @@ package struct ReplyScript: Sendable {
 
   package var delay: Duration?
   package var hangs: Bool = false
-  package var gateNames: [String] = []
+  /// Each stands before the reply, or after so many of its events.
+  package var gates: [(name: String, afterEvents: Int?)] = []
   package var error: URLError.Code?
   package var bytesPerSecond: Int?
   package var interval: Duration?
@@ -21,7 +22,9 @@ package struct ReplyScript: Sendable {
 
   package init(_ configure: (inout ReplyScript) -> Void) { configure(&self) }
 
-  package var shapesBody: Bool { bytesPerSecond != nil || interval != nil || cut != nil || staysOpen }
+  package var shapesBody: Bool {
+    bytesPerSecond != nil || interval != nil || cut != nil || staysOpen || gates.contains { $0.afterEvents != nil }
+  }
 
   /// Whether the request ends, or waits for ever, with none of its reply.
   package var withholdsReply: Bool { hangs || (error != nil && cut == nil) }
@@ -30,7 +33,7 @@ package struct ReplyScript: Sendable {
   package mutating func add(_ other: ReplyScript) {
     if let more = other.delay { delay = more + (delay ?? .zero) }
     hangs = hangs || other.hangs
-    gateNames += other.gateNames
+    gates += other.gates
     error = other.error ?? error
     bytesPerSecond = other.bytesPerSecond ?? bytesPerSecond
     interval = other.interval ?? interval
@@ -103,7 +106,7 @@ extension ReplyScript {
       let bytes: Cut? = Self.amount(value, units: Self.bytes).map { .bytes(Int($0)) }
       cut = try need(events ?? bytes, example: "100 bytes or 3 events")
     case "fixture-end": staysOpen = try need(value == "never" ? true : nil, example: "never")
-    case "fixture-gate": gateNames = [try need(value.isEmpty ? nil : field.value, example: "a name")]
+    case "fixture-gate": gates = [try need(Self.gate(in: field.value), example: "a name, or `name after 2 events`")]
     case "fixture-error":
       let named = Self.errorNames.first { $0.key.equalsIgnoringCase(value) }?.value
       let numbered = Int(value).flatMap { $0 < 0 ? URLError.Code(rawValue: $0) : nil }
@@ -124,6 +127,14 @@ extension ReplyScript {
       throw FixtureError("\(field.name) cannot be '\(Wording.printable(field.value))'. Write \(example()).")
     }
     return read
+  }
+
+  private static func gate(in text: String) -> (name: String, afterEvents: Int?)? {
+    let words = text.lowercased().split(whereSeparator: \.isWhitespace)
+    guard words.count > 3, words[words.count - 3] == "after", words[words.count - 1].hasPrefix("event"),
+      let end = text.range(of: "after", options: [.backwards, .caseInsensitive])?.lowerBound
+    else { return text.isEmpty ? nil : (text, nil) }
+    return String(words[words.count - 2]).wholeNumber.map { (String(text[..<end]).trimmed, $0) }
   }
 
   /// A number and a unit. The bound keeps later conversions from overflowing.

@@ -1,8 +1,18 @@
 import Foundation
 import LocalResources
 
+/// A connection that never blocks.
+protocol ByteChannel: Sendable {
+  var descriptor: Int32 { get }
+  /// How many bytes were read, perhaps none yet. Nil once the other end has stopped sending.
+  func receive(into buffer: UnsafeMutableRawBufferPointer) -> Int?
+  /// How many bytes were taken, perhaps none yet. Nil once the other end has gone.
+  func transmit(_ bytes: UnsafeRawBufferPointer) -> Int?
+  func release()
+}
+
 /// A TCP socket that never blocks, and never raises SIGPIPE.
-struct Socket {
+struct Socket: ByteChannel {
   #if canImport(Darwin)
     private static let sendFlags: Int32 = 0
   #else
@@ -68,15 +78,30 @@ struct Socket {
     return client < 0 ? nil : Socket(client)
   }
 
-  /// How many bytes were read, perhaps none yet. Nil once the client has stopped sending.
   func receive(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
     let count = recv(descriptor, buffer.baseAddress, buffer.count, 0)
     return count == 0 ? nil : Self.progress(count)
   }
 
-  /// How many bytes were taken, perhaps none yet. Nil once the client has gone.
   func transmit(_ bytes: UnsafeRawBufferPointer) -> Int? {
     Self.progress(send(descriptor, bytes.baseAddress, bytes.count, Self.sendFlags))
+  }
+
+  /// Whether its other end is one of this process's own descriptors.
+  var isFromThisProcess: Bool {
+    let (own, peer) = (Self.end(of: descriptor, by: getsockname), Self.end(of: descriptor, by: getpeername))
+    return (0..<Int32(clamping: min(sysconf(Int32(_SC_OPEN_MAX)), 4096))).contains {
+      Self.end(of: $0, by: getsockname) == peer && Self.end(of: $0, by: getpeername) == own
+    }
+  }
+
+  /// The port and the address.
+  private static func end(
+    of descriptor: Int32, by ask: (Int32, UnsafeMutablePointer<sockaddr>, UnsafeMutablePointer<socklen_t>) -> Int32
+  ) -> [UInt8] {
+    var (address, length) = (sockaddr(), socklen_t(MemoryLayout<sockaddr>.size))
+    _ = ask(descriptor, &address, &length)
+    return withUnsafeBytes(of: address.sa_data) { Array($0.prefix(6)) }
   }
 
   func stopSending() { shutdown(descriptor, Int32(SHUT_WR)) }
@@ -94,60 +119,5 @@ struct Socket {
   private func turnOn(_ option: Int32, level: Int32) {
     var yes: Int32 = 1
     setsockopt(descriptor, level, option, &yes, socklen_t(MemoryLayout<Int32>.size))
-  }
-}
-
-/// What a connection has yet to send. Of a body, only one piece at a time is copied into memory.
-struct Outbox {
-  /// The first piece goes out with the head, in one write.
-  private static let pieceSize: Int = 128 << 10
-
-  private enum Rest {
-    case data(Data)
-    case file(OpenFile, Range<Int>)
-  }
-
-  private var bytes: [UInt8] = []
-  private var sent: Int = 0
-  private var rest: Rest?
-
-  var isEmpty: Bool { bytes.isEmpty && rest == nil }
-
-  mutating func add(_ more: [UInt8]) { bytes += more }
-
-  /// Nothing may be added after it until the outbox is empty again. A stream comes as pieces of its own.
-  mutating func add(_ body: ReplyBody) {
-    switch body {
-    case .data(let data): rest = .data(data)
-    case .file(let file, let range): rest = .file(file, range)
-    case .stream: break
-    }
-  }
-
-  /// Sends one piece at most, so that other connections get their turn.
-  /// - Returns: How many bytes went. Nil if the client has gone, or the file has changed.
-  mutating func send(to socket: Socket) -> Int? {
-    if bytes.count < Self.pieceSize && (try? refill()) == nil { return nil }
-    guard let count = bytes.withUnsafeBytes({ socket.transmit(UnsafeRawBufferPointer(rebasing: $0[sent...])) }) else {
-      return nil
-    }
-    sent += count
-    if sent == bytes.count {
-      bytes = []
-      sent = 0
-    }
-    return count
-  }
-
-  private mutating func refill() throws {
-    switch rest.take() {
-    case .data(let data):
-      if data.count > Self.pieceSize { rest = .data(data.dropFirst(Self.pieceSize)) }
-      data.withUnsafeBytes { bytes.append(contentsOf: UnsafeRawBufferPointer(rebasing: $0.prefix(Self.pieceSize))) }
-    case .file(let file, let range):
-      if range.count > Self.pieceSize { rest = .file(file, range.dropFirst(Self.pieceSize)) }
-      try file.contents(range.prefix(Self.pieceSize)).withUnsafeBytes { bytes.append(contentsOf: $0) }
-    case nil: break
-    }
   }
 }

@@ -1,0 +1,165 @@
+import Foundation
+import LocalResourcesServer
+import LocalResourcesSockets
+import TestSupport
+import Testing
+
+@testable import LocalResources
+
+/// The origin is a second server, whose socket the test scripts.
+@Suite(.timeLimit(.minutes(2))) struct SocketRecordingTests {
+  private let origin: Site
+  private let folder: Scratch
+
+  init() throws { (origin, folder) = (try Site(), try Scratch()) }
+
+  /// Runs an app's test against the origin's room, or against its recording.
+  private func run(
+    _ mode: FixtureMode, query: String = "", _ app: (SocketClient, FixtureService) async throws -> Void
+  ) async throws {
+    var options = FixtureOptions()
+    options.test = TestIdentity(id: "Chat.test", filter: "Chat.test") { "Chat.test" }
+    let fixtures = try folder.service(mode, options: options)
+    let server = try FixtureServer(fixtures, options: .init(fetchedOrigins: [origin.server.url]))
+    let client = try await SocketClient(server.url(for: origin.server.url(for: url(socketURL.absoluteString + query))))
+    try await app(client, fixtures)
+    server.stop()
+    await fixtures.awaitLastRequests()
+    #expect(fixtures.problems.map(\.message) == [])
+    try fixtures.endTest(passed: true)
+  }
+
+  /// Answers each message of the room with what `answer` gives.
+  private func serve(_ answer: @escaping @Sendable (String) -> [String]) -> (ScriptedSocket, Task<Void, any Error>) {
+    let room = origin.server.socket("/room")
+    return (
+      room, Task { while true { for text in answer(try await room.next(timeout: .seconds(100))) { room.send(text) } } }
+    )
+  }
+
+  private var conversation: String {
+    get throws { try folder.text(#require(folder.files.first { $0.hasSuffix(".ws") })) }
+  }
+
+  @Test func referencesIDsAndSecretsAreRecordedAsSlots() async throws {
+    let (secret, given) = ("Q7w2Lp9Zk4Xr8Tt5Vb3N", "Hh6Jk2Mm9Pp4Rr7Ss1Ww")
+    let (room, serving) = serve { text in
+      let call = (try? JSONTree(Data(text.utf8), name: "")) ?? .null
+      let result = call["method"]?.string == "login" ? #"{"access_token":"\#(given)"}"# : call["params"]?.text ?? ""
+      return [#"{"jsonrpc":"2.0","id":\#(call["id"]?.text ?? ""),"result":\#(result)}"#]
+    }
+    defer { serving.cancel() }
+    room.send("line one\nline {{two}}")
+    room.send(Data([0, 1]))
+    for (mode, first, password) in [(FixtureMode.record, 1, secret), (.offline, 41, "dummy")] {
+      try await run(mode) { app, _ in
+        #expect(try await app.take(2) == ["line one\nline {{two}}", "bytes [0, 1]"])
+        await app.send(#"{"jsonrpc":"2.0","id":\#(first),"method":"login","params":{"password":"\#(password)"}}"#)
+        let answer = try JSONTree(Data(try await app.take(1)[0].utf8), name: "")
+        #expect(answer["id"]?.text == "\(first)")
+        let note = #"{"note":"\#(UUID())","token":\#(answer["result"]?["access_token"]?.text ?? "")}"#
+        await app.send(#"{"jsonrpc":"2.0","id":\#(first + 1),"method":"save","params":\#(note)}"#)
+        #expect(try await app.take(1) == [#"{"jsonrpc":"2.0","id":\#(first + 1),"result":\#(note)}"#])
+      }
+      origin.server.stop()
+    }
+    #expect(try ![secret, given].contains(where: folder.everything().contains))
+    #expect(folder.files.contains { $0.hasPrefix("~tests/Chat.test/") && $0.hasSuffix("/room~GET.ws") })
+  }
+
+  @Test func heartbeatsThatUseUpReferencesMayComeAtAnyRate() async throws {
+    let (_, serving) = serve { text in
+      let parts = ((try? JSONTree(Data(text.utf8), name: ""))?.elements ?? []).map(\.text)
+      let reply = "[\(parts[0]),\(parts[1]),\(parts[2]),\"phx_reply\",{}]"
+      return text.contains("heartbeat") && parts[1] == "\"2\"" ? [reply, #"[null,null,"room:7","news",{}]"#] : [reply]
+    }
+    defer { serving.cancel() }
+    for (mode, beats) in [(FixtureMode.record, 2), (.offline, 0), (.offline, 5)] {
+      try await run(mode) { app, _ in
+        var seen: [String] = []
+        func call(_ head: String, _ event: String) async throws {
+          await app.send("[\(head),\"\(event)\",{}]")
+          repeat { seen += try await app.take(1) } while seen.last?.contains("news") == true
+          #expect(seen.last == "[\(head),\"phx_reply\",{}]")
+        }
+        try await call(#""1","1","room:7""#, "phx_join")
+        for beat in 0..<beats { try await call(#"null,"\#(beat + 2)","phoenix""#, "heartbeat") }
+        try await call(#""1","\#(beats + 2)","room:7""#, "shout")
+        #expect(seen.count { $0.contains("news") } == 1)
+      }
+    }
+    #expect(try conversation.components(separatedBy: "> heartbeat").count == 2)
+  }
+
+  @Test func socketIOKeepsItsPingsAndItsAcknowledgements() async throws {
+    let (room, serving) = serve {
+      $0.hasPrefix("42") ? ["43" + $0.dropFirst(2).prefix { $0.isNumber } + "[\"done\"]"] : []
+    }
+    defer { serving.cancel() }
+    room.send(#"0{"pingInterval":25000}"#)
+    for (mode, number) in [(FixtureMode.record, 1), (.offline, 12)] {
+      try await run(mode, query: "?EIO=4") { app, _ in
+        _ = try await app.take(1)
+        await app.send("3", #"42\#(number)["save",{"a":1}]"#)
+        #expect(try await app.take(1) == [#"43\#(number)["done"]"#])
+      }
+    }
+    #expect(try conversation.contains("< every 25s 2\n"))
+  }
+
+  @Test func anOriginsCloseAndItsRefusalAreRecorded() async throws {
+    origin.server.socket("/room").close(4001, reason: "bye")
+    origin.fixtures.stub("WS /room?late=1", .json(["error": "late"], status: 401))
+    for mode in [FixtureMode.record, .offline] {
+      try await run(mode) { app, _ in
+        let heard = try await app.take(1)
+        #expect(heard == ["close 4001 bye"])
+      }
+    }
+    for mode in [FixtureMode.rerecord, .offline] {
+      try await run(mode, query: "?late=1") { app, _ in #expect(app.head.contains(" 401 ") && app.head.contains("late"))
+      }
+    }
+  }
+
+  @Test func theCommandRecordsOverTLS() async throws {
+    let upgrade = "proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection upgrade;"
+    let nginx = try await Nginx("location = /room { \(upgrade) proxy_pass \(origin.base)/chat.example.com/room; }")
+    let (_, serving) = serve { [$0.uppercased()] }
+    defer { serving.cancel() }
+    let (host, long) = (try #require(Origin(url(nginx.https))).folderName, String(repeating: "a", count: 200_000))
+    let recording = ["--mode", "record", "--fetch", "wss" + nginx.https.dropFirst("https".count)]
+    let untrusting = try await ServeProcess(recording, in: folder)
+    #expect(try await SocketClient(url("\(untrusting.base)/\(host)/room")).head.contains("SSL_CERT_FILE"))
+    for words in [recording, []] {
+      let serve = try await ServeProcess(words, in: folder, environment: ["SSL_CERT_FILE": nginx.certificateAuthority])
+      let app = try await SocketClient(url("\(serve.base)/\(host)/room"))
+      await app.send("a", long)
+      #expect(try await app.take(2) == ["A", long.uppercased()])
+      serve.process.send(SIGINT)
+      _ = try await serve.process.wait()
+      try await nginx.stop()
+    }
+  }
+
+  @Test func aCapturesMessagesAreImported() async throws {
+    let messages = [
+      ("receive", 1, "hi"), ("send", 1, #"{\"ref\":\"5\",\"token\":\"Q7w2Lp9Zk4Xr8Tt5Vb3N\"}"#),
+      ("receive", 1, #"{\"ref\":\"5\"}"#), ("receive", 2, "AAE="),
+    ]
+    .map { #"{"type": "\#($0)", "opcode": \#($1), "time": 1700000000.5, "data": "\#($2)"}"# }
+    try folder.write(
+      "a.har",
+      """
+      {"log": {"entries": [{"request": {"method": "GET", "url": "\(socketURL)"}, "response": {"status": 101},
+      "_webSocketMessages": [\(messages.joined(separator: ","))]}]}}
+      """)
+    #expect(
+      try await Subprocess.run([Project.product("fixture-fetch"), "import", "a.har"], in: folder.url).status == 0)
+    let serve = try await ServeProcess([], in: folder)
+    let app = try await SocketClient(url(serve.base + "/chat.example.com/room"))
+    await app.send(#"{"ref":"9","token":"dummy"}"#)
+    #expect(try await app.take(3) == ["hi", #"{"ref":"9"}"#, "bytes [0, 1]"])
+    #expect(try !conversation.contains("Q7w2"))
+  }
+}
