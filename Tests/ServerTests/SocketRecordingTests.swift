@@ -130,9 +130,10 @@ import Testing
     let (host, long) = (try #require(Origin(url(nginx.https))).folderName, String(repeating: "a", count: 200_000))
     let recording = ["--mode", "record", "--fetch", "wss" + nginx.https.dropFirst("https".count)]
     let untrusting = try await ServeProcess(recording, in: folder)
-    #expect(try await SocketClient(url("\(untrusting.base)/\(host)/room")).head.contains("SSL_CERT_FILE"))
+    #expect(try await SocketClient(url("\(untrusting.base)/\(host)/room")).head.contains("CURL_CA_BUNDLE"))
+    #expect(!folder.files.contains { $0.hasSuffix(".ws") })
     for words in [recording, []] {
-      let serve = try await ServeProcess(words, in: folder, environment: ["SSL_CERT_FILE": nginx.certificateAuthority])
+      let serve = try await ServeProcess(words, in: folder, environment: ["CURL_CA_BUNDLE": nginx.certificateAuthority])
       let app = try await SocketClient(url("\(serve.base)/\(host)/room"))
       await app.send("a", long)
       #expect(try await app.take(2) == ["A", long.uppercased()])

@@ -92,7 +92,7 @@ extension FixtureService {
 
   /// Waits a moment for clean-up that the test has not waited for: on replay while its recording has more replies, and
   /// in the modes that record while requests are under way.
-  package func awaitLastRequests() async {
+  package func awaitLastRequests(patience: Duration? = nil) async {
     var unplayed = pipeline.recorder?.replaces == true ? [] : pipeline.store.ownRecordedPaths
     var isMoving = true
     while case let count = unplayed.count, count > 0, isMoving {
@@ -103,8 +103,8 @@ extension FixtureService {
       isMoving = moved == true
     }
     guard let recorder = pipeline.recorder else { return }
-    _ = try? await Polling.wait(timeout: Recorder.patience) {
-      client.running.hasBeenIdle(for: .milliseconds(10)) && recorder.isIdle
+    _ = try? await Polling.wait(timeout: patience ?? Recorder.patience) {
+      client.running.runners.isEmpty && client.running.hasBeenIdle(for: .milliseconds(10)) && recorder.isIdle
     }
   }
 

@@ -49,7 +49,7 @@ package struct Exchange: Sendable {
     let traits = RequestTraits(key, rules: rules, ledger: ledger)
     label = key.standInLabel(
       for: Conditions(traits, status: head.status, varying: Conditions.varying(in: head.headers)))
-    isConversation = key.method == HTTPRequest.socketMethod && head.status == 200
+    isConversation = key.method == HTTPRequest.socketMethod && head.headers["Content-Type"] == MediaType.conversation
     var clean = ledger.redact(
       head.headers, body: isConversation ? Data() : body, urlExtension: key.url.fileExtension, fixture: label,
       secrets: rules.finder,
@@ -61,7 +61,7 @@ package struct Exchange: Sendable {
     self.key = key
     self.body = Expiry.postponed(in: clean.body, after: clock, inFields: mayExpire)
     madeUpNames = madeUp.fieldNames
-    self.ending = isConversation ? .whole : ending
+    self.ending = isConversation && ending == .open ? .whole : ending
     status = head.status
     headers = HTTPHeaders(
       clean.headers.fields.map { field in

@@ -42,6 +42,8 @@ extension Command {
     }
     _ = await running.result
     server.stop()
+    // A WebSocket that was still open is saved as it ends.
+    await fixtures.awaitLastRequests(patience: .seconds(60))
     return .success
   }
 

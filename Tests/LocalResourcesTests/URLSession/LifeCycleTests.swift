@@ -271,7 +271,9 @@ import Testing
     #expect(try await session.data(from: url("data:text/plain,inline")).0.text == "inline")
     let ours = try #require(session.configuration.protocolClasses?.first as? URLProtocol.Type)
     #expect(!ours.canInit(with: request("GET", "wss://example.com/")))
-    #expect(!ours.canInit(with: request("GET", "https://example.com/", headers: ["Upgrade": "WebSocket"])))
+    #expect(!ours.canInit(with: request("GET", server.origin, headers: ["Upgrade": "WebSocket"])))
+    // Offline, a task that would take such a handshake to a real host gets a miss.
+    #expect(ours.canInit(with: request("GET", "https://example.com/", headers: ["Upgrade": "WebSocket"])))
     #expect(ours.canInit(with: request("GET", "https://example.com/")))
     #expect(fixtures.journal.isEmpty)
     #expect(server.requests.current.count == 2)
