@@ -5,7 +5,7 @@ SWIFTFLAGS ?=
 
 LIBRARY := libcurl4-openssl-dev zlib1g-dev
 COMMAND := $(LIBRARY) libssl-dev libxml2-dev
-TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd python3
+TESTS := $(COMMAND) nginx-light openssl fonts-dejavu-core git curl brotli zstd python3 libyaml-0-2
 
 # Left alone, Swift Testing starts every test at once, and on a small machine they starve each other into timeouts.
 WIDTH := --experimental-maximum-parallelization-width
@@ -30,7 +30,7 @@ fuzz:
 	Tests/Fuzz/run $(FUZZ_SECONDS)
 
 bench:
-	@Scripts/need $(TESTS) curl wrk time
+	@Scripts/need $(TESTS) curl wrk time python3-websockets
 	swift build -c release --product benchmarks
 	Scripts/dist
 	swift build --product benchmarks
@@ -42,6 +42,7 @@ bench:
 	@echo "== The command"
 	@Benchmarks/fetch.sh .build/dist/release/fixture-fetch
 	@Benchmarks/serve.sh .build/dist/release/fixture-fetch
+	@Benchmarks/sockets.py .build/dist/release/fixture-fetch
 
 lint:
 	git ls-files -z '*.swift' | xargs -0 swift format lint --strict --parallel

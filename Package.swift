@@ -15,6 +15,7 @@ let package = Package(
     .executable(name: "fixture-fetch", targets: ["fixture-fetch"]),
     .plugin(name: "FixtureFetchPlugin", targets: ["FixtureFetchPlugin"]),
     .library(name: "LocalResources", targets: ["LocalResources"]),
+    .library(name: "LocalResourcesOpenAPI", targets: ["LocalResourcesOpenAPI"]),
     .library(name: "LocalResourcesServer", targets: ["LocalResourcesServer"]),
     .library(name: "LocalResourcesTesting", targets: ["LocalResourcesTesting"]),
   ],
@@ -33,6 +34,7 @@ let package = Package(
     .target(
       name: "LocalResourcesTesting",
       dependencies: ["LocalResources", .target(name: "CTestHooks", condition: .when(platforms: [.linux]))]),
+    .target(name: "LocalResourcesOpenAPI", dependencies: ["LocalResources"]),
 
     // The server and the command
     .target(
@@ -49,7 +51,7 @@ let package = Package(
     .target(
       name: "FixtureTools",
       dependencies: [
-        "LocalResourcesLinks", "LocalResourcesNetwork", "LocalResourcesSockets",
+        "LocalResourcesLinks", "LocalResourcesNetwork", "LocalResourcesOpenAPI", "LocalResourcesSockets",
         .target(name: "CCrypto", condition: .when(platforms: [.linux])),
       ]),
     .executableTarget(name: "fixture-fetch", dependencies: ["FixtureTools", "LocalResourcesServer"]),
@@ -67,7 +69,8 @@ let package = Package(
     .target(name: "TestSupport", dependencies: ["LocalResources"], path: "Tests/TestSupport"),
     .executableTarget(name: "stress", dependencies: ["TestSupport"], path: "Tests/Stress"),
     .executableTarget(
-      name: "benchmarks", dependencies: ["TestSupport", "LocalResourcesServer"], path: "Benchmarks/Library"),
+      name: "benchmarks", dependencies: ["TestSupport", "LocalResourcesOpenAPI", "LocalResourcesServer"],
+      path: "Benchmarks/Library"),
     .executableTarget(name: "OneLineApp", dependencies: ["LocalResources"], path: "Tests/OneLineApp"),
     .executableTarget(name: "InventingApps", dependencies: ["TestSupport"], path: "Tests/InventingApps"),
     .testTarget(
@@ -77,6 +80,7 @@ let package = Package(
     .testTarget(name: "CommandTests", dependencies: ["TestSupport", "fixture-fetch", "OneLineApp", "InventingApps"]),
     .testTarget(name: "ServerTests", dependencies: ["TestSupport", "fixture-fetch", "stress"]),
     .testTarget(name: "ImportTests", dependencies: ["TestSupport", "fixture-fetch"]),
+    .testTarget(name: "OpenAPITests", dependencies: ["TestSupport", "fixture-fetch"]),
     // They see only what is public, as users do.
     .testTarget(
       name: "DeviceTests", dependencies: ["LocalResourcesServer", "LocalResourcesTesting"], packageAccess: false),

@@ -1,4 +1,4 @@
-// Usage: benchmarks [requests [TIER|direct] | catching | wildcards | slots | stubs | first | services | network | recording | growth | tenfold | large]. docs/performance.md explains each.
+// Usage: benchmarks [requests [TIER|direct] | catching | wildcards | slots | stubs | first | services | network | recording | growth | tenfold | openapi | large]. docs/performance.md explains each.
 import Foundation
 import LocalResources
 import TestSupport
@@ -24,6 +24,7 @@ func measure(_ arguments: [String]) async throws {
   if wants("catching") { try await measureCatching(in: folder(100)) }
   if wants("wildcards") { try await measureWildcards() }
   if wants("tenfold") { try await measureTenfold() }
+  if wants("openapi") { try await measureOpenAPI() }
   if wants("slots") { try await measureSlots() }
   if wants("stubs") { try await measureManyStubs() }
   if wants("first") { try await measureFirstReply(in: folder(10_000)) }

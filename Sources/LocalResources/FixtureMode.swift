@@ -14,8 +14,11 @@ public enum FixtureMode: String, Sendable, CaseIterable {
   case record
   /// Like ``record``, but what was recorded is fetched again and replaced, unless a person has edited it.
   case rerecord
+  /// Like ``rerecord``, but nothing is written. A test fails if a status or the shape of a reply is not the recorded one.
+  case check
 
-  package var isRecording: Bool { self == .record || self == .rerecord }
+  /// Whether a recorder sees what is fetched.
+  package var isRecording: Bool { self != .online && self != .offline }
 
   /// - Parameter source: Where the word came from, for the error.
   package init(word: String, source: String) throws {

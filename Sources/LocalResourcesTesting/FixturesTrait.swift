@@ -66,7 +66,7 @@
         }
       } catch {
         report()
-        try service.endTest(passed: false)
+        do { try service.endTest(passed: false) } catch { Issue.record(error, sourceLocation: location) }
         throw error
       }
       report()

@@ -23,7 +23,7 @@
     private static let inherited: TaskLocal<Scopes?> = .init(wrappedValue: nil)
     private let running: Synchronized<Scopes> = .init(Scopes([]))
     private let runningIdentity: Synchronized<TestIdentity?> = .init(nil)
-    private let hasLostARecording: Synchronized<Bool> = .init(false)
+    private let hasLateFailure: Synchronized<Bool> = .init(false)
 
     /// The scope of the test that started the current task, if that test is over.
     static var endedScope: Scope? {
@@ -58,8 +58,8 @@
       let passed = testCase.testRun.map { $0.totalFailureCount == 0 && !$0.hasBeenSkipped } == true
       for (_, end) in running.current.current.reversed() {
         do { try end(passed) } catch {
-          Wording.writeToStandardError("error: \(testCase.name) passed, but could not be recorded: \(error)")
-          hasLostARecording.withLock { $0 = true }
+          Wording.writeToStandardError("error: \(testCase.name) has ended, and fails the run: \(error)")
+          hasLateFailure.withLock { $0 = true }
         }
       }
       running.withLock { $0 = Scopes([]) }
@@ -67,6 +67,6 @@
     }
 
     /// A test that has finished can fail no more, so the run does.
-    func testBundleDidFinish(_ testBundle: Bundle) { if hasLostARecording.current { exit(1) } }
+    func testBundleDidFinish(_ testBundle: Bundle) { if hasLateFailure.current { exit(1) } }
   }
 #endif

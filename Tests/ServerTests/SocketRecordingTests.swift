@@ -139,7 +139,7 @@ import Testing
       #expect(try await app.take(2) == ["A", long.uppercased()])
       serve.process.send(SIGINT)
       _ = try await serve.process.wait()
-      try await nginx.stop()
+      if !words.isEmpty { try await nginx.stop() }
     }
   }
 

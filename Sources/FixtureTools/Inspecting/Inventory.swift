@@ -17,6 +17,13 @@ package enum Inventory {
     package let features: [Feature]
   }
 
+  package static func recordingCount(in root: FixtureRoot) -> Int {
+    ((try? root.entries()) ?? []).count { entry in
+      guard let side = try? entry.file.sideFile() else { return false }
+      return side.digest != nil || side.conditions?.isRecorded == true
+    }
+  }
+
   /// - Parameter usageLog: If given, only the fixtures that this log does not name.
   package static func items(in root: FixtureRoot, unusedIn usageLog: String? = nil) throws -> [Item] {
     try root.requireExisting()

@@ -1,18 +1,20 @@
 import Foundation
 import LocalResourcesCore
+import LocalResourcesOpenAPI
 import LocalResourcesSockets
 
 /// Checks a folder without the network.
 package struct Verification: Sendable, Encodable {
   package struct Problem: Sendable, Encodable {
     package enum Kind: String, Sendable, Encodable {
-      case missing, changed, unlocked, unreadable, ambiguous, secret, misnamed
+      case missing, changed, unlocked, unreadable, ambiguous, secret, misnamed, openapi
       case caseClash = "case-clash"
     }
 
     package let kind: Kind
     package let file: String
     package let message: String
+    var pointer: String?
   }
 
   /// How many files were compared with the lock.
@@ -21,14 +23,16 @@ package struct Verification: Sendable, Encodable {
   package private(set) var problems: [Problem] = []
   /// What may lie behind some of the problems.
   package private(set) var advice: [String] = []
+  package private(set) var openapi: Conformance?
 
-  package static func verify(_ root: FixtureRoot) async throws -> Verification {
+  /// - Parameter openAPI: The path of a description to compare the fixtures with.
+  package static func verify(_ root: FixtureRoot, openAPI: String? = nil) async throws -> Verification {
     var verification = Verification()
-    try await verification.run(in: root)
+    try await verification.run(in: root, against: openAPI.map(APIDescription.at))
     return verification
   }
 
-  private mutating func run(in root: FixtureRoot) async throws {
+  private mutating func run(in root: FixtureRoot, against description: APIDescription?) async throws {
     try root.requireExisting()
     let store = try FixtureStore(roots: [root])
     let rules = try root.rulesForLock()
@@ -47,6 +51,12 @@ package struct Verification: Sendable, Encodable {
     }
     problems += crawl.report.failures.map {
       Problem(kind: .unreadable, file: FixturePath.lock, message: "\($0.url): \($0.reason)")
+    }
+    if let description {
+      let urls = Dictionary(lock.files.flatMap { url, files in files.map { ($0.path, url) } }) { $1 }
+      var conformance = Conformance()
+      problems += conformance.check(try root.entries(), lockedURLs: urls, against: description)
+      openapi = conformance
     }
     var said: Set<[String]> = []
     problems = problems.filter { said.insert([$0.file, $0.message]).inserted }.sorted {

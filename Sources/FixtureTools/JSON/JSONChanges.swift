@@ -11,7 +11,7 @@ struct JSONChanges {
   /// Empty unless both are JSON.
   static func lines(from old: Data, to new: Data, layout: JSONLayout?) -> [String] {
     guard let before = try? JSONTree(old, name: ""), let after = try? JSONTree(new, name: ""),
-      let oldShape = JSONShape(before), let newShape = JSONShape(after)
+      let oldShape = JSONShape([before]), let newShape = JSONShape([after])
     else { return [] }
     var changes = JSONChanges(lines: newShape.differences(from: oldShape))
     changes.compare(layout?.withoutVolatile(before) ?? before, layout?.withoutVolatile(after) ?? after, at: [])

@@ -8,6 +8,7 @@ final class Pipeline: Sendable {
     let scenario: String?
     let store: FixtureStore
     let sources: [any AnswerSource]
+    var interception: (see: Interceptor, mayFetch: Bool)?
   }
 
   let mode: FixtureMode
@@ -60,7 +61,7 @@ final class Pipeline: Sendable {
     environment = options.environment
     if mode.isRecording { options.recordingRun.learn(from: options.environment) }
     recorder = folders.target.map { root in
-      let new = Recorder(root: root, replaces: mode == .rerecord, run: options.recordingRun, test: options.test)
+      let new = Recorder(root: root, mode: mode, run: options.recordingRun, test: options.test)
       return options.test?.adopt(new) ?? new
     }
     let recording = recorder.map {
@@ -88,8 +89,17 @@ final class Pipeline: Sendable {
   }
 
   func setScenario(_ name: String?) throws {
-    let new = try makeStage(name)
-    stage.withLock { $0 = new }
+    var new = try makeStage(name)
+    stage.withLock { stage in
+      new.interception = stage.interception
+      stage = new
+    }
+  }
+
+  func intercept(mayFetch: Bool, _ see: @escaping Interceptor) -> Registration {
+    let former = stage.current.interception
+    stage.withLock { $0.interception = (see, mayFetch) }
+    return Registration { [stage] in stage.withLock { $0.interception = former } }
   }
 
   func answer(
@@ -97,6 +107,7 @@ final class Pipeline: Sendable {
   ) -> Answer {
     let stage = stage.current
     let store = stage.store
+    let purpose = stage.interception?.mayFetch == false ? .loadLocally : purpose
     var key: RequestKey
     do { key = try RequestKey(http, rules: store.rules) } catch { return .failed(error) }
     if purpose == .load && store.rules.isPassthrough(key.url.origin) {
@@ -107,6 +118,7 @@ final class Pipeline: Sendable {
     runner?.observeFailure { [journal] in journal.noteCallerGot($0, on: line, forgivesMiss: !store.testRoots.isEmpty) }
     key.sent = sent(http, rules: store.rules)
     let request = KeyedRequest(http, key: key, store: store, purpose: purpose, edit: edit, journalLine: line)
+    request.interceptor = stage.interception?.see
     guard stubs.hasPredicates || faults.hasPredicates || patches.hasPredicates else {
       return journal.track(askWithScripts(request, on: stage), on: line)
     }

@@ -49,15 +49,18 @@ final class Recorder: Sendable {
 
   let root: FixtureRoot
   let replaces: Bool
+  /// Whether it compares with the files, and leaves them as they are.
+  private let onlyChecks: Bool
   let run: RecordingRun
   let test: TestIdentity?
   private let state: Synchronized<State> = .init(State())
   private let shelves: Synchronized<[Transaction.Area: Shelf]> = .init([:])
   private let lockedPaths: Synchronized<Set<String>?> = .init(nil)
 
-  init(root: FixtureRoot, replaces: Bool, run: RecordingRun, test: TestIdentity?) {
+  init(root: FixtureRoot, mode: FixtureMode, run: RecordingRun, test: TestIdentity?) {
     self.root = root
-    self.replaces = replaces
+    replaces = mode != .record
+    onlyChecks = mode == .check
     self.run = run
     self.test = test
   }
@@ -162,7 +165,9 @@ final class Recorder: Sendable {
     }
     let held = last.held.sorted { $0.exchange.numbers[0] < $1.exchange.numbers[0] }
     guard let test, let rules = held.first?.destination.store.rules else { return }
-    guard saving else { return run.say("nothing was recorded for \(test.filter), which failed or was skipped") }
+    guard saving || onlyChecks else {
+      return run.say("nothing was recorded for \(test.filter), which failed or was skipped")
+    }
     if held[0].destination.area.isTest, case let name = try test.name(), run.ledger.withoutKnownValues(name) != name {
       throw FixtureError(
         "\(test.id) has a credential among its arguments, which name its folder. Pass a label instead.")
@@ -179,11 +184,12 @@ final class Recorder: Sendable {
       entry.exchange.isAfterWrite = entry.startedCount >= firstWrite
       try add(entry.exchange, to: &tapes[entry.destination.area, default: [:]], rules: rules)
     }
+    guard !onlyChecks else { return try check(tapes.mapValues(Self.inOrder), rules: rules) }
     try run.save(to: root, rules: rules) { transaction in
       var result: (files: [RecordedFile], news: [String]) = ([], [])
       try transaction.delete(held.filter { !$0.exchange.isTrouble }.flatMap(\.destination.outdated))
       for (area, group) in tapes {
-        var ordered = group.values.sorted { $0.takes[0].replies[0].numbers[0] < $1.takes[0].replies[0].numbers[0] }
+        var ordered = Self.inOrder(group)
         if case .test(let name) = area {
           var folder = TestFolder(
             name: name, module: test.module, replaces: replaces, ledger: run.ledger, transaction: transaction)
@@ -198,6 +204,21 @@ final class Recorder: Sendable {
       }
       return result
     }
+  }
+
+  private static func inOrder(_ tapes: [RequestKey: Tape]) -> [Tape] {
+    tapes.values.sorted { $0.takes[0].replies[0].numbers[0] < $1.takes[0].replies[0].numbers[0] }
+  }
+
+  private func check(_ tapes: [Transaction.Area: [Tape]], rules: KeyRules) throws {
+    let drifts = try tapes.map { try Drift(of: $1, in: $0, of: root, rules: rules) }
+    for key in drifts.flatMap(\.unrecorded) { run.say("warning: \(key) was not checked, since it has no recording.") }
+    let lines = drifts.flatMap(\.lines)
+    guard !lines.isEmpty else { return }
+    let command = test?.command(.rerecord) ?? "with FIXTURES_MODE=rerecord"
+    throw FixtureError(
+      (["The server has moved on from the recording. To accept that, run \(command)"] + lines.prefix(50))
+        .joined(separator: "\n  "))
   }
 
   /// A body that is not mapped from a file already goes among the others, which move to disk once they are many.
@@ -223,6 +244,11 @@ final class Recorder: Sendable {
   }
 
   private func keep(_ exchange: Exchange, for destination: Destination) throws {
+    guard !onlyChecks else {
+      var tapes: [RequestKey: Tape] = [:]
+      try add(exchange, to: &tapes, rules: destination.store.rules)
+      return try check([destination.area: Self.inOrder(tapes)], rules: destination.store.rules)
+    }
     try shelves.withLock { shelves in
       let area = destination.area
       var shelf = shelves.removeValue(forKey: area) ?? Shelf(folder: SharedFolder(area: area, replaces: replaces))

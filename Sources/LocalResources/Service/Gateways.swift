@@ -132,3 +132,19 @@ extension FixtureService {
     return (scope, Routing.install(scope))
   }
 }
+
+// All that LocalResourcesOpenAPI needs beyond the public API.
+extension FixtureService {
+  package var fetchedCount: Int { journal.count { $0.tier == .network } }
+
+  /// - Parameter mayFetch: False keeps every request off the network, even one for a `passthrough` host.
+  package func intercept(mayFetch: Bool, _ see: @escaping Interceptor) -> Registration {
+    pipeline.intercept(mayFetch: mayFetch, see)
+  }
+
+  /// Returns what brings the sequences, slots, cookies and journal back to where they are now.
+  package func checkpoint() -> () -> Void {
+    let steps = pipeline.files.playback.checkpoints() + [client.cookies.checkpoint(), pipeline.journal.checkpoint()]
+    return { for step in steps { step() } }
+  }
+}

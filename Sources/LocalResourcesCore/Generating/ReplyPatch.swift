@@ -36,7 +36,7 @@ package struct ReplyPatch: Sendable {
 
 extension HTTPReply {
   /// With a tag of its own, so that no client is told that a body it has never seen is "not modified".
-  mutating func replaceBody(with data: Data) {
+  package mutating func replaceBody(with data: Data) {
     body = .data(data)
     fileTag = nil
     headers["ETag"] = status == 200 ? "\"\(Digest.of(data))\"" : nil

@@ -86,7 +86,7 @@ final class Decompressor {
   }
 }
 
-/// A library that libcurl has brought into the process already. Finding it at run time spares users its headers.
+/// A library of the system. Finding it at run time spares users its headers.
 /// The handle never changes, and is never closed.
 package struct SharedLibrary: @unchecked Sendable {
   private let handle: UnsafeMutableRawPointer

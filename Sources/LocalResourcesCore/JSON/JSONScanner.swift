@@ -25,12 +25,12 @@ package struct JSONScanner {
       case malformed
     }
 
-    let start: UnsafePointer<UInt8>
+    package let start: UnsafePointer<UInt8>
     let count: Int
     var spelling: Spelling = .plain
   }
 
-  static let depthLimit: Int = 512
+  package static let depthLimit: Int = 512
 
   private let bytes: UnsafePointer<UInt8>
   private let count: Int
@@ -51,7 +51,7 @@ package struct JSONScanner {
     read(json) { token, _ in visit(token) } == nil
   }
 
-  static func isNumber(_ text: String) -> Bool {
+  package static func isNumber(_ text: String) -> Bool {
     var isNumber = false
     _ = read(Array(text.utf8)) { token, source in
       if case .number(0..<text.utf8.count) = token { isNumber = source.spelling != .malformed }
@@ -222,7 +222,7 @@ extension JSONScanner.Source {
   }
 
   /// As it is written, with U+FFFD for what is not UTF-8.
-  var text: String {
+  package var text: String {
     String(unsafeUninitializedCapacity: count) { buffer in
       if let target = buffer.baseAddress { memcpy(target, start, count) }
       return count

@@ -7,17 +7,44 @@ package struct JSONShape {
 
   private var types: [String: Set<String>] = [:]
   private var parents: [String: String] = [:]
+  /// How many values each path has, and how many of those are objects.
+  private var counts: [String: (all: Int, objects: Int)] = [:]
 
-  /// Nil if it has too many fields to compare.
-  package init?(_ tree: JSONTree) {
-    var waiting: [(value: JSONTree, path: String, parent: String?)] = [(tree, "", nil)]
+  /// Nil if they have too many fields to compare.
+  /// - Parameter mergingIDs: Whether the members whose keys are ids or dates are taken together too.
+  package init?(_ trees: [JSONTree], mergingIDs: Bool = false) {
+    var waiting: [(value: JSONTree, path: String, parent: String?)] = trees.map { ($0, "", nil) }
     while let (value, path, parent) = waiting.popLast() {
       types[path, default: []].insert(Self.type(of: value))
       parents[path] = parent
+      counts[path, default: (0, 0)].all += 1
       guard types.count <= Self.fieldLimit else { return nil }
       waiting += value.elements.map { ($0, path + "[]", path) }
       guard case .object(let members) = value else { continue }
-      waiting += members.map { ($0.value, String((path + "." + $0.key).unicodeScalars.prefix(Self.pathLimit)), path) }
+      counts[path]?.objects += 1
+      waiting += members.map { member in
+        let step = mergingIDs && Self.isID(member.key) ? "[]" : "." + member.key
+        return (member.value, String((path + step).unicodeScalars.prefix(Self.pathLimit)), path)
+      }
+    }
+  }
+
+  /// A line for each field that has gone, or has a new type. A null and an empty array hide what they might have held.
+  func losses(since old: JSONShape) -> [String] {
+    let newcomers = Dictionary(grouping: types.keys.filter { old.types[$0] == nil }.sorted()) { parents[$0] }
+    return old.types.keys.sorted().compactMap { path in
+      let (name, before) = (path.isEmpty ? "the body" : path, old.types[path, default: []].subtracting(["null"]))
+      if let after = types[path]?.subtracting(["null"]) {
+        guard !before.isEmpty, !after.isSubset(of: before) else { return nil }
+        return
+          "\(name) was \(before.sorted().joined(separator: " or ")), and is \(after.sorted().joined(separator: " or "))"
+      }
+      guard let parent = old.parents[path], !path.hasSuffix("[]"), counts[parent]?.objects ?? 0 > 0 else { return nil }
+      if let heir = newcomers[parent]?.first(where: { types[$0] == old.types[path] }) {
+        return "\(name) has gone, and \(heir) is new"
+      }
+      // One that only some elements had may be in none today.
+      return old.counts[path]?.all == old.counts[parent]?.objects ? "\(name) has gone" : nil
     }
   }
 
@@ -33,6 +60,11 @@ package struct JSONShape {
       guard let before, let after else { return after.map { "+ \(name) (\($0))" } ?? "- \(name)" }
       return "~ \(name): \(before) -> \(after)"
     }
+  }
+
+  private static func isID(_ key: String) -> Bool {
+    let digits = key.utf8.count(where: \.isDigit)
+    return digits * 3 > key.utf8.count && key.utf8.first?.isDigit == true || digits >= 4
   }
 
   private func type(at path: String) -> String? { types[path]?.sorted().joined(separator: " or ") }

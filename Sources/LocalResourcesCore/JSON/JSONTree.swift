@@ -56,6 +56,11 @@ package enum JSONTree: Sendable, Equatable {
     if case .array(let elements) = self { elements } else { [] }
   }
 
+  /// Empty for anything but an object.
+  package var members: [Member] {
+    if case .object(let members) = self { members } else { [] }
+  }
+
   private func readString(by read: (JSONScanner.Source) -> String?) -> String? {
     guard case .scalar(let text) = self, text.utf8.first == .quote, text.utf8.count > 1 else { return nil }
     return JSONScanner.Source.with(text, read)

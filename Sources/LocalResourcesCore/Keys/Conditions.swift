@@ -48,7 +48,7 @@ package struct Conditions: Sendable, Hashable {
   }
 
   /// Whether a recording wrote them, and not a person.
-  var isRecorded: Bool { hasCredential == false || !marks.isEmpty }
+  package var isRecorded: Bool { hasCredential == false || !marks.isEmpty }
 
   package var headerNames: [String] { Array(headers.keys) }
 

@@ -55,12 +55,12 @@ package struct NormalizedURL: Hashable, Sendable, CustomStringConvertible {
   /// Nil unless `url` is http or https and has a host.
   package init?(_ url: URL) { self.init(text: url.absoluteString) }
 
-  init?(text: String) {
+  package init?(text: String) {
     guard let parsed = text.withCString(Self.init(characters:)) else { return nil }
     self = parsed
   }
 
-  init(origin: Origin, folders: [String], leaf: String, query: [QueryItem]) {
+  package init(origin: Origin, folders: [String], leaf: String, query: [QueryItem]) {
     self.origin = origin
     self.folders = folders
     self.leaf = leaf

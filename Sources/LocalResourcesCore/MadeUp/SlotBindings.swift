@@ -83,5 +83,7 @@ package final class SlotBindings: Sendable {
 
   package func reset() { state.withLock { $0 = State() } }
 
+  package func checkpoint() -> () -> Void { state.checkpoint() }
+
   static func isLocal(_ name: String) -> Bool { name.cut(at: ".").tail?.wholeNumber != nil }
 }

@@ -28,6 +28,9 @@ package final class Synchronized<Value>: @unchecked Sendable {
     defer { pthread_mutex_unlock(mutex) }
     return value
   }
+
+  /// Returns what brings the present value back.
+  package func checkpoint() -> () -> Void { { [saved = current] in self.withLock { $0 = saved } } }
 }
 
 /// Awaits a callback that may come once, twice or never: the first result wins, and cancelling ends the wait.

@@ -114,7 +114,7 @@ package struct Exchange: Sendable {
   /// Whether the server or the network may just have had a bad moment.
   package var isTrouble: Bool { Self.isTrouble(status: status) || (ending != .whole && ending != .open) }
 
-  static func isTrouble(status: Int) -> Bool { status >= 500 || status == 429 }
+  package static func isTrouble(status: Int) -> Bool { status >= 500 || status == 429 }
 
   /// The request and what went wrong, if something did.
   var trouble: String? {

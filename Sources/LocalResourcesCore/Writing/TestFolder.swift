@@ -164,7 +164,7 @@ extension Exchange {
     guard let former = try? file.load().reply else { return [] }
     guard former.status == status else { return ["status \(former.status) -> \(status)"] }
     let shapes = [try? former.body.stored(), body].compactMap { text in
-      text.flatMap { $0.count <= 16 << 20 ? try? JSONTree($0, name: "") : nil }.flatMap(JSONShape.init)
+      text.flatMap { $0.count <= 16 << 20 ? try? JSONTree($0, name: "") : nil }.flatMap { JSONShape([$0]) }
     }
     return shapes.count == 2 ? shapes[1].differences(from: shapes[0]) : []
   }

@@ -59,6 +59,14 @@ package final class CookieJar: Sendable {
 
   package func forgetAll() { storage.withLock { $0 = nil } }
 
+  package func checkpoint() -> () -> Void {
+    { [storage, saved = storage.current?.cookies ?? []] in
+      let fresh = saved.isEmpty ? nil : URLSessionConfiguration.ephemeral.httpCookieStorage
+      for cookie in saved { fresh?.setCookie(cookie) }
+      storage.withLock { $0 = fresh }
+    }
+  }
+
   private static func pairs(in request: HTTPRequest) -> [String] {
     (request.headers["Cookie"]?.pieces(separatedBy: ";") ?? []).map(\.trimmed).filter { !$0.isEmpty }
   }

@@ -92,9 +92,14 @@ extension Command {
       ("update --check", "Has any server moved on?"),
     ]
   ) { invocation in
-    try await invocation.prefetch(onlyChecks: invocation.arguments.has(.check)) {
-      try await $0.update(invocation.arguments.operands)
+    let (isCheck, urls) = (invocation.arguments.has(.check), invocation.arguments.operands)
+    let status = try await invocation.prefetch(onlyChecks: isCheck) { try await $0.update(urls) }
+    if urls.isEmpty, case let count = Inventory.recordingCount(in: invocation.root), count > 0 {
+      invocation.console.remark(
+        "This did not look at \(Wording.counted(count, "recording")). Run the tests with FIXTURES_MODE=\(isCheck ? "check" : "rerecord")."
+      )
     }
+    return status
   }
 }
 

@@ -84,7 +84,7 @@ extension Option {
   fileprivate static let port: Option = .init("port", short: "p", value: "N", "The port (any that is free)")
   fileprivate static let origin: Option = .init("origin", value: "URL", "The origin that / stands for")
   fileprivate static let mode: Option = .init(
-    "mode", value: "MODE", "offline (the default), online, record or rerecord")
+    "mode", value: "MODE", "offline (the default), online, record, rerecord or check")
   fileprivate static let fetch: Option = .init(
     "fetch", value: "URL", "An origin that the mode may fetch from, besides --origin")
   fileprivate static let cors: Option = .init(

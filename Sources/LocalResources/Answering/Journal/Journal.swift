@@ -141,6 +141,8 @@ final class Journal: Sendable {
   /// Problems stay: starting over does not undo a miss.
   func clear() { state.withLock { $0 = State(problems: $0.problems, repeats: $0.repeats, isClosed: $0.isClosed) } }
 
+  func checkpoint() -> () -> Void { state.checkpoint() }
+
   /// For when nobody is left who could read it.
   func shutDown() { state.withLock { $0 = State(isClosed: true) } }
 

@@ -41,6 +41,9 @@ struct NetworkSource: AnswerSource {
 /// Changes a whole reply. For a stub or a file, that is before ranges, conditions and faults apply to it.
 package typealias ReplyEdit = @Sendable (HTTPReply, _ isFetched: Bool) throws -> HTTPReply
 
+/// Sees each whole reply of a stub or a file, and may change it.
+package typealias Interceptor = @Sendable (RequestKey, HTTPReply, _ file: String?) throws -> HTTPReply
+
 /// One hop's request, as the sources see it. They are asked one after another, and only then is the reply made, which
 /// is all that guards the variables.
 final class KeyedRequest: @unchecked Sendable {
@@ -70,6 +73,7 @@ final class KeyedRequest: @unchecked Sendable {
   private(set) var layers: [Layer] = []
   /// The files that the reply under the layers is from.
   var match: Match?
+  var interceptor: Interceptor?
   /// In the order in which they apply.
   private var patches: [ReplyPatch] = []
   private let edit: ReplyEdit?
@@ -100,7 +104,8 @@ final class KeyedRequest: @unchecked Sendable {
   /// A stub's or a file's reply, as a good server would send it.
   /// - Parameter isWhole: If not, no range can be cut from it.
   func served(_ original: HTTPReply, from file: String? = nil, isWhole: Bool = true) throws -> HTTPReply {
-    let reply = patches.isEmpty ? original : try patched(original, from: file)
+    var reply = patches.isEmpty ? original : try patched(original, from: file)
+    if let interceptor { reply = try interceptor(key, reply, file) }
     return try purpose == .look
       ? reply : (edit?(reply, false) ?? reply).served(to: isWhole ? http : http.askingForWhole)
   }

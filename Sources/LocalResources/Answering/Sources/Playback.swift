@@ -17,6 +17,13 @@ final class Playback: Sendable {
     identities.reset()
     bindings.reset()
   }
+
+  func checkpoints() -> [() -> Void] {
+    [
+      positions.checkpoint(), identities.checkpoint(), bindings.checkpoint(), hasWritten.checkpoint(),
+      unsafeCount.checkpoint(),
+    ]
+  }
 }
 
 /// How far a service has got in each sequence.
@@ -55,6 +62,8 @@ final class SequencePositions: Sendable {
       return min(place.index, count - 1)
     }
   }
+
+  func checkpoint() -> () -> Void { places.checkpoint() }
 
   func reset(keeping isKept: (String) -> Bool) { places.withLock { $0 = $0.filter { isKept($0.key) } } }
 }

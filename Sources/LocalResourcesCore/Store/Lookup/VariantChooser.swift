@@ -129,6 +129,8 @@ package final class Identities: Sendable {
 
   package func reset() { state.withLock { $0 = State() } }
 
+  package func checkpoint() -> () -> Void { state.checkpoint() }
+
   /// Counts a refusal of a marked credential.
   package func noteRefusal(of key: RequestKey) { state.withLock { $0.refusals[key.aliased ?? key, default: 0] += 1 } }
 

@@ -1,0 +1,86 @@
+import Foundation
+import LocalResourcesOpenAPI
+
+/// How a folder's fixtures stand to an API's description.
+package struct Conformance: Sendable, Encodable {
+  package struct Gap: Sendable, Encodable {
+    package let file: String
+    let pointer: String?
+  }
+
+  /// The operations that have a fixture, and those that have none.
+  package private(set) var covered: [String] = []
+  package private(set) var uncovered: [String] = []
+  /// The files that are for other hosts, or that are neither JSON nor for an operation.
+  package private(set) var unchecked: [String] = []
+  /// Required fields that a file lacks.
+  package private(set) var missing: [Gap] = []
+
+  /// Returns the faults.
+  /// - Parameter lockedURLs: By file, for those that were prefetched.
+  mutating func check(_ entries: [FixtureEntry], lockedURLs: [String: String], against description: APIDescription)
+    -> [Verification.Problem]
+  {
+    let urls = entries.map { Self.urls(of: $0, locked: lockedURLs[$0.relativePath]) }
+    let origins = description.origins(
+      among: zip(entries, urls).flatMap { entry, urls in urls.map { (entry.file.method, $0) } })
+    var (problems, found): ([Verification.Problem], Set<String>) = ([], [])
+    for (entry, urls) in zip(entries, urls) {
+      let (file, method) = (entry.relativePath, entry.file.method)
+      let own = urls.filter { origins.contains($0.origin) }
+      let operations =
+        urls.isEmpty
+        ? Self.leaves(of: entry.file.name).flatMap { description.operations(method, endingIn: $0) }
+        : own.flatMap { description.operations(method, at: $0) }
+      // One that cannot be read is reported as such.
+      guard !entry.file.name.isConversation, let fixture = try? entry.file.load() else { continue }
+      do {
+        if let verdict = try Verdict(on: fixture, among: operations, of: description, hasBody: method != "HEAD") {
+          found.insert(verdict.operation.name)
+          missing += verdict.missing.map { Gap(file: file, pointer: $0.pointer) }
+          problems += verdict.faults.map { Self.problem($0.message, in: file, at: $0.pointer) }
+        } else if let url = own.last, Self.claimsOperation(fixture.reply) {
+          problems.append(Self.problem("the description has no operation \(method) \(url.path).", in: file))
+        } else {
+          unchecked.append(file)
+        }
+      } catch {
+        problems.append(Self.problem("\(error)", in: file))
+      }
+    }
+    let names = description.operations.map(\.name)
+    (covered, uncovered) = (names.filter(found.contains), names.filter { !found.contains($0) })
+    guard found.isEmpty else { return problems }
+    return problems + [
+      Self.problem("no fixture is for any operation. Check the description's `servers`.", in: "--openapi")
+    ]
+  }
+
+  /// Whether the reply says that there is such an operation, as a page, a picture or a 404 does not.
+  private static func claimsOperation(_ reply: HTTPReply) -> Bool {
+    let isJSON = MediaType.fileExtension(for: reply.headers["Content-Type"]) == "json"
+    return reply.status < 300 && (isJSON || reply.status == 201 || reply.status == 204)
+  }
+
+  /// A plain `users.json` answers `users` too.
+  private static func leaves(of name: FixtureName) -> [String] {
+    name.method == nil && name.text.hasSuffix(".json") ? [String(name.text.dropLast(5)), name.text] : [name.text]
+  }
+
+  /// None for a file that answers by name.
+  private static func urls(of entry: FixtureEntry, locked: String?) -> [NormalizedURL] {
+    guard let url = entry.url else {
+      let request = entry.isLong ? (try? entry.file.requestText()).flatMap { TextFile.lines(of: $0).first } : nil
+      return (locked ?? request?.cut(at: " ").tail).flatMap(NormalizedURL.init(text:)).map { [$0] } ?? []
+    }
+    return leaves(of: entry.file.name).map {
+      NormalizedURL(origin: url.origin, folders: url.folders, leaf: $0, query: [])
+    }
+  }
+
+  private static func problem(_ message: String, in file: String, at pointer: String? = nil) -> Verification.Problem {
+    let subject = pointer.map { ($0.isEmpty ? "the body" : $0) + " " } ?? ""
+    return Verification.Problem(
+      kind: .openapi, file: file, message: Wording.printable(subject + message), pointer: pointer)
+  }
+}

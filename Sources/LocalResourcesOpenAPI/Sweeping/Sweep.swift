@@ -1,0 +1,147 @@
+import Foundation
+@_exported import LocalResources
+
+extension FixtureService {
+  /// Runs `body` as it is, and then once for each change that the description allows in each reply that it got: a
+  /// null, an absent field, an empty array, or another value of an enum. Each run that throws is a finding.
+  ///
+  /// ```swift
+  /// let findings = try await fixtures.sweep(openAPI: specURL) { try await client.listReleases() }
+  /// ```
+  /// - Parameters:
+  ///   - openAPI: A file in OpenAPI 3, as JSON or YAML.
+  ///   - isolation: The caller's actor, on which `body` runs.
+  ///   - body: Makes requests to this service, and throws if it cannot use the replies.
+  /// - Throws: A `FixtureError` if the first run throws, if there is nothing to change, or if a run never asks for its
+  ///   changed reply.
+  public func sweep<Value>(
+    openAPI: URL, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
+  ) async throws -> [SweepFinding] {
+    guard openAPI.isFileURL else { throw FixtureError("A sweep fetches nothing. Give it the description as a file.") }
+    let sweep = Sweep(try APIDescription.at(openAPI.path))
+    let (rewind, earlier) = (checkpoint(), fetchedCount)
+    let interception = intercept(mayFetch: mode.isRecording, sweep.take)
+    defer { interception.remove() }
+    do { _ = try await body() } catch let error where !Task.isCancelled {
+      let cause = (error as? URLError)?.message ?? "\(error)"
+      throw FixtureError("The sweep's closure threw before anything was changed. Mend that first: \(cause)")
+    }
+    guard fetchedCount == earlier else {
+      Wording.writeToStandardError(
+        "warning: a sweep got live replies, and changed none. It will when they are replayed.")
+      return []
+    }
+    let trials = try sweep.trials()
+    let (finish, offline) = (checkpoint(), intercept(mayFetch: false, sweep.take))
+    defer {
+      offline.remove()
+      finish()
+    }
+    var findings: [SweepFinding] = []
+    for trial in trials {
+      rewind()
+      sweep.start(trial)
+      // After a crash, the last of these lines names its cause.
+      Wording.writeToStandardError("sweep: \(trial)")
+      do { _ = try await body() } catch { findings.append(trial.finding(error)) }
+      try Task.checkCancellation()
+      guard sweep.hasApplied else {
+        throw FixtureError(
+          "The sweep's closure did not ask again for \(trial.reply.operation.name), so a change to it was not tried. Make "
+            + "the client, with its caches and cookies, inside the closure, and wait there for every reply.")
+      }
+    }
+    return findings
+  }
+}
+
+/// Takes note of the first run's replies, and changes one in each later run.
+private final class Sweep: Sendable {
+  /// Its tree is only read once the trials have been made.
+  struct Reply: @unchecked Sendable {
+    let name: String
+    let operation: APIOperation
+    let body: Data
+    let root: JSONNode
+  }
+
+  struct Trial: Sendable, CustomStringConvertible {
+    let reply: Reply
+    let pointer: JSONPointer
+    let change: SweepFinding.Change
+
+    var description: String { "\(reply.operation.name) when \(change.phrase(at: pointer.description))" }
+
+    func finding(_ error: any Error) -> SweepFinding {
+      SweepFinding(request: reply.operation.name, pointer: pointer.description, change: change, error: error)
+    }
+  }
+
+  private struct State {
+    var first: [(name: String, method: String, url: NormalizedURL, reply: HTTPReply)] = []
+    var trial: Trial?
+    var hasApplied: Bool = false
+    /// How many replies the stubs have given in this run, by operation.
+    var stubbed: [String: Int] = [:]
+  }
+
+  private static let trialLimit: Int = 100_000
+
+  private let description: APIDescription
+  private let state: Synchronized<State> = .init(State())
+
+  init(_ description: APIDescription) { self.description = description }
+
+  var hasApplied: Bool { state.withLock { $0.hasApplied } }
+
+  func start(_ trial: Trial) { state.withLock { $0 = State(trial: trial) } }
+
+  @Sendable func take(_ key: RequestKey, _ reply: HTTPReply, from file: String?) throws -> HTTPReply {
+    try state.withLock { state in
+      // A URL may have a new id in it in every run, so a reply is known by its file, or else by its turn.
+      var name = file ?? description.operations(key.method, at: key.url).first?.name ?? ""
+      if file == nil {
+        state.stubbed[name, default: 0] += 1
+        name += " \(state.stubbed[name, default: 0])"
+      }
+      guard key.method != "HEAD", reply.body.length != nil else { return reply }
+      guard let trial = state.trial else {
+        state.first.append((name, key.method, key.url, reply))
+        return reply
+      }
+      guard name == trial.reply.name else { return reply }
+      let body = try reply.body.stored()
+      let root = body == trial.reply.body ? trial.reply.root : JSONNode.root(of: body)
+      guard let node = root?[trial.pointer] else { return reply }
+      var changed = reply
+      withExtendedLifetime(root) { changed.replaceBody(with: trial.change.applied(to: node, in: body)) }
+      state.hasApplied = true
+      return changed
+    }
+  }
+
+  func trials() throws -> [Trial] {
+    let first = state.withLock { $0.first }
+    let origins = description.origins(among: first.map { ($0.method, $0.url) })
+    var (trials, seen): ([Trial], Set<String>) = ([], [])
+    for (name, method, url, reply) in first where origins.contains(url.origin) && seen.insert(name).inserted {
+      guard let operation = description.operations(method, at: url).first, let schema = operation.schema(for: reply),
+        case let body = try reply.body.stored(), let root = JSONNode.root(of: body)
+      else { continue }
+      let changes = try AllowedChanges(in: root, schema: schema, by: Validator(schemas: description.schemas))
+      let known = Reply(name: name, operation: operation, body: body, root: root)
+      trials += changes.found.map { Trial(reply: known, pointer: $0, change: $1) }
+      guard trials.count <= Self.trialLimit else {
+        throw FixtureError("The sweep would take more than \(Self.trialLimit) runs. Sweep fewer requests at a time.")
+      }
+    }
+    guard trials.isEmpty else { return trials }
+    let cause =
+      first.isEmpty
+      ? "The closure got no reply from this service. Use its session, and wait for the reply."
+      : origins.isEmpty
+        ? "No request is an operation of the description. Check its `servers` and `paths`."
+        : "The description names no null, optional field, array or enum in the replies. Check their schemas and statuses."
+    throw FixtureError("The sweep has nothing to change. " + cause)
+  }
+}
