@@ -17,7 +17,7 @@ import Testing
   @Test func trueFixturesPassWithAdviceAndCoverage() async throws {
     let host = Self.host
     let (status, text) = try await verify([
-      host + "releases.json": #"[{"id": 1}]"#, host + "releases/count.json": "3", host + "logo.png": "png",
+      host + "releases~GET.json": #"[{"id": 1}]"#, host + "releases/count~GET.json": "3", host + "logo.png": "png",
       host + "releases/{id}~GET.json": #"{"id": {{path.id}}, "body": null, "state": "{{query.state}}"}"#,
       host + "releases/{id}~GET.json.headers": "Fixture-Template: yes",
       "scenarios/down/" + host + "releases~GET.json": "{}",
@@ -52,6 +52,16 @@ import Testing
     #expect(
       json["problems"]?.elements.compactMap { $0["pointer"]?.string }.sorted() == ["", "/1/state", "/id", "/tags"])
     #expect(json["openapi"]?["uncovered"]?.elements.map(\.string) == ["DELETE /releases/{id}"])
+  }
+
+  @Test func aRecordingWhoseURLIsTooLongForANameIsChecked() async throws {
+    let folder = try Scratch([".api.yaml": releases])
+    let fixtures = try folder.service(
+      .record, transport: FakeTransport { _ in HTTPReply("[1]", type: "application/json") })
+    _ = try await fixtures.data(from: url("https://api.example.com/v1/releases/" + String(repeating: "a", count: 400)))
+    let run = try await Subprocess.run(
+      [Project.product("fixture-fetch"), "verify", "--openapi", ".api.yaml", "-d", "."], in: folder.url)
+    #expect(run.err.contains("~long/") && run.err.contains("the body is an array, and must be an object."))
   }
 
   @Test func itCannotPassWithNothingChecked() async throws {

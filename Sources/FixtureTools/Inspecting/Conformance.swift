@@ -21,17 +21,17 @@ package struct Conformance: Sendable, Encodable {
   mutating func check(_ entries: [FixtureEntry], lockedURLs: [String: String], against description: APIDescription)
     -> [Verification.Problem]
   {
-    let urls = entries.map { Self.urls(of: $0, locked: lockedURLs[$0.relativePath]) }
+    let urls = entries.map { $0.url ?? Self.url(ofLoose: $0, locked: lockedURLs[$0.relativePath]) }
     let origins = description.origins(
-      among: zip(entries, urls).flatMap { entry, urls in urls.map { (entry.file.method, $0) } })
+      among: zip(entries, urls).compactMap { entry, url in url.map { (entry.file.method, $0) } })
     var (problems, found): ([Verification.Problem], Set<String>) = ([], [])
-    for (entry, urls) in zip(entries, urls) {
-      let (file, method) = (entry.relativePath, entry.file.method)
-      let own = urls.filter { origins.contains($0.origin) }
+    for (entry, url) in zip(entries, urls) {
+      let (file, method, name) = (entry.relativePath, entry.file.method, entry.file.name.text)
+      let own = url.flatMap { origins.contains($0.origin) ? $0 : nil }
+      let leaves = url == nil ? Set([name, NameText.splitExtension(name).stem]).sorted() : []
       let operations =
-        urls.isEmpty
-        ? Self.leaves(of: entry.file.name).flatMap { description.operations(method, endingIn: $0) }
-        : own.flatMap { description.operations(method, at: $0) }
+        own.map { description.operations(method, at: $0) }
+        ?? leaves.flatMap { description.operations(method, endingIn: $0) }
       // One that cannot be read is reported as such.
       guard !entry.file.name.isConversation, let fixture = try? entry.file.load() else { continue }
       do {
@@ -39,7 +39,7 @@ package struct Conformance: Sendable, Encodable {
           found.insert(verdict.operation.name)
           missing += verdict.missing.map { Gap(file: file, pointer: $0.pointer) }
           problems += verdict.faults.map { Self.problem($0.message, in: file, at: $0.pointer) }
-        } else if let url = own.last, Self.claimsOperation(fixture.reply) {
+        } else if let url = own, Self.claimsOperation(fixture.reply) {
           problems.append(Self.problem("the description has no operation \(method) \(url.path).", in: file))
         } else {
           unchecked.append(file)
@@ -62,20 +62,11 @@ package struct Conformance: Sendable, Encodable {
     return reply.status < 300 && (isJSON || reply.status == 201 || reply.status == 204)
   }
 
-  /// A plain `users.json` answers `users` too.
-  private static func leaves(of name: FixtureName) -> [String] {
-    name.method == nil && name.text.hasSuffix(".json") ? [String(name.text.dropLast(5)), name.text] : [name.text]
-  }
-
-  /// None for a file that answers by name.
-  private static func urls(of entry: FixtureEntry, locked: String?) -> [NormalizedURL] {
-    guard let url = entry.url else {
-      let request = entry.isLong ? (try? entry.file.requestText()).flatMap { TextFile.lines(of: $0).first } : nil
-      return (locked ?? request?.cut(at: " ").tail).flatMap(NormalizedURL.init(text:)).map { [$0] } ?? []
-    }
-    return leaves(of: entry.file.name).map {
-      NormalizedURL(origin: url.origin, folders: url.folders, leaf: $0, query: [])
-    }
+  /// Nil for a file that only answers by name.
+  private static func url(ofLoose entry: FixtureEntry, locked: String?) -> NormalizedURL? {
+    let request = entry.isLong ? (try? entry.file.requestText()) ?? "" : ""
+    let stated = TextFile.lines(of: request).prefix(2).compactMap { $0.cut(at: " ").tail }
+    return ((locked.map { [$0] } ?? []) + stated).compactMap(NormalizedURL.init(text:)).first
   }
 
   private static func problem(_ message: String, in file: String, at pointer: String? = nil) -> Verification.Problem {
