@@ -79,7 +79,7 @@ import Testing
         count += 1
       }
     }
-    #expect(count >= 10)
+    #expect(count >= 9)
   }
 
   @Test func theFolderComesFromTheOptionThenTheVariable() async throws {

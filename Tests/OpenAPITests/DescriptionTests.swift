@@ -39,7 +39,7 @@ import Testing
   @Test func yamlIsReadByVersion12WithMerges() throws {
     let tree = try YAMLReader.tree(
       of: "a: &a {x: 1, y: 2}\nb: {y: 3, <<: *a}\nc: [no, 2020-01-01, 1.5, '1', ~, True, 0x1, \"\\t\"]", name: "")
-    #expect(tree["b"]?["x"]?.text == "1" && tree["b"]?["y"]?.text == "3")
+    #expect(tree["b"]?.text == #"{"x":1,"y":3}"#)
     #expect(tree["c"]?.text == #"["no","2020-01-01",1.5,"1",null,true,"0x1","\u0009"]"#)
   }
 

@@ -19,7 +19,7 @@ func remarks(on body: String, by text: String) throws -> [String] {
   let (description, folder) = (try APIDescription(text: text, name: "api"), try Scratch(["a.json": body]))
   defer { withExtendedLifetime(folder) {} }
   let fixture = try FixtureRoot(path: folder.path).entries()[0].file.load()
-  let verdict = try Verdict(on: fixture, among: description.operations, of: description, hasBody: true)
+  let verdict = Verdict(on: fixture, among: description.operations, of: description, hasBody: true)
   return (verdict?.faults ?? []).map { "\($0.pointer ?? "") \($0.message)".trimmed }
     + (verdict?.missing ?? []).map { "?" + ($0.pointer ?? "") }
 }

@@ -106,6 +106,27 @@ private struct Client {
     }
   }
 
+  @Test func aDiscriminatorAndWhatConditionsRuleAreLeftAlone() async throws {
+    let schema = """
+      {"discriminator": {"propertyName": "kind"}, "required": ["kind", "b"], "properties": {"kind": {"enum": [1, 2]}, "a": {},
+       "b": {"if": {}, "properties": {"c": {"nullable": true}}}}}
+      """
+    #expect(try await bodies(of: #"{"kind":1,"a":1,"b":{"c":1}}"#, by: schema) == [#"{"kind":1,"b":{"c":1}}"#])
+  }
+
+  @Test func aPollEndsAndAMissIsNotBlamedOnTheApp() async throws {
+    let fixtures = try folder.service()
+    let findings = try await fixtures.sweep(openAPI: specURL) {
+      while case let text = try await fixtures.data(from: url(Self.address)).0.text,
+        !text.hasPrefix("[" + release.prefix(39))
+      {
+        if text.contains("published") { _ = try await fixtures.data(from: url(Self.address + "/1")) }
+      }
+    }
+    #expect(findings.map(\.description).joined().hasPrefix("GET /releases: needs another fixture when /0/state"))
+    #expect(findings.count == 1 && fixtures.problems.isEmpty)
+  }
+
   @Test func nothingReachesTheNetwork() async throws {
     let network = FakeTransport { _ in HTTPReply("[]") }
     let fixtures = try folder.service(.online, transport: network)
@@ -127,6 +148,12 @@ private struct Client {
     #expect(await refusal {}.contains("nothing to change. The closure got no reply"))
     fixtures.stub("GET /v1/releases/count", .json(3))
     #expect(await refusal { _ = try await fixtures.data(from: url(Self.address + "/count")) }.contains("names no null"))
+    var runs = 0
+    let spoilt = await refusal {
+      runs += 1
+      if try await Client(fixtures: fixtures).listReleases().count < runs * 2 { throw CancellationError() }
+    }
+    #expect(spoilt.contains("with nothing changed"))
     var cached: [Client.Release]?
     let said = await refusal { if cached == nil { cached = try await Client(fixtures: fixtures).listReleases() } }
     #expect(said.contains("did not ask again for GET /releases"))

@@ -13,7 +13,7 @@ import Testing
       (#"{"type": "string", "nullable": true, "enum": ["a"]}"#, "null", []),
       (#"{"items": {"type": "string"}}"#, #"["a", null]"#, ["/1 is null, and must be a string."]),
       (#"{"enum": ["é", 10]}"#, #""\u00e9""#, []), (#"{"enum": ["é", 10]}"#, "1e1", []),
-      (#"{"const": 1}"#, #""1""#, [#"is "1", and must be one of 1."#]),
+      (#"{"const": 1}"#, #""1""#, ["must be one of 1."]),
       (
         #"{"additionalProperties": false, "properties": {"a": {}}}"#, #"{"a": 1, "b/c": 2}"#,
         ["/b~1c is not allowed there."]
@@ -77,7 +77,24 @@ import Testing
     let deep = String(repeating: "[", count: 500) + String(repeating: "]", count: 500)
     #expect(try remarks(on: deep, by: describing(reference("A"), others: #""A": {"items": \#(reference("A"))}"#)) == [])
     let branching = describing(reference("A"), others: #""A": {"anyOf": [{"items": \#(reference("A"))}]}"#)
+    #expect(try remarks(on: deep, by: branching).joined().contains("128 levels"))
+  }
+
+  @Test func theAlternativeThatKnowsTheFieldsIsTheOneThatWasMeant() throws {
+    let cat = #"{"required": ["id", "lives", "a", "b"], "properties": {"id": {}, "lives": {"type": "integer"}}}"#
+    let text = describing(#"{"anyOf": [{"required": ["breed"], "properties": {"id": {}, "breed": {}}}, \#(cat)]}"#)
     #expect(
-      thrown(FixtureError.self) { try remarks(on: deep, by: branching) }?.description.contains("128 levels") == true)
+      try remarks(on: #"{"id": 1, "lives": "9"}"#, by: text).first == "/lives is a string, and must be an integer.")
+    #expect(try remarks(on: #"{"lives": 9}"#, by: text) == ["?/id", "?/a", "?/b"])
+    #expect(try remarks(on: #"{"lives": "9", "breed": 1}"#, by: text) == [])
+  }
+
+  @Test(arguments: [
+    (#""additionalProperties": true"#, true), (#""patternProperties": {"^c": {}}"#, false),
+    (#""allOf": [{"required": ["c"]}]"#, false),
+  ])
+  func onlyAFieldThatNothingSpeaksOfSuggestsARename(keyword: String, isFault: Bool) throws {
+    let text = describing(#"{"required": ["a"], "properties": {"a": {}}, \#(keyword)}"#)
+    #expect(try remarks(on: #"{"c": 1}"#, by: text).joined().contains("renamed") == isFault)
   }
 }

@@ -24,11 +24,11 @@ import Testing
       "scenarios/down/" + host + "releases~GET.json.headers": "Status: 503",
       "scenarios/bare/" + host + "releases/{id}~GET.json": #"{"state": null}"#,
       "scenarios/bare/" + host + "releases/{id}~GET.json.headers": "Fixture-Patch: merge",
-      "cdn.example.com/v1/releases.json": "{}",
+      "cdn.example.com/v1/releases.json": "{}", "api.example.com/oauth/token~POST.json": "{}",
     ])
     #expect(status == 0, "\(text)")
     #expect(text.contains("There is a fixture for 3 of 5 operations."))
-    #expect(text.contains("Required fields are missing from 1 file") && text.contains("does not speak of 2 files"))
+    #expect(text.contains("Required fields are missing from 1 file") && text.contains("does not speak of 3 files"))
   }
 
   @Test func eachFaultIsNamedWithItsFileAndPointer() async throws {
@@ -45,7 +45,7 @@ import Testing
       "releases/7~GET.json: /id is a string, and must be an integer.",
       "POST /releases has no status 200, only 201, 4XX.",
       "drafts~GET.json: the description has no operation GET /v1/drafts.", "/tags is an integer, and must be an array.",
-      #"~tests/A.b/api.example.com/v1/releases~GET.json: /1/state is "open", and must be one of "draft", "published", "no"."#,
+      #"~tests/A.b/api.example.com/v1/releases~GET.json: /1/state must be one of "draft", "published", "no"."#,
       "count.json: the body is an array", "6 problems",
     ] { #expect(text.contains(line), "\(text)") }
     let json = try JSONTree(Data(try await verify(files, "--json").text.utf8), name: "")
@@ -62,6 +62,17 @@ import Testing
     let run = try await Subprocess.run(
       [Project.product("fixture-fetch"), "verify", "--openapi", ".api.yaml", "-d", "."], in: folder.url)
     #expect(run.err.contains("~long/") && run.err.contains("the body is an array, and must be an object."))
+  }
+
+  @Test func aStagingHostIsCheckedAndNoSecretIsShown() async throws {
+    let token = "ghp_" + String(repeating: "Q7w2Lp9Zk4Xr", count: 3)
+    let many = Array(repeating: #"{"id": "1"}"#, count: 100).joined(separator: ",")
+    let (_, text) = try await verify([
+      Self.host + "releases~GET.json": "[\(many)]",
+      "staging.example.com/v1/releases/1~GET.json": #"{"id": 1, "state": "\#(token)", "\#(token)": 1}"#,
+    ])
+    #expect(text.contains("releases/1~GET.json: /state must") && text.contains("renamed") && !text.contains("Q7w2"))
+    #expect(text.contains("/19/id") && !text.contains("/20/id") && text.contains("there are more problems"))
   }
 
   @Test func itCannotPassWithNothingChecked() async throws {

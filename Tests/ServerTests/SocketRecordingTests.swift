@@ -15,13 +15,15 @@ import Testing
 
   /// Runs an app's test against the origin's room, or against its recording.
   private func run(
-    _ mode: FixtureMode, query: String = "", _ app: (SocketClient, FixtureService) async throws -> Void
+    _ mode: FixtureMode, query: String = "", headers: [String] = [],
+    _ app: (SocketClient, FixtureService) async throws -> Void
   ) async throws {
     var options = FixtureOptions()
     options.test = TestIdentity(id: "Chat.test", filter: "Chat.test") { "Chat.test" }
     let fixtures = try folder.service(mode, options: options)
     let server = try FixtureServer(fixtures, options: .init(fetchedOrigins: [origin.server.url]))
-    let client = try await SocketClient(server.url(for: origin.server.url(for: url(socketURL.absoluteString + query))))
+    let client = try await SocketClient(
+      server.url(for: origin.server.url(for: url(socketURL.absoluteString + query))), headers: headers)
     try await app(client, fixtures)
     server.stop()
     await fixtures.awaitLastRequests()
@@ -105,6 +107,86 @@ import Testing
       }
     }
     #expect(try conversation.contains("< every 25s 2\n"))
+  }
+
+  @Test(arguments: [
+    "CONNECT\nlogin:a\npasscode:SECRET\n\n\0", "CONNECT\nAuthorization:Bearer SECRET\n\n\0",
+    "SEND\n\n{\"password\":\"SECRET\"}\0", #"["CONNECT\npasscode:SECRET\n\n\u0000"]"#, "token: SECRET [1]",
+    "AUTH password=SECRET",
+  ])
+  func aSecretInAnotherProtocolsTextIsBlankedAndStillFits(form: String) async throws {
+    let (secret, (_, serving)) = ("Q7w2Lp9Zk4Xr8Tt5Vb3N", serve { _ in ["ok"] })
+    defer { serving.cancel() }
+    for (mode, value) in [(FixtureMode.record, secret), (.offline, secret), (.offline, "dummy")] {
+      try await run(mode) { (app, _) async throws in
+        await app.send(form.replacingAll("SECRET", with: value))
+        #expect(try await app.take(1) == ["ok"])
+      }
+    }
+    #expect(try !folder.everything().contains(secret))
+  }
+
+  @Test func aSecretIsNotInAnEarlierLineACloseOrASubprotocol() async throws {
+    let (given, offered) = ("Hh6Jk2Mm9Pp4Rr7Ss1Ww", "Q7w2Lp9Zk4Xr8Tt5Vb3N")
+    let room = origin.server.socket("/room")
+    room.send(#"{"hello":"\#(given)"}"#)
+    for (mode, token) in [(FixtureMode.record, offered), (.offline, "dummy")] {
+      try await run(mode, headers: ["Sec-WebSocket-Protocol: " + token]) { app, _ in
+        #expect(app.head.contains("Protocol: " + token))
+        await app.send(try await app.take(1)[0].replacingAll("hello", with: "token"))
+        if mode == .record {
+          _ = try await room.next()
+          room.close(4401, reason: "expired " + given)
+        }
+        #expect(try await app.take(1)[0].hasPrefix("close 4401 expired "))
+      }
+    }
+    #expect(try ![given, offered].contains(where: folder.everything().contains))
+  }
+
+  @Test func ordinaryMessagesAreNoHeartbeatsAndNoAnswers() async throws {
+    let pushed = [
+      "bob: ping", "see a/ping", #"{"type":"ping","text":"look"}"#, #"{"type":"pong"}"#, #"{"id":1,"text":"row 1"}"#,
+    ]
+    let (_, serving) = serve { _ in [#"{"id":1,"result":0}"#] + pushed }
+    defer { serving.cancel() }
+    for (mode, ids) in [(FixtureMode.record, [1]), (.offline, [9, 10])] {
+      try await run(mode) { (app, _) async throws in
+        for id in ids {
+          await app.send(#"{"id":\#(id),"method":"a"}"#)
+          #expect(try await app.take(6) == [#"{"id":\#(id),"result":0}"#] + pushed)
+        }
+      }
+    }
+  }
+
+  @Test func heartbeatsWithACounterAreAllAnswered() async throws {
+    let (_, serving) = serve { [$0.replacingAll("ping", with: "pong")] }
+    defer { serving.cancel() }
+    for (mode, numbers) in [(FixtureMode.record, [1, 2]), (.offline, [5, 6, 7])] {
+      try await run(mode) { (app, _) async throws in
+        for number in numbers { await app.send(#"{"type":"ping","n":\#(number)}"#) }
+        #expect(try await app.take(numbers.count) == numbers.map { #"{"type":"pong","n":\#($0)}"# })
+      }
+    }
+  }
+
+  @Test func theCommandKeepsSocketsInTheOrderOfTheirOpening() async throws {
+    let script = ["a", "b", "c", "d"].map { "> \($0)\n< got \($0)\n" }.joined()
+    let site = try Site(conversation: script)
+    for words in [["--mode", "record"], []] {
+      let serve = try await ServeProcess(words + ["--origin", site.base], in: folder)
+      var apps: [SocketClient] = []
+      for name in ["a", "b", "c", "d"] {
+        apps.append(try await SocketClient(url(serve.base + "/chat.example.com/room")))
+        await apps.last?.send(name)
+        #expect(try await apps.last?.take(1) == ["got " + name])
+      }
+      await apps[2].send(.close(1000))
+      _ = try await apps[2].take(1)
+      serve.process.send(SIGINT)
+      _ = try await serve.process.wait()
+    }
   }
 
   @Test func anOriginsCloseAndItsRefusalAreRecorded() async throws {

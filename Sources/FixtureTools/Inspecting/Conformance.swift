@@ -18,12 +18,15 @@ package struct Conformance: Sendable, Encodable {
 
   /// Returns the faults.
   /// - Parameter lockedURLs: By file, for those that were prefetched.
-  mutating func check(_ entries: [FixtureEntry], lockedURLs: [String: String], against description: APIDescription)
+  mutating func check(
+    _ entries: [FixtureEntry], lockedURLs: [String: String], against description: APIDescription, secrets: Secrets
+  )
     -> [Verification.Problem]
   {
     let urls = entries.map { $0.url ?? Self.url(ofLoose: $0, locked: lockedURLs[$0.relativePath]) }
     let origins = description.origins(
       among: zip(entries, urls).compactMap { entry, url in url.map { (entry.file.method, $0) } })
+    let blanked: (String) -> String = { secrets.replacingShapes(in: $0) { _ in Secrets.placeholder } }
     var (problems, found): ([Verification.Problem], Set<String>) = ([], [])
     for (entry, url) in zip(entries, urls) {
       let (file, method, name) = (entry.relativePath, entry.file.method, entry.file.name.text)
@@ -34,18 +37,14 @@ package struct Conformance: Sendable, Encodable {
         ?? leaves.flatMap { description.operations(method, endingIn: $0) }
       // One that cannot be read is reported as such.
       guard !entry.file.name.isConversation, let fixture = try? entry.file.load() else { continue }
-      do {
-        if let verdict = try Verdict(on: fixture, among: operations, of: description, hasBody: method != "HEAD") {
-          found.insert(verdict.operation.name)
-          missing += verdict.missing.map { Gap(file: file, pointer: $0.pointer) }
-          problems += verdict.faults.map { Self.problem($0.message, in: file, at: $0.pointer) }
-        } else if let url = own, Self.claimsOperation(fixture.reply) {
-          problems.append(Self.problem("the description has no operation \(method) \(url.path).", in: file))
-        } else {
-          unchecked.append(file)
-        }
-      } catch {
-        problems.append(Self.problem("\(error)", in: file))
+      if let verdict = Verdict(on: fixture, among: operations, of: description, hasBody: method != "HEAD") {
+        found.insert(verdict.operation.name)
+        missing += verdict.missing.map { Gap(file: file, pointer: $0.pointer.map(blanked)) }
+        problems += verdict.faults.map { Self.problem(blanked($0.message), in: file, at: $0.pointer.map(blanked)) }
+      } else if let own, description.isWithinBase(own), Self.claimsOperation(fixture.reply) {
+        problems.append(Self.problem(blanked("the description has no operation \(method) \(own.path)."), in: file))
+      } else {
+        unchecked.append(file)
       }
     }
     let names = description.operations.map(\.name)

@@ -55,12 +55,13 @@ package struct Verification: Sendable, Encodable {
     if let description {
       let urls = Dictionary(lock.files.flatMap { url, files in files.map { ($0.path, url) } }) { $1 }
       var conformance = Conformance()
-      problems += conformance.check(try root.entries(), lockedURLs: urls, against: description)
+      problems += conformance.check(try root.entries(), lockedURLs: urls, against: description, secrets: rules.finder)
       openapi = conformance
     }
     var said: Set<[String]> = []
     problems = problems.filter { said.insert([$0.file, $0.message]).inserted }.sorted {
-      ($0.file, $0.message) < ($1.file, $1.message)
+      // Those with a pointer stay in the order of the text.
+      ($0.file, $0.pointer == nil ? $0.message : "") < ($1.file, $1.pointer == nil ? $1.message : "")
     }
   }
 

@@ -55,6 +55,7 @@ final class Recorder: Sendable {
   let test: TestIdentity?
   private let state: Synchronized<State> = .init(State())
   private let shelves: Synchronized<[Transaction.Area: Shelf]> = .init([:])
+  private let sockets: SaveTurn.Line = .init()
   private let lockedPaths: Synchronized<Set<String>?> = .init(nil)
 
   init(root: FixtureRoot, mode: FixtureMode, run: RecordingRun, test: TestIdentity?) {
@@ -119,6 +120,7 @@ final class Recorder: Sendable {
     }
     let madeUp = MadeUpValues(in: key, ledger: run.ledger)
     let sent = request.key
+    let turn = http.opensSocket && test == nil && !onlyChecks ? sockets.join(for: key) : nil
     let live = LiveFetch(http, warn: warn) { [self] head, body, ending in
       defer { state.withLock { $0.underWay[number] = nil } }
       let rules = destination.store.rules
@@ -129,7 +131,10 @@ final class Recorder: Sendable {
       let inURL = madeUp.fieldNames.isEmpty ? query + [http.url.path] : []
       exchange.unmarked = (inURL + http.headers.values("Cookie")).map(run.ledger.withStandIns).sorted()
       guard test == nil else { return try hold(exchange, of: http, key: sent, madeUp: madeUp, for: destination) }
-      try keep(exchange, for: destination)
+      guard let turn else { return try keep(exchange, for: destination) }
+      turn.work.withLock { [exchange] in
+        $0 = { do { try self.keep(exchange, for: destination) } catch { warn("\(error)") } }
+      }
     }
     if test != nil { state.withLock { $0.underWay[number] = live } }
     request.journalLine.onFailure(live.stop)

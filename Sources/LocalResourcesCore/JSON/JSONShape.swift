@@ -11,8 +11,8 @@ package struct JSONShape {
   private var counts: [String: (all: Int, objects: Int)] = [:]
 
   /// Nil if they have too many fields to compare.
-  /// - Parameter mergingIDs: Whether the members whose keys are ids or dates are taken together too.
-  package init?(_ trees: [JSONTree], mergingIDs: Bool = false) {
+  /// - Parameter isID: The members with such keys are taken together too.
+  package init?(_ trees: [JSONTree], isID: (String) -> Bool = { _ in false }) {
     var waiting: [(value: JSONTree, path: String, parent: String?)] = trees.map { ($0, "", nil) }
     while let (value, path, parent) = waiting.popLast() {
       types[path, default: []].insert(Self.type(of: value))
@@ -23,7 +23,7 @@ package struct JSONShape {
       guard case .object(let members) = value else { continue }
       counts[path]?.objects += 1
       waiting += members.map { member in
-        let step = mergingIDs && Self.isID(member.key) ? "[]" : "." + member.key
+        let step = isID(member.key) ? "[]" : "." + member.key
         return (member.value, String((path + step).unicodeScalars.prefix(Self.pathLimit)), path)
       }
     }
@@ -31,18 +31,17 @@ package struct JSONShape {
 
   /// A line for each field that has gone, or has a new type. A null and an empty array hide what they might have held.
   func losses(since old: JSONShape) -> [String] {
-    let newcomers = Dictionary(grouping: types.keys.filter { old.types[$0] == nil }.sorted()) { parents[$0] }
+    let newcomers = types.keys.filter { old.types[$0] == nil && !$0.hasSuffix("[]") }.sorted()
+    let heirs = Dictionary(newcomers.map { ([parents[$0] ?? ""] + typesButNull(at: $0), $0) }) { first, _ in first }
     return old.types.keys.sorted().compactMap { path in
-      let (name, before) = (path.isEmpty ? "the body" : path, old.types[path, default: []].subtracting(["null"]))
-      if let after = types[path]?.subtracting(["null"]) {
-        guard !before.isEmpty, !after.isSubset(of: before) else { return nil }
-        return
-          "\(name) was \(before.sorted().joined(separator: " or ")), and is \(after.sorted().joined(separator: " or "))"
+      let (name, before) = (path.isEmpty ? "the body" : path, old.typesButNull(at: path))
+      guard types[path] == nil else {
+        let after = typesButNull(at: path)
+        guard !before.isEmpty, !after.allSatisfy(before.contains) else { return nil }
+        return "\(name) was \(before.joined(separator: " or ")), and is \(after.joined(separator: " or "))"
       }
-      guard let parent = old.parents[path], !path.hasSuffix("[]"), counts[parent]?.objects ?? 0 > 0 else { return nil }
-      if let heir = newcomers[parent]?.first(where: { types[$0] == old.types[path] }) {
-        return "\(name) has gone, and \(heir) is new"
-      }
+      guard let parent = old.parents[path], path != parent + "[]", counts[parent]?.objects ?? 0 > 0 else { return nil }
+      if let heir = heirs[[parent] + before] { return "\(name) has gone, and \(heir) is new" }
       // One that only some elements had may be in none today.
       return old.counts[path]?.all == old.counts[parent]?.objects ? "\(name) has gone" : nil
     }
@@ -62,10 +61,7 @@ package struct JSONShape {
     }
   }
 
-  private static func isID(_ key: String) -> Bool {
-    let digits = key.utf8.count(where: \.isDigit)
-    return digits * 3 > key.utf8.count && key.utf8.first?.isDigit == true || digits >= 4
-  }
+  private func typesButNull(at path: String) -> [String] { types[path, default: []].subtracting(["null"]).sorted() }
 
   private func type(at path: String) -> String? { types[path]?.sorted().joined(separator: " or ") }
 

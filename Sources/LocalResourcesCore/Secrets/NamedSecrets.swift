@@ -65,7 +65,7 @@ final class NamedSecrets {
     let start = isQuoted ? text.index(after: " \t\r\n", from: index + 1) : text.skipSpace(from: index + 1)
     guard let (name, verdict) = judge(range, valueAt: start) else { return 0 }
     if let value = text.quoted(at: start) { return add(value, name, verdict) }
-    guard isQuoted else { return text.startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
+    guard isQuoted else { return startsLine(range.lowerBound) ? line(from: start, name, verdict) : 0 }
     if start > keyHolderEnd && verdict != .kept { keyHolderEnd = text.end(ofContainerAt: start) }
     if bytes[start] == .openBrace { announced = (name, start) }
     if bytes[start] == .openBracket { return list(from: start + 1, name, verdict) }
@@ -87,7 +87,10 @@ final class NamedSecrets {
     }
     let isParameter = "?#&;\n".utf8.contains(lead) || text.has("\\u0026", at: range.lowerBound - 6)
     guard isParameter, start == index + 1, bytes[range.upperBound] == .equals else {
-      guard text.startsLine(range.lowerBound), let (name, verdict) = judge(range, valueAt: start) else { return 0 }
+      let endsCommand = search.secrets.weighsValues && lead == .space && start == range.upperBound + 1
+      guard endsCommand || startsLine(range.lowerBound), let (name, verdict) = judge(range, valueAt: start) else {
+        return 0
+      }
       return line(from: start, name, verdict)
     }
     return max(parameter(text.string(range), from: start), escapedValue(from: start))
@@ -127,7 +130,10 @@ final class NamedSecrets {
     var start = end
     let first = end > Self.nameLimit ? end - Self.nameLimit : 0
     while start > first, isInName(bytes[start - 1]) || (isQuoted && bytes[start - 1] == .space) { start -= 1 }
-    if start > 0 && bytes[start - 1] == .backslash { start = min(end, start + (text.has("u0026", at: start) ? 5 : 1)) }
+    if start > 0 && bytes[start - 1] == .backslash {
+      let isLongEscape = text.has("u0026", at: start) || followsEscapedBreak(start + 5)
+      start = min(end, start + (isLongEscape ? 5 : 1))
+    }
     guard start < end, filter.mayMatter(bytes + start, count: end - start) else { return nil }
     let name = text.string(start..<end)
     if bytes[index] == .equals && search.secrets.verdict(name) != .open { return start..<end }
@@ -137,6 +143,13 @@ final class NamedSecrets {
     if search.secrets.mayHoldKey(name) || Self.pairWords.contains(name.lowercased()) { return start..<end }
     harmless.insert(name)
     return nil
+  }
+
+  private func startsLine(_ index: Int) -> Bool { text.startsLine(index) || followsEscapedBreak(index) }
+
+  /// As canonical JSON writes one.
+  private func followsEscapedBreak(_ index: Int) -> Bool {
+    search.secrets.weighsValues && text.has("\\u000a", at: index - 6)
   }
 
   private func isInName(_ byte: UInt8) -> Bool {

@@ -129,7 +129,7 @@ package final class SecretLedger: Sendable {
 
   /// `text` with no credential that is known by its value.
   package func withoutKnownValues(_ text: String) -> String {
-    knownValues(in: text).sorted { $0.utf8.count > $1.utf8.count }.reduce(text) {
+    Set(knownValues(in: text)).sorted { $0.utf8.count > $1.utf8.count }.reduce(text) {
       $0.replacingAll($1, with: Secrets.placeholder)
     }
   }

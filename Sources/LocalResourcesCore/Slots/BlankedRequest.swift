@@ -106,6 +106,11 @@ extension SecretLedger {
       guard secret.place == .query || secret.place == .body, finder.isOftenHarmless(secret.name) else { return true }
       return SecretValue.isLongAndRandom(secret.value) && !isMadeUp(secret.value, secret.name)
     }
+    // A browser can give a WebSocket no other header for its token.
+    let offered = key.headers.values("Sec-WebSocket-Protocol").flatMap { $0.pieces(separatedBy: ",") }.map(\.trimmed)
+    found += offered.filter(SecretValue.isKey).compactMap {
+      SentSecret($0, named: "Sec-WebSocket-Protocol", in: .header, secrets: finder)
+    }
     let named = Set(found.map(\.value))
     let text = key.body.textLength <= RequestText.sizeLimit ? key.sent?.text?.bytes : nil
     let headers = key.headers.fields.map { "\($0.name): \($0.value)\n" }.joined()

@@ -18,7 +18,8 @@ package final class MessageSlots: Sendable {
   }
 
   /// Returns whether the request's body fits `body`, whose names then stand for its values.
-  package func take(_ sent: SentRequest, as body: String) throws -> Bool {
+  /// - Parameter isRepeat: Whether `body` has been taken before. The names that it brought in may then have new values.
+  package func take(_ sent: SentRequest, as body: String, isRepeat: Bool) throws -> Bool {
     guard let text = sent.text else { return false }
     let head = String(decoding: text.bytes.prefix(1024), as: UTF8.self).components(separatedBy: "\n\n")[0]
     guard
@@ -31,12 +32,17 @@ package final class MessageSlots: Sendable {
         let value = shared.state.withLock { $0.hasIntroduced(slot, by: name) ? nil : $0.values[slot] }
         if let value { state.own.bind(slot, to: value, introducedBy: "") }
       }
-      guard let fit = description.fit(fields, of: sent, bindings: state.own) else { return false }
+      let former = isRepeat ? state.own : nil
+      if isRepeat { state.own.forget(introducedBy: body) }
+      guard let fit = description.fit(fields, of: sent, bindings: state.own) else {
+        if let former { state.own = former }
+        return false
+      }
       for (slot, value) in fit.values {
         if SlotBindings.isLocal(slot) {
           state.numbered[slot] = value
         } else {
-          state.own.bind(slot, to: value, introducedBy: "")
+          state.own.bind(slot, to: value, introducedBy: body)
         }
         // Requests may go on to use an id or a time, and replies to give it back.
         guard SlotKind(ofName: slot) != .any, !SlotBindings.isLocal(slot) else { continue }

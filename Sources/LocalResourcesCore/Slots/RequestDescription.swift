@@ -36,9 +36,8 @@ final class RequestDescription: Sendable {
     // A number may stand anywhere, so the text is read by the very rules that read a request.
     var lead = "8675309421"
     while rest.holds(lead) { lead += "7" }
-    let marked = cut.texts.dropFirst().enumerated().reduce(into: cut.texts[0]) {
-      $0 += lead + String(10_000_000 + $1.offset) + $1.element
-    }
+    var marked = cut.texts[0]
+    for (number, text) in cut.texts.dropFirst().enumerated() { marked += "\(lead)\(10_000_000 + number)\(text)" }
     let (request, url) = try Self.request(in: marked, name: name, rules: rules)
     guard !url.origin.description.holds(lead), !request.fields.contains(where: { $0.place.holds(lead) }) else {
       throw FixtureError("\(name): a slot stands in a host or a field's name. Put it in a value, or use \"aliases\".")
@@ -49,8 +48,8 @@ final class RequestDescription: Sendable {
     slotted = patterns.filter { !$0.slots.isEmpty }
     mask = Set(slotted.map(\.field.place) + (comparesPath ? [RequestText.wholePath] : []))
     signature = request.split(at: mask).signature
-    skeleton = Digest.of(
-      slotted.reduce(into: signature) { $0 += ($1.texts + $1.slots.map(\.skeleton)).joined(separator: "\n") })
+    let outlines: [[String]] = slotted.map { $0.texts + $0.slots.map(\.skeleton) }
+    skeleton = Digest.of(signature + outlines.map { $0.joined(separator: "\n") }.joined())
     let all = slotted.flatMap(\.slots).compactMap(\.name)
     names = all.joined(separator: " ")
     newNames = all.filter { SlotKind(ofName: $0) == .new }
@@ -110,7 +109,9 @@ final class RequestDescription: Sendable {
 
   private static func pattern(for field: RequestText.Field, lead: String, slots: [RequestSlot]) -> ValuePattern {
     var pattern = ValuePattern(field: field)
-    let pieces = field.value.holds(lead) ? field.value.components(separatedBy: lead) : [field.value]
+    // As it is searched.
+    let value = field.value.replacingAll("\0", with: " ")
+    let pieces = value.holds(lead) ? value.components(separatedBy: lead) : [value]
     pattern.append(pieces[0])
     for piece in pieces.dropFirst() {
       // An escape can spell the lead too.

@@ -8,10 +8,12 @@ package struct Drift {
     let isEmpty: Bool
     let json: JSONTree?
 
-    init(status: Int?, body: Data) {
+    /// - Parameter type: A server may give JSON another, but a text that is a number is no JSON.
+    init(status: Int?, type: String? = nil, body: Data = Data()) {
       self.status = status
       isEmpty = body.isEmpty
-      json = try? JSONTree(body, name: "")
+      let looksLikeJSON = MediaType.startsLikeJSON(body) && EventFraming(contentType: type) == nil
+      json = MediaType.fileExtension(for: type) == "json" || looksLikeJSON ? try? JSONTree(body, name: "") : nil
     }
 
     /// Whether a client goes on to ask again, so that another run may not meet it.
@@ -74,21 +76,25 @@ package struct Drift {
   /// Nil if the client left first. A slot may be any value, as a null may.
   private static func reply(of exchange: Exchange) throws -> Reply? {
     if case .unanswered(let code) = exchange.ending {
-      return code == .cancelled ? nil : Reply(status: nil, body: Data())
+      return code == .cancelled ? nil : Reply(status: nil)
     }
-    guard exchange.echo != nil else { return Reply(status: exchange.status, body: exchange.body) }
+    guard exchange.echo != nil else {
+      return Reply(status: exchange.status, type: exchange.headers["Content-Type"], body: exchange.body)
+    }
     let texts = try SlotText(String(decoding: exchange.body, as: UTF8.self), name: "").texts
-    return Reply(status: exchange.status, body: Data(texts.joined(separator: "null").utf8))
+    return Reply(
+      status: exchange.status, type: exchange.headers["Content-Type"], body: Data(texts.joined(separator: "null").utf8))
   }
 
   private static func reply(in file: FixtureFile) throws -> Reply? {
     let loaded = try file.load()
     if let script = loaded.side.script, script.withholdsReply {
-      return script.hangs ? nil : Reply(status: nil, body: Data())
+      return script.hangs ? nil : Reply(status: nil)
     }
     let reply = loaded.recipe?.sample("null") ?? loaded.reply
     let isSmall = reply.body.length ?? 0 <= JSONTree.sizeLimit
-    return Reply(status: reply.status, body: isSmall ? try reply.body.stored() : Data())
+    return Reply(
+      status: reply.status, type: reply.headers["Content-Type"], body: isSmall ? try reply.body.stored() : Data())
   }
 
   /// - Parameter areAll: Whether the new replies are of a whole run, as the old ones are.
@@ -115,11 +121,17 @@ package struct Drift {
     }
   }
 
+  /// Such as `17`, a date, a UUID or `cus_NffrFeUfNV2Hib`, and unlike `iso_3166_1`.
+  private static func isID(_ key: String) -> Bool {
+    let isNumeric = key.utf8.first?.isDigit == true && key.utf8.count(where: \.isDigit) * 3 > key.utf8.count
+    return isNumeric || SecretValue.isLongAndRandom(key)
+  }
+
   private static func shapeChanges(from old: [Reply], to new: [Reply]) -> [String] {
     let (before, after) = (old.compactMap(\.json), new.compactMap(\.json))
     guard !before.isEmpty else { return [] }
     guard !after.isEmpty else { return [new.allSatisfy(\.isEmpty) ? "the body is empty" : "the body is JSON no more"] }
-    guard let oldShape = JSONShape(before, mergingIDs: true), let newShape = JSONShape(after, mergingIDs: true) else {
+    guard let oldShape = JSONShape(before, isID: isID), let newShape = JSONShape(after, isID: isID) else {
       return ["it has too many fields to compare"]
     }
     return newShape.losses(since: oldShape)

@@ -54,7 +54,10 @@ package struct Exchange: Sendable {
       head.headers, body: isConversation ? Data() : body, urlExtension: key.url.fileExtension, fixture: label,
       secrets: rules.finder,
       isMadeUp: madeUp.contains)
-    if isConversation { clean.body = body }
+    // A later message may have shown a value to be a secret.
+    if isConversation {
+      clean.body = Data(ledger.withoutKnownValues(ledger.withStandIns(String(decoding: body, as: UTF8.self))).utf8)
+    }
     let clock = key.sent?.clocks.last ?? Date()
     // A test that chooses an expiry expects to see it.
     let mayExpire = key.method == "POST" && !key.body.summary.lowercased().holds("expir")

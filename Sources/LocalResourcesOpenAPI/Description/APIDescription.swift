@@ -32,7 +32,9 @@ package struct APIDescription: Sendable {
   }
 
   init(text: String, name: String) throws {
-    let isJSON = text.unicodeScalars.first { !$0.properties.isWhitespace } == "{"
+    let ext = NameText.splitExtension(name.lowercased()).ext ?? ""
+    let isJSON =
+      ext == "json" || (!["yaml", "yml"].contains(ext) && text.prefix(1024).drop(while: \.isWhitespace).first == "{")
     let document = try isJSON ? JSONTree(Data(text.utf8), name: name) : YAMLReader.tree(of: text, name: name)
     guard document["swagger"] == nil else {
       throw FixtureError("\(name) is Swagger 2, by its `swagger` field. Convert it, for example with swagger2openapi.")
@@ -45,21 +47,29 @@ package struct APIDescription: Sendable {
     }
   }
 
-  /// Those that the servers name. Failing any, as with a local server, those that have one of the operations.
+  /// Those that the servers name, and those that seem to stand in for one, as a local server does: some of their requests
+  /// are operations, or most, if a named one is there too.
   package func origins(among requests: [(method: String, url: NormalizedURL)]) -> Set<Origin> {
-    let named = Set(requests.map(\.url.origin)).filter(names)
-    guard named.isEmpty else { return named }
-    return requests.reduce(into: []) { found, request in
-      let isNew = !found.contains(request.url.origin)
-      if isNew && !operations(request.method, at: request.url).isEmpty { found.insert(request.url.origin) }
-    }
+    let groups = Dictionary(grouping: requests, by: \.url.origin)
+    let named = Set(groups.keys.filter(names))
+    return named.union(
+      groups.filter { origin, own in
+        guard !named.contains(origin) else { return false }
+        let sample = own.prefix(named.isEmpty ? .max : 200)
+        let fitting = sample.lazy.filter { operations($0.method, at: $0.url).contains(where: \.hasLiteralSegment) }
+        return named.isEmpty ? !fitting.isEmpty : fitting.count * 2 > sample.count
+      }.keys)
+  }
+
+  /// Whether the URL is below one of the servers' paths.
+  package func isWithinBase(_ url: NormalizedURL) -> Bool {
+    !names(url.origin) || basePaths.contains { url.folders.starts(with: $0) }
   }
 
   /// More than one only where the description cannot tell them apart.
   package func operations(_ method: String, at url: NormalizedURL) -> [APIOperation] {
     let segments = url.folders + [url.leaf]
-    let bases = basePaths.filter { segments.starts(with: $0) { Wildcard.matches($1, $0) } }.map(\.count)
-    for count in bases.sorted(by: >) + (names(url.origin) ? [] : [0]) {
+    for count in baseLengths(of: url) {
       let rest = count == segments.count ? [""] : segments.dropFirst(count)
       let found = paths.operations(method, at: rest)
       if !found.isEmpty { return found }
@@ -70,6 +80,13 @@ package struct APIDescription: Sendable {
   /// For a file that answers by name.
   package func operations(_ method: String, endingIn leaf: String) -> [APIOperation] {
     byLeaf[leaf, default: []].filter { $0.method == method }
+  }
+
+  /// The longest first. A server that is not named may have no base path.
+  private func baseLengths(of url: NormalizedURL) -> [Int] {
+    let segments = url.folders + [url.leaf]
+    let bases = basePaths.filter { segments.starts(with: $0) { Wildcard.matches($1, $0) } }
+    return bases.map(\.count).sorted(by: >) + (names(url.origin) ? [] : [0])
   }
 
   private func names(_ origin: Origin) -> Bool { hosts.contains { Wildcard.matches($0, origin.host) } }

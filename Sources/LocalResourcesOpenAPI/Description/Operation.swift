@@ -9,6 +9,9 @@ package struct APIOperation: Sendable {
   /// The schemas of JSON bodies, by status and by media type. A type that is not JSON has none.
   private var responses: [String: [String: Int?]] = [:]
 
+  /// One without would fit the paths of any server.
+  var hasLiteralSegment: Bool { name.pieces(separatedBy: "/").dropFirst().contains { !$0.holds("{") } }
+
   var statuses: [String] { responses.keys.sorted() }
 
   init(method: String, path: String, _ tree: JSONTree, reader: inout SchemaReader) throws {

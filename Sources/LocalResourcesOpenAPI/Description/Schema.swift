@@ -44,8 +44,12 @@ final class Schema: @unchecked Sendable {
   var choices: [[Int]] = []
   /// It is in requests, and in no reply.
   var isWriteOnly: Bool = false
-  /// Whether a keyword that is not followed may forbid taking something out of the value.
-  var mayForbidLess: Bool = false
+  /// The field that says which of the alternatives a value is.
+  var discriminator: String?
+  // Keywords that are not followed may allow more fields, forbid fewer, or forbid any change.
+  var hasPatterns: Bool = false
+  var hasMinimum: Bool = false
+  var hasConditions: Bool = false
 
   var namesNull: Bool { isNullable || kinds?.contains(.null) == true || identities.contains("null") }
 }
@@ -126,7 +130,7 @@ struct SchemaReader {
       guard let next = indexes[path]?[step] ?? tree[step] else {
         let hint = Wording.suggestion(for: step, in: tree.members.map(\.key))
         throw FixtureError(
-          "at \(place), the $ref '\(reference)' leads nowhere.\(hint) Define what it names, or mend it.")
+          "at \(place), the $ref '\(reference)' leads nowhere.\(hint) Give the whole path from #/ to a definition.")
       }
       (tree, path) = (next, path + [step])
     }
@@ -139,7 +143,7 @@ struct SchemaReader {
     if !readsBesideReference && members.contains(where: { $0.key == "$ref" }) {
       members.removeAll { $0.key != "$ref" && $0.key != "nullable" }
     }
-    var (hasPatterns, hasPrefix) = (false, false)
+    var hasPrefix = false
     for member in members {
       let value = member.value
       var place: String { part.place + "/" + member.key }
@@ -154,21 +158,23 @@ struct SchemaReader {
       case "required": schema.required = value.elements.compactMap(\.string)
       case "properties":
         for field in value.members { schema.properties[field.key] = try add(field.value, at: place + "/" + field.key) }
-      case "additionalProperties": schema.others = try add(value, at: place)
+      case "additionalProperties" where value != .scalar("true") && value != .object([]):
+        schema.others = try add(value, at: place)
       case "items": schema.items = try add(value, at: place)
       case "allOf", "anyOf", "oneOf":
         let list = try value.elements.enumerated().map { try add($1, at: "\(place)/\($0)") }
         if member.key == "allOf" { schema.parts += list } else if !list.isEmpty { schema.choices.append(list) }
       case "writeOnly": schema.isWriteOnly = value == .scalar("true")
-      case "patternProperties": hasPatterns = true
+      case "patternProperties": schema.hasPatterns = true
       case "prefixItems": hasPrefix = true
-      case "minItems", "minProperties", "contains", "dependentRequired", "dependentSchemas", "if", "not":
-        if value != .scalar("0") { schema.mayForbidLess = true }
+      case "discriminator": schema.discriminator = value["propertyName"]?.string
+      case "minItems", "minProperties": schema.hasMinimum = value != .scalar("0")
+      case "contains", "dependentRequired", "dependentSchemas", "if", "not": schema.hasConditions = true
       default: break
       }
     }
     // These speak only of what those keywords leave over.
-    if hasPatterns { schema.others = nil }
+    if schema.hasPatterns { schema.others = nil }
     if hasPrefix { schema.items = nil }
   }
 

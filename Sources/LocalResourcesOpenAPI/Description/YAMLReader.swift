@@ -58,6 +58,12 @@ struct YAMLReader {
     var size: Int = 1
     var depth: Int = 1
 
+    var allMembers: [JSONTree.Member] {
+      guard !merged.isEmpty else { return members }
+      var keys = Set(members.map(\.key))
+      return merged.filter { keys.insert($0.key).inserted } + members
+    }
+
     init(isMapping: Bool, anchor: String?) { (self.isMapping, self.anchor) = (isMapping, anchor) }
   }
 
@@ -110,7 +116,7 @@ struct YAMLReader {
       open.append(Container(isMapping: kind == .mappingStart, anchor: anchor))
     case .mappingEnd, .sequenceEnd:
       let last = open.removeLast()
-      let tree: JSONTree = last.isMapping ? .object(last.merged + last.members) : .array(last.elements)
+      let tree: JSONTree = last.isMapping ? .object(last.allMembers) : .array(last.elements)
       try add(Value(tree: tree, size: last.size, depth: last.depth), as: last.anchor)
     case .alias:
       guard let value = anchors[anchor ?? ""] else {
@@ -161,6 +167,6 @@ struct YAMLReader {
     }
     parent.key = nil
     guard key == "<<" else { return parent.members.append(JSONTree.Member(key, value.tree)) }
-    parent.merged += ([value.tree] + value.tree.elements).reversed().flatMap(\.members)
+    parent.merged += ([value.tree] + value.tree.elements).flatMap(\.members)
   }
 }

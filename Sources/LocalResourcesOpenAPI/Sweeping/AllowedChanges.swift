@@ -21,9 +21,11 @@ struct AllowedChanges {
       let isNamed = parent?.node.kind == .object && parent?.applied.contains { $0.properties[node.step] != nil } == true
       let path = (parent.flatMap { paths[ObjectIdentifier($0.node)] } ?? []) + [isNamed ? node.step : nil]
       if !node.children.isEmpty { paths[ObjectIdentifier(node)] = path }
-      guard tried.insert(Field(path: path, declared: place.declared)).inserted else { return }
-      let isOptional =
-        isNamed && parent?.applied.contains { $0.required.contains(node.step) || $0.mayForbidLess } == false
+      let around = parent?.applied ?? []
+      // Such a field cannot change alone.
+      let isTied = around.contains { $0.hasConditions || $0.discriminator == node.step }
+      guard tried.insert(Field(path: path, declared: place.declared)).inserted, !isTied else { return }
+      let isOptional = isNamed && !around.contains { $0.required.contains(node.step) || $0.hasMinimum }
       let changes = try (isOptional ? [.absent] : []) + otherValues(at: place)
       if !changes.isEmpty, case let pointer = node.pointer { found += changes.map { (pointer, $0) } }
     }
@@ -31,9 +33,10 @@ struct AllowedChanges {
 
   private func otherValues(at place: Validator.Place) throws -> [SweepFinding.Change] {
     let (node, reach) = (place.node, validator.reach(of: place.declared))
+    guard !reach.contains(where: \.hasConditions) else { return [] }
     var candidates: [(change: SweepFinding.Change, value: JSONNode)] = []
     if node.kind != .null && reach.contains(where: \.namesNull) { candidates.append((.null, JSONNode(scalar: "null"))) }
-    let mayBeEmpty = reach.contains { $0.kinds?.contains(.array) == true } && !reach.contains(where: \.mayForbidLess)
+    let mayBeEmpty = reach.contains { $0.kinds?.contains(.array) == true } && !reach.contains(where: \.hasMinimum)
     let isEmpty = node.kind == .array && node.children.isEmpty
     if mayBeEmpty && !isEmpty { candidates.append((.empty, JSONNode(.array))) }
     var seen: Set<String> = ["null", JSONKind.identity(ofScalar: node.text)]

@@ -38,18 +38,29 @@ extension FixtureService {
       finish()
     }
     var findings: [SweepFinding] = []
+    let usualProblems = Set(problems.map(\.message))
     for trial in trials {
       rewind()
       sweep.start(trial)
       // After a crash, the last of these lines names its cause.
       Wording.writeToStandardError("sweep: \(trial)")
-      do { _ = try await body() } catch { findings.append(trial.finding(error)) }
+      do { _ = try await body() } catch {
+        findings.append(trial.finding(problems.first { !usualProblems.contains($0.message) } ?? error))
+      }
       try Task.checkCancellation()
       guard sweep.hasApplied else {
         throw FixtureError(
           "The sweep's closure did not ask again for \(trial.reply.operation.name), so a change to it was not tried. Make "
             + "the client, with its caches and cookies, inside the closure, and wait there for every reply.")
       }
+    }
+    guard findings.count == trials.count else { return findings }
+    // The changes may not be to blame.
+    rewind()
+    sweep.start(nil)
+    do { _ = try await body() } catch {
+      throw FixtureError(
+        "The sweep's closure throws when it runs again with nothing changed. Make its state inside it: \(error)")
     }
     return findings
   }
@@ -61,6 +72,8 @@ private final class Sweep: Sendable {
   struct Reply: @unchecked Sendable {
     let name: String
     let operation: APIOperation
+    /// How often the first run got it. No more are changed, so that a poll ends.
+    let count: Int
     let body: Data
     let root: JSONNode
   }
@@ -80,7 +93,7 @@ private final class Sweep: Sendable {
   private struct State {
     var first: [(name: String, method: String, url: NormalizedURL, reply: HTTPReply)] = []
     var trial: Trial?
-    var hasApplied: Bool = false
+    var appliedCount: Int = 0
     /// How many replies the stubs have given in this run, by operation.
     var stubbed: [String: Int] = [:]
   }
@@ -92,14 +105,14 @@ private final class Sweep: Sendable {
 
   init(_ description: APIDescription) { self.description = description }
 
-  var hasApplied: Bool { state.withLock { $0.hasApplied } }
+  var hasApplied: Bool { state.withLock { $0.appliedCount > 0 } }
 
-  func start(_ trial: Trial) { state.withLock { $0 = State(trial: trial) } }
+  func start(_ trial: Trial?) { state.withLock { $0 = State(trial: trial) } }
 
   @Sendable func take(_ key: RequestKey, _ reply: HTTPReply, from file: String?) throws -> HTTPReply {
     try state.withLock { state in
       // A URL may have a new id in it in every run, so a reply is known by its file, or else by its turn.
-      var name = file ?? description.operations(key.method, at: key.url).first?.name ?? ""
+      var name = (description.operations(key.method, at: key.url).first?.name ?? "") + " " + (file ?? "")
       if file == nil {
         state.stubbed[name, default: 0] += 1
         name += " \(state.stubbed[name, default: 0])"
@@ -109,13 +122,13 @@ private final class Sweep: Sendable {
         state.first.append((name, key.method, key.url, reply))
         return reply
       }
-      guard name == trial.reply.name else { return reply }
+      guard name == trial.reply.name, state.appliedCount < trial.reply.count else { return reply }
       let body = try reply.body.stored()
       let root = body == trial.reply.body ? trial.reply.root : JSONNode.root(of: body)
       guard let node = root?[trial.pointer] else { return reply }
       var changed = reply
       withExtendedLifetime(root) { changed.replaceBody(with: trial.change.applied(to: node, in: body)) }
-      state.hasApplied = true
+      state.appliedCount += 1
       return changed
     }
   }
@@ -123,13 +136,15 @@ private final class Sweep: Sendable {
   func trials() throws -> [Trial] {
     let first = state.withLock { $0.first }
     let origins = description.origins(among: first.map { ($0.method, $0.url) })
-    var (trials, seen): ([Trial], Set<String>) = ([], [])
-    for (name, method, url, reply) in first where origins.contains(url.origin) && seen.insert(name).inserted {
-      guard let operation = description.operations(method, at: url).first, let schema = operation.schema(for: reply),
+    var trials: [Trial] = []
+    var counts = Dictionary(first.map { ($0.name, 1) }, uniquingKeysWith: +)
+    for (name, method, url, reply) in first where origins.contains(url.origin) {
+      guard let count = counts.removeValue(forKey: name), let operation = description.operations(method, at: url).first,
+        let schema = operation.schema(for: reply),
         case let body = try reply.body.stored(), let root = JSONNode.root(of: body)
       else { continue }
       let changes = try AllowedChanges(in: root, schema: schema, by: Validator(schemas: description.schemas))
-      let known = Reply(name: name, operation: operation, body: body, root: root)
+      let known = Reply(name: name, operation: operation, count: count, body: body, root: root)
       trials += changes.found.map { Trial(reply: known, pointer: $0, change: $1) }
       guard trials.count <= Self.trialLimit else {
         throw FixtureError("The sweep would take more than \(Self.trialLimit) runs. Sweep fewer requests at a time.")

@@ -1,3 +1,6 @@
+import Foundation
+import LocalResources
+
 /// A reply that the API may send, and that the code under test cannot take.
 public struct SweepFinding: Sendable, CustomStringConvertible {
   /// What was done to one value.
@@ -28,11 +31,13 @@ public struct SweepFinding: Sendable, CustomStringConvertible {
   public let pointer: String
   /// What was done to it.
   public let change: Change
-  /// What the closure threw.
+  /// What the closure threw or, if the change led it to a request that has no fixture, that miss.
   public let error: any Error
 
   /// One sentence, without the error.
   public var description: String {
-    "\(request): fails when \(change.phrase(at: pointer)), which the description allows"
+    let isMiss = (error as? URLError)?.isFixtureMiss == true
+    return
+      "\(request): \(isMiss ? "needs another fixture" : "fails") when \(change.phrase(at: pointer)), which the description allows"
   }
 }

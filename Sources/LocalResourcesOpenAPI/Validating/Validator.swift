@@ -11,7 +11,13 @@ struct Validator {
     /// Those, with their parts and with the alternatives that fit best.
     let applied: [Schema]
 
-    var isDescribedObject: Bool { node.kind == .object && applied.contains { !$0.properties.isEmpty } }
+    /// The members of an object that no schema speaks of.
+    var strangers: [JSONNode] {
+      guard node.kind == .object, !applied.contains(where: \.hasPatterns) else { return [] }
+      return node.children.filter { child in
+        declared(for: child).isEmpty && !applied.contains { $0.required.contains(child.step) }
+      }
+    }
 
     func declared(for child: JSONNode) -> [Int] {
       var numbers: [Int] = []
@@ -104,7 +110,7 @@ struct Validator {
       guard let options = choices.popLast() else { return Place(node: node, declared: declared, applied: applied) }
       // A base schema may list the very kinds that extend it.
       guard !options.contains(where: seen.contains) else { continue }
-      var best = (number: options[0], cost: Cost(isAlien: true, faults: .infinity))
+      var best = (number: options[0], cost: Cost(isAlien: true, wrongTags: .infinity))
       for number in options where best.cost != Cost() {
         if case let cost = try cost(of: number, for: node, depth: depth + 1), cost < best.cost { best = (number, cost) }
       }
@@ -115,24 +121,19 @@ struct Validator {
   private func cost(of number: Int, for node: JSONNode, depth: Int) throws -> Cost {
     if let known = node.costs[number] { return known }
     guard depth <= Self.depthLimit else {
-      throw FixtureError("its values and their alternatives are more than \(Self.depthLimit) levels deep. Trim it.")
+      throw FixtureError(
+        "it is more than \(Self.depthLimit) levels deep, if each choice of schemas counts as one too. Trim it.")
     }
     // A schema that leads back to itself adds nothing.
     node.costs[number] = Cost()
     let place = try place(of: node, declared: [number], depth: depth)
     var total = Cost()
     if let (schema, isToKind) = place.objector {
-      // A field with one value is there to tell the alternatives apart.
-      total = Cost(isAlien: isToKind, faults: schema.values.count == 1 ? 100 : 1)
+      total = Cost(isAlien: isToKind, wrongTags: schema.values.count == 1 ? 1 : 0, faults: 1)
     } else {
-      total.doubts = Double(missing(at: place).count)
+      total = Cost(strangers: Double(place.strangers.count), missing: Double(missing(at: place).count))
       for child in node.children {
-        let declared = place.declared(for: child)
-        if declared.isEmpty { total.doubts += 0.001 }
-        for number in declared {
-          let cost = try cost(of: number, for: child, depth: depth + 1)
-          (total.faults, total.doubts) = (total.faults + cost.faults, total.doubts + cost.doubts)
-        }
+        for number in place.declared(for: child) { total.add(try cost(of: number, for: child, depth: depth + 1)) }
       }
     }
     node.costs[number] = total

@@ -17,12 +17,12 @@ package struct Verdict: Sendable {
   /// For the operation that the fixture fits best. Nil if there is none.
   package init?(
     on fixture: LoadedFixture, among operations: [APIOperation], of description: APIDescription, hasBody: Bool
-  )
-    throws
-  {
-    let all = try operations.map { operation in
+  ) {
+    let all = operations.map { operation in
       var verdict = Verdict(operation: operation)
-      try verdict.judge(fixture, by: Validator(schemas: description.schemas), hasBody: hasBody)
+      do { try verdict.judge(fixture, by: Validator(schemas: description.schemas), hasBody: hasBody) } catch {
+        verdict.fault("\(error)")
+      }
       return verdict
     }
     guard let best = all.min(by: { ($0.faults.count, $0.missing.count) < ($1.faults.count, $1.missing.count) }) else {
@@ -63,7 +63,7 @@ package struct Verdict: Sendable {
 
   /// Trimming takes fields out, and puts none in their place.
   private mutating func note(_ absent: [String], at place: Validator.Place) {
-    let strangers = place.isDescribedObject ? place.node.children.filter { place.declared(for: $0).isEmpty } : []
+    let strangers = place.applied.contains { !$0.properties.isEmpty } ? place.strangers : []
     let pointers = absent.map { JSONPointer(steps: place.node.pointer.steps + [$0]) }
     guard strangers.count >= absent.count else {
       missing += pointers.map { Remark(pointer: $0.description, message: "is required, and missing.") }
@@ -82,7 +82,8 @@ package struct Verdict: Sendable {
   private static func objection(of schema: Schema, isToKind: Bool, to node: JSONNode) -> String {
     guard isToKind else {
       let allowed = schema.values.prefix(12).joined(separator: ", ") + (schema.values.count > 12 ? ", …" : "")
-      return "is \(node.text.isEmpty ? node.kind.phrase : String(node.text.prefix(40))), and must be one of \(allowed)."
+      // The value is not shown, since it may be a secret.
+      return "must be one of \(allowed)."
     }
     let kinds = (schema.kinds ?? []).map(\.phrase).joined(separator: " or ")
     return kinds.isEmpty ? "is not allowed there." : "is \(node.kind.phrase), and must be \(kinds)."

@@ -168,8 +168,9 @@ final class Connection: @unchecked Sendable {
   }
 
   private func fail(_ error: URLError) {
-    guard phase == .awaitingReply, let exchange else { return close() }
-    let reply = exchange.reply(for: error)
+    // Making the reply reports the fault, which matters most when the client can no longer be told.
+    let mayTell = phase == .awaitingReply
+    guard mayTell || error.problem != nil, let reply = exchange?.reply(for: error), mayTell else { return close() }
     begin(reply, endsConnection: reply.body.length == nil)
   }
 

@@ -45,14 +45,18 @@ enum Handshake {
   /// The 101, with the fixture's headers. If those name no subprotocol, the first that was offered is taken.
   static func acceptance(of request: IncomingRequest, with stored: HTTPHeaders) throws -> [UInt8] {
     let offered = request.headers.values(protocolHeader).flatMap { $0.pieces(separatedBy: ",") }.map(\.trimmed)
-    if let wanted = stored[protocolHeader], !offered.contains(wanted) {
+    // A token, which follows any name of a protocol.
+    let wanted = stored[protocolHeader].flatMap {
+      $0.holds(Secrets.placeholder) && !offered.contains($0) ? offered.last : $0
+    }
+    if let wanted, !offered.contains(wanted) {
       let message =
         "The fixture speaks the subprotocol \(Wording.printable(wanted)), which the client did not offer. Record it again."
       throw URLError(.resourceUnavailable, message, problem: .miss)
     }
     var headers = withoutOwnHeaders(stored)
     headers["Cache-Control"] = nil
-    headers[protocolHeader] = stored[protocolHeader] ?? offered.first
+    headers[protocolHeader] = wanted ?? offered.first
     headers[acceptHeader] = proof(ofKey: request.headers[keyHeader] ?? "")
     return head("HTTP/1.1 101 Switching Protocols", headers)
   }

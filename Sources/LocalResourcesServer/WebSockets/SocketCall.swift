@@ -74,6 +74,9 @@ final class SocketCall: ReplyReceiver {
     var reply = surroundings.localize(original)
     let scripted = surroundings.scripted.take(from: &reply)
     let isLive = state.withLock { $0.isLive }
+    guard EventFraming(contentType: reply.headers["Content-Type"]) == nil || reply.status >= 300 else {
+      throw FixtureError("A stream of events cannot answer a WebSocket. Use a .ws file, or server.socket.")
+    }
     if !isLive { reply.body = .data(try await reply.body.collect()) }
     guard reply.status < 300 else { return runner.end() ? refuse(with: reply) : () }
     let player = try scripted == nil && !isLive ? player(for: reply) : nil

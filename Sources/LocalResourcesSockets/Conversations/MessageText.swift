@@ -64,17 +64,36 @@ struct MessageText {
     return start + String(decoding: inner.dropFirst(quotedCount + 1), as: UTF8.self) + suffix
   }
 
-  /// - Parameter isEngineIO: Whether the connection is one of Socket.IO's, whose ping is `2` and whose pong is `3`.
-  func isHeartbeat(isEngineIO: Bool) -> Bool {
-    func isWord(_ text: String) -> Bool {
-      Self.heartbeatWords.contains(
-        (text.prefix(40).split { $0 == ":" || $0 == "/" }.last ?? "").lowercased().filter(\.isLetter))
+  /// - Parameters:
+  ///   - isEngineIO: Whether the connection is one of Socket.IO's, whose ping is `2` and whose pong is `3`.
+  ///   - isExpected: Whether a heartbeat has had no answer yet. Otherwise one that says anything more is none.
+  func isHeartbeat(isEngineIO: Bool, isExpected: Bool = false) -> Bool {
+    func isWord(_ text: some StringProtocol) -> Bool {
+      Self.heartbeatWords.contains(text.prefix(40).lowercased().filter { !"_-\r\n".contains($0) })
     }
     guard json != nil else { return isWord(prefix) || prefix == "\n" || (isEngineIO && ["2", "3"].contains(prefix)) }
     if !suffix.isEmpty { return value(at: "/type") == "6" }
-    if isPhoenix { return value(at: "/2") == "phoenix" }
-    return value(at: "/topic") == "phoenix"
-      || fields.contains { $0.place == "/" + $0.name && Self.kindNames.contains($0.name) && isWord($0.value) }
+    if isPhoenix || value(at: "/topic") == "phoenix" { return value(at: isPhoenix ? "/2" : "/topic") == "phoenix" }
+    let kind = fields.first { field in
+      let isKind = field.place == "/" + field.name && Self.kindNames.contains(field.name)
+      return isKind && isWord(field.value.prefix(40).split { ":/".contains($0) }.last ?? "")
+    }
+    let saysMore = fields.contains { field in
+      let isPlumbing = field.place == kind?.place || field.name == "jsonrpc" || field.name.lowercased().hasSuffix("id")
+      return field.kind == .string && !isPlumbing && field.value.utf8.first?.isDigit == false
+    }
+    return kind != nil && (isExpected || !saysMore)
+  }
+
+  /// Whether it is the one answer to a call, as in JSON-RPC, after which that call's id means nothing.
+  var isResult: Bool { fields.contains { $0.place == "/result" || $0.place == "/error" } }
+
+  /// In a heartbeat every number may count or tell the time.
+  var numbers: [Reference] {
+    fields.filter { $0.kind == .bare && Double($0.value) != nil && $0.place != "/id" && $0.place != "/type" }.map {
+      Reference(
+        key: "number " + $0.value, place: (prefix.isEmpty ? "" : "/1") + $0.place, range: $0.range, isAnswer: true)
+    }
   }
 
   /// How often an Engine.IO server will ping, if this is its first message.

@@ -95,7 +95,7 @@ package final class Player: @unchecked Sendable {
   }
 
   private func play(_ turn: Int, ifFitting heard: inout Heard) throws -> Bool {
-    guard try fits(&heard, at: turns[turn]) else { return false }
+    guard try fits(&heard, at: turns[turn], isRepeat: isPlayed[turn]) else { return false }
     (isPlayed[turn], expected) = (true, turn + 1)
     try goOn(after: turns[turn], with: .inTurn)
     return true
@@ -107,7 +107,7 @@ package final class Player: @unchecked Sendable {
     due = (cursor, timing)
   }
 
-  private func fits(_ heard: inout Heard, at place: Conversation.Place) throws -> Bool {
+  private func fits(_ heard: inout Heard, at place: Conversation.Place, isRepeat: Bool = false) throws -> Bool {
     let wanted = try line(at: place).message
     guard case .text(let pattern) = wanted, case .text(let text) = heard.message else {
       if case .binary = heard.message, wanted == nil { return true }
@@ -123,7 +123,8 @@ package final class Player: @unchecked Sendable {
     let body = isPlain ? MessageText.body(ofPlain: text) : heard.text?.body ?? ""
     let sent = heard.described[isPlain] ?? describe(HTTPRequest(messageBody: body))
     heard.described[isPlain] = sent
-    return try conversation.explaining(at: place) { try slots.take(sent, as: parts.body) } && keep(text)
+    return try conversation.explaining(at: place) { try slots.take(sent, as: parts.body, isRepeat: isRepeat) }
+      && keep(text)
   }
 
   /// For `{{body.NAME}}`.

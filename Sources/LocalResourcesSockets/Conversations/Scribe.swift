@@ -25,12 +25,6 @@ package final class Scribe: @unchecked Sendable {
     }
   }
 
-  /// Whose heartbeat has had no answer yet.
-  private enum Beat {
-    case client(isWritten: Bool)
-    case server
-  }
-
   /// Once so many different heartbeats are written, the rest are not.
   private static let heartbeatLimit: Int = 100
 
@@ -44,7 +38,11 @@ package final class Scribe: @unchecked Sendable {
   private var serversReferences: Set<String> = []
   private var heartbeats: Set<String> = []
   private var hasTimer: Bool = false
-  private var unanswered: Beat?
+  /// For each of the client's heartbeats that has had no answer yet, whether it has its line.
+  private var unanswered: ArraySlice<Bool> = []
+  private var awaitsPong: Bool = false
+  /// The keys of the references that go on being answered.
+  private var subscriptions: Set<String> = []
 
   /// - Parameter handshake: Says whether the program that sends the messages can be seen.
   package init(handshake: HTTPRequest, at opening: Date, in circumstances: Circumstances) {
@@ -57,7 +55,9 @@ package final class Scribe: @unchecked Sendable {
   package func lines(for message: SocketMessage, isFromClient: Bool, at time: Date) throws -> String {
     var lines: [ConversationLine] = []
     switch message {
-    case .close: lines = isFromClient ? [] : [ConversationLine(isFromClient: false, message: message)]
+    case .close where isFromClient: break
+    case .close(let code, let reason):
+      lines = [ConversationLine(isFromClient: false, message: .close(code, reason: blanked(reason, label: nil)))]
     case .binary(let data):
       let clean = blanked(data, type: MediaType.unknown, label: isFromClient ? nil : nextLabel())
       lines = [
@@ -69,24 +69,27 @@ package final class Scribe: @unchecked Sendable {
   }
 
   private func clientLines(for text: String, at time: Date) throws -> [ConversationLine] {
-    let isHeartbeat = MessageText(text).isHeartbeat(isEngineIO: handshake.isEngineIO)
+    let isHeartbeat = MessageText(text).isHeartbeat(isEngineIO: handshake.isEngineIO, isExpected: awaitsPong)
     var line = ConversationLine(
       isFromClient: true, message: .text(try pattern(for: text, at: time, isHeartbeat: isHeartbeat)))
     guard isHeartbeat else { return [line] }
     line.timing = .heartbeat
     let isNew = heartbeats.count < Self.heartbeatLimit && heartbeats.insert(MessageSlots.lasting(line.text)).inserted
-    if case .server = unanswered { unanswered = nil } else { unanswered = .client(isWritten: isNew) }
+    if !awaitsPong { unanswered = unanswered.prefix(Self.heartbeatLimit) + [isNew] }
+    awaitsPong = false
     return isNew ? [line] : []
   }
 
   private func pattern(for sent: String, at time: Date, isHeartbeat: Bool) throws -> String {
     try circumstances.learn(key(for: MessageText(sent), at: time))
-    var text = circumstances.ledger.withStandIns(sent)
+    let whole = MessageText(circumstances.ledger.withStandIns(sent))
     // Outside JSON no field has a name, so the text itself is searched.
-    if MessageText(text).json == nil { text = String(decoding: blanked(Data(text.utf8), label: nil), as: UTF8.self) }
-    let parts = MessageText(text)
+    let parts = MessageText(blanked(whole.prefix, label: nil) + (whole.json ?? "") + whole.suffix)
     var slots: [String: String] = [:]
-    for reference in parts.references where !serversReferences.contains(reference.key) {
+    let references =
+      isHeartbeat ? parts.references + parts.numbers : parts.references.filter { !serversReferences.contains($0.key) }
+    if sent.prefix(200).lowercased().holds("subscri") { subscriptions.formUnion(references.map(\.key)) }
+    for reference in references where slots[reference.place] == nil {
       let isAcknowledgement = reference.range.upperBound <= parts.prefix.utf8.count
       if isHeartbeat {
         names[reference.key] = "any.\(slots.count + 1)"
@@ -101,29 +104,39 @@ package final class Scribe: @unchecked Sendable {
     }
     let body = MessageSlots.body(of: try key(for: parts, at: time), references: slots, ledger: circumstances.ledger)
     guard let body else {
-      throw FixtureError("A client's message is over 1 MiB, which is too large to record. Use server.socket.")
+      throw FixtureError(
+        "A client's message is over 1 MiB, which is too large to record. Write the .ws file by hand, with {{any}} for it."
+      )
     }
-    return parts.text(ofBody: body)
+    // A string in it may hold another protocol's lines, as in SockJS.
+    return blanked(parts.text(ofBody: body), label: nil)
   }
 
   private func serverLines(for text: String, at time: Date) -> [ConversationLine] {
     let parts = MessageText(text)
-    let answersBeat = parts.references.contains { names[$0.key]?.hasPrefix("any.ref") == false }
-    guard answersBeat || parts.isHeartbeat(isEngineIO: handshake.isEngineIO) else {
+    let answered = parts.references.map(\.key).filter { names[$0] != nil }
+    let answersBeat = answered.contains { names[$0]?.hasPrefix("any.ref") == false }
+    // A later message may have the same number by chance.
+    defer {
+      for key in answered where answersBeat || (parts.isResult && !subscriptions.contains(key)) { names[key] = nil }
+    }
+    guard answersBeat || parts.isHeartbeat(isEngineIO: handshake.isEngineIO, isExpected: !unanswered.isEmpty) else {
       let line = ConversationLine(
         isFromClient: false, message: .text(template(for: text, at: time, label: nextLabel())))
       // From version 4 of Engine.IO the server pings, and a client hangs up if it does not.
       let pings = handshake.url.query?.holds("EIO=4") == true
       return [line] + (parts.pingSeconds.flatMap { pings ? timer("2", seconds: $0) : nil } ?? [])
     }
-    let beat = template(for: text, at: time, label: "heartbeat")
-    if case .client(let isWritten) = unanswered.take() {
+    let beat = template(for: text, at: time, label: "heartbeat", numbers: !unanswered.isEmpty)
+    if let isWritten = unanswered.popFirst() {
+      for reference in parts.numbers { names[reference.key] = nil }
       return isWritten ? [ConversationLine(isFromClient: false, timing: .heartbeat, message: .text(beat))] : []
     }
+    guard !answersBeat else { return [] }
+    guard !text.lowercased().holds("pong") else { return [ConversationLine(isFromClient: false, message: .text(beat))] }
     // Only a ping is answered.
-    if text.lowercased().holds("ping") || text == "2" { unanswered = .server }
-    return text.lowercased().holds("pong") || answersBeat
-      ? [] : timer(beat, seconds: Int(time.timeIntervalSince(opening)))
+    awaitsPong = text.lowercased().holds("ping") || text == "2"
+    return timer(beat, seconds: Int(time.timeIntervalSince(opening)))
   }
 
   private func timer(_ text: String, seconds: Int) -> [ConversationLine] {
@@ -132,10 +145,11 @@ package final class Scribe: @unchecked Sendable {
     return hasTimer ? [] : [ConversationLine(isFromClient: false, timing: timing, message: .text(text))]
   }
 
-  private func template(for text: String, at time: Date, label: String) -> String {
-    let clean = blanked(Data(text.utf8), label: label)
+  private func template(for text: String, at time: Date, label: String, numbers: Bool = false) -> String {
+    let cleanText = blanked(text, label: label)
+    let (clean, parts) = (Data(cleanText.utf8), MessageText(cleanText))
     var edits: [ByteEdit] = []
-    for reference in MessageText(String(decoding: clean, as: UTF8.self)).references {
+    for reference in parts.references + (numbers ? parts.numbers : []) {
       // An id or an acknowledgement that is no answer belongs to a call of the server's own.
       let isOwnCall = !reference.isAnswer && (reference.key.hasPrefix("id ") || reference.key.hasPrefix("ack "))
       if isOwnCall { continue }
@@ -156,6 +170,12 @@ package final class Scribe: @unchecked Sendable {
     var key = try RequestKey(request, rules: circumstances.rules)
     key.sent = circumstances.describe(request, time)
     return key
+  }
+
+  /// STOMP ends a frame with a zero byte, which would make it pass for binary.
+  private func blanked(_ text: String, label: String?) -> String {
+    text.pieces(separatedBy: "\0").map { String(decoding: blanked(Data($0.utf8), label: label), as: UTF8.self) }
+      .joined(separator: "\0")
   }
 
   /// - Parameter label: What its stand-ins are named after. Without it every secret is plainly blanked.

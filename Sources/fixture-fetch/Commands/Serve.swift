@@ -26,7 +26,8 @@ extension Command {
     if arguments.has(.fetch) && !arguments.has(.mode) && fixtures.mode == .offline {
       throw UsageError("--fetch does nothing offline. Add --mode online or --mode record.")
     }
-    options.onFailure = { console.warn($0.cut(at: "\n").head) }
+    // The client has the rest of a request's miss, and so has the index page.
+    options.onFailure = { console.warn($0.hasPrefix("No fixture") ? $0.cut(at: "\n").head : $0) }
     raiseDescriptorLimit()
     let running = try Interruption.cancelling { try await Promise<Void>().value() }
     let server = try FixtureServer(fixtures, options: options)
@@ -44,7 +45,7 @@ extension Command {
     server.stop()
     // A WebSocket that was still open is saved as it ends.
     await fixtures.awaitLastRequests(patience: .seconds(60))
-    return .success
+    return fixtures.mode == .check && fixtures.problems.contains { !$0.isFixtureMiss } ? .failure : .success
   }
 
   private static func serverOptions(_ arguments: Arguments) throws -> FixtureServer.Options {

@@ -3,6 +3,8 @@ import Foundation
 import LocalResources
 
 extension Command {
+  private static let problemsPerFile: Int = 20
+
   static let verify: Command = .init(
     name: "verify", summary: "Check the files against the lock, and look for clashes and secrets",
     options: [.openAPI, .json],
@@ -14,8 +16,12 @@ extension Command {
     let result = try await Verification.verify(invocation.root, openAPI: invocation.arguments.value(.openAPI))
     if invocation.arguments.has(.json) { try console.output(json: result) }
     let unlocked = result.problems.filter { $0.kind == .unlocked }
-    let remarks = result.problems.filter { $0.kind != .unlocked }.map {
-      (Wording.printable($0.file), $0.message)
+    var counts: [String: Int] = [:]
+    let remarks: [(String, String)] = result.problems.filter { $0.kind != .unlocked }.compactMap { problem in
+      counts[problem.file, default: 0] += 1
+      let place = counts[problem.file, default: 0] - problemsPerFile
+      let message = place == 1 ? "there are more problems, and --json has them all." : problem.message
+      return place > 1 ? nil : (Wording.printable(problem.file), message)
     }
     for line in LikeMessages.lines(remarks, noun: "file") { console.error(line) }
     if let first = unlocked.first {

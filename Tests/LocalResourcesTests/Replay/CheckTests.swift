@@ -33,6 +33,8 @@ import Testing
     (#"{"a":{"b":1}}"#, #"{"a":null}"#), (#"{"a":null}"#, #"{"a":{"b":1}}"#),
     (#"[{"a":1},{"a":1,"b":2}]"#, #"[{"a":1}]"#),
     (#"{"17":{"a":1}}"#, #"{"2027-01-01":{"a":1}}"#), (#"[1,"a"]"#, "[1]"),
+    (#"{"cus_NffrFeUfNV2Hib":1}"#, #"{"cus_Qx7zr4KpW9bT2m":1}"#),
+    (#"{"line2024":"x"}"#, #"{"line2024":"x","line2025":5}"#),
   ])
   func otherValuesAreNoDrift(old: String, new: String) async throws {
     #expect(try await drift(from: ["200 " + old], to: ["200 " + new]) == "")
@@ -42,6 +44,8 @@ import Testing
     (#"{"a":{"b":1,"c":1}}"#, #"{"a":{"c":1}}"#, ".a.b has gone"),
     (#"[{"a":1}]"#, #"[{"a":"1"}]"#, "[].a was number, and is string"),
     (#"[{},{"a":1}]"#, #"[{},{"b":1}]"#, "[].a has gone, and [].b is new"),
+    (#"{"iso_3166_1":"DE"}"#, "{}", ".iso_3166_1 has gone"),
+    (#"[{"a":1},{}]"#, #"[{"b":null},{"b":1}]"#, "[].a has gone, and [].b is new"),
     ("{}", "<html>", "the body is JSON no more"),
     ("[]", "{}", "the body was array, and is object"), (#"{"17":{"a":1}}"#, #"{"18":{}}"#, "[].a has gone"),
   ])
@@ -84,6 +88,13 @@ import Testing
     #expect(same.network.requests.current.count == 3 && same.said.isEmpty)
     let error = await thrown(FixtureError.self) { try await test(.check, id: 19, field: "body") }
     #expect(error?.description.contains("/notes/19: .text has gone, and .body is new") == true)
+  }
+
+  @Test(arguments: [("text/plain", "12345", "abc"), ("application/x-ndjson", "{}", "{}\n{}")])
+  func ofOtherBodiesOnlyTheStatusCounts(type: String, old: String, new: String) async throws {
+    try await TestRun(.record, in: files) { _ in HTTPReply(old, type: type) }.test(asking: ["/a"])
+    #expect(
+      try await TestRun(.check, in: files) { _ in HTTPReply(new, type: type) }.test(asking: ["/a"]) == ["200 " + new])
   }
 
   @Test func whatHasNoRecordingIsNamed() async throws {

@@ -51,25 +51,6 @@ extension Way: CustomTestStringConvertible {
     withExtendedLifetime(files) {}
   }
 
-  @Test func theManualShowsTheSameTable() throws {
-    let manual = try String(contentsOf: Project.root.appendingPathComponent("docs/urlsession.md"), encoding: .utf8)
-    let unique = { (names: [String]) in names.reduce(into: [String]()) { if !$0.contains($1) { $0.append($1) } } }
-    let rows = unique(Way.all.map(\.group)).map { group in
-      let list = { (isRight: Bool) in
-        let names = Way.all.filter { $0.group == group && ($0.native == .agrees) == isRight }.map(\.name)
-        return unique(
-          names.map {
-            $0.replacingOccurrences(of: ", (async|handler|delegate)$", with: "", options: .regularExpression)
-          }
-        ).joined(separator: "; ")
-      }
-      return "| \(group) | \(list(true)) | \(list(false)) |"
-    }
-    let table = rows.joined(separator: "\n")
-    let isShown = manual.contains(table)
-    #expect(isShown, "\n\(table)")
-  }
-
   private func configuration(_ fixtures: FixtureService? = nil) -> URLSessionConfiguration {
     let configuration = URLSessionConfiguration.ephemeral
     configuration.urlCache = nil

@@ -11,7 +11,11 @@ extension FixtureStore {
 
   /// The reply files that recording wrote for the test.
   package var ownRecordedPaths: Set<String> {
-    Set(testRoots.flatMap { root in (try? RecordingList.at(root.path))?.rows.map { root.path + "/" + $0.path } ?? [] })
+    var paths: Set<String> = []
+    for root in testRoots {
+      for row in (try? RecordingList.at(root.path))?.rows ?? [] { paths.insert("\(root.path)/\(row.path)") }
+    }
+    return paths
   }
 
   /// What other tests got for the request before their first write, if they all agree.
