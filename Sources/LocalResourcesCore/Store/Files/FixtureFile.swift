@@ -40,11 +40,15 @@ package final class FixtureFile: Sendable {
 }
 
 /// A fixture's reply, before any range or fault is applied.
-package struct LoadedFixture: Sendable {
-  package var reply: HTTPReply
+package final class LoadedFixture: Sendable {
+  package let reply: HTTPReply
   package let side: SideFile
   /// If there is one, ``reply`` is only the file's text.
-  package var recipe: Recipe?
+  package let recipe: Recipe?
+
+  init(reply: HTTPReply, side: SideFile, recipe: Recipe?) {
+    (self.reply, self.side, self.recipe) = (reply, side, recipe)
+  }
 }
 
 extension FixtureFile {

@@ -68,7 +68,8 @@ extension HostLookup {
     let files = (leaf?.files(with: name.query, body: named.body, rules: rules) ?? []).filter { file in
       file.isVariant(of: best.file) && variants.contains { $0.file.name.variant == file.name.variant }
     }
-    return files.isEmpty ? nil : Match(tier: .url, root: root, files: files, described: (best.fit, named))
+    return files.isEmpty
+      ? nil : Match(tier: .url, root: root, files: files, described: .init(fit: best.fit, key: named))
   }
 }
 

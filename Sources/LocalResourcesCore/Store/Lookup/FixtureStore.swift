@@ -2,6 +2,14 @@ import Foundation
 
 /// The files that answer a key: one, or a sequence in order.
 package struct Match: Sendable {
+  /// How the request fits, and its key as the files know it. A class keeps every match cheap to copy.
+  package final class Described: Sendable {
+    package let fit: Fit
+    package let key: RequestKey
+
+    init(fit: Fit, key: RequestKey) { (self.fit, self.key) = (fit, key) }
+  }
+
   package let tier: FixtureTier
   package let root: FixtureRoot
   package var files: [FixtureFile]
@@ -9,8 +17,8 @@ package struct Match: Sendable {
   package var refusesCredential: Bool = false
   /// Whether they were found for the host's alias.
   package var isAliased: Bool = false
-  /// If a `.request` file has found them: how the request fits it, and the key that it has as those files know it.
-  package var described: (fit: Fit, key: RequestKey)?
+  /// Set if a `.request` file has found them.
+  package var described: Described?
 
   package var isWildcard: Bool {
     tier == .path && Wildcard.occurs(in: files[0].path) && Wildcard.occurs(in: root.relativePath(of: files[0].path))
