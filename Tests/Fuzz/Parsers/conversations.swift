@@ -9,10 +9,9 @@ func fuzz(_ input: Data) throws {
   let (text, rest) = splitFirstLine(input)
   let (handshake, bindings, ledger) = (HTTPRequest(url: MessageSlots.url), SlotBindings(), SecretLedger())
   let describe: @Sendable (HTTPRequest) -> SentRequest = { SentRequest($0, rules: rules, bindings: bindings) }
-  let circumstances = Scribe.Circumstances(rules: rules, ledger: ledger, describe: { request, _ in describe(request) })
-  {
-    ledger.learn(SecretLedger.credentials(in: $0, rules: rules))
-  }
+  let circumstances = Scribe.Circumstances(
+    rules: rules, ledger: ledger, describe: { request, _ in describe(request) },
+    learn: { ledger.learn(SecretLedger.credentials(in: $0, rules: rules)) })
   let scribe = Scribe(handshake: handshake, at: Date(), in: circumstances)
   let lines = try [true, false].map { try scribe.lines(for: .text(text), isFromClient: $0, at: Date()) }.joined()
   expect((try? Conversation(Data(lines.utf8), name: "").check()) != nil, "what recording writes can be read")
