@@ -18,11 +18,13 @@ extension FixtureService {
     openAPI: URL, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async throws -> [SweepFinding] {
     guard openAPI.isFileURL else { throw FixtureError("A sweep fetches nothing. Give it the description as a file.") }
+    // Its result need not be Sendable, and so must stay where it is made.
+    func run() async throws { _ = try await body() }
     let sweep = Sweep(try APIDescription.at(openAPI.path))
     let (rewind, earlier) = (checkpoint(), fetchedCount)
     let interception = intercept(mayFetch: mode.isRecording, sweep.take)
     defer { interception.remove() }
-    do { _ = try await body() } catch let error where !Task.isCancelled {
+    do { try await run() } catch let error where !Task.isCancelled {
       let cause = (error as? URLError)?.message ?? "\(error)"
       throw FixtureError("The sweep's closure threw before anything was changed. Mend that first: \(cause)")
     }
@@ -44,7 +46,7 @@ extension FixtureService {
       sweep.start(trial)
       // After a crash, the last of these lines names its cause.
       Wording.writeToStandardError("sweep: \(trial)")
-      do { _ = try await body() } catch {
+      do { try await run() } catch {
         findings.append(trial.finding(problems.first { !usualProblems.contains($0.message) } ?? error))
       }
       try Task.checkCancellation()
@@ -58,7 +60,7 @@ extension FixtureService {
     // The changes may not be to blame.
     rewind()
     sweep.start(nil)
-    do { _ = try await body() } catch {
+    do { try await run() } catch {
       throw FixtureError(
         "The sweep's closure throws when it runs again with nothing changed. Make its state inside it: \(error)")
     }

@@ -35,7 +35,7 @@
       if let folder = environment["SSL_CERT_DIR"] { ccurl_set_string(easy, ccurl_OPT_CAPATH, folder) }
       let code = curl_easy_perform(easy)
       guard code == ccurl_E_OK else {
-        let fix = code == ccurl_E_PEER_FAILED_VERIFICATION ? " To trust another authority, set CURL_CA_BUNDLE." : ""
+        let fix = code == ccurl_E_PEER_FAILED_VERIFICATION ? " To trust another authority, set `CURL_CA_BUNDLE`." : ""
         throw URLError(
           .cannotConnectToHost, "\(origin) cannot be reached: \(String(cString: curl_easy_strerror(code))).\(fix)")
       }
