@@ -17,148 +17,99 @@ extension FixtureService {
   public func sweep<Value>(
     openAPI: URL, isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value
   ) async throws -> [SweepFinding] {
-    guard openAPI.isFileURL else { throw FixtureError("A sweep fetches nothing. Give it the description as a file.") }
-    // Its result need not be Sendable, and so must stay where it is made.
-    func run() async throws { _ = try await body() }
-    let sweep = Sweep(try APIDescription.at(openAPI.path))
-    let (rewind, earlier) = (checkpoint(), fetchedCount)
-    let interception = intercept(mayFetch: mode.isRecording, sweep.take)
-    defer { interception.remove() }
-    do { try await run() } catch let error where !Task.isCancelled {
-      let cause = (error as? URLError)?.message ?? "\(error)"
-      throw FixtureError("The sweep's closure threw before anything was changed. Mend that first: \(cause)")
-    }
-    guard fetchedCount == earlier else {
-      Wording.writeToStandardError(
-        "warning: a sweep got live replies, and changed none. It will when they are replayed.")
-      return []
-    }
-    let trials = try sweep.trials()
-    let (finish, offline) = (checkpoint(), intercept(mayFetch: false, sweep.take))
-    defer {
-      offline.remove()
-      finish()
-    }
-    var findings: [SweepFinding] = []
-    let usualProblems = Set(problems.map(\.message))
-    for trial in trials {
-      rewind()
-      sweep.start(trial)
-      // After a crash, the last of these lines names its cause.
-      Wording.writeToStandardError("sweep: \(trial)")
-      do { try await run() } catch {
-        findings.append(trial.finding(problems.first { !usualProblems.contains($0.message) } ?? error))
-      }
+    let sweep = try Sweep(of: self, by: openAPI)
+    var failure: (any Error)?
+    repeat {
+      failure = nil
+      // Swift 6.0 refuses a plain call, unless the result is Sendable.
+      do { _ = try await withTaskCancellationHandler(operation: body, onCancel: {}) } catch { failure = error }
       try Task.checkCancellation()
-      guard sweep.hasApplied else {
-        throw FixtureError(
-          "The sweep's closure did not ask again for \(trial.reply.operation.name), so a change to it was not tried. Make "
-            + "the client, with its caches and cookies, inside the closure, and wait there for every reply.")
-      }
-    }
-    guard findings.count == trials.count else { return findings }
-    // The changes may not be to blame.
-    rewind()
-    sweep.start(nil)
-    do { try await run() } catch {
-      throw FixtureError(
-        "The sweep's closure throws when it runs again with nothing changed. Make its state inside it: \(error)")
-    }
-    return findings
+    } while try sweep.startsAnotherRun(after: failure)
+    return sweep.findings
   }
 }
 
-/// Takes note of the first run's replies, and changes one in each later run.
-private final class Sweep: Sendable {
-  /// Its tree is only read once the trials have been made.
-  struct Reply: @unchecked Sendable {
-    let name: String
-    let operation: APIOperation
-    /// How often the first run got it. No more are changed, so that a poll ends.
-    let count: Int
-    let body: Data
-    let root: JSONNode
+/// Decides what each run is for, and what its end means. It leaves the service as the first run left it.
+private final class Sweep {
+  private enum Run {
+    case first
+    case trial(ReplyChanger.Trial)
+    /// With no change, for when every trial has failed.
+    case control
   }
 
-  struct Trial: Sendable, CustomStringConvertible {
-    let reply: Reply
-    let pointer: JSONPointer
-    let change: SweepFinding.Change
+  private(set) var findings: [SweepFinding] = []
+  private let service: FixtureService
+  private let changer: ReplyChanger
+  private let rewind: () -> Void
+  private let fetchedCount: Int
+  private var interception: Registration
+  private var run: Run = .first
+  private var waiting: ArraySlice<ReplyChanger.Trial> = []
+  private var finish: (() -> Void)?
+  private var usualProblems: Set<String> = []
+  private var hasPassedATrial: Bool = false
 
-    var description: String { "\(reply.operation.name) when \(change.phrase(at: pointer.description))" }
-
-    func finding(_ error: any Error) -> SweepFinding {
-      SweepFinding(request: reply.operation.name, pointer: pointer.description, change: change, error: error)
+  init(of service: FixtureService, by description: URL) throws {
+    guard description.isFileURL else {
+      throw FixtureError("A sweep fetches nothing. Give it the description as a file.")
     }
+    self.service = service
+    changer = ReplyChanger(try APIDescription.at(description.path))
+    (rewind, fetchedCount) = (service.checkpoint(), service.fetchedCount)
+    interception = service.intercept(mayFetch: service.mode.isRecording, changer.take)
   }
 
-  private struct State {
-    var first: [(name: String, method: String, url: NormalizedURL, reply: HTTPReply)] = []
-    var trial: Trial?
-    var appliedCount: Int = 0
-    /// How many replies the stubs have given in this run, by operation.
-    var stubbed: [String: Int] = [:]
+  deinit {
+    interception.remove()
+    finish?()
   }
 
-  private static let trialLimit: Int = 100_000
-
-  private let description: APIDescription
-  private let state: Synchronized<State> = .init(State())
-
-  init(_ description: APIDescription) { self.description = description }
-
-  var hasApplied: Bool { state.withLock { $0.appliedCount > 0 } }
-
-  func start(_ trial: Trial?) { state.withLock { $0 = State(trial: trial) } }
-
-  @Sendable func take(_ key: RequestKey, _ reply: HTTPReply, from file: String?) throws -> HTTPReply {
-    try state.withLock { state in
-      // A URL may have a new id in it in every run, so a reply is known by its file, or else by its turn.
-      var name = (description.operations(key.method, at: key.url).first?.name ?? "") + " " + (file ?? "")
-      if file == nil {
-        state.stubbed[name, default: 0] += 1
-        name += " \(state.stubbed[name, default: 0])"
-      }
-      guard key.method != "HEAD", reply.body.length != nil else { return reply }
-      guard let trial = state.trial else {
-        state.first.append((name, key.method, key.url, reply))
-        return reply
-      }
-      guard name == trial.reply.name, state.appliedCount < trial.reply.count else { return reply }
-      let body = try reply.body.stored()
-      let root = body == trial.reply.body ? trial.reply.root : JSONNode.root(of: body)
-      guard let node = root?[trial.pointer] else { return reply }
-      var changed = reply
-      withExtendedLifetime(root) { changed.replaceBody(with: trial.change.applied(to: node, in: body)) }
-      state.appliedCount += 1
-      return changed
+  func startsAnotherRun(after failure: (any Error)?) throws -> Bool {
+    switch run {
+    case .first: guard try plan(after: failure) else { return false }
+    case .trial(let trial): try note(failure, of: trial)
+    case .control:
+      guard let failure else { return false }
+      throw FixtureError(
+        "The sweep's closure throws when it runs again with nothing changed. Make its state inside it: \(failure)")
     }
+    let trial = waiting.popFirst()
+    guard trial != nil || !hasPassedATrial else { return false }
+    run = trial.map(Run.trial) ?? .control
+    rewind()
+    changer.start(trial)
+    // After a crash, the last of these lines names its cause.
+    if let trial { Wording.writeToStandardError("sweep: \(trial)") }
+    return true
   }
 
-  func trials() throws -> [Trial] {
-    let first = state.withLock { $0.first }
-    let origins = description.origins(among: first.map { ($0.method, $0.url) })
-    var trials: [Trial] = []
-    var counts = Dictionary(first.map { ($0.name, 1) }, uniquingKeysWith: +)
-    for (name, method, url, reply) in first where origins.contains(url.origin) {
-      guard let count = counts.removeValue(forKey: name), let operation = description.operations(method, at: url).first,
-        let schema = operation.schema(for: reply),
-        case let body = try reply.body.stored(), let root = JSONNode.root(of: body)
-      else { continue }
-      let changes = try AllowedChanges(in: root, schema: schema, by: Validator(schemas: description.schemas))
-      let known = Reply(name: name, operation: operation, count: count, body: body, root: root)
-      trials += changes.found.map { Trial(reply: known, pointer: $0, change: $1) }
-      guard trials.count <= Self.trialLimit else {
-        throw FixtureError("The sweep would take more than \(Self.trialLimit) runs. Sweep fewer requests at a time.")
-      }
+  /// False if the test is being recorded.
+  private func plan(after failure: (any Error)?) throws -> Bool {
+    if let failure {
+      let cause = (failure as? URLError)?.message ?? "\(failure)"
+      throw FixtureError("The sweep's closure threw before anything was changed. Mend that first: \(cause)")
     }
-    guard trials.isEmpty else { return trials }
-    let cause =
-      first.isEmpty
-      ? "The closure got no reply from this service. Use its session, and wait for the reply."
-      : origins.isEmpty
-        ? "No request is an operation of the description. Check its `servers` and `paths`."
-        : "The description names no null, optional field, array or enum in the replies. Check their schemas and statuses."
-    throw FixtureError("The sweep has nothing to change. " + cause)
+    guard service.fetchedCount == fetchedCount else {
+      Wording.writeToStandardError(
+        "warning: a sweep got live replies, and changed none. It will when they are replayed.")
+      return false
+    }
+    waiting = try changer.trials()[...]
+    (finish, usualProblems) = (service.checkpoint(), Set(service.problems.map(\.message)))
+    interception.remove()
+    interception = service.intercept(mayFetch: false, changer.take)
+    return true
+  }
+
+  private func note(_ failure: (any Error)?, of trial: ReplyChanger.Trial) throws {
+    guard changer.hasApplied else {
+      throw FixtureError(
+        "The sweep's closure did not ask again for \(trial.reply.operation.name), so a change to it was not tried. Make "
+          + "the client, with its caches and cookies, inside the closure, and wait there for every reply.")
+    }
+    hasPassedATrial = hasPassedATrial || failure == nil
+    guard let failure else { return }
+    findings.append(trial.finding(service.problems.first { !usualProblems.contains($0.message) } ?? failure))
   }
 }
