@@ -189,7 +189,7 @@ final class Recorder: Sendable {
       entry.exchange.isAfterWrite = entry.startedCount >= firstWrite
       try add(entry.exchange, to: &tapes[entry.destination.area, default: [:]], rules: rules)
     }
-    guard !onlyChecks else { return try check(tapes.mapValues(Self.inOrder), rules: rules) }
+    guard !onlyChecks else { return try run.check(tapes.mapValues(Self.inOrder), of: test, in: root, rules: rules) }
     try run.save(to: root, rules: rules) { transaction in
       var result: (files: [RecordedFile], news: [String]) = ([], [])
       try transaction.delete(held.filter { !$0.exchange.isTrouble }.flatMap(\.destination.outdated))
@@ -213,17 +213,6 @@ final class Recorder: Sendable {
 
   private static func inOrder(_ tapes: [RequestKey: Tape]) -> [Tape] {
     tapes.values.sorted { $0.takes[0].replies[0].numbers[0] < $1.takes[0].replies[0].numbers[0] }
-  }
-
-  private func check(_ tapes: [Transaction.Area: [Tape]], rules: KeyRules) throws {
-    let drifts = try tapes.map { try Drift(of: $1, in: $0, of: root, rules: rules) }
-    for key in drifts.flatMap(\.unrecorded) { run.say("warning: \(key) was not checked, since it has no recording.") }
-    let lines = drifts.flatMap(\.lines)
-    guard !lines.isEmpty else { return }
-    let command = test?.command(.rerecord) ?? "with FIXTURES_MODE=rerecord"
-    throw FixtureError(
-      (["The server has moved on from the recording. To accept that, run \(command)"] + lines.prefix(50))
-        .joined(separator: "\n  "))
   }
 
   /// A body that is not mapped from a file already goes among the others, which move to disk once they are many.
@@ -252,7 +241,7 @@ final class Recorder: Sendable {
     guard !onlyChecks else {
       var tapes: [RequestKey: Tape] = [:]
       try add(exchange, to: &tapes, rules: destination.store.rules)
-      return try check([destination.area: Self.inOrder(tapes)], rules: destination.store.rules)
+      return try run.check([destination.area: Self.inOrder(tapes)], of: nil, in: root, rules: destination.store.rules)
     }
     try shelves.withLock { shelves in
       let area = destination.area

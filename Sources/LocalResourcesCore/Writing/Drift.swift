@@ -28,7 +28,12 @@ package struct Drift {
   /// - Parameter tapes: In the order of their first requests. For a test's folder, they are all that the test got.
   package init(of tapes: [Tape], in area: Transaction.Area, of root: FixtureRoot, rules: KeyRules) throws {
     var chooser = PathChooser(root: root, rules: rules)
-    let own = try tapes.map { try chooser.files(for: $0.key, in: area) }
+    var own = try tapes.map { try chooser.files(for: $0.key, in: area) }
+    // Once ids have moved on, one that the recording has too is there by chance.
+    let outlines = tapes.map { [$0.key.method] + Self.outline(of: $0.key.url) }
+    let moved = Set(
+      own.indices.filter { area.isTest && own[$0].isEmpty && outlines[$0].contains("") }.map { outlines[$0] })
+    for index in own.indices where moved.contains(outlines[index]) { own[index] = [] }
     var unclaimed = try area.isTest ? Self.recordings(in: root.path + "/" + area.prefix, but: own.flatMap { $0 }) : []
     for (tape, files) in zip(tapes, own) {
       let stored =
@@ -68,9 +73,14 @@ package struct Drift {
         [key.url.origin, key.alias].contains(url.origin),
         group[0].file.name.label == FixtureName(key: key, contentType: nil).label
       else { return nil }
-      return (zip(url.folders + [url.leaf], key.url.folders + [key.url.leaf]).count { $0 != $1 }, index)
+      return (zip(outline(of: url), outline(of: key.url)).count { $0 != $1 }, index)
     }
     return distances.min { $0 < $1 }.map { groups.remove(at: $0.index).map(\.file) }
+  }
+
+  /// Its segments, less those that may be ids.
+  private static func outline(of url: NormalizedURL) -> [String] {
+    (url.folders + [url.leaf]).map { isID($0) ? "" : $0 }
   }
 
   /// Nil if the client left first. A slot may be any value, as a null may.

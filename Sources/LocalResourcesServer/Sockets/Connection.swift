@@ -168,9 +168,12 @@ final class Connection: @unchecked Sendable {
   }
 
   private func fail(_ error: URLError) {
-    // Making the reply reports the fault, which matters most when the client can no longer be told.
-    let mayTell = phase == .awaitingReply
-    guard mayTell || error.problem != nil, let reply = exchange?.reply(for: error), mayTell else { return close() }
+    guard phase == .awaitingReply, let exchange else {
+      // The client can no longer be told, but making the reply reports the fault.
+      if error.problem != nil { _ = exchange?.reply(for: error) }
+      return close()
+    }
+    let reply = exchange.reply(for: error)
     begin(reply, endsConnection: reply.body.length == nil)
   }
 

@@ -97,6 +97,12 @@ import Testing
       try await TestRun(.check, in: files) { _ in HTTPReply(new, type: type) }.test(asking: ["/a"]) == ["200 " + new])
   }
 
+  @Test func anIDThatTheRecordingHasByChanceIsNotTheSameThing() async throws {
+    try await run(.record, ["200", "404"]).test(asking: ["/notes/1", "/notes/2"])
+    let same = run(.check, ["200", "404"])
+    #expect(try await same.test(asking: ["/notes/2", "/notes/3"]) == ["200", "404"] && same.said.isEmpty)
+  }
+
   @Test func whatHasNoRecordingIsNamed() async throws {
     let run = run(.check, ["200"])
     try await run.test(asking: ["/a"])
