@@ -29,10 +29,7 @@ package enum Inventory {
     try root.requireExisting()
     let store = try FixtureStore(roots: [root])
     return try store.consistently {
-      var urls: [String: String] = [:]
-      for (url, files) in try Lockfile(in: root, rules: root.rulesForLock()).files {
-        for file in files { urls[file.path] = url }
-      }
+      let urls = try Lockfile(in: root, rules: root.rulesForLock()).urlsByPath
       return try (usageLog.map { try UsageLog(path: $0).unused(in: root) } ?? root.entries()).map { entry in
         let path = entry.relativePath
         let isWildcard = entry.origin != nil && Wildcard.occurs(in: path)

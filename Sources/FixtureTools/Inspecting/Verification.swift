@@ -53,9 +53,9 @@ package struct Verification: Sendable, Encodable {
       Problem(kind: .unreadable, file: FixturePath.lock, message: "\($0.url): \($0.reason)")
     }
     if let description {
-      let urls = Dictionary(lock.files.flatMap { url, files in files.map { ($0.path, url) } }) { $1 }
       var conformance = Conformance()
-      problems += conformance.check(try root.entries(), lockedURLs: urls, against: description, secrets: rules.finder)
+      problems += conformance.check(
+        try root.entries(), lockedURLs: lock.urlsByPath, against: description, secrets: rules.finder)
       openapi = conformance
     }
     var said: Set<[String]> = []

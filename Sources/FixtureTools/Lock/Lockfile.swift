@@ -93,6 +93,11 @@ struct Lockfile: Sendable, Equatable {
         + "`\(root.command("update", url))`.")
   }
 
+  /// The URL that each file is locked for, by the file's path.
+  var urlsByPath: [String: String] {
+    Dictionary(files.flatMap { url, files in files.map { ($0.path, url) } }) { _, last in last }
+  }
+
   /// Whether the line's reply was fetched with other headers than it has now.
   func hasOtherHeaders(than line: ListedURL) -> Bool {
     let id = line.address.id

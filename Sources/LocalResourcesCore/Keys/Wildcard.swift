@@ -70,7 +70,7 @@ package enum Wildcard {
     occurs(in: pattern) ? literals(of: pattern).joined(separator: "{}") : pattern
   }
 
-  static func literals(of pattern: String) -> [String] {
+  package static func literals(of pattern: String) -> [String] {
     pattern.pieces(separatedBy: "{").map { $0.cut(at: "}").tail ?? $0 }
   }
 }

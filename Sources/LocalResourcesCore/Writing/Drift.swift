@@ -68,12 +68,13 @@ package struct Drift {
 
   /// A server hands out new ids, and the requests that carry them are then not the recorded ones.
   private static func take(nearest key: RequestKey, from groups: inout [[FixtureEntry]]) -> [FixtureFile]? {
+    let wanted = outline(of: key.url)
     let distances: [(count: Int, index: Int)] = groups.prefix(200).enumerated().compactMap { index, group in
       guard let url = group[0].url, group[0].file.method == key.method, url.folders.count == key.url.folders.count,
         [key.url.origin, key.alias].contains(url.origin),
-        group[0].file.name.label == FixtureName(key: key, contentType: nil).label
+        group[0].file.name.label == key.body.label
       else { return nil }
-      return (zip(outline(of: url), outline(of: key.url)).count { $0 != $1 }, index)
+      return (zip(outline(of: url), wanted).count { $0 != $1 }, index)
     }
     return distances.min { $0 < $1 }.map { groups.remove(at: $0.index).map(\.file) }
   }
@@ -88,12 +89,11 @@ package struct Drift {
     if case .unanswered(let code) = exchange.ending {
       return code == .cancelled ? nil : Reply(status: nil)
     }
-    guard exchange.echo != nil else {
-      return Reply(status: exchange.status, type: exchange.headers["Content-Type"], body: exchange.body)
+    var body = exchange.body
+    if exchange.echo != nil {
+      body = Data(try SlotText(String(decoding: body, as: UTF8.self), name: "").texts.joined(separator: "null").utf8)
     }
-    let texts = try SlotText(String(decoding: exchange.body, as: UTF8.self), name: "").texts
-    return Reply(
-      status: exchange.status, type: exchange.headers["Content-Type"], body: Data(texts.joined(separator: "null").utf8))
+    return Reply(status: exchange.status, type: exchange.headers["Content-Type"], body: body)
   }
 
   private static func reply(in file: FixtureFile) throws -> Reply? {
