@@ -1,7 +1,7 @@
 import Foundation
 
 /// The first release's keys and side files. `GoldenTests` holds them, with the code that they share with today's.
-struct Format1: FormerRules, FormerReplies {
+struct Format1: FormerRules {
   private static let words: Set<String> = [
     "pwd", "passwd", "passcode", "passphrase", "jwt", "authorization", "proxyauthorization", "sessionid", "otp",
     "codeverifier", "clientassertion",
@@ -38,13 +38,7 @@ struct Format1: FormerRules, FormerReplies {
     return [typed, untyped].map(selector)
   }
 
-  func body(of reply: PrefetchedReply) -> Data {
-    redact(body: reply.body, contentType: reply.headers["Content-Type"], urlExtension: reply.urlExtension)
-  }
-
-  func sideFile(of reply: PrefetchedReply, status: Int, kept: HTTPHeaders, spell: (HTTPHeaders, Secrets) -> Data)
-    -> Data
-  {
+  func sideFile(status: Int, kept: HTTPHeaders) -> Data {
     // It spoiled the values that were not UTF-8.
     let lines = kept.fields.map { "\($0.name): \(String(decoding: redact($0).valueBytes, as: UTF8.self))\n" }
     return Data(((status == 200 ? "" : "HTTP/1.1 \(status)\n") + lines.joined()).utf8)

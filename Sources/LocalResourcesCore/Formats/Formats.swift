@@ -17,18 +17,6 @@ package struct PrefetchedReply {
   }
 }
 
-/// How an earlier format stored a prefetched reply. That never changes, since its locks hold the hashes of those bytes.
-protocol FormerReplies {
-  func body(of reply: PrefetchedReply) -> Data
-
-  /// The contents of its `.headers` file, which are empty where it had none.
-  /// - Parameters:
-  ///   - kept: The headers that are worth storing.
-  ///   - spell: Writes a side file as today, with these secrets blanked.
-  func sideFile(of reply: PrefetchedReply, status: Int, kept: HTTPHeaders, spell: (HTTPHeaders, Secrets) -> Data)
-    -> Data
-}
-
 /// The versions of a fixture folder. All other code knows today's rules alone.
 package enum Formats {
   /// The one that is written.
@@ -51,14 +39,24 @@ package enum Formats {
     return lines.dropFirst().joined(separator: "\n")
   }
 
-  /// The latest first.
-  static func former(_ rules: KeyRules) -> [any FormerReplies] {
-    [Format2(secrets: rules.secrets), Format1(rules.given)]
+  /// The bodies that an older lock may have for a reply, the latest first. Locks hold their hashes, so they never change.
+  package static func storedBodies(for reply: PrefetchedReply, rules: KeyRules) -> [Data] {
+    let first = Format1(rules.given).redact(
+      body: reply.body, contentType: reply.headers["Content-Type"], urlExtension: reply.urlExtension)
+    return [Format2.redact(reply, secrets: rules.secrets).body, first]
   }
 
-  /// The bodies that an older lock may have for a reply.
-  package static func storedBodies(for reply: PrefetchedReply, rules: KeyRules) -> [Data] {
-    former(rules).map { $0.body(of: reply) }
+  /// The same for its `.headers` file, which is empty where it had none.
+  /// - Parameters:
+  ///   - kept: The headers that are worth storing.
+  ///   - spell: Writes a side file as today.
+  static func storedSideFiles(
+    for reply: PrefetchedReply, rules: KeyRules, status: Int, kept: HTTPHeaders, spell: (HTTPHeaders) -> Data
+  ) -> [Data] {
+    [
+      spell(Format2.redact(reply, secrets: rules.secrets).headers),
+      Format1(rules.given).sideFile(status: status, kept: kept),
+    ]
   }
 }
 

@@ -45,13 +45,11 @@ package struct StagedReply: Sendable {
         impliedType: impliesType ? type : nil
       ) { $0 }
     }
-    func spell(_ headers: HTTPHeaders, secrets: Secrets) -> Data {
+    let worthStoring = kept(sent.headers, impliesType: true).headers
+    return Formats.storedSideFiles(for: sent, rules: rules, status: status, kept: worthStoring) { headers in
       var side = kept(headers, impliesType: HTTPReply.allowsBody(status: status))
-      side.headers.fields = side.headers.fields.map(secrets.redact)
+      side.headers.fields = side.headers.fields.map(rules.secrets.redact)
       return side.data ?? Data()
-    }
-    return Formats.former(rules).map {
-      $0.sideFile(of: sent, status: status, kept: kept(sent.headers, impliesType: true).headers, spell: spell)
     }
   }
 
