@@ -71,3 +71,10 @@ struct ByteCursor {
     return Array(String(Unicode.Scalar(value) ?? "\u{FFFD}").utf8)
   }
 }
+
+extension UInt8 {
+  @_transparent static var openParenthesis: Self { 0x28 }
+  @_transparent static var closeParenthesis: Self { 0x29 }
+  @_transparent static var semicolon: Self { 0x3B }
+  @_transparent static var backtick: Self { 0x60 }
+}

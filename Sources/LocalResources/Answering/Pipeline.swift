@@ -150,6 +150,7 @@ final class Pipeline: Sendable {
 
   /// With the patches and faults that the test has added.
   private func askWithScripts(_ request: KeyedRequest, on stage: Stage) -> Answer {
+    guard !patches.isUnused || !faults.isUnused else { return askWithStubs(request, on: stage) }
     let isLook = request.purpose == .look
     let changes =
       request.http.opensSocket ? [] : patches.take(.max, for: request.http, key: request.key, isLook: isLook)

@@ -219,8 +219,7 @@ final class Recorder: Sendable {
   private func hold(
     _ exchange: Exchange, of request: HTTPRequest, key: RequestKey, madeUp: MadeUpValues, for destination: Destination
   ) throws {
-    var (exchange, request) = (exchange, request)
-    (request.onProgress, request.sendAsItsSession) = (nil, nil)
+    var exchange = exchange
     try state.withLock { state in
       guard !state.hasEnded else { return }
       let start = state.bodiesLength
@@ -231,9 +230,8 @@ final class Recorder: Sendable {
       }
       state.held.append(
         Held(
-          request: request, key: key, madeUp: madeUp, destination: destination, exchange: exchange,
-          startedCount: state.startedCount,
-          place: start..<state.bodiesLength))
+          request: request.detached, key: key, madeUp: madeUp, destination: destination, exchange: exchange,
+          startedCount: state.startedCount, place: start..<state.bodiesLength))
     }
   }
 

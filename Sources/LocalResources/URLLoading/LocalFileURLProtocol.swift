@@ -46,7 +46,7 @@ public class LocalFileURLProtocol: URLProtocol {
   /// True for http and https, except for WebSocket upgrades and `passthrough` hosts.
   public override class func canInit(with request: URLRequest) -> Bool {
     #if canImport(FoundationNetworking)
-      if TaskQueue<Ticket>.isCurrent {
+      if TaskQueue.isCurrent {
         return TaskQueue.keep { isPlainHTTP(request) ? Ticket(for: request, choose: route) : nil }
       }
     #endif
@@ -119,7 +119,7 @@ public class LocalFileURLProtocol: URLProtocol {
     #if canImport(FoundationNetworking)
       // In a session with a cache, the call for a `suspend()` can overtake the one for the first `resume()`.
       if !hasStarted, let state = task?.state, state == .running || state == .suspended { return }
-      ticket = ticket ?? TaskQueue.take()
+      ticket = ticket ?? TaskQueue.take() as? Ticket
     #endif
     if loadingClient?.isOnlySuspended == true {
       if !isSuspended { runner?.setPaused(true) }
@@ -136,7 +136,7 @@ public class LocalFileURLProtocol: URLProtocol {
 
   private func takeTicket() -> Ticket? {
     #if canImport(FoundationNetworking)
-      ticket = ticket ?? TaskQueue.take() ?? Ticket(for: request, choose: Self.route)
+      ticket = ticket ?? TaskQueue.take() as? Ticket ?? Ticket(for: request, choose: Self.route)
     #else
       ticket = ticket ?? ResumeHook.asResumed(task) { Ticket(for: request, choose: Self.route) }
     #endif

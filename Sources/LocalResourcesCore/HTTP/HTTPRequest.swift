@@ -69,6 +69,13 @@ package struct HTTPRequest: Sendable {
     if method == "POST" && headers["Content-Type"] == nil { headers["Content-Type"] = Self.formType }
   }
 
+  /// For keeping beyond its end: without the closures that hold its caller.
+  package var detached: HTTPRequest {
+    var request = self
+    (request.onProgress, request.sendAsItsSession) = (nil, nil)
+    return request
+  }
+
   /// The same request without its range and its conditions, so that the reply is a whole one.
   package var askingForWhole: HTTPRequest {
     guard isSafe else { return self }

@@ -69,6 +69,12 @@ package enum MediaType {
   private static let extensionsByType: [String: String] = Dictionary(
     uniqueKeysWithValues: table.flatMap { row in row.types.map { ($0, row.extensions[0]) } })
 
+  private static let mediaKinds: [String: Kind] = ["image": .image, "audio": .audio, "video": .video, "font": .font]
+
+  private static let kindsByExtension: [String: Kind] =
+    ["m3u8": .playlist, "mpd": .playlist, "js": .script, "mjs": .script, "wasm": .script, "css": .style]
+    .merging(typesByExtension.compactMapValues { mediaKinds[$0.cut(at: "/").head] }) { own, _ in own }
+
   private static let signatures: [(offset: Int, bytes: [UInt8], ext: String)] = [
     (0, [0x89, 0x50, 0x4E, 0x47], "png"), (0, [0xFF, 0xD8, 0xFF], "jpg"), (0, Array("GIF8".utf8), "gif"),
     (8, Array("WEBP".utf8), "webp"), (8, Array("WAVE".utf8), "wav"), (4, Array("ftypavif".utf8), "avif"),
@@ -123,7 +129,10 @@ package enum MediaType {
 
   /// Images, fonts, audio and video.
   package static func isMedia(extension ext: String?) -> Bool {
-    [.image, .audio, .video, .font].contains(kind(ofExtension: ext))
+    switch kind(ofExtension: ext) {
+    case .image, .audio, .video, .font: true
+    case .playlist, .script, .style, .data: false
+    }
   }
 
   /// The extension for what a document really is. Servers often give playlists and JSON a vague type, so then the first
@@ -143,17 +152,5 @@ package enum MediaType {
     try type(forExtension: fileExtension) ?? sniff(start()) ?? type(forExtension: urlExtension) ?? unknown
   }
 
-  package static func kind(ofExtension ext: String?) -> Kind {
-    switch ext {
-    case "m3u8", "mpd": return .playlist
-    case "js", "mjs", "wasm": return .script
-    case "css": return .style
-    default:
-      guard let type = type(forExtension: ext) else { return .data }
-      if type.hasPrefix("image/") { return .image }
-      if type.hasPrefix("video/") { return .video }
-      if type.hasPrefix("audio/") { return .audio }
-      return type.hasPrefix("font/") ? .font : .data
-    }
-  }
+  package static func kind(ofExtension ext: String?) -> Kind { kindsByExtension[ext ?? ""] ?? .data }
 }

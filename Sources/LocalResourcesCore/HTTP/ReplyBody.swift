@@ -24,7 +24,7 @@ package enum ReplyBody: Sendable {
   }
 
   /// A part of a body whose length is known.
-  func slice(_ part: Range<Int>) -> ReplyBody {
+  package func slice(_ part: Range<Int>) -> ReplyBody {
     switch self {
     case .data(let data): .data(data.subdata(in: data.startIndex + part.lowerBound..<data.startIndex + part.upperBound))
     case .file(let file, let range):

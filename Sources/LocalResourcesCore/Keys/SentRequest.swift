@@ -27,9 +27,7 @@ package final class SentRequest: Sendable {
     _ request: HTTPRequest, rules: KeyRules, bindings: SlotBindings = SlotBindings(), evidence: Evidence = Evidence(),
     clocks: [Date] = [Date()], mayStartOver: Bool = false
   ) {
-    var bare = request
-    (bare.onProgress, bare.sendAsItsSession) = (nil, nil)
-    self.request = bare
+    self.request = request.detached
     self.rules = rules
     self.bindings = bindings
     self.evidence = evidence

@@ -26,15 +26,12 @@ extension UInt8 {
   @_transparent package static var percent: Self { 0x25 }
   @_transparent package static var ampersand: Self { 0x26 }
   @_transparent package static var apostrophe: Self { 0x27 }
-  @_transparent package static var openParenthesis: Self { 0x28 }
-  @_transparent package static var closeParenthesis: Self { 0x29 }
   @_transparent package static var plus: Self { 0x2B }
   @_transparent package static var comma: Self { 0x2C }
   @_transparent package static var hyphen: Self { 0x2D }
   @_transparent package static var dot: Self { 0x2E }
   @_transparent package static var slash: Self { 0x2F }
   @_transparent package static var colon: Self { 0x3A }
-  @_transparent package static var semicolon: Self { 0x3B }
   @_transparent package static var lessThan: Self { 0x3C }
   @_transparent package static var equals: Self { 0x3D }
   @_transparent package static var greaterThan: Self { 0x3E }
@@ -48,30 +45,21 @@ extension UInt8 {
   @_transparent package static var closeBrace: Self { 0x7D }
   @_transparent package static var delete: Self { 0x7F }
   @_transparent package static var dollar: Self { 0x24 }
-  @_transparent package static var backtick: Self { 0x60 }
 }
 
 // For C strings.
 extension CChar {
-  @_transparent package static var tab: Self { 0x09 }
-  @_transparent package static var lineFeed: Self { 0x0A }
-  @_transparent package static var carriageReturn: Self { 0x0D }
-  @_transparent package static var space: Self { 0x20 }
   @_transparent package static var ampersand: Self { 0x26 }
-  @_transparent package static var dot: Self { 0x2E }
   @_transparent package static var slash: Self { 0x2F }
-  @_transparent package static var colon: Self { 0x3A }
   @_transparent package static var questionMark: Self { 0x3F }
   @_transparent package static var atSign: Self { 0x40 }
-  @_transparent package static var tilde: Self { 0x7E }
-  @_transparent package static var quote: Self { 0x22 }
-  @_transparent package static var backslash: Self { 0x5C }
 }
 
 // For `strchr` and its like.
 extension Int32 {
   @_transparent package static var space: Self { 0x20 }
   @_transparent package static var percent: Self { 0x25 }
+  @_transparent package static var dot: Self { 0x2E }
   @_transparent package static var colon: Self { 0x3A }
   @_transparent package static var closeBracket: Self { 0x5D }
 }

@@ -59,12 +59,12 @@ package enum NameText {
 
   /// `("cat", "PNG")` for `cat.PNG`. An extension is a letter and up to seven more letters or digits.
   package static func splitExtension(_ name: String) -> (stem: String, ext: String?) {
-    let parts = name.pieces(separatedBy: ".")
-    let ext = parts[parts.count - 1]
-    let stemLength = name.utf8.count - ext.utf8.count - 1
-    let isExtension = ext.utf8.count <= 8 && ext.utf8.first?.isLetter == true && ext.consists(of: lettersAndDigits)
-    guard isExtension, stemLength > 0 else { return (name, nil) }
-    return (name.withCString { String(bytes: $0, count: stemLength) }, ext)
+    name.withCString { start in
+      guard let dot = UnsafePointer(strrchr(start, .dot)), dot != start else { return (name, nil) }
+      let ext = String(cString: dot + 1)
+      let isExtension = UInt8(bitPattern: dot[1]).isLetter && ext.utf8.count <= 8 && ext.consists(of: lettersAndDigits)
+      return isExtension ? (String(bytes: start, count: dot - start), ext) : (name, nil)
+    }
   }
 
   static func escapingFirstByte(_ text: String) -> String { Array(text.utf8).percentEncoded { index, _ in index > 0 } }

@@ -57,9 +57,7 @@ package struct Drift {
     var (groups, places): ([[FixtureEntry]], [String: Int]) = ([], [:])
     for row in try RecordingList.at(root.path)?.rows ?? [] {
       guard let entry = entries[row.path], !taken.contains(entry.file.path) else { continue }
-      var name = entry.file.name
-      (name.method, name.variant, name.position, name.ext) = (entry.file.method, 1, 1, nil)
-      let request = row.path.parentPath + "/" + name.spelled()
+      let request = entry.file.sequenceName(variant: 1)
       if places.updateValue(places[request] ?? groups.count, forKey: request) == nil { groups.append([]) }
       groups[places[request] ?? 0].append(entry)
     }

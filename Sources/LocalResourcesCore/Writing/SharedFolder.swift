@@ -123,9 +123,3 @@ package struct SharedFolder: Sendable {
     "warning: \(key) got \(cause). Replay tells them apart by their order, and may get that wrong. \(perTestAdvice)"
   }
 }
-
-extension Variant {
-  fileprivate func wasRecorded(for request: RequestTraits, status: Int) -> Bool {
-    isRecorded && conditions?.fit(request, status: status) == true
-  }
-}

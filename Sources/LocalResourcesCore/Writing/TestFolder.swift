@@ -54,11 +54,7 @@ package struct TestFolder {
 
   private func storedSequences() throws -> [Stored] {
     let files = try FixtureRoot(path: path).entries().map(\.file)
-    let sequences = Dictionary(grouping: files) { file in
-      var name = file.name
-      (name.method, name.position, name.ext) = (file.method, 1, nil)
-      return file.path.parentPath + "/" + name.spelled()
-    }
+    let sequences = Dictionary(grouping: files) { $0.sequenceName() }
     return try sequences.sorted { $0.key < $1.key }.map { _, files in
       let ordered = files.sorted { $0.name.position < $1.name.position }
       return Stored(files: ordered, author: try Author(of: ordered))

@@ -68,10 +68,7 @@ final class Journal: Sendable {
   var problems: [URLError] { state.withLock { $0.problems } }
 
   func open(_ request: HTTPRequest, key: RequestKey, rules: KeyRules) -> Line {
-    var sent = request
-    var key = key
-    sent.onProgress = nil
-    sent.sendAsItsSession = nil
+    var (sent, key) = (request.detached, key)
     key.body = .any
     if sent.body.count > Self.bodyBudget { sent.body = Data() }
     let line = Line(JournalEntry(sent: sent, key: key, rules: rules))

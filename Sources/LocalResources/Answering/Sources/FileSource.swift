@@ -53,7 +53,7 @@ final class FileSource: AnswerSource {
     }
     if stub == nil { noteIfWrite(request, answeredBy: loaded.side) }
     var fault = loaded.side.script.map { Fault(script: $0).adding(stub?.fault ?? Fault()) } ?? stub?.fault
-    let isRecorded = loaded.side.digest != nil || request.store.testRoots.contains(match.root)
+    var isRecorded: Bool { loaded.side.digest != nil || request.store.testRoots.contains(match.root) }
     if fault != nil && isRecorded { fault?.recordedIn = Wording.printable(file.path) }
     var reply = loaded.reply
     let fit = match.described?.fit

@@ -93,9 +93,13 @@ final class PatternTable<Value: Sendable>: Sendable {
   }
 
   private func rows(sharingAWordWith request: HTTPRequest, key: RequestKey) -> [Row] {
-    let words = RequestPattern.words(of: request, key: key)
-    let lists = state.withLock { state in words.compactMap { state.rows[$0] } }
-    return lists.count == 1 ? lists[0] : lists.joined().sorted { $0.id < $1.id }
+    let filed = state.withLock { $0.rows }
+    var rows: [Row] = []
+    for word in RequestPattern.words(of: request, key: key) {
+      guard let more = filed[word] else { continue }
+      rows = rows.isEmpty ? more : (rows + more).sorted { $0.id < $1.id }
+    }
+    return rows
   }
 
   private func noteSlips(near request: HTTPRequest, key: RequestKey) {

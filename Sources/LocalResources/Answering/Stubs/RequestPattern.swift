@@ -53,11 +53,11 @@ public struct RequestPattern: Sendable, ExpressibleByStringInterpolation, Custom
   /// Reads a pattern.
   public init(stringLiteral pattern: String) { self.init(pattern) }
 
-  /// The literal parts that every request that it matches has among its ``words(of:key:)``.
+  /// The literal parts that every request that it matches has among its ``words(of:key:)``, the most telling first.
   var words: [String] {
     let names = [host, word].compactMap { $0 }.filter { $0 == $0.lowercased() }
     let parameters = query.compactMap { item in item.value.map { item.name + "=" + $0 } }
-    return (globs + names + parameters).filter { !$0.isEmpty && !$0.contains("*") }
+    return (parameters + globs.reversed() + names).filter { !$0.isEmpty && !$0.contains("*") }
   }
 
   static func words(of request: HTTPRequest, key: RequestKey) -> Set<String> {

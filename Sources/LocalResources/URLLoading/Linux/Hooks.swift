@@ -82,26 +82,33 @@
   ///
   /// Only `canInit` is sure to run on the caller's Swift task. It is not shown the `URLSessionTask`, and a session with
   /// a cache makes the instance later, on another thread.
-  enum TaskQueue<Ticket> {
-    private typealias Slot = Synchronized<Ticket?>
-
-    private static var key: UnsafeRawPointer { unsafeBitCast(Self.self as Any.Type, to: UnsafeRawPointer.self) }
-
+  enum TaskQueue {
     static var isCurrent: Bool { strcmp(dispatch_queue_get_label(nil), PrivateName.taskQueueLabel.rawValue) == 0 }
 
+    private static var queue: dispatch_object_t { unsafeBitCast(currentQueue(), to: dispatch_object_t.self) }
+
+    /// The context of a queue whose request was declined, or whose ticket has been taken.
+    private static var settled: UnsafeMutableRawPointer { UnsafeMutableRawPointer(currentQueue()) }
+
     /// Returns whether there is a ticket. A session may ask several classes, and the first of ours decides for all.
-    static func keep(_ make: () -> Ticket?) -> Bool {
-      if let slot { return slot.current != nil }
-      let ticket = make()
-      dispatch_queue_set_specific(currentQueue(), key, Unmanaged.passRetained(Slot(ticket)).toOpaque()) { slot in
-        if let slot { Unmanaged<AnyObject>.fromOpaque(slot).release() }
+    static func keep(_ make: () -> AnyObject?) -> Bool {
+      if let context = dispatch_get_context(queue) { return context != settled }
+      guard let ticket = make() else {
+        dispatch_set_context(queue, settled)
+        return false
       }
-      return ticket != nil
+      dispatch_set_context(queue, Unmanaged.passRetained(ticket).toOpaque())
+      dispatch_set_finalizer_f(queue) { if let ticket = $0 { Unmanaged<AnyObject>.fromOpaque(ticket).release() } }
+      return true
     }
 
-    static func take() -> Ticket? { slot?.withLock { $0.take() } }
-
-    private static var slot: Slot? { dispatch_get_specific(key).map { Unmanaged.fromOpaque($0).takeUnretainedValue() } }
+    static func take() -> AnyObject? {
+      guard isCurrent, let context = dispatch_get_context(queue), context != settled else { return nil }
+      dispatch_set_context(queue, settled)
+      // Running it would wake one more thread for each request.
+      dispatch_set_finalizer_f(queue, nil)
+      return Unmanaged<AnyObject>.fromOpaque(context).takeRetainedValue()
+    }
   }
 
   /// Dispatch's own declaration is deprecated, and has no replacement.

@@ -67,6 +67,14 @@ extension FixtureFile {
     try name.position > 1 ? FixtureFile(at: firstPath).sideFile() : sideFile()
   }
 
+  /// What the files of one sequence have in common.
+  /// - Parameter variant: The sequence of another variant of its key.
+  func sequenceName(variant: Int? = nil) -> String {
+    var first = name
+    (first.method, first.variant, first.position, first.ext) = (method, variant ?? name.variant, 1, nil)
+    return path.parentPath + "/" + first.spelled()
+  }
+
   var firstPath: String {
     guard name.position > 1, let ext = name.ext else { return path }
     return path.dropLast("~\(name.position).\(ext)".count) + ".\(ext)"

@@ -89,7 +89,9 @@ extension FixtureRoot {
       entries += try self.entries(below: scenario(name).path, scenario: name)
     }
     for name in folders(in: FixturePath.tests) { entries += try self.entries(below: test(name).path, test: name) }
-    return entries.sorted { strcmp($0.file.path, $1.file.path) < 0 }
+    // An entry is large, and sorting would copy it many times.
+    let paths = entries.map(\.file.path)
+    return entries.indices.sorted { strcmp(paths[$0], paths[$1]) < 0 }.map { entries[$0] }
   }
 
   /// The names in `scenarios` or in `~tests`.

@@ -38,7 +38,12 @@ package struct Match: Sendable {
 package final class FixtureStore: Sendable {
   /// The listing of each root, as ``consistently(repairs:withTops:)`` vouches for it.
   package struct Tops: Sendable {
-    let listings: [Listing?]
+    /// Less the roots that do not exist.
+    let listings: [(root: FixtureRoot, top: Listing)]
+
+    init(of roots: [FixtureRoot]) throws {
+      listings = try roots.compactMap { root in try ListingCache.shared.listing(at: root.path).map { (root, $0) } }
+    }
   }
 
   package let roots: [FixtureRoot]
@@ -77,7 +82,7 @@ package final class FixtureStore: Sendable {
 
   /// What would answer now, for a caller that only asks.
   package func resolve(_ key: RequestKey) throws -> Match? {
-    try resolve(key, tops: Tops(listings: listings(of: roots)), identities: Identities())
+    try resolve(key, tops: Tops(of: roots), identities: Identities())
   }
 
   package func resolve(_ key: RequestKey, tops: Tops, identities: Identities) throws -> Match? {
@@ -85,14 +90,14 @@ package final class FixtureStore: Sendable {
       layer.isEmpty ? nil : try choose(from: files(for: key, in: layer), for: key, identities: identities)
     }
     if let match = try choice(in: scenarioRoots) ?? choice(in: testRoots) { return match }
-    let all = try files(for: key, in: roots, tops: tops.listings, isRecording: false)
+    let all = try files(for: key, in: roots, tops: tops, isRecording: false)
     return try choose(from: all, for: key, identities: identities)
   }
 
   /// The files of all the key's variants, in one layer of roots.
   /// - Parameter isRecording: Leaves out near matches, which would hide a request that should be saved.
   package func files(for key: RequestKey, in layer: [FixtureRoot], isRecording: Bool = false) throws -> Match? {
-    try files(for: key, in: layer, tops: listings(of: layer), isRecording: isRecording)
+    try files(for: key, in: layer, tops: Tops(of: layer), isRecording: isRecording)
   }
 
   /// Narrows the files of all the key's variants to those of the one that answers.
@@ -104,10 +109,6 @@ package final class FixtureStore: Sendable {
     let isOwn = !testRoots.isEmpty && testRoots.contains(all.root)
     let chosen = VariantChooser.choose(among: variants, for: key, rules: rules, identities: identities, isOwn: isOwn)
     return chosen.map(all.narrowed)
-  }
-
-  private func listings(of roots: [FixtureRoot]) throws -> [Listing?] {
-    try roots.map { try ListingCache.shared.listing(at: $0.path) }
   }
 
   /// Whether any root has a host folder that could answer for `origin`.
@@ -122,8 +123,7 @@ package final class FixtureStore: Sendable {
   /// file for another query, body or condition was meant for that file.
   package func holdsBack(_ key: RequestKey) throws -> Bool {
     guard !["GET", "HEAD", "OPTIONS"].contains(key.method) else { return false }
-    return try allRoots.contains { root in
-      guard let top = try ListingCache.shared.listing(at: root.path) else { return false }
+    return try Tops(of: allRoots).listings.contains { root, top in
       let lookup = HostLookup(root: root, top: top, rules: rules)
       if !root.isTopLevelOnly, try lookup.knowsPath(of: key) || key.aliased.map(lookup.knowsPath) == true {
         return true
@@ -152,20 +152,19 @@ package final class FixtureStore: Sendable {
   }
 
   private func files(
-    for key: RequestKey, in roots: [FixtureRoot], tops: [Listing?], isRecording: Bool, mayBeLoose: Bool = true
+    for key: RequestKey, in roots: [FixtureRoot], tops: Tops, isRecording: Bool, mayBeLoose: Bool = true
   ) throws -> Match? {
     var lookups: [HostLookup] = []
     var hosts: [HostLookup] = []
-    for case (let root, let top?) in zip(roots, tops) {
+    for (root, top) in tops.listings {
       let lookup = HostLookup(root: root, top: top, rules: rules)
-      if !root.isTopLevelOnly {
-        let exact = try lookup.exact(key).map { Match(tier: .url, root: root, files: $0) }
-        if let exact, try lookup.isCertain(exact.files, for: key) { return exact }
-        if let described = try lookup.described(key) { return described }
-        if let exact, try lookup.answerByName(exact.files, key) { return exact }
-      }
-      if !root.isTopLevelOnly && lookup.hasHost(of: key) { hosts.append(lookup) }
       lookups.append(lookup)
+      guard !root.isTopLevelOnly else { continue }
+      let exact = try lookup.exact(key).map { Match(tier: .url, root: root, files: $0) }
+      if let exact, try lookup.isCertain(exact.files, for: key) { return exact }
+      if let described = try lookup.described(key) { return described }
+      if let exact, try lookup.answerByName(exact.files, key) { return exact }
+      if lookup.hasHost(of: key) { hosts.append(lookup) }
     }
     if !hosts.isEmpty, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
     // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.
@@ -211,8 +210,8 @@ package final class FixtureStore: Sendable {
       if let files = try wanted.byName(in: index) { return Match(tier: .name, root: lookup.root, files: files) }
       indexes.append(index)
     }
-    for (lookup, index) in zip(lookups, indexes) where triesStems {
-      if let files = try wanted.byStem(in: index) { return Match(tier: .stem, root: lookup.root, files: files) }
+    for index in indexes where triesStems {
+      if let files = try wanted.byStem(in: index) { return Match(tier: .stem, root: index.root, files: files) }
     }
     let mayBeStale = moment == nil && !indexes.allSatisfy(\.isCheckedAlways)
     return mayBeStale ? try loose(wanted, in: lookups, triesStems: triesStems, checkedAfter: .max) : nil
@@ -222,7 +221,7 @@ package final class FixtureStore: Sendable {
 extension FixtureStore {
   /// The roots as they were at a moment when no writer was at work.
   struct Quiet: Sendable {
-    let stamps: [FileStamp?]
+    let stamps: [(path: String, stamp: FileStamp?)]
     let tops: Tops
   }
 
@@ -247,16 +246,16 @@ extension FixtureStore {
     let locks = try roots.compactMap { try FolderLock.forReading($0.path, repairs: repairs) }
     defer { for lock in locks { lock.release() } }
     let now = FileStamp.now
-    let stamps = roots.map { FileStamp(path: $0.path) }
-    let tops = Tops(listings: try listings(of: roots))
+    let stamps = roots.map { (path: $0.path, stamp: FileStamp(path: $0.path)) }
+    let tops = try Tops(of: roots)
     quiet.withLock {
-      $0 = stamps.allSatisfy { $0?.isSettled(at: now) ?? true } ? Quiet(stamps: stamps, tops: tops) : nil
+      $0 = stamps.allSatisfy { $0.stamp?.isSettled(at: now) ?? true } ? Quiet(stamps: stamps, tops: tops) : nil
     }
     return try read(tops)
   }
 
   private func isUnchanged(since before: Quiet) -> Bool {
-    roots.elementsEqual(before.stamps) { FileStamp(path: $0.path) == $1 }
+    before.stamps.allSatisfy { FileStamp(path: $0.path) == $0.stamp }
   }
 }
 

@@ -74,7 +74,8 @@ final class LooseLookup {
 
   /// An id means something only in its place, so the folders count from the one above the first id.
   private func folderObjection(to entry: LooseIndex.Entry) -> String? {
-    guard entry.segments.count > 0,
+    let isInOtherFolder = entry.segments.count > 0 && entry.segments != folders
+    guard isInOtherFolder,
       let id = entry.segments.firstIndex(where: Self.isID) ?? (Self.isID(stem) ? entry.segments.count : nil)
     else { return nil }
     // An asset is found by its whole name, even if that is a number.
@@ -153,6 +154,7 @@ final class LooseIndex: Sendable {
   private static let checkedAlways: Int = 16
   private static let pause: UInt64 = 100_000_000
 
+  let root: FixtureRoot
   private let listings: [Listing]
   private let byStem: [String: [Entry]]
   private let checked: Synchronized<UInt64> = .init(DispatchTime.now().uptimeNanoseconds)
@@ -180,6 +182,7 @@ final class LooseIndex: Sendable {
           Entry(file: file, segments: segments))
       }
     }
+    self.root = root
     self.listings = folders.map(\.listing)
     self.byStem = byStem
   }

@@ -20,7 +20,7 @@ enum QuerySelection {
   /// - Parameter siblings: The parameters in the names of the files beside it.
   static func objection(to query: [QueryItem], by file: FixtureFile, siblings: [QueryItem]) -> String? {
     for item in query {
-      let word = String(decoding: NameText.decoded(item.name).lowercased().utf8.filter(\.isLetter), as: UTF8.self)
+      let word = letters(of: item.name)
       let value = item.value ?? ""
       // `start` is as often a date, and `q` a search.
       let number = value.wholeNumber
@@ -35,5 +35,10 @@ enum QuerySelection {
         + "[\(JSONScanner.quoted(NameText.decoded(item.name)))] in \(FixturePath.configuration)"
     }
     return nil
+  }
+
+  private static func letters(of name: String) -> String {
+    if name.consists(of: "abcdefghijklmnopqrstuvwxyz") { return name }
+    return String(decoding: NameText.decoded(name).lowercased().utf8.filter(\.isLetter), as: UTF8.self)
   }
 }

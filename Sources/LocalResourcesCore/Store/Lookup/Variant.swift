@@ -45,8 +45,12 @@ package struct Variant: Sendable {
 
   /// The variant that a recording of the request would belong to. A password that one of them refused is that one's.
   package static func fitting(_ request: RequestTraits, among variants: [Variant]) -> Variant? {
-    let fitting = variants.filter { $0.isRecorded && $0.conditions?.fit(request, status: $0.status) == true }
+    let fitting = variants.filter { $0.wasRecorded(for: request, status: $0.status) }
     return fitting.first(where: \.isRefusal) ?? fitting.first
+  }
+
+  func wasRecorded(for request: RequestTraits, status: Int) -> Bool {
+    isRecorded && conditions?.fit(request, status: status) == true
   }
 
   /// Whether a glance shows that it may answer, as it does for most requests.
