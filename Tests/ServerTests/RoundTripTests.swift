@@ -43,6 +43,36 @@ import Testing
     #expect(seen.body.text == #"["https://example.com/form?a=1","https:\/\/example.com\/form?a=1","\#(site.base)0/x"]"#)
   }
 
+  @Test(arguments: ["?x=1", "#top", ""]) func aLinkWithNoPathLosesNothingThatFollowsIt(ending: String) async throws {
+    let origin = FakeTransport { _ in HTTPReply("saved") }
+    let site = try Site(mode: .record, transport: origin, options: options)
+    func body(_ host: String) -> String { #"{"a":"\#(host + ending)","b":"c/d"}"# }
+    func query(_ host: String) -> String { "a=\((host + ending).asURLComponent)&b=c%2Fd" }
+    let local = site.base + "/example.com"
+    _ = try await site.ask("/example.com/save?" + query(local), "POST", body: Data(body(local).utf8))
+    let seen = try #require(origin.requests.current.first)
+    #expect(seen.body.text == body("https://example.com"))
+    #expect(seen.url.query == query("https://example.com"))
+  }
+
+  @Test(arguments: [
+    ("/example.com@2x.png", "https://root.test/example.com@2x.png"),
+    ("/example.com:a", "https://root.test/example.com:a"), ("/example.com+a", "https://root.test/example.com+a"),
+    ("/example.com\"", "https://example.com\""), ("/example.com&b", "https://example.com&b"),
+    ("/example.com b", "https://example.com b"),
+  ]) func onlyAWholeSegmentStandsForAHost(path: String, real: String) async throws {
+    var options = options
+    options.origin = url("https://root.test")
+    options.fetchedOrigins.append(url("https://root.test"))
+    let origin = FakeTransport { _ in HTTPReply("saved") }
+    let site = try Site(mode: .record, transport: origin, options: options)
+    let local = site.base + path
+    _ = try await site.ask("/save?a=" + local.asURLComponent, "POST", body: Data(local.utf8))
+    let seen = try #require(origin.requests.current.first)
+    #expect(seen.body.text == real)
+    #expect(seen.url.query == "a=" + real.asURLComponent)
+  }
+
   @Test func aPageAsksForNoDigestOfWhatMayBeRewritten() async throws {
     let site = try Site([
       "example.com/a.html":

@@ -1,10 +1,10 @@
 import Foundation
-import LocalResourcesServer
 import LocalResourcesSockets
 import TestSupport
 import Testing
 
 @testable import LocalResources
+@testable import LocalResourcesServer
 
 /// The origin is a second server, whose socket the test scripts.
 @Suite(.timeLimit(.minutes(2))) struct SocketRecordingTests {
@@ -202,6 +202,44 @@ import Testing
       try await run(mode, query: "?late=1") { app, _ in #expect(app.head.contains(" 401 ") && app.head.contains("late"))
       }
     }
+  }
+
+  @Test(arguments: [
+    (["Transfer-Encoding: chunked"], "3\r\ntoo\r\n5\r\n late\r\n0\r\n\r\n"), ([], "too late"),
+    (["Content-Length: 8"], "too late"),
+  ]) func aRefusalKeepsItsBodyHoweverThatEnds(headers: [String], body: String) async throws {
+    let refusing = try ScriptedServer { _, connection in
+      connection.sendHead(401, headers + ["Content-Type: text/plain"])
+      connection.send(body)
+    }
+    let server = try FixtureServer(folder.service(.record), options: .init(fetchedOrigins: [url(refusing.origin)]))
+    let app = try await SocketClient(server.url(for: url(refusing.origin + "/room")))
+    #expect(app.head.contains(" 401 ") && app.head.hasSuffix("too late"))
+    #expect(try folder.text(#require(folder.files.first { $0.hasSuffix(".ws") })) == "too late")
+  }
+
+  @Test func aRefusalThatCanHaveNoBodyWaitsForNone() async throws {
+    let refusing = try ScriptedServer { _, connection in
+      connection.sendHead(304, ["Content-Length: 8"])
+      connection.waitForHangUp()
+    }
+    let server = try FixtureServer(folder.service(.record), options: .init(fetchedOrigins: [url(refusing.origin)]))
+    #expect(try await SocketClient(server.url(for: url(refusing.origin + "/room"))).head.contains(" 304 "))
+  }
+
+  /// An older libcurl raises the signal when the origin has gone, and it would end the tests' process.
+  @Test func aThreadThatWritesToAnOriginIsSafeFromSIGPIPE() async throws {
+    let channel = try await CurlChannel.open(to: #require(Origin(origin.server.url)), timeout: 10)
+    let isBlocked = Promise<Bool>()
+    Thread.detachNewThread {
+      var signals = sigset_t()
+      sigemptyset(&signals)
+      pthread_sigmask(SIG_SETMASK, &signals, nil)
+      _ = [UInt8.space].withUnsafeBytes(channel.transmit)
+      pthread_sigmask(SIG_BLOCK, nil, &signals)
+      isBlocked.fulfil(sigismember(&signals, SIGPIPE) == 1)
+    }
+    #expect(try await isBlocked.value())
   }
 
   @Test func theCommandRecordsOverTLS() async throws {

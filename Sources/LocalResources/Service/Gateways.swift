@@ -8,12 +8,8 @@ package struct ServerGateway: Sendable {
 
   package init(_ service: FixtureService) { self.service = service }
 
-  private var store: FixtureStore { service.pipeline.store }
-  package var roots: [FixtureRoot] { store.roots }
-  package var scenarioRoots: [FixtureRoot] { store.scenarioRoots }
-
+  package var store: FixtureStore { service.pipeline.store }
   package var scenario: String? { service.pipeline.scenario }
-  package var scenarioNames: [String] { store.scenarioNames }
 
   /// Keeps `allSessions` from catching requests to the server, until the registration is removed.
   package func announce(_ origins: [Origin]) -> Registration { AllSessions.exempt(origins) }
@@ -25,15 +21,10 @@ package struct ServerGateway: Sendable {
   /// The next request to name it finds it closed.
   package func forgetGate(named name: String) { service.pipeline.files.player.forgetGate(named: name) }
 
-  /// Throws if a stub could not answer with it.
-  package func checkFile(at path: String) throws { _ = try store.file(at: path).files[0].load() }
-
   /// The file that answered, from its root.
   package func relativePath(of entry: JournalEntry) -> String? {
-    entry.path.map { path in roots.first { path.hasPrefix($0.path + "/") }?.relativePath(of: path) ?? path }
+    entry.path.map { path in store.roots.first { path.hasPrefix($0.path + "/") }?.relativePath(of: path) ?? path }
   }
-
-  package func hasFolder(for origin: Origin) -> Bool { store.hasFolder(for: origin) }
 
   /// Through it the service's `idle()` and `goOffline()` see the request.
   package func runner(method: String, url: URL) -> RequestRunner {
@@ -55,11 +46,9 @@ package struct ServerGateway: Sendable {
 
   package func missReport(for request: HTTPRequest) throws -> MissReport {
     var key = try RequestKey(request, rules: store.rules)
-    key.sent = service.pipeline.sent(request, rules: store.rules)
+    key.sent = sent(request)
     return MissReport(url: request.url, key: key, store: store)
   }
-
-  package var rules: KeyRules { store.rules }
 
   /// The request, in the service's present circumstances.
   package func sent(_ request: HTTPRequest) -> SentRequest { service.pipeline.sent(request, rules: store.rules) }

@@ -3,6 +3,35 @@
   import Foundation
   import LocalResourcesCore
 
+  /// What every user of libcurl must do alike.
+  package enum Curl {
+    /// Before 7.84 two threads may not set it up at once.
+    static let isInitialised: Bool = ccurl_global_init() == ccurl_E_OK
+
+    /// - Parameter certificateFile: Instead of `CURL_CA_BUNDLE` and `SSL_CERT_FILE`.
+    package static func newHandle(for url: String, certificateFile: String? = nil) -> UnsafeMutableRawPointer? {
+      guard isInitialised, let easy = curl_easy_init() else { return nil }
+      ccurl_set_string(easy, ccurl_OPT_URL, url)
+      ccurl_set_long(easy, ccurl_OPT_NOSIGNAL, 1)
+      // The curl command reads these variables; the library does not.
+      let environment: Environment = .process
+      if let file = certificateFile ?? environment["CURL_CA_BUNDLE"] ?? environment["SSL_CERT_FILE"] {
+        ccurl_set_string(easy, ccurl_OPT_CAINFO, file)
+      }
+      if let folder = environment["SSL_CERT_DIR"] { ccurl_set_string(easy, ccurl_OPT_CAPATH, folder) }
+      return easy
+    }
+
+    /// For each thread that uses a handle. Before 7.87 libcurl lets OpenSSL raise SIGPIPE, which would end the process.
+    /// Blocked, it is a failed write.
+    package static func blockBrokenPipes() {
+      var brokenPipe = sigset_t()
+      sigemptyset(&brokenPipe)
+      sigaddset(&brokenPipe, SIGPIPE)
+      pthread_sigmask(SIG_BLOCK, &brokenPipe, nil)
+    }
+  }
+
   /// One easy handle. It lives and dies on the loop's thread.
   final class CurlTransfer {
     private static let headerLimit: Int = 1 << 20
@@ -26,14 +55,14 @@
 
     init?(_ request: HTTPRequest, options: TransportOptions, incoming: IncomingReply) {
       errorText.pointee = 0
-      guard let easy = curl_easy_init() else { return nil }
+      guard let easy = Curl.newHandle(for: request.url.absoluteString, certificateFile: options.certificateFile) else {
+        return nil
+      }
       self.easy = easy
       self.request = request
       self.incoming = incoming
-      ccurl_set_string(easy, ccurl_OPT_URL, request.url.absoluteString)
       ccurl_set_pointer(easy, ccurl_OPT_ERRORBUFFER, errorText)
       ccurl_allow_only_http(easy)
-      ccurl_set_long(easy, ccurl_OPT_NOSIGNAL, 1)
       ccurl_set_long(easy, ccurl_OPT_SUPPRESS_CONNECT_HEADERS, 1)
       ccurl_set_long(easy, ccurl_OPT_BUFFERSIZE, 100 << 10)
       // Waiting to share an HTTP/2 connection pays only with TLS, where the handshake tells at once whether it can be.
@@ -89,12 +118,6 @@
         ccurl_set_string(easy, ccurl_OPT_PROXY, proxy(request.url) ?? "")
         ccurl_set_string(easy, ccurl_OPT_NOPROXY, "")
       }
-      // The curl command reads these variables; the library does not.
-      let environment: Environment = .process
-      if let file = options.certificateFile ?? environment["CURL_CA_BUNDLE"] ?? environment["SSL_CERT_FILE"] {
-        ccurl_set_string(easy, ccurl_OPT_CAINFO, file)
-      }
-      if let folder = environment["SSL_CERT_DIR"] { ccurl_set_string(easy, ccurl_OPT_CAPATH, folder) }
       if let file = options.netrcFile {
         ccurl_set_long(easy, ccurl_OPT_NETRC, ccurl_NETRC_OPTIONAL)
         ccurl_set_string(easy, ccurl_OPT_NETRC_FILE, file)

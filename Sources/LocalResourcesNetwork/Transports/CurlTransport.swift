@@ -52,8 +52,6 @@
       var multi: UnsafeMutableRawPointer?
     }
 
-    private static let isInitialised: Bool = ccurl_global_init() == ccurl_E_OK
-
     private let inbox: Synchronized<Inbox> = .init(Inbox())
     private var transfers: [Int: CurlTransfer] = [:]
     private var ids: [UnsafeMutableRawPointer: Int] = [:]
@@ -76,7 +74,7 @@
           inbox.commands.append(command)
           curl_multi_wakeup(multi)
         } else if case .start(let job) = command {
-          guard Self.isInitialised, let multi = curl_multi_init() else { return job }
+          guard Curl.isInitialised, let multi = curl_multi_init() else { return job }
           inbox.multi = multi
           inbox.commands = [command]
           let thread = Thread { self.run() }
@@ -90,11 +88,7 @@
 
     private func run() {
       guard let multi = inbox.withLock({ $0.multi }) else { return }
-      // Before 7.87 libcurl lets OpenSSL raise SIGPIPE, which would end the process. Blocked, it is a failed write.
-      var brokenPipe = sigset_t()
-      sigemptyset(&brokenPipe)
-      sigaddset(&brokenPipe, SIGPIPE)
-      pthread_sigmask(SIG_BLOCK, &brokenPipe, nil)
+      Curl.blockBrokenPipes()
       ccurl_multi_set_long(multi, ccurl_MOPT_MAX_TOTAL_CONNECTIONS, queue.total)
       // Otherwise the cache shrinks with the number of transfers, and a burst closes its own connections.
       ccurl_multi_set_long(multi, ccurl_MOPT_MAXCONNECTS, 128)

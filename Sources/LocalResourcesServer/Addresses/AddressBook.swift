@@ -67,7 +67,9 @@ final class AddressBook: Sendable {
   func introduce(_ origin: Origin) { introduced.withLock { $0.insert(origin) } }
 
   /// Whether `origin` is a fixture host.
-  func knows(_ origin: Origin) -> Bool { introduced.withLock { $0.contains(origin) } || gateway.hasFolder(for: origin) }
+  func knows(_ origin: Origin) -> Bool {
+    introduced.withLock { $0.contains(origin) } || gateway.store.hasFolder(for: origin)
+  }
 
   /// - Parameter path: With any query and fragment.
   func localPath(_ path: String, of origin: Origin) -> String {

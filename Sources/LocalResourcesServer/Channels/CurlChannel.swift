@@ -2,11 +2,10 @@
   internal import CCurl
   import Foundation
   import LocalResources
+  import LocalResourcesNetwork
 
   /// A connection that libcurl has made, through any proxy and with TLS for https. `lock` guards the handle.
   final class CurlChannel: ByteChannel, @unchecked Sendable {
-    private static let isInitialised: Bool = ccurl_global_init() == ccurl_E_OK
-
     private(set) var descriptor: Int32 = -1
     private let easy: UnsafeMutableRawPointer
     private let lock: Synchronized<Void> = .init(())
@@ -18,22 +17,15 @@
     }
 
     private init(to origin: Origin, timeout: Int) throws {
-      guard Self.isInitialised, let easy = curl_easy_init() else {
+      guard let easy = Curl.newHandle(for: origin.description) else {
         throw URLError(.unknown, "libcurl could not start.")
       }
       self.easy = easy
-      let environment: Environment = .process
-      ccurl_set_string(easy, ccurl_OPT_URL, origin.description)
       ccurl_set_long(easy, ccurl_OPT_CONNECT_ONLY, 1)
-      ccurl_set_long(easy, ccurl_OPT_NOSIGNAL, 1)
       ccurl_set_long(easy, ccurl_OPT_HTTPPROXYTUNNEL, 1)
       ccurl_set_long(easy, ccurl_OPT_HTTP_VERSION, ccurl_HTTP_1_1)
       ccurl_set_long(easy, ccurl_OPT_CONNECTTIMEOUT, timeout)
-      if let file = environment["CURL_CA_BUNDLE"] ?? environment["SSL_CERT_FILE"] {
-        ccurl_set_string(easy, ccurl_OPT_CAINFO, file)
-      }
-      if let folder = environment["SSL_CERT_DIR"] { ccurl_set_string(easy, ccurl_OPT_CAPATH, folder) }
-      let code = curl_easy_perform(easy)
+      let code = use { curl_easy_perform(easy) }
       guard code == ccurl_E_OK else {
         let fix = code == ccurl_E_PEER_FAILED_VERIFICATION ? " To trust another authority, set `CURL_CA_BUNDLE`." : ""
         throw URLError(
@@ -42,21 +34,26 @@
       descriptor = ccurl_active_socket(easy)
     }
 
-    deinit { curl_easy_cleanup(easy) }
+    deinit { use { curl_easy_cleanup(easy) } }
 
     func receive(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
       var count = 0
-      let code = lock.withLock { _ in curl_easy_recv(easy, buffer.baseAddress, buffer.count, &count) }
+      let code = use { curl_easy_recv(easy, buffer.baseAddress, buffer.count, &count) }
       return code == ccurl_E_AGAIN ? 0 : code == ccurl_E_OK && count > 0 ? count : nil
     }
 
     func transmit(_ bytes: UnsafeRawBufferPointer) -> Int? {
       var count = 0
-      let code = lock.withLock { _ in curl_easy_send(easy, bytes.baseAddress, bytes.count, &count) }
+      let code = use { curl_easy_send(easy, bytes.baseAddress, bytes.count, &count) }
       return code == ccurl_E_AGAIN ? 0 : code == ccurl_E_OK ? count : nil
     }
 
     /// The handle owns the descriptor, and closes it.
     func release() {}
+
+    private func use<Value>(_ call: () -> Value) -> Value {
+      Curl.blockBrokenPipes()
+      return lock.withLock { _ in call() }
+    }
   }
 #endif

@@ -152,7 +152,7 @@ final class ControlRoutes: Sendable {
       guard !file.pieces(separatedBy: "/").contains(where: { $0.hasPrefix(".") }) else {
         throw Refusal(400, "\"file\" must be a visible file inside the folder.")
       }
-      try gateway.checkFile(at: file)
+      _ = try gateway.store.file(at: file).files[0].load()
       reply = .file(file, status: status, headers: headers ?? [:])
     }
     return try add { added in

@@ -8,7 +8,7 @@ struct IndexRoutes {
   let gateway: ServerGateway
   let addresses: AddressBook
 
-  private var roots: [FixtureRoot] { gateway.roots }
+  private var roots: [FixtureRoot] { gateway.store.roots }
 
   func reply(at target: String) throws -> HTTPReply {
     let (path, query) = target.cut(at: "?")
@@ -17,7 +17,7 @@ struct IndexRoutes {
     let nonce = UUID().uuidString
     let isUpdate = path == IndexPage.requestsPath
     let page = IndexPage(
-      mode: gateway.service.mode, folders: roots.map(\.path), scenarios: gateway.scenarioNames,
+      mode: gateway.service.mode, folders: roots.map(\.path), scenarios: gateway.store.scenarioNames,
       scenario: gateway.scenario, filter: filter,
       nonce: nonce, requests: RequestRow.recent(in: gateway), fixtures: isUpdate ? [] : try fixtures())
     let policy =
@@ -29,7 +29,7 @@ struct IndexRoutes {
   }
 
   private func fixtures() throws -> [FixtureRow] {
-    let inForce = gateway.scenarioRoots.map { $0.path + "/" }
+    let inForce = gateway.store.scenarioRoots.map { $0.path + "/" }
     return try roots.enumerated().flatMap { number, root in
       try root.entries().map { entry in
         FixtureRow(

@@ -37,16 +37,25 @@ struct LinkRestorer {
       guard case let own = spell(server), text.holds(own) else { return text }
       let pieces = text.components(separatedBy: own)
       return pieces.dropFirst().reduce(into: pieces[0]) { result, rest in
-        let path = String(rest.prefix(300)).replacingAll(spell("/"), with: "/").replacingAll("%7E", with: "~")
-        if path.hasPrefix("/"), let origin = addresses.remote(at: path)?.origin,
-          let end = rest.dropFirst(spell("/").count).range(of: spell("/"))?.lowerBound
-        {
-          result += spell(origin.description) + rest[end...]
+        if let (origin, length) = hostFolder(leading: rest, spell: spell) {
+          result += spell(origin.description) + rest.dropFirst(length)
         } else {
           let isOtherPort = rest.utf8.first?.isDigit == true
           result += (addresses.root.flatMap { isOtherPort ? nil : spell($0.description) } ?? own) + rest
         }
       }
     }
+  }
+
+  /// The host that a path's first segment stands for, and how long that segment is with its slash.
+  private func hostFolder(leading text: String, spell: (String) -> String) -> (origin: Origin, length: Int)? {
+    let slash = spell("/")
+    guard text.hasPrefix(slash) else { return nil }
+    let signs = ".-_~%" + spell("@:+")
+    let word = text.dropFirst(slash.count).prefix(300).prefix { $0.isLetter || $0.isNumber || signs.contains($0) }
+    let folder = ["/", "?", "#", "&", "\"", " "].reduce(String(word)) { $0.components(separatedBy: spell($1))[0] }
+    let length = slash.count + folder.count
+    let path = "/" + folder + (text.dropFirst(length).hasPrefix(slash) ? "/" : "")
+    return addresses.remote(at: path).map { ($0.origin, length) }
   }
 }

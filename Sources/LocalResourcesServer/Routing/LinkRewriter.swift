@@ -25,16 +25,10 @@ struct LinkRewriter: Sendable {
   func rewrite(stored original: HTTPReply) throws -> HTTPReply {
     var reply = rewritingHeaders(of: original)
     guard let length = reply.body.length, length > 0 else { return reply }
-    let start: Data
-    switch reply.body {
-    case .data(let data): start = data
-    case .file(let file, let range): start = try file.read(range.prefix(16))
-    case .stream: return reply
-    }
+    let start = try reply.body.slice(0..<min(length, 64)).stored()
     guard let format = format(of: reply, start: start), isReadable(size: length) else { return reply }
     guard length <= Self.promptLimit else { return rewritingLater(reply, as: format) }
-    var whole = start
-    if case .file(let file, let range) = reply.body { whole = try file.read(range) }
+    let whole = try reply.body.stored()
     guard let changed = rewrite(whole, as: format, type: reply.headers["Content-Type"]) else { return reply }
     reply.body = .data(changed)
     if let tag = reply.fileTag?.text, tag == reply.headers["ETag"] {

@@ -106,7 +106,8 @@ final class Responder: Sendable {
       let headers: HTTPHeaders = ["Content-Length": "1", "Fixture-Error": String(error.code.rawValue)]
       return HTTPReply(status: 502, headers: headers, body: .stream(ReplyBody.data(Data()).pieces()))
     }
-    onFailure?(error.message)
+    // The client gets the rest of a miss, and so does the index page.
+    onFailure?(error.isFixtureMiss ? error.message.cut(at: "\n").head : error.message)
     let status: Int =
       switch error.problem {
       case .miss: 404

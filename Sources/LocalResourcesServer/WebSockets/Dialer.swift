@@ -55,8 +55,33 @@ enum Dialer {
     guard (300...999).contains(status) else {
       throw URLError(.badServerResponse, "\(origin) answered \(status), and opened no WebSocket. Check the URL.")
     }
-    while received.count - end < reply.statedLength ?? 0 { try await readMore() }
-    reply.body = .data(Data(received[end...].prefix(reply.statedLength ?? 0)))
+    reply.body = .data(try await body(of: reply, startingWith: Array(received[end...]), from: peer))
+    reply.headers["Transfer-Encoding"] = nil
     return (reply, nil)
+  }
+
+  /// It is framed as a request's is, or else ends with the connection.
+  private static func body(of refusal: HTTPReply, startingWith start: [UInt8], from peer: FramedPeer) async throws
+    -> Data
+  {
+    guard HTTPReply.allowsBody(status: refusal.status) else { return Data() }
+    let framing = ["Transfer-Encoding", "Content-Length"].compactMap { name in
+      refusal.headers[name].map { "\(name): \($0)\r\n" }
+    }
+    var parser = RequestParser(limits: ServerLimits())
+    var received = start
+    var unparsed = Array("POST / HTTP/1.1\r\nHost: h\r\n\(framing.first ?? "")\r\n".utf8) + start
+    while received.count <= sizeLimit {
+      unparsed.withUnsafeBytes { parser.append($0) }
+      guard case .success(let event) = Result(catching: { try parser.next() }) else { break }
+      if case .request(let whole) = event, !framing.isEmpty { return whole.body }
+      guard let more = try await peer.read() else {
+        if framing.isEmpty { return Data(received) }
+        break
+      }
+      received += more
+      unparsed = Array(more)
+    }
+    throw URLError(.badServerResponse, "The server refused a WebSocket, in a reply that is damaged or too large.")
   }
 }

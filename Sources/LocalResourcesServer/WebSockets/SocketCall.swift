@@ -153,7 +153,8 @@ final class SocketCall: ReplyReceiver {
     guard let origin else { return reply }
     let scribe = gateway.ledger.map { [gateway] ledger in
       let circumstances = Scribe.Circumstances(
-        rules: gateway.rules, ledger: ledger, describe: { request, _ in gateway.sent(request) }, learn: gateway.learn)
+        rules: gateway.store.rules, ledger: ledger, describe: { request, _ in gateway.sent(request) },
+        learn: gateway.learn)
       return Scribe(handshake: handshake, at: Date(), in: circumstances)
     }
     var headers = Handshake.withoutOwnHeaders(reply.headers)

@@ -92,7 +92,7 @@ private struct Answered: Encodable {
   init(of request: HTTPRequest, roots: [FixtureRoot], scenario: String?) throws {
     let options = FixtureOptions(scenario: scenario, ignoresModeVariable: true)
     let gateway = ServerGateway(try FixtureService(mode: .offline, options: options) { _ in roots })
-    self.request = try RequestKey(request, rules: gateway.rules).description
+    self.request = try RequestKey(request, rules: gateway.store.rules).description
     do {
       let found = try gateway.look(at: request)
       tier = found.tier.rawValue
@@ -101,7 +101,7 @@ private struct Answered: Encodable {
       features = found.features
       status = found.reply.status
       contentType = found.reply.headers["Content-Type"]
-      location = found.reply.headers["Location"].map(gateway.rules.secrets.redact(link:))
+      location = found.reply.headers["Location"].map(gateway.store.rules.secrets.redact(link:))
     } catch let error as URLError where error.isFixtureMiss {
       miss = error.message
     }

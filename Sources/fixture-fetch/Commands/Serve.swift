@@ -26,8 +26,7 @@ extension Command {
     if arguments.has(.fetch) && !arguments.has(.mode) && fixtures.mode == .offline {
       throw UsageError("--fetch does nothing offline. Add --mode online or --mode record.")
     }
-    // The client has the rest of a request's miss, and so has the index page.
-    options.onFailure = { console.warn($0.hasPrefix("No fixture") ? $0.cut(at: "\n").head : $0) }
+    options.onFailure = { console.warn($0) }
     raiseDescriptorLimit()
     let running = try Interruption.cancelling { try await Promise<Void>().value() }
     let server = try FixtureServer(fixtures, options: options)
