@@ -24,6 +24,34 @@ import Testing
     #expect(try workspace.text("a.txt") == "at last")
   }
 
+  @Test func aMirrorsRetryAfterIsObeyedToo() async throws {
+    let times = Synchronized<[ContinuousClock.Instant]>([])
+    let mirror = try ScriptedServer { _, connection in
+      times.withLock { $0.append(.now) }
+      if times.current.count == 1 { connection.reply(429, ["Retry-After: 1"]) } else { connection.reply(text: "a") }
+    }
+    let (site, workspace) = (try Site(["/a.txt": "a"]), try Workspace())
+    try await workspace.run("add", site("/a.txt"))
+    try await workspace.clone().run("sync", "--locked", "--no-cache", "--mirror", mirror.origin)
+    let seen = times.current
+    try #require(seen.count == 2)
+    #expect(seen[1] - seen[0] >= .seconds(1))
+    #expect(site.drain() == ["/a.txt"])
+  }
+
+  @Test func aMirrorThatHasBeenGivenUpIsNotAskedByThoseWhoWaited() async throws {
+    let count = Synchronized(0)
+    let mirror = try ScriptedServer { _, connection in
+      count.withLock { $0 += 1 }
+      Thread.sleep(forTimeInterval: 0.2)
+      connection.reply(500)
+    }
+    let (site, workspace) = (try Site(["/a.txt": "a", "/b.txt": "b"]), try Workspace())
+    try await workspace.run("add", site("/a.txt"), site("/b.txt").replacingAll("127.0.0.1", with: "localhost"))
+    try await workspace.clone().run("sync", "--no-cache", "--mirror", mirror.origin, "--per-host=1", "--retries=0")
+    #expect(count.current == 1)
+  }
+
   @Test func retriesEndAndAVeryLongWaitIsNotSatOut() async throws {
     let site = try Site(["/a": Site.Page(status: 500), "/b": Site.Page(status: 503, "Retry-After: 9999")])
     let output = try await Workspace().run("add", site("/a"), site("/b"), site("/c"), "--retries", "1", status: 1)

@@ -174,4 +174,14 @@ import Testing
     try workspace.write("fixtures.txt", list)
     #expect(try await workspace.run("verify", status: 1).err.contains("line 1 holds a secret"))
   }
+
+  @Test func aBodyFileWithOnlyAByteOrderMarkIsEmpty() async throws {
+    let (site, marked, empty) = (try Site(["/a": "[1]"]), try Workspace(), try Workspace())
+    for (workspace, text) in [(marked, "\u{FEFF}"), (empty, "")] {
+      try workspace.scratch.write("body", text)
+      try await workspace.run("add", site("/a"), "-X", "POST", "--body", "@body")
+      try await workspace.run("verify")
+    }
+    #expect(try marked.text("fixtures.txt") == empty.text("fixtures.txt"))
+  }
 }

@@ -7,6 +7,15 @@ import Testing
 @Suite struct VerifyTests {
   private static let entry = "https://a.test/a.txt a.test/a.txt sha256:\(String(repeating: "0", count: 64)) 1"
 
+  @Test(arguments: [false, true]) func aVariantMaySpellItsURLInAnotherWay(comesFirst: Bool) async throws {
+    let site = try Site(["/a": "[1]"])
+    let lines = [site("/a"), site("/b/../a") + " -H 'Accept: text/csv'"]
+    let workspace = try Workspace(["fixtures.txt": (comesFirst ? lines.reversed() : lines).joined(separator: "\n")])
+    try await workspace.run("sync")
+    #expect(site.drain().count == 2)
+    #expect(try await !workspace.run("verify").err.contains("other headers"))
+  }
+
   @Test(arguments: [
     ("ambiguous", ["a.test/u~GET.json": "1", "a.test/u": "2"]), ("case-clash", ["Img/a.png": "1", "img/b.png": "2"]),
     ("unreadable", ["a.png": "1", "a.png.headers": "nonsense"]),

@@ -89,6 +89,18 @@ final class CrawlItem: Sendable {
 
 /// One reply of a chain of redirects: in the folder already, found in the cache or at a mirror, or just fetched.
 struct LoadedReply: Sendable {
+  /// What must be kept of a fetched one until the commit. A class, since thousands of replies are copied on the way there.
+  final class Staged: Sendable {
+    let reply: StagedReply
+    let hash: String
+    let start: Data
+    let blankedNames: [String]
+
+    init(_ fetched: Fetched) {
+      (reply, hash, start, blankedNames) = (fetched.reply, fetched.hash, fetched.start, fetched.blankedNames)
+    }
+  }
+
   let address: KeyedURL
   /// Where the body is now.
   let path: String
@@ -96,7 +108,7 @@ struct LoadedReply: Sendable {
   var status: Int = 200
   /// As they are stored.
   var headers: HTTPHeaders = .init()
-  var fetched: Fetched?
+  var fetched: Staged?
   /// The locked files that the folder lacks.
   var restored: [Restorer.Copy] = []
   var volatileValues: String?

@@ -47,9 +47,9 @@ struct Crawler {
     return crawler.result
   }
 
-  private init(loader: ItemLoader, progress: FetchProgress) {
-    self.loader = loader
-    self.progress = progress
+  /// Where listed URLs lead, by the folder alone.
+  static func survey(_ targets: [ListedURL], in stored: StoredReplies, rules: KeyRules) async -> CrawlResult {
+    await crawl(from: targets.map { CrawlItem($0, mode: .offline) }, with: ItemLoader(stored, rules: rules))
   }
 
   /// Returns the next round.

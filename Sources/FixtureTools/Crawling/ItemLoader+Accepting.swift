@@ -34,10 +34,10 @@ extension ItemLoader {
     let isRedirect = (300..<400).contains(fetched.reply.status)
     var reply = LoadedReply(
       address: fetched.address, path: fetched.reply.body.path, size: fetched.reply.body.size,
-      status: fetched.reply.status, headers: fetched.reply.headers, fetched: fetched, volatileValues: volatileValues,
+      status: fetched.reply.status, headers: fetched.reply.headers, fetched: .init(fetched),
+      volatileValues: volatileValues,
       isFlat: item.options.isFlat && !isRedirect, isRenewed: isRenewed, warnings: warnings)
     reply.neededLogin = downloader?.network.hasLogin(for: fetched.address.key.url.origin.host) == true
-    reply.fetched?.original = nil
     if let locked {
       let agrees = try locked.compare(&reply, fetched: fetched, for: item)
       reply.isCurrent = try stored.lacking(of: locked.files).isEmpty && agrees

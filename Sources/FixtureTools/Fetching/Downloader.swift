@@ -48,7 +48,7 @@ final class Downloader: Sendable {
   let options: NetworkOptions
   let network: Network
   let unsafeRequests: UnsafeRequests
-  private let gate: HostGate
+  let gate: HostGate
   /// Those of the environment and of the whole list, which any reply may hold.
   private let knownSecrets: [SentSecret]
   let writer: FixtureWriter
@@ -128,11 +128,16 @@ final class Downloader: Sendable {
           throw error
         }
         failures += 1
-        progress.update { $0.retries += 1 }
-        if let wait = (error as? StatusFailure)?.wait { gate.pause(host, for: wait) }
-        try await Task.sleep(for: .seconds(min(0.125 * pow(2, Double(failures)), 30) * .random(in: 1...1.25)))
+        try await waitToRetry(host, after: error, failures: failures)
       }
     }
+  }
+
+  /// A `Retry-After` holds back every request that goes through the ``gate`` to that host.
+  func waitToRetry(_ host: String, after error: any Error, failures: Int) async throws {
+    progress.update { $0.retries += 1 }
+    if let wait = (error as? StatusFailure)?.wait { gate.pause(host, for: wait) }
+    try await Task.sleep(for: .seconds(min(0.125 * pow(2, Double(failures)), 30) * .random(in: 1...1.25)))
   }
 
   private func send(_ attempt: inout Attempt) async throws -> Step {

@@ -10,7 +10,7 @@ struct StatusFailure: Error, CustomStringConvertible {
   /// What `Retry-After` asks for, in seconds.
   let wait: Double?
 
-  init(status: Int, retryAfter: String? = nil) {
+  init(status: Int, retryAfter: String?) {
     self.status = status
     wait = retryAfter.flatMap { $0.wholeNumber.map(Double.init) ?? HTTPDate.parse($0)?.timeIntervalSinceNow }
   }

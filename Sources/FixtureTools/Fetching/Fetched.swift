@@ -14,7 +14,7 @@ struct Fetched: Sendable {
   /// As the server sent them.
   let sentHeaders: HTTPHeaders
   /// The body with its secrets, if it had any.
-  var original: Data?
+  let original: Data?
   private let sent: SentCredentials
   /// The names that `--headers` gave. An older lock has no header for its links alone.
   private let namedHeaders: [String]
@@ -62,7 +62,9 @@ struct Fetched: Sendable {
 
   /// Whether the stored reply may lack something that its links need, by today's rules or by an older lock's.
   func hadSecrets(rules: KeyRules) -> Bool {
-    wasBlanked || formerBodies(rules: rules).contains { ContentHash.of($0) != hash }
+    let isText = Secrets.isText(
+      contentType: sentHeaders["Content-Type"], urlExtension: address.key.url.fileExtension, start: start)
+    return wasBlanked || (isText && formerBodies(rules: rules).contains { ContentHash.of($0) != hash })
   }
 
   /// As the server sent it, if it is not too large to have been changed.

@@ -28,14 +28,14 @@ package struct HARFile {
       throw refusal("it is compressed. Unpack it, and import the .har file inside.")
     }
     try GitLFS.refusePointer(data, name: name)
-    // Only UTF-16 and UTF-32 are converted. One stray byte in a body must not change how all the others are read.
-    let json = data.prefix(4).contains(0) ? Data(try TextFile.decode(data, name: name).utf8) : data
+    // This names UTF-16 as the cause. One stray byte in a body is no reason to refuse all the others.
+    if data.prefix(4).contains(0) { _ = try TextFile.decode(data, name: name) }
     var builder = JSONTree.Builder()
     var keys: [String?] = []
     var isInEntries = false
     var hasEntries = false
     var entries: [HAREntry] = []
-    let failure = JSONScanner.read(json) { token, source in
+    let failure = JSONScanner.read(data) { token, source in
       if isInEntries {
         if case .endArray = token, builder.isEmpty {
           isInEntries = false
@@ -54,7 +54,7 @@ package struct HARFile {
       case .string, .number, .literal: break
       }
     }
-    if let failure { throw refusal(Self.explain(failure, in: json, after: entries.count)) }
+    if let failure { throw refusal(Self.explain(failure, in: data, after: entries.count)) }
     guard hasEntries else {
       throw refusal("it is JSON, but has no list at log.entries. In a browser's Network panel, choose Export HAR.")
     }

@@ -33,7 +33,9 @@ package struct ContentHash {
   #endif
 
   var hex: String {
-    String(decoding: digest.flatMap { [Self.digit($0 >> 4), Self.digit($0 & 15)] }, as: UTF8.self)
+    let digest = digest
+    return String(
+      decoding: (0..<64).map { Self.digit($0 % 2 == 0 ? digest[$0 / 2] >> 4 : digest[$0 / 2] & 15) }, as: UTF8.self)
   }
 
   package static func of(_ data: Data) -> String {

@@ -42,12 +42,13 @@ enum Leaks {
     let type = reply.headers["Content-Type"]
     guard let size = reply.body.length,
       Secrets.isText(
-        contentType: type, urlExtension: entry.url?.fileExtension, start: try read(reply.body, count: min(size, 512)))
+        contentType: type, urlExtension: entry.url?.fileExtension,
+        start: try reply.body.slice(0..<min(size, 512)).stored())
     else { return nil }
-    let text = if case .file(let file, _) = reply.body { try file.contents(0..<size) } else { try reply.body.stored() }
-    return secrets.firstSecret(in: text, contentType: type, urlExtension: entry.url?.fileExtension).map {
-      problem(with: $0, in: path)
-    }
+    return secrets.firstSecret(in: try reply.body.stored(), contentType: type, urlExtension: entry.url?.fileExtension)
+      .map {
+        problem(with: $0, in: path)
+      }
   }
 
   private static func problem(with sighting: Secrets.Sighting, in file: String) -> Verification.Problem {
@@ -66,14 +67,6 @@ enum Leaks {
       Verification.Problem(
         kind: .secret, file: FixturePath.list,
         message: "line \($0) holds a secret. Write ${NAME} in its place, and set that variable.")
-    }
-  }
-
-  private static func read(_ body: ReplyBody, count: Int) throws -> Data {
-    switch body {
-    case .data(let data): data.prefix(count)
-    case .file(let file, _): try file.read(0..<count)
-    case .stream: Data()
     }
   }
 }

@@ -26,13 +26,8 @@ package struct Verification: Sendable, Encodable {
   package private(set) var openapi: Conformance?
 
   /// - Parameter openAPI: The path of a description to compare the fixtures with.
-  package static func verify(_ root: FixtureRoot, openAPI: String? = nil) async throws -> Verification {
-    var verification = Verification()
-    try await verification.run(in: root, against: openAPI.map(APIDescription.at))
-    return verification
-  }
-
-  private mutating func run(in root: FixtureRoot, against description: APIDescription?) async throws {
+  package init(of root: FixtureRoot, openAPI: String? = nil) async throws {
+    let description = try openAPI.map(APIDescription.at)
     try root.requireExisting()
     let store = try FixtureStore(roots: [root])
     let rules = try root.rulesForLock()
@@ -41,9 +36,7 @@ package struct Verification: Sendable, Encodable {
       try lock.refuseConflicts(in: root)
       return (lock, try check(root, lock: lock, rules: rules))
     }
-    let crawl = await Crawler.crawl(
-      from: targets.map { CrawlItem($0, mode: .offline) },
-      with: ItemLoader(StoredReplies(root: root, lock: lock), rules: rules))
+    let crawl = await Crawler.survey(targets, in: StoredReplies(root: root, lock: lock), rules: rules)
     problems += crawl.unlocked.map { url in
       Problem(
         kind: .unlocked, file: FixturePath.list,
@@ -82,9 +75,10 @@ package struct Verification: Sendable, Encodable {
     // There every file is missing, and no merge is to blame.
     let isFreshClone = absent.count == lock.files.count
     let hasHosts = !list.hostLines.isEmpty
-    let withOptions = Set(list.entries.lazy.filter { !$0.options.headers.isEmpty }.map(\.url))
+    let withHeaders = list.entries.filter { !$0.options.headers.isEmpty }
+    let mayHaveVariants = Set(withHeaders.compactMap { try? ListedURL($0, rules: rules).address.id })
     list.entries.removeAll {
-      let isPlain = !hasHosts && $0.options == EntryOptions() && !withOptions.contains($0.url)
+      let isPlain = !hasHosts && $0.options == EntryOptions() && !mayHaveVariants.contains($0.url)
       let isPlainlyLocked = isPlain && lock.files[$0.url]?.count == 1 && lock.notes[$0.url]?.headerMark == nil
       return isPlainlyLocked && (isFreshClone || !absent.contains($0.url))
     }

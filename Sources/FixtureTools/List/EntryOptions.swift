@@ -174,7 +174,7 @@ package struct EntryOptions: Sendable, Equatable {
     // An editor's byte order mark is no part of the request.
     let marks: [[UInt8]] = [[0xEF, 0xBB, 0xBF], [0xFF, 0xFE], [0xFE, 0xFF]]
     let plain = marks.contains { data.starts(with: $0) } ? Data(try TextFile.decode(data, name: text).utf8) : data
-    return data.isEmpty ? nil : try RequestBody(plain)
+    return plain.isEmpty ? nil : try RequestBody(plain)
   }
 }
 

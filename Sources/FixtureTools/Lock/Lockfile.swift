@@ -20,8 +20,6 @@ struct Lockfile: Sendable, Equatable {
   /// The URLs that the configuration has made of several.
   private var merged: Set<String> = []
 
-  init() {}
-
   /// Empty if the folder has none.
   init(in root: FixtureRoot, rules: KeyRules) throws {
     try self.init(LockfileText(in: root.path), rules: rules)
@@ -104,8 +102,9 @@ struct Lockfile: Sendable, Equatable {
     return Formats.notesHeaders(inLockOf: format) && files[id] != nil && notes[id]?.headerMark != line.headerMark
   }
 
-  /// Of each conflict, keeps the side that is on disk.
-  mutating func settleConflicts(in root: FixtureRoot) {
+  /// Of each conflict, keeps the side that is on disk. Throws if the command does not resolve them all.
+  mutating func settleConflicts(in root: FixtureRoot, of isResolved: (String) -> Bool) throws {
+    try refuseConflicts(in: root, except: isResolved)
     for url in conflicts.keys {
       let present = files[url]?.filter { (try? $0.state(in: root)) == .intact } ?? []
       if !present.isEmpty { files[url] = present }

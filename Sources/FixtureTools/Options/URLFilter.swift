@@ -5,18 +5,16 @@ import LocalResourcesCore
 package struct URLFilter: Sendable, Equatable {
   package static let options: [Option] = [.host, .include, .exclude]
 
-  var hosts: [String]
-  var include: [String]
-  package var exclude: [String]
+  var hosts: [String] = []
+  var include: [String] = []
+  package var exclude: [String] = []
 
-  init(hosts: [String] = [], include: [String] = [], exclude: [String] = []) {
-    self.hosts = hosts.map { $0.lowercased() }
-    self.include = include
-    self.exclude = exclude
-  }
+  init() {}
 
   package init(_ arguments: Arguments) {
-    self.init(hosts: arguments.values(.host), include: arguments.values(.include), exclude: arguments.values(.exclude))
+    hosts = arguments.values(.host).map { $0.lowercased() }
+    include = arguments.values(.include)
+    exclude = arguments.values(.exclude)
   }
 
   /// Why `url` is left out, or nil if it passes.

@@ -75,20 +75,31 @@ final class Restorer: Sendable {
     var place = URLTemplate(mirror)
     place.location += (place.location.hasSuffix("/") ? "" : "/") + HashFolder.subfolder + "/" + entry.hash
     let url = try URL(typed: place.text)
+    let host = Origin(url)?.host ?? ""
     var tries = 0
     while true {
+      tries += 1
+      let isLast = tries > downloader.options.retries
       do {
-        return try await download(entry, at: url)
+        return try await downloader.gate.withSlot(for: host) { try await attempt(entry, at: url, isLast: isLast) }
       } catch {
         try Task.checkCancellation()
-        tries += 1
-        guard tries <= downloader.options.retries, Failures.isPassing(error), !state.current.isGivenUp else {
-          let fault = Failures.describe(error, secrets: downloader.writer.rules.secrets)
-          state.withLock { if !$0.isGivenUp { $0 = ($0.faults.union([fault]), true) } }
-          return .absent
-        }
-        try await Task.sleep(for: .milliseconds(250 << min(tries - 1, 6)))
+        if state.current.isGivenUp { return .absent }
+        try await downloader.waitToRetry(host, after: error, failures: tries)
       }
+    }
+  }
+
+  /// Throws only what is worth another try. It gives the mirror up before the next in line can start.
+  private func attempt(_ entry: LockfileEntry, at url: URL, isLast: Bool) async throws -> HashFolder.Finding {
+    guard !state.current.isGivenUp else { return .absent }
+    do {
+      return try await download(entry, at: url)
+    } catch let error where isLast || !Failures.isPassing(error) {
+      try Task.checkCancellation()
+      let fault = Failures.describe(error, secrets: downloader.writer.rules.secrets)
+      state.withLock { if !$0.isGivenUp { $0 = ($0.faults.union([fault]), true) } }
+      return .absent
     }
   }
 
@@ -104,7 +115,9 @@ final class Restorer: Sendable {
     defer { reply.body.discard() }
     // A bucket that may not be listed answers 403 for what it lacks.
     guard ![403, 404, 410].contains(reply.status) else { return .absent }
-    guard reply.status == 200 else { throw StatusFailure(status: reply.status) }
+    guard reply.status == 200 else {
+      throw StatusFailure(status: reply.status, retryAfter: reply.headers["Retry-After"])
+    }
     let file = try downloader.writer.stage(for: entry.path)
     var isKept = false
     defer { if !isKept { file.discard() } }

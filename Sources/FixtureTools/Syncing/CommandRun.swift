@@ -104,8 +104,8 @@ struct CommandRun {
 
   /// Where listed URLs lead, by the folder alone.
   func survey(_ targets: [ListedURL], readsEdits: Bool = false) async throws -> CrawlResult {
-    let loader = ItemLoader(StoredReplies(root: root, lock: lock, readsEdits: readsEdits), rules: rules)
-    let result = await Crawler.crawl(from: targets.map { CrawlItem($0, mode: .offline) }, with: loader)
+    let stored = StoredReplies(root: root, lock: lock, readsEdits: readsEdits)
+    let result = await Crawler.survey(targets, in: stored, rules: rules)
     try Task.checkCancellation()
     return result
   }

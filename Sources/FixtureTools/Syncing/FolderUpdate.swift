@@ -22,7 +22,7 @@ struct FolderUpdate {
   private let root: FixtureRoot
   private let isForced: Bool
   /// By path, and for a loose file also by the name that it answers.
-  private var owners: [String: String] = [:]
+  private var owners: [String: String]
   /// The highest number that has been given to a variant of each request.
   private var lastVariants: [String: Int] = [:]
 
@@ -32,8 +32,8 @@ struct FolderUpdate {
     self.lock = lock
     self.report = report
     self.isForced = isForced
+    owners = lock.urlsByPath
     for (url, files) in lock.files {
-      for file in files { owners[file.path] = url }
       guard let plain = KeyedURL.plainID(ofVariant: url), let body = files.first else { continue }
       lastVariants[plain] = max(lastVariants[plain] ?? 1, FixtureName(reading: body.path.lastComponent).variant)
     }

@@ -22,9 +22,8 @@ package struct MirrorExport: Sendable, Encodable {
     let rules = try root.rulesForLock()
     let lock = try Lockfile(in: root, rules: rules)
     try lock.refuseConflicts(in: root)
-    let survey = await Crawler.crawl(
-      from: try URLList(in: root).targets(rules: rules).map { CrawlItem($0, mode: .offline) },
-      with: ItemLoader(StoredReplies(root: root, lock: lock), rules: rules))
+    let survey = await Crawler.survey(
+      try URLList(in: root).targets(rules: rules), in: StoredReplies(root: root, lock: lock), rules: rules)
     try Task.checkCancellation()
     if let failure = survey.report.failures.first, !includesPrivate {
       throw FixtureError("\(failure.url): \(failure.reason)")

@@ -47,8 +47,7 @@ package struct Prefetcher: Sendable {
       let spared = try run.requests(named: urls).subtracting(named)
       let unsafeIDs = sendsUnsafe ? [] : run.listed.filter { !$0.address.isSafe }.map(\.address.id)
       let unsent = Set(unsafeIDs).filter { named.isEmpty || spared.contains($0) }.sorted()
-      try run.lock.refuseConflicts(in: root) { (named.isEmpty && !unsent.contains($0)) || named.contains($0) }
-      run.lock.settleConflicts(in: root)
+      try run.lock.settleConflicts(in: root) { (named.isEmpty && !unsent.contains($0)) || named.contains($0) }
       let crawl = try await run.crawl(
         run.listed.map { CrawlItem($0, mode: named.isEmpty ? .renewing : .offline) },
         sending: .named(named), renewing: named)
@@ -80,8 +79,7 @@ extension Prefetcher {
   package func remove(_ urls: [String]) async throws -> Report {
     try await inExistingFolder { run in
       let named = try run.requests(named: urls)
-      try run.lock.refuseConflicts(in: root) { named.contains($0) }
-      run.lock.settleConflicts(in: root)
+      try run.lock.settleConflicts(in: root) { named.contains($0) }
       let going = run.listed.filter { named.contains($0.address.id) }
       let own = try await run.survey(going)
       let rest = try await run.survey(run.listed.filter { !named.contains($0.address.id) })
@@ -116,8 +114,7 @@ extension Prefetcher {
   package func unlock(_ urls: [String]) async throws -> Report {
     try await inExistingFolder { run in
       var named = try run.requests(named: urls)
-      try run.lock.refuseConflicts(in: root) { named.contains($0) }
-      run.lock.settleConflicts(in: root)
+      try run.lock.settleConflicts(in: root) { named.contains($0) }
       let before = try await run.survey(run.listed, readsEdits: true)
       // A redirect is no use without what it leads to.
       for (item, replies) in before.chains where replies.contains(where: { named.contains($0.address.id) }) {

@@ -13,7 +13,7 @@ extension Command {
     ]
   ) { invocation in
     let console = invocation.console
-    let result = try await Verification.verify(invocation.root, openAPI: invocation.arguments.value(.openAPI))
+    let result = try await Verification(of: invocation.root, openAPI: invocation.arguments.value(.openAPI))
     if invocation.arguments.has(.json) { try console.output(json: result) }
     let unlocked = result.problems.filter { $0.kind == .unlocked }
     var counts: [String: Int] = [:]
