@@ -111,8 +111,9 @@ final class Listing: Sendable {
       if let known = memo.leaves[text] { return known }
       guard let candidates = names.files[Self.lead(of: text)] else { return nil }
       let files = candidates.map(file(named:)).filter { $0.name.text == text }
-      if !files.isEmpty { memo.leaves[text] = LeafFiles(files) }
-      return memo.leaves[text]
+      let leaf = files.isEmpty ? nil : LeafFiles(files)
+      memo.leaves[text] = leaf
+      return leaf
     }
   }
 

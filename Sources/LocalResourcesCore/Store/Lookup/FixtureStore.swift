@@ -159,12 +159,12 @@ package final class FixtureStore: Sendable {
     for (root, top) in tops.listings {
       let lookup = HostLookup(root: root, top: top, rules: rules)
       lookups.append(lookup)
-      guard !root.isTopLevelOnly else { continue }
+      guard !root.isTopLevelOnly, try lookup.hasHost(of: key) else { continue }
       let exact = try lookup.exact(key).map { Match(tier: .url, root: root, files: $0) }
       if let exact, try lookup.isCertain(exact.files, for: key) { return exact }
       if let described = try lookup.described(key) { return described }
       if let exact, try lookup.answerByName(exact.files, key) { return exact }
-      if lookup.hasHost(of: key) { hosts.append(lookup) }
+      hosts.append(lookup)
     }
     if !hosts.isEmpty, let near = try nearFiles(for: key, in: hosts, isRecording: isRecording) { return near }
     // Page 3 is a miss where pages 1 and 2 are known, whatever loose file bears the same name.

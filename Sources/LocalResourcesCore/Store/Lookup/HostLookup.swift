@@ -55,9 +55,9 @@ final class HostLookup {
   }
 
   /// Whether anything but a loose file could answer.
-  func hasHost(of key: RequestKey) -> Bool {
-    if let latest, latest.url.origin == key.url.origin, latest.hosts.count > 0 { return true }
-    return top.hasLongFolder || (try? top.hasFolder(for: key.url.origin)) != false
+  func hasHost(of key: RequestKey) throws -> Bool {
+    if try top.hasLongFolder || place(of: key.url).hosts.count > 0 { return true }
+    return try !key.url.origin.isSecure && top.hasFolder(for: key.url.origin)
   }
 
   /// The files for a query that is spelled otherwise, but means the same.
