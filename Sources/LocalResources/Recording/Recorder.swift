@@ -4,30 +4,17 @@ import LocalResourcesNetwork
 /// The one owner of what a service fetches in the modes that record. A test's exchanges are held until it has passed.
 /// Outside a test each is saved as it comes.
 final class Recorder: Sendable {
-  /// Where a request's reply belongs.
-  struct Destination {
-    let store: FixtureStore
-    let area: Transaction.Area
-    /// Files under a name of an earlier format, which the reply is to replace.
-    var outdated: [FixtureFile] = []
-  }
-
   private struct Held {
     let request: HTTPRequest
     /// As it was sent.
     let key: RequestKey
     let madeUp: MadeUpValues
-    let destination: Destination
+    let destination: ExchangeSaver.Destination
     var exchange: Exchange
     /// How many requests had started when it ended.
     let startedCount: Int
     /// Where its body is among the others.
     let place: Range<Int>
-  }
-
-  private struct Shelf {
-    var folder: SharedFolder
-    var tapes: [RequestKey: Tape] = [:]
   }
 
   private struct State {
@@ -47,25 +34,17 @@ final class Recorder: Sendable {
   /// How long the end of a test waits for the requests that are under way.
   static let patience: Duration = .seconds(2)
 
-  let root: FixtureRoot
-  let replaces: Bool
-  /// Whether it compares with the files, and leaves them as they are.
-  private let onlyChecks: Bool
-  let run: RecordingRun
+  let saver: ExchangeSaver
   let test: TestIdentity?
   private let state: Synchronized<State> = .init(State())
-  private let shelves: Synchronized<[Transaction.Area: Shelf]> = .init([:])
   private let sockets: SaveTurn.Line = .init()
-  private let lockedPaths: Synchronized<Set<String>?> = .init(nil)
 
   init(root: FixtureRoot, mode: FixtureMode, run: RecordingRun, test: TestIdentity?) {
-    self.root = root
-    replaces = mode != .record
-    onlyChecks = mode == .check
-    self.run = run
+    saver = ExchangeSaver(root: root, mode: mode, run: run)
     self.test = test
   }
 
+  var run: RecordingRun { saver.run }
   var isIdle: Bool { state.current.underWay.values.allSatisfy(\.isOver) }
 
   /// The key of the request that the app will make on replay, under the name that it is stored by.
@@ -85,23 +64,10 @@ final class Recorder: Sendable {
     return found?.isAliased == false ? named : named.aliased ?? named
   }
 
-  func isLocked(_ variant: Variant) throws -> Bool {
-    try lockedPaths.withLock { known in
-      let paths = try known ?? LockfileText(in: root.path).lockedPaths
-      known = paths
-      return variant.files.contains { paths.contains(root.relativePath(of: $0.path)) }
-    }
-  }
-
-  /// Whether `rerecord` may replace it. In a folder of an earlier format, a file that says nothing may be a recording.
-  func isReplaceable(_ variant: Variant) throws -> Bool {
-    guard try !isLocked(variant) else { return false }
-    let author = try Author(of: variant.files)
-    guard author == .person, !run.wasInCurrentFormat(root) else { return author.isRecording }
-    return try !variant.files.contains { try $0.sideFile().isScripted }
-  }
-
-  func fetch(_ request: KeyedRequest, as key: RequestKey, to destination: Destination, over transport: any Transport)
+  func fetch(
+    _ request: KeyedRequest, as key: RequestKey, to destination: ExchangeSaver.Destination,
+    over transport: any Transport
+  )
     -> Offer
   {
     let http = request.outgoing
@@ -120,7 +86,7 @@ final class Recorder: Sendable {
     }
     let madeUp = MadeUpValues(in: key, ledger: run.ledger)
     let sent = request.key
-    let turn = http.opensSocket && test == nil && !onlyChecks ? sockets.join(for: key) : nil
+    let turn = http.opensSocket && test == nil && !saver.onlyChecks ? sockets.join(for: key) : nil
     let live = LiveFetch(http, warn: warn) { [self] head, body, ending in
       defer { state.withLock { $0.underWay[number] = nil } }
       let rules = destination.store.rules
@@ -131,9 +97,9 @@ final class Recorder: Sendable {
       let inURL = madeUp.fieldNames.isEmpty ? query + [http.url.path] : []
       exchange.unmarked = (inURL + http.headers.values("Cookie")).map(run.ledger.withStandIns).sorted()
       guard test == nil else { return try hold(exchange, of: http, key: sent, madeUp: madeUp, for: destination) }
-      guard let turn else { return try keep(exchange, for: destination) }
+      guard let turn else { return try saver.keep(exchange, for: destination) }
       turn.work.withLock { [exchange] in
-        $0 = { do { try self.keep(exchange, for: destination) } catch { warn("\(error)") } }
+        $0 = { do { try self.saver.keep(exchange, for: destination) } catch { warn("\(error)") } }
       }
     }
     if test != nil { state.withLock { $0.underWay[number] = live } }
@@ -170,7 +136,7 @@ final class Recorder: Sendable {
     }
     let held = last.held.sorted { $0.exchange.numbers[0] < $1.exchange.numbers[0] }
     guard let test, let rules = held.first?.destination.store.rules else { return }
-    guard saving || onlyChecks else {
+    guard saving || saver.onlyChecks else {
       return run.say("nothing was recorded for \(test.filter), which failed or was skipped")
     }
     if held[0].destination.area.isTest, case let name = try test.name(), run.ledger.withoutKnownValues(name) != name {
@@ -180,44 +146,22 @@ final class Recorder: Sendable {
     let firstHeldWrite = held.first { !$0.request.onlyReads && !$0.exchange.isSignIn }?.exchange.numbers[0]
     let firstWrite = min(firstHeldWrite ?? .max, last.firstUnheldWrite ?? .max)
     let bodies = try last.bodies.contents()
-    var tapes: [Transaction.Area: [RequestKey: Tape]] = [:]
-    for var entry in held {
+    let exchanges = try held.map { entry in
+      var exchange = entry.exchange
       // More of its values may be known for secrets by now.
-      entry.exchange.key = try storedKey(for: entry.request, key: entry.key, in: entry.destination.store)
+      exchange.key = try storedKey(for: entry.request, key: entry.key, in: entry.destination.store)
         .described(with: entry.madeUp, ledger: run.ledger)
-      if !entry.place.isEmpty { entry.exchange.body = bodies[entry.place] }
-      entry.exchange.isAfterWrite = entry.startedCount >= firstWrite
-      try add(entry.exchange, to: &tapes[entry.destination.area, default: [:]], rules: rules)
+      if !entry.place.isEmpty { exchange.body = bodies[entry.place] }
+      exchange.isAfterWrite = entry.startedCount >= firstWrite
+      return (exchange, entry.destination)
     }
-    guard !onlyChecks else { return try run.check(tapes.mapValues(Self.inOrder), of: test, in: root, rules: rules) }
-    try run.save(to: root, rules: rules) { transaction in
-      var result: (files: [RecordedFile], news: [String]) = ([], [])
-      try transaction.delete(held.filter { !$0.exchange.isTrouble }.flatMap(\.destination.outdated))
-      for (area, group) in tapes {
-        var ordered = Self.inOrder(group)
-        if case .test(let name) = area {
-          var folder = TestFolder(
-            name: name, module: test.module, replaces: replaces, ledger: run.ledger, transaction: transaction)
-          try folder.save(ordered)
-          result = (result.files + folder.written, result.news + folder.news)
-          continue
-        }
-        var folder = SharedFolder(area: area, replaces: replaces)
-        for index in ordered.indices {
-          result.files += try save(&ordered[index], to: &folder, in: transaction, news: &result.news)
-        }
-      }
-      return result
-    }
-  }
-
-  private static func inOrder(_ tapes: [RequestKey: Tape]) -> [Tape] {
-    tapes.values.sorted { $0.takes[0].replies[0].numbers[0] < $1.takes[0].replies[0].numbers[0] }
+    try saver.keep(exchanges, of: test, rules: rules)
   }
 
   /// A body that is not mapped from a file already goes among the others, which move to disk once they are many.
   private func hold(
-    _ exchange: Exchange, of request: HTTPRequest, key: RequestKey, madeUp: MadeUpValues, for destination: Destination
+    _ exchange: Exchange, of request: HTTPRequest, key: RequestKey, madeUp: MadeUpValues,
+    for destination: ExchangeSaver.Destination
   ) throws {
     var exchange = exchange
     try state.withLock { state in
@@ -232,69 +176,6 @@ final class Recorder: Sendable {
         Held(
           request: request.detached, key: key, madeUp: madeUp, destination: destination, exchange: exchange,
           startedCount: state.startedCount, place: start..<state.bodiesLength))
-    }
-  }
-
-  private func keep(_ exchange: Exchange, for destination: Destination) throws {
-    guard !onlyChecks else {
-      var tapes: [RequestKey: Tape] = [:]
-      try add(exchange, to: &tapes, rules: destination.store.rules)
-      return try run.check([destination.area: Self.inOrder(tapes)], of: nil, in: root, rules: destination.store.rules)
-    }
-    try shelves.withLock { shelves in
-      let area = destination.area
-      var shelf = shelves.removeValue(forKey: area) ?? Shelf(folder: SharedFolder(area: area, replaces: replaces))
-      defer { shelves[area] = shelf }
-      if let reason = Self.objection(toSaving: exchange, isFirst: shelf.tapes[exchange.key] == nil) {
-        return run.say("warning: \(exchange.key) was not recorded: \(reason)")
-      }
-      let rules = destination.store.rules
-      try add(exchange, to: &shelf.tapes, rules: rules)
-      guard var tape = shelf.tapes.removeValue(forKey: exchange.key) else { return }
-      defer { shelf.tapes[exchange.key] = tape }
-      guard tape.takes.contains(where: { !$0.replies.isEmpty }) else { return }
-      try run.save(to: root, rules: rules) { transaction in
-        var news: [String] = []
-        if !exchange.isTrouble { try transaction.delete(destination.outdated) }
-        return (try save(&tape, to: &shelf.folder, in: transaction, news: &news), news)
-      } afterwards: {
-        shelf.folder.noteCommitted()
-      }
-    }
-  }
-
-  /// With no test to vouch for it, a failure is not kept, unless it is a poll that the server holds.
-  private static func objection(toSaving exchange: Exchange, isFirst: Bool) -> String? {
-    switch exchange.ending {
-    case .whole, .open: return nil
-    case .broken: return "its body broke off."
-    case .unanswered(let code):
-      let isData = MediaType.kind(ofExtension: exchange.key.url.fileExtension) == .data
-      let isHeldPoll = isData && (code == .cancelled || code == .timedOut)
-      guard isFirst else { return isHeldPoll ? nil : "it got no reply." }
-      let name = FixtureName(key: exchange.key, contentType: "application/json")
-      return "it got no reply. To replay that, create \(FixturePath.preferred(for: exchange.key.url, name: name)) and, "
-        + "beside it, a .headers file with the line `\(ReplyScript.line(for: code))`."
-    }
-  }
-
-  private func add(_ exchange: Exchange, to tapes: inout [RequestKey: Tape], rules: KeyRules) throws {
-    let key = exchange.key
-    try tapes[key, default: Tape(key: key)].add(exchange, rules: rules, ledger: run.ledger)
-    guard let names = tapes[key]?.suspectHeaders.sorted(), !names.isEmpty else { return }
-    run.say(
-      "warning: \(key) got different replies, which replay gives in order. Its requests differed in "
-        + "\(names.joined(separator: ", ")). If that is the cause, put \"matchHeaders\": "
-        + "[\(names.map(JSONScanner.quoted).joined(separator: ", "))] in \(FixturePath.configuration).")
-  }
-
-  private func save(
-    _ tape: inout Tape, to folder: inout SharedFolder, in transaction: Transaction, news: inout [String]
-  )
-    throws -> [RecordedFile]
-  {
-    try folder.save(&tape, ledger: run.ledger, in: transaction, news: &news) {
-      try !run.hasWritten($0.files[0]) && isReplaceable($0)
     }
   }
 }

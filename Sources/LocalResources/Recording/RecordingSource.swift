@@ -20,7 +20,7 @@ final class RecordingSource: AnswerSource {
     case replay(Match)
     /// An edited write is sent all the same, since later replies depend on it.
     case sendAndReplay(Match)
-    case fetch(RequestKey, Recorder.Destination)
+    case fetch(RequestKey, ExchangeSaver.Destination)
     /// It is left to plain replay, and is a miss if that has no answer.
     case decline
   }
@@ -30,6 +30,7 @@ final class RecordingSource: AnswerSource {
   private let transport: any Transport
   private let isNamed: @Sendable (String) -> Bool
   private let state: Synchronized<State> = .init(State())
+  private var saver: ExchangeSaver { recorder.saver }
   private var run: RecordingRun { recorder.run }
 
   /// - Parameter isNamed: Whether a scenario is being recorded by name.
@@ -79,7 +80,7 @@ final class RecordingSource: AnswerSource {
     if case .test(let name) = area { try claim(name) }
     let key = try recorder.storedKey(for: request.http, key: request.key, in: store)
     let traits = RequestTraits(key, rules: store.rules, ledger: run.ledger)
-    var destination = Recorder.Destination(store: store, area: area)
+    var destination = ExchangeSaver.Destination(store: store, area: area)
     var isKnown = false
     let layers =
       state.withLock { $0.fetchedKeys.contains(key) } ? [] : area.isScenario ? [store.scenarioRoots] : store.layers
@@ -105,7 +106,7 @@ final class RecordingSource: AnswerSource {
         !isFetched(key, traits: traits)
       else { continue }
       if let decision = try decide(on: variant, of: all, for: request, area: area) { return decision }
-      if recorder.replaces && !area.isTest { destination.outdated = outdatedFiles(of: variant, for: key, in: area) }
+      if saver.replaces && !area.isTest { destination.outdated = outdatedFiles(of: variant, for: key, in: area) }
     }
     if area.isTest && !isLive(in: store), let borrowed = try files.borrow(for: request) {
       return replay(borrowed, to: request)
@@ -133,9 +134,9 @@ final class RecordingSource: AnswerSource {
       return isHarmless && variant.status != 401 && all.described?.fit.hasSlots != true ? .replay(match) : nil
     }
     let author = try Author(of: variant.files)
-    let isRecorded = try author.isRecording || (!area.isTest && recorder.replaces && recorder.isReplaceable(variant))
+    let isRecorded = try author.isRecording || (!area.isTest && saver.replaces && saver.isReplaceable(variant))
     guard isRecorded else {
-      if try recorder.replaces && !request.store.testRoots.contains(all.root) && !recorder.isLocked(variant) {
+      if try saver.replaces && !request.store.testRoots.contains(all.root) && !saver.isLocked(variant) {
         run.say("kept \(variant.files[0].path), which a person has made or edited. Delete it to record it again.")
       }
       guard author == .editor else { return .replay(match) }
@@ -157,7 +158,7 @@ final class RecordingSource: AnswerSource {
   /// Those under an earlier format's name for the key, which would go on answering in the new recording's place.
   private func outdatedFiles(of variant: Variant, for key: RequestKey, in area: Transaction.Area) -> [FixtureFile] {
     let first = variant.files[0]
-    let isInArea = first.path.hasPrefix(recorder.root.path + "/" + area.prefix)
+    let isInArea = first.path.hasPrefix(saver.root.path + "/" + area.prefix)
     return isInArea && key.hasNewerName(than: first.name) && !run.hasWritten(first) ? variant.files : []
   }
 
@@ -168,7 +169,7 @@ final class RecordingSource: AnswerSource {
 
   private func claim(_ name: String) throws {
     guard let test = recorder.test, !state.withLock({ $0.hasClaimed }) else { return }
-    try run.claim("\(recorder.root.path)/\(FixturePath.tests)/\(name)", for: test, isRecording: true)
+    try run.claim("\(saver.root.path)/\(FixturePath.tests)/\(name)", for: test, isRecording: true)
     state.withLock { $0.hasClaimed = true }
   }
 
@@ -180,12 +181,12 @@ final class RecordingSource: AnswerSource {
   /// Whether no recording answers any more. Where recordings are shared, a test runs live from its first write.
   private func runsLive(in area: Transaction.Area, _ store: FixtureStore) -> Bool {
     if area.isTest { return isLive(in: store) }
-    return recorder.replaces || (recorder.test != nil && state.withLock { $0.hasSentWrite })
+    return saver.replaces || (recorder.test != nil && state.withLock { $0.hasSentWrite })
   }
 
   private func isLive(in store: FixtureStore) -> Bool {
     state.withLock { state in
-      let isLive = state.isLive ?? (recorder.replaces || !store.hasOwnRecording)
+      let isLive = state.isLive ?? (saver.replaces || !store.hasOwnRecording)
       state.isLive = isLive
       return isLive
     }

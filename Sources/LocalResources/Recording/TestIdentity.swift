@@ -27,8 +27,9 @@ package final class TestIdentity: Sendable {
   /// The one that it has for that folder already, if it has one.
   func adopt(_ new: Recorder) -> Recorder {
     recorders.withLock { recorders in
-      recorders[new.root] = recorders[new.root] ?? new
-      return recorders[new.root] ?? new
+      let recorder = recorders[new.saver.root] ?? new
+      recorders[new.saver.root] = recorder
+      return recorder
     }
   }
 

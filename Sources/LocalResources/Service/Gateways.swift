@@ -82,7 +82,7 @@ extension FixtureService {
   /// Waits a moment for clean-up that the test has not waited for: on replay while its recording has more replies, and
   /// in the modes that record while requests are under way.
   package func awaitLastRequests(patience: Duration? = nil) async {
-    var unplayed = pipeline.recorder?.replaces == true ? [] : pipeline.store.ownRecordedPaths
+    var unplayed = pipeline.recorder?.saver.replaces == true ? [] : pipeline.store.ownRecordedPaths
     var isMoving = true
     while case let count = unplayed.count, count > 0, isMoving {
       let moved = try? await Polling.wait(timeout: .milliseconds(100)) {
