@@ -48,6 +48,8 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
     }
   }
 
+  private static let tokenCharacters: String = NameText.lettersAndDigits + "!#$%&'*+-.^_`|~"
+
   package var fields: [Field]
 
   package init(_ fields: [Field] = []) { self.fields = fields }
@@ -59,7 +61,7 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
   }
 
   package static func isToken(_ text: String) -> Bool {
-    !text.isEmpty && text.utf8.allSatisfy { $0.isLetterOrDigit || "!#$%&'*+-.^_`|~".utf8.contains($0) }
+    !text.isEmpty && text.consists(of: tokenCharacters)
   }
 
   /// The first value. Setting replaces every field of that name.

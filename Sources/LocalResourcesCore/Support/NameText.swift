@@ -10,7 +10,7 @@ package enum NameText {
     case none, capitals, firstLetter, allLetters
   }
 
-  private static let lettersAndDigits: String = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+  static let lettersAndDigits: String = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
   static let unescaped: String = lettersAndDigits + "-_.@+,="
   private static let deviceNames: Set<String> = .init(
     ["con", "prn", "aux", "nul"] + (0...9).flatMap { ["com\($0)", "lpt\($0)"] })
