@@ -43,7 +43,8 @@ import Testing
     #expect(seen.body.text == #"["https://example.com/form?a=1","https:\/\/example.com\/form?a=1","\#(site.base)0/x"]"#)
   }
 
-  @Test(arguments: ["?x=1", "#top", ""]) func aLinkWithNoPathLosesNothingThatFollowsIt(ending: String) async throws {
+  @Test(arguments: ["?x=1", "#top", "", ",5", ";", "'", "<br>"])
+  func aLinkWithNoPathLosesNothingThatFollowsIt(ending: String) async throws {
     let origin = FakeTransport { _ in HTTPReply("saved") }
     let site = try Site(mode: .record, transport: origin, options: options)
     func body(_ host: String) -> String { #"{"a":"\#(host + ending)","b":"c/d"}"# }
@@ -59,7 +60,11 @@ import Testing
     ("/example.com@2x.png", "https://root.test/example.com@2x.png"),
     ("/example.com:a", "https://root.test/example.com:a"), ("/example.com+a", "https://root.test/example.com+a"),
     ("/example.com\"", "https://example.com\""), ("/example.com&b", "https://example.com&b"),
-    ("/example.com b", "https://example.com b"),
+    ("/example.com b", "https://example.com b"), ("/example.com\nb", "https://example.com\nb"),
+    ("/example.com'", "https://example.com'"), ("/example.com)", "https://example.com)"),
+    ("/example.com<", "https://example.com<"), ("/example.com(1).png", "https://root.test/example.com(1).png"),
+    ("/example.com,w_100/a.png", "https://root.test/example.com,w_100/a.png"),
+    ("/example.com=s96", "https://root.test/example.com=s96"), ("/example.comé", "https://root.test/example.comé"),
   ]) func onlyAWholeSegmentStandsForAHost(path: String, real: String) async throws {
     var options = options
     options.origin = url("https://root.test")

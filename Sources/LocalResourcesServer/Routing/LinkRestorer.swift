@@ -37,8 +37,8 @@ struct LinkRestorer {
       guard case let own = spell(server), text.holds(own) else { return text }
       let pieces = text.components(separatedBy: own)
       return pieces.dropFirst().reduce(into: pieces[0]) { result, rest in
-        if let (origin, length) = hostFolder(leading: rest, spell: spell) {
-          result += spell(origin.description) + rest.dropFirst(length)
+        if let (origin, rest) = hostFolder(leading: rest, slash: spell("/")) {
+          result += spell(origin.description) + rest
         } else {
           let isOtherPort = rest.utf8.first?.isDigit == true
           result += (addresses.root.flatMap { isOtherPort ? nil : spell($0.description) } ?? own) + rest
@@ -47,15 +47,30 @@ struct LinkRestorer {
     }
   }
 
-  /// The host that a path's first segment stands for, and how long that segment is with its slash.
-  private func hostFolder(leading text: String, spell: (String) -> String) -> (origin: Origin, length: Int)? {
-    let slash = spell("/")
-    guard text.hasPrefix(slash) else { return nil }
-    let signs = ".-_~%" + spell("@:+")
-    let word = text.dropFirst(slash.count).prefix(300).prefix { $0.isLetter || $0.isNumber || signs.contains($0) }
-    let folder = ["/", "?", "#", "&", "\"", " "].reduce(String(word)) { $0.components(separatedBy: spell($1))[0] }
-    let length = slash.count + folder.count
-    let path = "/" + folder + (text.dropFirst(length).hasPrefix(slash) ? "/" : "")
-    return addresses.remote(at: path).map { ($0.origin, length) }
+  /// The host that a path's first segment stands for, and the text after that segment.
+  private func hostFolder(leading text: String, slash: String) -> (origin: Origin, rest: String)? {
+    guard text.utf8.starts(with: slash.utf8) else { return nil }
+    var rest = text.utf8.dropFirst(slash.utf8.count)
+    var path: [UInt8] = [.slash]
+    while let (byte, length) = Self.firstByte(of: rest, isEncoded: slash == "%2F"), continuesSegment(byte) {
+      path.append(byte)
+      rest = rest.dropFirst(length)
+    }
+    if rest.starts(with: slash.utf8) { path.append(.slash) }
+    let remote = addresses.remote(at: String(decoding: path, as: UTF8.self))
+    return remote.map { ($0.origin, String(decoding: rest, as: UTF8.self)) }
+  }
+
+  /// `/example.com(1).png` may be a file of the root origin. Without one, such a sign can only end a host's name.
+  private func continuesSegment(_ byte: UInt8) -> Bool {
+    let signs = addresses.root == nil ? ".-_~%@:+" : ".-_~%@:+(,;=!*$"
+    return byte.isLetterOrDigit || byte >= 0x80 || signs.utf8.contains(byte)
+  }
+
+  private static func firstByte(of text: Substring.UTF8View, isEncoded: Bool) -> (byte: UInt8, length: Int)? {
+    guard let first = text.first else { return nil }
+    guard isEncoded else { return (first, 1) }
+    guard first == .percent else { return (first == .plus ? .space : first, 1) }
+    return UInt8(String(decoding: text.dropFirst().prefix(2), as: UTF8.self), radix: 16).map { ($0, 3) }
   }
 }
