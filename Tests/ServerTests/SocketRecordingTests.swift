@@ -218,6 +218,18 @@ import Testing
     #expect(try folder.text(#require(folder.files.first { $0.hasSuffix(".ws") })) == "too late")
   }
 
+  @Test func aRefusalWithNoLengthArrivesThoughTheOriginNeverHangsUp() async throws {
+    let refusing = try ScriptedServer { _, connection in
+      connection.send("HTTP/1.1 401 Unauthorized\r\n\r\ntoo late")
+      connection.waitForHangUp()
+    }
+    let server = try FixtureServer(folder.service(.record), options: .init(fetchedOrigins: [url(refusing.origin)]))
+    let start = ContinuousClock.now
+    let app = try await SocketClient(server.url(for: url(refusing.origin + "/room")))
+    #expect(app.head.contains(" 401 ") && app.head.hasSuffix("too late"))
+    #expect(start.duration(to: .now) < .seconds(30), "It waited for the handshake to time out.")
+  }
+
   @Test func aRefusalThatCanHaveNoBodyWaitsForNone() async throws {
     let refusing = try ScriptedServer { _, connection in
       connection.sendHead(304, ["Content-Length: 8"])

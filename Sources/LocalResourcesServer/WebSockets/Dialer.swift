@@ -9,6 +9,8 @@ enum Dialer {
 
   /// In seconds, for connecting and again for the handshake.
   private static let patience: Int = 30
+  /// For the body of a refusal that states no length. Some servers leave it to the client to hang up.
+  private static let unframedPatience: Duration = .seconds(2)
   /// In bytes, for the head of a reply and for the body of a refusal.
   private static let sizeLimit: Int = 1 << 20
 
@@ -26,7 +28,7 @@ enum Dialer {
   }
 
   private static func open(_ request: HTTPRequest, at origin: Origin, over peer: FramedPeer) async throws -> Outcome {
-    let timer = Background.run { if (try? await Task.sleep(for: .seconds(patience))) != nil { peer.hangUp() } }
+    let timer = peer.hangUp(after: .seconds(patience))
     defer { timer.cancel() }
     let key = Data((0..<16).map { _ in UInt8.random(in: 0...255) }).base64EncodedString()
     var headers = request.headers
@@ -68,6 +70,8 @@ enum Dialer {
     let framing = ["Transfer-Encoding", "Content-Length"].compactMap { name in
       refusal.headers[name].map { "\(name): \($0)\r\n" }
     }
+    let timer = framing.isEmpty ? peer.hangUp(after: unframedPatience) : nil
+    defer { timer?.cancel() }
     var parser = RequestParser(limits: ServerLimits())
     var received = start
     var unparsed = Array("POST / HTTP/1.1\r\nHost: h\r\n\(framing.first ?? "")\r\n".utf8) + start

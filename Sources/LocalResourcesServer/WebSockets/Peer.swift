@@ -97,9 +97,7 @@ final class FramedPeer: Peer {
 
   /// Does the last of the work, and then reads on for a moment: to close with bytes unread could destroy what was sent.
   func finish(_ work: @escaping @Sendable () async throws -> Void) {
-    let timer = Background.run { [weak self] in
-      if (try? await Task.sleep(for: Self.lingerTime)) != nil { self?.hangUp() }
-    }
+    let timer = hangUp(after: Self.lingerTime)
     Background.run { [self] in
       try? await work()
       if isServer { shutdown(channel.descriptor, Int32(SHUT_WR)) }
@@ -111,6 +109,11 @@ final class FramedPeer: Peer {
   func hangUp() {
     output.withLock { $0 = Output(isClosed: true) }
     shutdown(channel.descriptor, Int32(SHUT_RDWR))
+  }
+
+  /// Unless the task is cancelled first.
+  func hangUp(after time: Duration) -> Task<Void, Never> {
+    Background.run { [weak self] in if (try? await Task.sleep(for: time)) != nil { self?.hangUp() } }
   }
 
   /// Returns whether nothing is left to send.
