@@ -29,28 +29,25 @@ final class LeafFiles: Sendable {
 
   let files: [FixtureFile]
   let hasRequestFiles: Bool
-  private let index: Index
+  /// Nil for the usual case of one file with no query.
+  private let index: Index?
   private let byMeaning: Synchronized<[[QueryItem]: [QueryItem]]?> = .init(nil)
 
   /// One item for each name in any of the queries.
-  var parameters: [QueryItem] { index.parameters }
-  /// Nil for the usual case of one file with no query.
-  private var byQuery: [[QueryItem]: [FixtureFile]]? { index.byQuery.isEmpty ? nil : index.byQuery }
+  var parameters: [QueryItem] { index?.parameters ?? [] }
 
   /// - Parameter old: The files that were there before, which need not be gone through again.
   init(_ added: [FixtureFile], beside old: LeafFiles? = nil) {
-    files = (old?.files ?? []) + added
+    files = old.map { $0.files + added } ?? added
     hasRequestFiles = old?.hasRequestFiles == true || added.contains { $0.requestFile != nil }
-    var index = old?.index ?? Index()
-    if files.count > 1 || files[0].name.query.count > 0 {
-      for file in index.byQuery.isEmpty ? files : added { index.add(file) }
-    }
-    self.index = index
+    let needsIndex = files.count > 1 || files[0].name.query.count > 0
+    let unindexed = old?.index == nil ? files : added
+    index = needsIndex ? unindexed.reduce(into: old?.index ?? Index()) { $0.add($1) } : nil
   }
 
   /// Those that answer `query` through a wildcard in theirs.
   func files(matching query: [QueryItem]) -> [FixtureFile] {
-    guard query.count > 0 else { return [] }
+    guard let index, query.count > 0 else { return [] }
     return index.byWildQuery.flatMap { places, files in
       places.count == query.count ? files[Self.blanking(query, at: places)] ?? [] : []
     }.filter { $0.name.query != query && Wildcard.matches($0.name.query, query) }
@@ -62,9 +59,9 @@ final class LeafFiles: Sendable {
 
   /// - Parameter body: Files that are for other bodies may be left out.
   func files(with query: [QueryItem], body: BodyIdentity, rules: KeyRules) -> [FixtureFile] {
-    guard let byQuery else { return query.count == 0 ? files : [] }
+    guard let index else { return query.count == 0 ? files : [] }
     if let bodies = index.byBody[query] { return Set(body.ownSelectors + [.any]).flatMap { bodies[$0] ?? [] } }
-    if let exact = byQuery[query] { return exact }
+    if let exact = index.byQuery[query] { return exact }
     // A name may hold a parameter that has been listed as ignored or secret since it was written.
     guard rules.significant(inName: parameters).count < parameters.count else { return [] }
     return files.filter { rules.significant(inName: $0.name.query) == query }
@@ -72,10 +69,10 @@ final class LeafFiles: Sendable {
 
   /// A query that these files have, and that means what `query` does.
   func query(meaning query: [QueryItem]) -> [QueryItem]? {
-    guard let byQuery else { return nil }
+    guard let index else { return nil }
     return byMeaning.withLock { known in
       if known == nil {
-        known = Dictionary(byQuery.keys.map { ($0.map(\.meaning), $0) }) {
+        known = Dictionary(index.byQuery.keys.map { ($0.map(\.meaning), $0) }) {
           QueryItem.text(of: $0) < QueryItem.text(of: $1) ? $0 : $1
         }
       }
