@@ -230,6 +230,19 @@ import Testing
     #expect(start.duration(to: .now) < .seconds(30), "It waited for the handshake to time out.")
   }
 
+  @Test func aRefusalWithNoLengthMayComeInLinesAfterItsHead() async throws {
+    let refusing = try ScriptedServer { _, connection in
+      connection.sendHead(401)
+      for line in ["Unauthorized\n", "Sign in again.\n"] {
+        Thread.sleep(forTimeInterval: 0.05)
+        connection.send(line)
+      }
+    }
+    let server = try FixtureServer(folder.service(.record), options: .init(fetchedOrigins: [url(refusing.origin)]))
+    let app = try await SocketClient(server.url(for: url(refusing.origin + "/room")))
+    #expect(app.head.contains(" 401 ") && app.head.hasSuffix("Unauthorized\nSign in again.\n"))
+  }
+
   @Test func aRefusalThatCanHaveNoBodyWaitsForNone() async throws {
     let refusing = try ScriptedServer { _, connection in
       connection.sendHead(304, ["Content-Length: 8"])

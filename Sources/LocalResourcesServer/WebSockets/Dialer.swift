@@ -68,24 +68,45 @@ enum Dialer {
   {
     guard HTTPReply.allowsBody(status: refusal.status) else { return Data() }
     let framing = ["Transfer-Encoding", "Content-Length"].compactMap { name in
-      refusal.headers[name].map { "\(name): \($0)\r\n" }
+      refusal.headers[name].map { "\(name): \($0)" }
     }
-    let timer = framing.isEmpty ? peer.hangUp(after: unframedPatience) : nil
-    defer { timer?.cancel() }
-    var parser = RequestParser(limits: ServerLimits())
-    var received = start
-    var unparsed = Array("POST / HTTP/1.1\r\nHost: h\r\n\(framing.first ?? "")\r\n".utf8) + start
-    while received.count <= sizeLimit {
-      unparsed.withUnsafeBytes { parser.append($0) }
-      guard case .success(let event) = Result(catching: { try parser.next() }) else { break }
-      if case .request(let whole) = event, !framing.isEmpty { return whole.body }
-      guard let more = try await peer.read() else {
-        if framing.isEmpty { return Data(received) }
-        break
+    let body =
+      if let line = framing.first {
+        try await body(framedBy: line, startingWith: start, from: peer)
+      } else {
+        try await unframedBody(startingWith: start, from: peer)
       }
-      received += more
+    guard let body else {
+      throw URLError(.badServerResponse, "The server refused a WebSocket, in a reply that is damaged or too large.")
+    }
+    return body
+  }
+
+  private static func body(framedBy header: String, startingWith start: [UInt8], from peer: FramedPeer) async throws
+    -> Data?
+  {
+    var parser = RequestParser(limits: ServerLimits())
+    var count = start.count
+    var unparsed = Array("POST / HTTP/1.1\r\nHost: h\r\n\(header)\r\n\r\n".utf8) + start
+    while count <= sizeLimit {
+      unparsed.withUnsafeBytes { parser.append($0) }
+      guard case .success(let event) = Result(catching: { try parser.next() }) else { return nil }
+      if case .request(let whole) = event { return whole.body }
+      guard let more = try await peer.read() else { return nil }
+      count += more.count
       unparsed = Array(more)
     }
-    throw URLError(.badServerResponse, "The server refused a WebSocket, in a reply that is damaged or too large.")
+    return nil
+  }
+
+  private static func unframedBody(startingWith start: [UInt8], from peer: FramedPeer) async throws -> Data? {
+    let timer = peer.hangUp(after: unframedPatience)
+    defer { timer.cancel() }
+    var body = Data(start)
+    while body.count <= sizeLimit {
+      guard let more = try await peer.read() else { return body }
+      body += more
+    }
+    return nil
   }
 }
