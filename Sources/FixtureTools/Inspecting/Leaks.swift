@@ -45,10 +45,9 @@ enum Leaks {
         contentType: type, urlExtension: entry.url?.fileExtension,
         start: try reply.body.slice(0..<min(size, 512)).stored())
     else { return nil }
-    return secrets.firstSecret(in: try reply.body.stored(), contentType: type, urlExtension: entry.url?.fileExtension)
-      .map {
-        problem(with: $0, in: path)
-      }
+    let text = try reply.body.stored()
+    let sighting = secrets.firstSecret(in: text, contentType: type, urlExtension: entry.url?.fileExtension)
+    return sighting.map { problem(with: $0, in: path) }
   }
 
   private static func problem(with sighting: Secrets.Sighting, in file: String) -> Verification.Problem {

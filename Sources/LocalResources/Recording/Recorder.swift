@@ -10,7 +10,7 @@ final class Recorder: Sendable {
     let key: RequestKey
     let madeUp: MadeUpValues
     let destination: ExchangeSaver.Destination
-    var exchange: Exchange
+    let exchange: Exchange
     /// How many requests had started when it ended.
     let startedCount: Int
     /// Where its body is among the others.

@@ -3,7 +3,7 @@ import Foundation
 /// Finds the secrets that can be told by their looks alone.
 struct SecretShapes {
   private static let capitalsAndDigits: String = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-  private static let lettersAndDigits: String = capitalsAndDigits + "abcdefghijklmnopqrstuvwxyz"
+  private static let lettersAndDigits: String = NameText.lettersAndDigits
   private static let hexDigits: String = "0123456789abcdef"
   static let keyCharacters: String = lettersAndDigits + "-_"
 

@@ -101,7 +101,7 @@ extension [UInt8] {
     percentEncoded { $1.isLetterOrDigit || "/.-_~!$&'()*+,;=:@?".utf8.contains($1) || escapedByte(at: $0) != nil }
   }
 
-  fileprivate func escapedByte(at index: Int) -> UInt8? {
+  package func escapedByte(at index: Int) -> UInt8? {
     guard self[index] == .percent, index + 2 < count else { return nil }
     guard let high = self[index + 1].hexValue, let low = self[index + 2].hexValue else { return nil }
     return high << 4 | low

@@ -50,11 +50,16 @@ struct LinkRestorer {
   /// The host that a path's first segment stands for, and the text after that segment.
   private func hostFolder(leading text: String, slash: String) -> (origin: Origin, rest: String)? {
     guard text.utf8.starts(with: slash.utf8) else { return nil }
-    var rest = text.utf8.dropFirst(slash.utf8.count)
+    let (bytes, isEncoded) = (Array(text.utf8), slash == "%2F")
     var path: [UInt8] = [.slash]
-    while let (byte, length) = Self.firstByte(of: rest, isEncoded: slash == "%2F"), continuesSegment(byte) {
-      path.append(byte)
-      rest = rest.dropFirst(length)
+    var rest = bytes.dropFirst(slash.utf8.count)
+    while let first = rest.first {
+      let escaped = isEncoded ? bytes.escapedByte(at: rest.startIndex) : nil
+      // In a form, a plus is a space.
+      let endsValue = isEncoded && escaped == nil && (first == .plus || first == .percent)
+      guard !endsValue, continuesSegment(escaped ?? first) else { break }
+      path.append(escaped ?? first)
+      rest = rest.dropFirst(escaped == nil ? 1 : 3)
     }
     if rest.starts(with: slash.utf8) { path.append(.slash) }
     let remote = addresses.remote(at: String(decoding: path, as: UTF8.self))
@@ -65,12 +70,5 @@ struct LinkRestorer {
   private func continuesSegment(_ byte: UInt8) -> Bool {
     let signs = addresses.root == nil ? ".-_~%@:+" : ".-_~%@:+(,;=!*$"
     return byte.isLetterOrDigit || byte >= 0x80 || signs.utf8.contains(byte)
-  }
-
-  private static func firstByte(of text: Substring.UTF8View, isEncoded: Bool) -> (byte: UInt8, length: Int)? {
-    guard let first = text.first else { return nil }
-    guard isEncoded else { return (first, 1) }
-    guard first == .percent else { return (first == .plus ? .space : first, 1) }
-    return UInt8(String(decoding: text.dropFirst().prefix(2), as: UTF8.self), radix: 16).map { ($0, 3) }
   }
 }
