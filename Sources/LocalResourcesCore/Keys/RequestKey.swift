@@ -7,8 +7,8 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
   package var body: BodyIdentity = .any
   /// The other URLs that older files and locks may have it under.
   package private(set) var formerURLs: [NormalizedURL] = []
-  /// The query with its ignored parameters, if it has any.
-  private var fullQuery: [QueryItem]?
+  /// The URL with its ignored parameters, if it has any.
+  private(set) var fullURL: NormalizedURL?
   /// Whether its query has no other spelling, and holds nothing secret or ignored.
   private(set) var hasPlainQuery: Bool = false
   /// These two are no part of the key, but choose among its variants.
@@ -57,8 +57,6 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
 
   package var description: String { "\(method) \(url)" }
 
-  var fullURL: NormalizedURL? { fullQuery.map(url.with(query:)) }
-
   /// Whether a file that answers it is named as an earlier format would name it.
   package func hasNewerName(than name: FixtureName) -> Bool {
     let isOtherBody = name.body != .any && name.body != body.selector
@@ -73,6 +71,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     key.alias = nil
     key.url.origin = alias
     for index in formerURLs.indices { key.formerURLs[index].origin = alias }
+    key.fullURL?.origin = alias
     return key
   }
 
@@ -82,7 +81,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     var key = self
     key.url = general
     key.formerURLs = []
-    key.fullQuery = nil
+    key.fullURL = nil
     return key
   }
 
@@ -118,7 +117,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
     self.body = body
     urlSecrets = secrets
     formerURLs = []
-    fullQuery = nil
+    fullURL = nil
   }
 
   /// Puts a wildcard in place of each credential that is known by its value alone.
@@ -173,7 +172,7 @@ package struct RequestKey: Sendable, Hashable, CustomStringConvertible {
       SentSecret(NameText.decoded($0.value ?? ""), named: NameText.decoded($0.name), in: .query, secrets: rules.secrets)
     }
     guard rules.ignoresSomeParameters else { return }
-    let full = rules.significant(sent, keepingIgnored: true)
-    if full.count > url.query.count { fullQuery = full }
+    let full = url.with(query: rules.significant(sent, keepingIgnored: true))
+    if full.query.count > url.query.count { fullURL = full }
   }
 }

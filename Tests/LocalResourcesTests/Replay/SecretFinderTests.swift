@@ -114,6 +114,17 @@ import Testing
     #expect(try await run.files.service().ask("/check/" + value) == "200 ok")
   }
 
+  @Test(arguments: [2, 3]) func anIgnoredParameterStillChoosesAFileWhosePathHasACredential(size: Int) async throws {
+    var secrets = MadeUpSecrets(seed: 9)
+    let value = secrets.opaque()
+    let files = try Scratch(["fixtures.config.json": #"{"ignoreQuery": ["size"]}"#])
+    for size in [2, 3] { try files.write("api.example.com/\(value)/card~GET~size=\(size).txt", "size \(size)") }
+    let run = TestRun(in: files) { _ in HTTPReply("live") }
+    for service in [try files.service(), try run.service()] {
+      #expect(try await service.ask("/\(value)/card?size=\(size)", bearer(value)) == "200 size \(size)")
+    }
+  }
+
   @Test func aWildcardForASecretHidesNoRequestAndGivesNoOthersReply() async throws {
     var secrets = MadeUpSecrets(seed: 8)
     let (files, names) = (try Scratch(), [secrets.opaque(), secrets.opaque(), "settings"])
