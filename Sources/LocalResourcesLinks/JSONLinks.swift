@@ -28,7 +28,7 @@ enum JSONLinks {
       case .endObject, .endArray: isAssetField = enclosing.popLast() ?? false
       case .key(let range):
         let name = JSONScanner.string(at: range, in: bytes).lowercased()
-        let namesAsset = verdicts[name] ?? (name == "src" || assetWords.contains(where: name.contains))
+        let namesAsset = verdicts[name] ?? (name == "src" || assetWords.contains(where: name.holds))
         verdicts[name] = namesAsset
         if isManifest { statedRole = manifestRoles[name] }
         isAssetField = namesAsset || (enclosing.last == true && neutralNames.contains(name))
